@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.28)
+project(Fusescope VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FUSESCOPE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+# Each folder depends only on those before it.
+foreach(folder model optimizer backends profiler renderers resources ui app)
+  add_subdirectory(${folder})
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

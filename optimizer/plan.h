@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "model/graph.h"
+#include "optimizer/decision.h"
+#include "optimizer/target.h"
+
+namespace fusescope {
+
+struct Recipe;
+struct Schedule;
+
+/// Work that is run and timed as one, described for people. How it runs is in the Schedule.
+struct Cluster {
+  enum class Kind : std::uint8_t {
+    Heavy,    ///< a convolution, matrix product, attention or recurrence, and the element-wise work after it
+    Loops,    ///< element-wise, pooling, normalizing and reducing layers in one loop nest
+    Reorder,  ///< only moves data
+  };
+
+  /// A tensor that comes from outside the cluster.
+  struct Input {
+    int cluster = none;     ///< the cluster that writes it, or
+    int graphInput = none;  ///< its place among the graph's inputs
+    ElementType type = ElementType::Unknown;
+    Extents extents;
+  };
+
+  struct Loop {
+    std::string name;  ///< "axis 2"
+    std::int64_t extent = 0;
+    std::int64_t tile = 0;  ///< how much of the extent one tile covers
+  };
+
+  struct Buffer {
+    std::string name;
+    ElementType type = ElementType::Unknown;
+    Extents extents;
+    Extents tile;  ///< empty if it is stored whole; else the part that exists at a time, halo included
+    Extents halo;  ///< by how much neighbouring tiles overlap on each axis
+    std::int64_t bytes = 0;
+  };
+
+  Kind kind = Kind::Loops;
+  std::string name;            ///< its chief node's name, or failing that its label
+  std::string summary;         ///< "Conv + Add + Relu"
+  std::string implementation;  ///< "generated, 6×16 register tile", "oneDNN"
+  std::vector<NodeId> nodes;   ///< in Plan::model, in order
+  /// The original nodes, sorted. A node that only changes the view of a tensor belongs to a cluster that reads it.
+  std::vector<NodePath> origins;
+
+  std::vector<Input> inputs;
+  std::vector<int> graphOutputs;  ///< the places of the graph's outputs that it writes
+  std::vector<Loop> loops;        ///< outermost first
+  std::vector<Buffer> buffers;    ///< what it writes: tiles, then results
+  std::string boundary;           ///< why it takes in no more: "not fused: 'relu3' is also a graph output"
+
+  std::int64_t macs = 0;
+  std::int64_t weightBytes = 0;
+  std::int64_t ownBytes = 0;   ///< its results, tiles and scratch
+  std::int64_t liveBytes = 0;  ///< all activations that are alive while it runs, its own included
+};
+
+/// Everything that is decided before code is generated. The same model, Recipe and Target give the same Plan.
+struct Plan {
+  Model model;  ///< optimized, and specialized for the run's shapes
+  Target target;
+  std::vector<Cluster> clusters;     ///< in the order that they run
+  std::vector<Decision> decisions;   ///< of rewrites and of clustering
+  std::int64_t activationBytes = 0;  ///< the arena, and every thread's tiles and scratch
+  std::int64_t weightBytes = 0;
+  std::shared_ptr<const Schedule> schedule;  ///< for back ends; see optimizer/schedule.h
+};
+using PlanPtr = std::shared_ptr<const Plan>;
+
+/// Rewrites, specializes (for the Recipe's input shapes), lowers, clusters and plans memory. Reads no large weight.
+PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop = {});
+
+}  // namespace fusescope
