@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "optimizer/recipe.h"
+
+namespace fusescope {
+
+/// The one declaration of a choice in the Recipe. Its flag, its JSON key, its control in the window and its row in
+/// docs/options.md all come from here. Its default is that of a new Recipe.
+struct Option {
+  enum class Type : std::uint8_t {
+    Flag,  ///< "true" or "false"
+    Integer,
+    Text,  ///< one of `choices`, if there are any
+    List,  ///< of `choices`, if there are any
+  };
+  /// A list's items, or any other value as one item.
+  using Items = std::vector<std::string>;
+
+  std::string_view name;   ///< "input-shape"
+  std::string_view group;  ///< "Shapes", "Fusion", "Running", "Export", "Edits" or "Debugging"
+  Type type = Type::Text;
+  std::string_view placeholder;  ///< "NAME:1,3,224,224"
+  std::string_view help;         ///< one sentence
+  std::vector<std::string_view> choices;
+  char separator = ',';  ///< between a list's items in text
+
+  Items (*get)(const Recipe& recipe) = nullptr;
+  /// Throws if an item is malformed. Callers use assign() or setOption(), which also check the choices.
+  void (*set)(Recipe& recipe, const Items& items) = nullptr;
+
+  /// The value as it is typed after the flag.
+  [[nodiscard]] std::string text(const Recipe& recipe) const;
+  /// Replaces the value. Throws, naming the option, if it is not valid.
+  void assign(Recipe& recipe, const Items& items) const;
+};
+
+std::span<const Option> options();
+
+/// Null if there is none. `_` and `-` are the same in names.
+const Option* findOption(std::string_view name);
+
+/// Replaces the value of the option of this name, or applies the alias of this name, from text as it is typed.
+/// Throws, suggesting near names, if the name or the value is not valid.
+void setOption(Recipe& recipe, std::string_view name, std::string_view text);
+
+/// Something that `--fusion-off` names, and that has a checkbox in the window.
+struct FusionSwitch {
+  enum class Kind : std::uint8_t {
+    Rewrite,     ///< changes the graph, and so the export
+    Clustering,  ///< changes only how we run it
+  };
+
+  std::string_view name;         ///< "batch-norm"
+  std::string_view description;  ///< one sentence
+  Kind kind = Kind::Rewrite;
+};
+
+/// The rewrites, then the clustering rules.
+std::span<const FusionSwitch> fusionSwitches();
+
+/// The text of docs/options.md.
+std::string optionsReference();
+
+}  // namespace fusescope

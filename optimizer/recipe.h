@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/node_path.h"
+#include "model/tensor.h"
+
+namespace fusescope {
+
+/// Who computes convolutions and matrix products.
+enum class HeavyKernels : std::uint8_t { Auto, Generated, OneDnn };
+
+/// Changes to what a model takes and gives, applied in this order and before anything else.
+struct Edits {
+  /// Only these nodes of the main graph are kept; empty keeps all. Each has its name, by which it is found again if
+  /// the model has changed.
+  std::map<NodePath, std::string> keptNodes;
+  /// The new outputs, each "node:index" or the name of a tensor.
+  std::vector<std::string> outNodes;
+  /// From "batch" or "input:axis" to a number, which fixes the dimension, or to a name, which frees it.
+  std::map<std::string, std::string> dimensions;
+  /// From an input's or output's name to its new one.
+  std::map<std::string, std::string> renames;
+
+  bool operator==(const Edits&) const = default;
+};
+
+/// Aids for working on a model or on Fusescope. They change no result.
+struct Debugging {
+  std::string folder;                        ///< where files are written; see debugFolder()
+  std::set<std::string, std::less<>> dumps;  ///< which are written
+  bool clusterTimes = false;
+  bool symbols = false;
+  bool checks = false;
+  bool unoptimized = false;
+  std::string log = "warning";
+
+  bool operator==(const Debugging&) const = default;
+};
+
+/// Every choice that the user made. Its fields are declared as options in optimizer/options.cpp.
+struct Recipe {
+  /// The shapes of a run, by the inputs' names after the edits. They are never exported.
+  std::map<std::string, Extents> inputShapes;
+  int threads = 0;  ///< 0 for all
+  /// Names from fusionSwitches(), or "all".
+  std::set<std::string, std::less<>> fusionOff;
+  HeavyKernels heavyKernels = HeavyKernels::Auto;
+  int opset = 0;  ///< the newest that an export may move to; 0 for the model's own
+  Edits edits;
+  Debugging debugging;
+
+  /// Whether a rewrite or clustering rule is switched on.
+  [[nodiscard]] bool allows(std::string_view rule) const {
+    return !fusionOff.contains(rule) && !fusionOff.contains("all");
+  }
+
+  bool operator==(const Recipe&) const = default;
+};
+
+/// Versioned JSON, holding the options that are not at their defaults.
+std::string toJson(const Recipe& recipe);
+/// Throws, naming the key or the place, if the text is not a recipe.
+Recipe recipeFromJson(std::string_view json);
+
+Recipe readRecipe(const std::filesystem::path& file);
+void writeRecipe(const Recipe& recipe, const std::filesystem::path& file);
+
+}  // namespace fusescope

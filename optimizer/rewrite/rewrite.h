@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "model/graph.h"
+#include "optimizer/decision.h"
+#include "optimizer/recipe.h"
+
+namespace fusescope {
+
+struct Rewritten {
+  Model model;  ///< with its types inferred
+  std::vector<Decision> decisions;
+};
+
+/// The model with the inputs and outputs that the edits give it. Throws, suggesting near names, if one names
+/// something that the model lacks.
+Model applyEdits(const Model& model, const Edits& edits);
+
+/// Applies the Recipe's edits, then the rewrites that it allows. Open dimensions stay open, and no large weight is
+/// read. The result is for our own back ends: it may hold standard operators that are newer than its opset.
+Rewritten rewrite(const Model& model, const Recipe& recipe, const std::stop_token& stop = {});
+
+/// As rewrite(), but the result is valid ONNX at the model's opset, or at a newer one up to the Recipe's.
+Rewritten rewriteForExport(const Model& model, const Recipe& recipe, const std::stop_token& stop = {});
+
+}  // namespace fusescope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace fusescope {
+
+/// Repeated measurements of one thing, in milliseconds.
+struct Timing {
+  double median = 0;
+  double lowerQuartile = 0;
+  double upperQuartile = 0;
+  double minimum = 0;
+  double maximum = 0;
+  int runs = 0;
+
+  static Timing of(std::span<const double> milliseconds);
+
+  /// Half the distance between the quartiles: the figure after "±".
+  [[nodiscard]] double spread() const { return (upperQuartile - lowerQuartile) / 2; }
+  /// False if the difference between the two medians is inside the noise.
+  [[nodiscard]] bool differsFrom(const Timing& other) const;
+};
+
+struct ClusterProfile {
+  double milliseconds = 0;  ///< the median of the instrumented runs
+  std::string backend;      ///< where it really ran
+};
+
+/// What was measured of a Plan. Its memory figures are in the Plan itself.
+struct Profile {
+  Timing latency;                        ///< of runs without instrumentation, after warm-up
+  double compileMilliseconds = 0;        ///< from the Plan to something that runs
+  std::vector<ClusterProfile> clusters;  ///< in the Plan's order
+
+  /// The sum of the clusters' times: the other total, to show beside the latency.
+  [[nodiscard]] double clusterMilliseconds() const;
+};
+
+}  // namespace fusescope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profiler/job.h"
+#include "profiler/profile.h"
+
+namespace fusescope {
+
+struct RunResult {
+  std::vector<Tensor> outputs;
+  Profile profile;  ///< of that one run, which had no warm-up
+};
+
+/// Runs models in a separate process, which lives on between calls and keeps its model and its compiled kernels.
+/// Calls block, and take turns if they come from several threads. Cancelling one kills the process and throws
+/// Error::Kind::Cancelled; if the process dies, the call throws Error::Kind::Internal. The next call starts a new one.
+class Worker {
+ public:
+  /// `program` is `fusescope-worker` beside this program, unless it is given.
+  explicit Worker(std::filesystem::path program = {});
+  ~Worker();
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  /// Starts the process ahead of the first call, and does not wait for it.
+  void start();
+  /// 0 if no process is running.
+  [[nodiscard]] int processId() const;
+
+  Profile profile(const Job& job, const Effort& effort = {}, const Monitor& monitor = {});
+  RunResult run(const Job& job, const Monitor& monitor = {});
+  /// The latency of each job, measured in alternation so that drift hits all alike. The effort is for each.
+  std::vector<Timing> race(std::span<const Job> jobs, const Effort& effort = {}, const Monitor& monitor = {});
+  /// The outputs from ONNX Runtime with its optimizer off, or nothing if it is not installed.
+  std::optional<std::vector<Tensor>> runOnOnnxRuntime(const std::filesystem::path& file, std::span<const Tensor> inputs,
+                                                      const Monitor& monitor = {});
+
+ private:
+  class Connection;
+
+  std::unique_ptr<Connection> m_connection;
+};
+
+}  // namespace fusescope
