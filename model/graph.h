@@ -46,6 +46,8 @@ struct TensorType {
 struct Value {
   std::string name;
   TensorType type;
+  /// The type as the file states it. Inference leaves it alone, so an export keeps the interface's open dimensions.
+  std::optional<TensorType> declared;
   /// The elements of a weight (an initializer).
   std::optional<Tensor> weight;
   /// The elements of a result that inference could work out: a Constant's, or shape arithmetic on numbers.
@@ -54,6 +56,8 @@ struct Value {
   std::optional<std::vector<Dim>> symbolic;
   /// In a body: stands for the value of the same name in an enclosing graph.
   bool captured = false;
+  /// A weight that the file also lists among the inputs.
+  bool listedAsInput = false;
   Unparsed unparsed;
 
   NodeId producer = none;
@@ -80,6 +84,9 @@ struct Node {
   std::vector<ValueId> outputs;
   std::vector<ValueId> captures;  ///< the values of this graph that the node's bodies read
   std::vector<Attribute> attributes;
+  /// For a call of one of the model's local functions: this call's own copy of the body, with its attributes filled
+  /// in. Its inputs and outputs pair up with the node's. It is drawn and run, but the file's definition is written.
+  GraphPtr function;
   Metadata metadata;
   Unparsed unparsed;
 
@@ -104,7 +111,7 @@ struct Node {
     const T* value = find<T>(attribute);
     return value ? *value : otherwise;
   }
-  /// The graphs among the attributes, in order: the bodies that a NodePath counts.
+  /// The graphs among the attributes, in order, and then `function`: the bodies that a NodePath counts.
   [[nodiscard]] std::vector<GraphPtr> bodies() const;
   /// "Conv 'stem/conv1'", or "Conv #7" for a node without a name.
   [[nodiscard]] std::string label() const;
@@ -123,6 +130,7 @@ struct Problem {
   Severity severity = Severity::Invalid;
   std::string message;  ///< names the node
   std::optional<NodePath> node;
+  bool fromInference = false;  ///< found anew by each inferTypes
 };
 
 /// Built as a plain value, then shared as a GraphPtr and never changed. Producers come before their consumers,
