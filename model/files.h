@@ -32,7 +32,8 @@ class MappedFile {
 
  private:
   std::filesystem::path m_path;
-  int m_descriptor = -1;  ///< of a mapped file; a small one is copied instead
+  bool m_mapped = false;  ///< a small file or a pipe is copied instead
+  std::uint64_t m_inode = 0;
   std::int64_t m_modified = 0;
   std::string m_copy;
   std::span<const std::byte> m_bytes;

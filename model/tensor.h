@@ -45,6 +45,7 @@ class Tensor {
   [[nodiscard]] Tensor reshaped(Extents extents) const;
 
   /// The elements, aligned for their type. Throws if they are in a file that is missing.
+  /// Strings are laid end to end, each after its length as a uint32.
   [[nodiscard]] std::span<const std::byte> bytes() const;
   template <class T>
   [[nodiscard]] std::span<const T> as() const {

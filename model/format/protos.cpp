@@ -1,0 +1,155 @@
+#include "model/format/protos.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "model/files.h"
+#include "model/tensor_file.h"
+
+namespace fusescope {
+namespace format {
+namespace {
+
+/// The low `width` bytes of each number.
+template <class Numbers>
+std::string packed(const Numbers& numbers, std::size_t width = sizeof(typename Numbers::value_type)) {
+  width = std::min(width, sizeof(typename Numbers::value_type));
+  std::string bytes;
+  bytes.reserve(numbers.size() * width);
+  for (const auto& number : numbers) bytes.append(reinterpret_cast<const char*>(&number), width);
+  return bytes;
+}
+
+std::string elementsOf(const onnx::TensorProto& proto, ElementType type) {
+  if (type == ElementType::String) {
+    std::string bytes;
+    for (const std::string& text : proto.string_data()) {
+      bytes += packed(std::array{static_cast<std::uint32_t>(text.size())}) + text;
+    }
+    return bytes;
+  }
+  if (!proto.raw_data().empty()) return proto.raw_data();
+  if (proto.float_data_size() > 0) return packed(proto.float_data());
+  if (proto.double_data_size() > 0) return packed(proto.double_data());
+  if (proto.int64_data_size() > 0) return packed(proto.int64_data());
+  if (proto.uint64_data_size() > 0) return packed(proto.uint64_data(), byteSize(type));
+  return packed(proto.int32_data(), byteSize(type));
+}
+
+/// Exporters also say "no particular size" with a name that many unrelated dimensions share.
+Dim dimOf(const onnx::TensorShapeProto::Dimension& proto) {
+  static constexpr auto anonymous = std::to_array<std::string_view>({"", "?", "*", "-1", "None"});
+  if (proto.has_dim_value()) return proto.dim_value() < 0 ? Dim() : Dim(proto.dim_value());
+  return std::ranges::contains(anonymous, proto.dim_param()) ? Dim() : Dim::symbol(proto.dim_param());
+}
+
+template <class Repeated>
+auto listOf(const Repeated& items) {
+  return std::vector<typename Repeated::value_type>(items.begin(), items.end());
+}
+
+}  // namespace
+
+ElementType elementTypeOf(std::int32_t onnxType) {
+  return std::in_range<std::uint8_t>(onnxType) ? static_cast<ElementType>(onnxType) : ElementType::Unknown;
+}
+
+Extents extentsOf(const onnx::TensorProto& proto) {
+  constexpr std::int64_t mostElements = std::int64_t{1} << 48U;
+  const Extents extents = listOf(proto.dims());
+  if (std::ranges::any_of(extents, [](auto extent) { return extent < 0; }) || elementCount(extents) > mostElements) {
+    throw badInput("tensor '{}' has the impossible shape {}", proto.name(), toString(extents));
+  }
+  return extents;
+}
+
+Tensor tensorOf(const onnx::TensorProto& proto) {
+  const ElementType type = elementTypeOf(proto.data_type());
+  if (type == ElementType::Unknown) throw badInput("it has no element type");
+  const auto bytes = std::make_shared<const std::string>(elementsOf(proto, type));
+  return Tensor::borrowed(type, extentsOf(proto), asBytes(*bytes), bytes);
+}
+
+void describe(const Tensor& tensor, onnx::TensorProto& proto) {
+  proto.set_data_type(std::to_underlying(tensor.type()));
+  proto.mutable_dims()->Assign(tensor.extents().begin(), tensor.extents().end());
+}
+
+void store(const Tensor& tensor, onnx::TensorProto& proto) {
+  describe(tensor, proto);
+  std::string_view bytes = asText(tensor.bytes());
+  if (tensor.type() != ElementType::String) {
+    proto.set_raw_data(bytes);
+    return;
+  }
+  for (std::uint32_t length = 0; bytes.size() >= sizeof(length); bytes.remove_prefix(sizeof(length) + length)) {
+    std::memcpy(&length, bytes.data(), sizeof(length));
+    proto.add_string_data(bytes.substr(sizeof(length), length));
+  }
+}
+
+TensorType typeOf(const onnx::TypeProto& proto) {
+  TensorType type{.element = elementTypeOf(proto.tensor_type().elem_type())};
+  if (!proto.tensor_type().has_shape()) return type;
+  Shape& shape = type.shape.emplace();
+  for (const auto& dim : proto.tensor_type().shape().dim()) shape.push_back(dimOf(dim));
+  return type;
+}
+
+void store(const TensorType& type, onnx::TypeProto& proto) {
+  if (type.element != ElementType::Unknown)
+    proto.mutable_tensor_type()->set_elem_type(std::to_underlying(type.element));
+  if (!type.shape) return;
+  auto& shape = *proto.mutable_tensor_type()->mutable_shape();
+  if (shape.dim_size() != std::ssize(*type.shape)) shape.clear_dim();
+  for (int axis = 0; axis < std::ssize(*type.shape); ++axis) {
+    auto& stored = axis < shape.dim_size() ? *shape.mutable_dim(axis) : *shape.add_dim();
+    const Dim& dim = (*type.shape)[axis];
+    if (const auto number = dim.number()) {
+      stored.set_dim_value(*number);
+    } else if (dim.isKnown()) {
+      stored.set_dim_param(dim.toString());
+    } else if (dimOf(stored).isKnown()) {
+      stored.clear_value();
+    }
+  }
+}
+
+AttributeValue attributeOf(const onnx::AttributeProto& proto) {
+  switch (proto.type()) {
+    case onnx::AttributeProto::INT: return proto.i();
+    case onnx::AttributeProto::FLOAT: return proto.f();
+    case onnx::AttributeProto::STRING: return proto.s();
+    case onnx::AttributeProto::TENSOR: return tensorOf(proto.t());
+    case onnx::AttributeProto::INTS: return listOf(proto.ints());
+    case onnx::AttributeProto::FLOATS: return listOf(proto.floats());
+    case onnx::AttributeProto::STRINGS: return listOf(proto.strings());
+    default: return Unparsed{proto.SerializeAsString()};
+  }
+}
+
+}  // namespace format
+
+NamedTensor readTensorProto(const std::filesystem::path& file) {
+  const MappedFile mapped(file);
+  try {
+    onnx::TensorProto proto;
+    if (!proto.ParseFromString(mapped.text())) throw badInput("it is damaged, or is another kind of file");
+    if (proto.data_location() == onnx::TensorProto::EXTERNAL) throw badInput("its elements are in another file");
+    return {proto.name(), format::tensorOf(proto)};
+  } catch (const Error& error) {
+    throw badInput("'{}' is not an ONNX tensor: {}", file.string(), error.what());
+  }
+}
+
+void writeTensorProto(const Tensor& tensor, std::string_view name, const std::filesystem::path& file) {
+  onnx::TensorProto proto;
+  format::store(tensor, proto);
+  if (!name.empty()) proto.set_name(name);
+  if (!std::in_range<int>(proto.ByteSizeLong()))
+    throw badInput("cannot write '{}': a .pb file holds at most 2 GB", file.string());
+  writeFile(file, proto.SerializeAsString());
+}
+
+}  // namespace fusescope
