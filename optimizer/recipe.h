@@ -33,7 +33,7 @@ struct Edits {
 
 /// Aids for working on a model or on Fusescope. They change no result.
 struct Debugging {
-  std::string folder;                        ///< where files are written; see debugFolder()
+  std::string folder = "fusescope-debug";    ///< where files are written
   std::set<std::string, std::less<>> dumps;  ///< which are written
   bool clusterTimes = false;
   bool symbols = false;
