@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "optimizer/recipe.h"
+
+namespace fusescope {
+
+/// Another tool's option, with one of its values, in terms of ours.
+struct Alias {
+  std::string_view tool;
+  std::string_view name;
+  std::string_view value;  ///< "true" for a switch, which does nothing when it is false
+  /// Options and their values. A list gains the item; any other option is set unless the user has set it.
+  std::vector<std::pair<std::string_view, std::string_view>> effects;
+};
+
+std::span<const Alias> aliases();
+
+/// False if this is no alias. Throws if it is one, but has no such value.
+bool applyAlias(Recipe& recipe, std::string_view name, std::string_view value);
+
+}  // namespace fusescope

@@ -1,0 +1,121 @@
+#include "optimizer/option_values.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <limits>
+#include <ranges>
+
+#include "model/error.h"
+
+namespace fusescope::spelling {
+namespace {
+
+constexpr std::int64_t largestInt = std::numeric_limits<int>::max();
+
+/// "1,3,224,224", "[1, 3, 224, 224]" or "1x3x224x224"; nothing for a scalar.
+Extents extentsFrom(std::string_view text) {
+  constexpr double mostElements = 1e15;
+  text = trimmed(text);
+  if (text.starts_with('[') && text.ends_with(']')) text = trimmed(text.substr(1, text.size() - 2));
+  Extents extents;
+  double elements = 1;
+  for (const auto part : std::views::split(text, text.contains(',') ? ',' : 'x')) {
+    const std::string_view size = trimmed(std::string_view(part));
+    if (size == "-1" || size.contains('~')) throw badInput("a run needs one size for each axis, not '{}'", size);
+    extents.push_back(integerFrom(size, 0, largestInt));
+    elements *= static_cast<double>(std::max<std::int64_t>(extents.back(), 1));
+  }
+  if (elements > mostElements) throw badInput("a tensor of {} would not fit in any memory", toString(extents));
+  return extents;
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string normalized(std::string_view name) {
+  std::string result(trimmed(name));
+  for (char& letter : result) {
+    letter = letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return result;
+}
+
+bool flagFrom(std::string_view text) {
+  const std::string word = normalized(text);
+  if (word == "true" || word == "1" || word == "on" || word == "yes") return true;
+  if (word == "false" || word == "0" || word == "off" || word == "no") return false;
+  throw badInput("'{}' is neither true nor false", text);
+}
+
+std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t most) {
+  text = trimmed(text);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least || number > most) {
+    throw badInput("'{}' is not a whole number from {} to {}", text, least, most);
+  }
+  return number;
+}
+
+Items itemsOf(const std::map<std::string, Extents>& shapes) {
+  Items items;
+  for (const auto& [name, extents] : shapes) {
+    items.push_back(name + ":" + joined(extents, ",", [](std::int64_t size) { return std::to_string(size); }));
+  }
+  return items;
+}
+
+std::map<std::string, Extents> shapesFrom(const Items& items) {
+  std::map<std::string, Extents> shapes;
+  for (const std::string& item : items) {
+    const std::size_t colon = item.rfind(':');  // names may hold colons
+    if (colon == std::string::npos) throw badInput("'{}' is not an input's name, a colon and its sizes", item);
+    shapes[item.substr(0, colon)] = extentsFrom(std::string_view(item).substr(colon + 1));
+  }
+  return shapes;
+}
+
+Items itemsOf(const std::map<std::string, std::string>& pairs) {
+  Items items;
+  for (const auto& [key, value] : pairs) items.push_back(formatted("{}={}", key, value));
+  return items;
+}
+
+std::map<std::string, std::string> pairsFrom(const Items& items) {
+  std::map<std::string, std::string> pairs;
+  for (const std::string& item : items) {
+    const std::size_t equals = item.rfind('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == item.size()) {
+      throw badInput("'{}' is not two words with = between them", item);
+    }
+    pairs[item.substr(0, equals)] = item.substr(equals + 1);
+  }
+  return pairs;
+}
+
+Items itemsOf(const std::map<NodePath, std::string>& nodes) {
+  Items items;
+  for (const auto& [path, name] : nodes) items.push_back(path.toString() + (name.empty() ? "" : "=" + name));
+  return items;
+}
+
+std::map<NodePath, std::string> nodesFrom(const Items& items) {
+  std::map<NodePath, std::string> nodes;
+  for (const std::string_view item : items) {
+    const std::size_t equals = std::min(item.find('='), item.size());
+    NodePath path;
+    for (const auto step : std::views::split(item.substr(0, equals), '/')) {
+      path.steps.push_back(static_cast<int>(integerFrom(std::string_view(step), 0, largestInt)));
+    }
+    nodes[path] = item.substr(std::min(equals + 1, item.size()));
+  }
+  return nodes;
+}
+
+}  // namespace fusescope::spelling

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "optimizer/options.h"
+
+// How the Recipe's fields are spelled as an option's items. Each `from` throws if an item is malformed.
+
+namespace fusescope::spelling {
+
+using Items = Option::Items;
+
+std::string_view trimmed(std::string_view text);
+/// In lower case, with `-` for `_`: the form in which names of options and their choices are compared.
+std::string normalized(std::string_view name);
+
+bool flagFrom(std::string_view text);
+std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t most);
+
+/// "pixels:1,3,224,224"
+Items itemsOf(const std::map<std::string, Extents>& shapes);
+std::map<std::string, Extents> shapesFrom(const Items& items);
+
+/// "key=value"
+Items itemsOf(const std::map<std::string, std::string>& pairs);
+std::map<std::string, std::string> pairsFrom(const Items& items);
+
+/// "7=name", or "7"
+Items itemsOf(const std::map<NodePath, std::string>& nodes);
+std::map<NodePath, std::string> nodesFrom(const Items& items);
+
+}  // namespace fusescope::spelling

@@ -1,0 +1,205 @@
+#include "optimizer/options.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "model/near_names.h"
+#include "optimizer/aliases.h"
+#include "optimizer/dfp/rules.h"
+#include "optimizer/option_values.h"
+#include "optimizer/rewrite/rule.h"
+
+namespace fusescope {
+namespace {
+
+using namespace spelling;  // NOLINT(google-build-using-namespace): the table reads better without the prefix
+using enum Option::Type;
+
+constexpr auto heavyKernelNames = std::to_array<std::string_view>({"auto", "generated", "onednn"});
+
+std::vector<std::string_view> fusionChoices() {
+  std::vector<std::string_view> names{"all"};
+  for (const FusionSwitch& each : fusionSwitches()) names.push_back(each.name);
+  return names;
+}
+
+template <bool Debugging::* Field>
+Option debuggingFlag(std::string_view name, std::string_view help) {
+  return {.name = name,
+          .group = "Debugging",
+          .type = Flag,
+          .help = help,
+          .get = [](const Recipe& r) { return Items{r.debugging.*Field ? "true" : "false"}; },
+          .set = [](Recipe& r, const Items& items) { r.debugging.*Field = flagFrom(items[0]); }};
+}
+
+std::vector<Option> declareOptions() {
+  return {
+      {.name = "input-shape",
+       .group = "Shapes",
+       .type = List,
+       .placeholder = "NAME:1,3,224,224;...",
+       .help = "The inputs' sizes in a run. They bind open dimensions, which stay open in an export.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return itemsOf(r.inputShapes); },
+       .set = [](Recipe& r, const Items& items) { r.inputShapes = shapesFrom(items); }},
+      {.name = "fusion-off",
+       .group = "Fusion",
+       .type = List,
+       .placeholder = "NAME,...",
+       .help = "Switches off these rewrites and clustering rules.",
+       .choices = fusionChoices(),
+       .get = [](const Recipe& r) { return Items(r.fusionOff.begin(), r.fusionOff.end()); },
+       .set = [](Recipe& r, const Items& items) { r.fusionOff = {items.begin(), items.end()}; }},
+      {.name = "threads",
+       .group = "Running",
+       .type = Integer,
+       .placeholder = "N",
+       .help = "How many threads run the model; 0 uses every core.",
+       .get = [](const Recipe& r) { return Items{std::to_string(r.threads)}; },
+       .set = [](Recipe& r, const Items& items) { r.threads = static_cast<int>(integerFrom(items[0], 0, 1024)); }},
+      {.name = "heavy-kernels",
+       .group = "Running",
+       .placeholder = "KIND",
+       .help = "Whether convolutions and matrix products are generated code, oneDNN's, or chosen one by one.",
+       .choices = {heavyKernelNames.begin(), heavyKernelNames.end()},
+       .get = [](const Recipe& r) { return Items{std::string(heavyKernelNames[std::to_underlying(r.heavyKernels)])}; },
+       .set =
+           [](Recipe& r, const Items& items) {
+             const auto place = std::ranges::find(heavyKernelNames, items[0]) - heavyKernelNames.begin();
+             r.heavyKernels = static_cast<HeavyKernels>(place);
+           }},
+      {.name = "opset",
+       .group = "Export",
+       .type = Integer,
+       .placeholder = "N",
+       .help = "The newest opset that an export may move to; 0 keeps the model's own.",
+       .get = [](const Recipe& r) { return Items{std::to_string(r.opset)}; },
+       .set = [](Recipe& r, const Items& items) { r.opset = static_cast<int>(integerFrom(items[0], 0, 99)); }},
+      {.name = "keep-nodes",
+       .group = "Edits",
+       .type = List,
+       .placeholder = "INDEX[=NAME];...",
+       .help = "Cuts these nodes out as a model of their own. A name finds the node again if the model has changed.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return itemsOf(r.edits.keptNodes); },
+       .set = [](Recipe& r, const Items& items) { r.edits.keptNodes = nodesFrom(items); }},
+      {.name = "out-nodes",
+       .group = "Edits",
+       .type = List,
+       .placeholder = "NODE:0;...",
+       .help = "Cuts the graph at these results, which become its outputs: a node and an index, or a tensor's name.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return r.edits.outNodes; },
+       .set = [](Recipe& r, const Items& items) { r.edits.outNodes = items; }},
+      {.name = "dim",
+       .group = "Edits",
+       .type = List,
+       .placeholder = "DIM=SIZE;...",
+       .help = "Fixes a dimension (batch=1) or frees one (pixels:0=batch), in an export too.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return itemsOf(r.edits.dimensions); },
+       .set = [](Recipe& r, const Items& items) { r.edits.dimensions = pairsFrom(items); }},
+      {.name = "rename",
+       .group = "Edits",
+       .type = List,
+       .placeholder = "OLD=NEW;...",
+       .help = "Renames inputs and outputs.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return itemsOf(r.edits.renames); },
+       .set = [](Recipe& r, const Items& items) { r.edits.renames = pairsFrom(items); }},
+      {.name = "dump",
+       .group = "Debugging",
+       .type = List,
+       .placeholder = "WHAT,...",
+       .help = "Writes views as SVG, the schedule as text, the kernels' LLVM IR, or reports with their assembly.",
+       .choices = {"original", "optimized", "dfp", "dfp-details", "schedule", "kernels", "reports"},
+       .get = [](const Recipe& r) { return Items(r.debugging.dumps.begin(), r.debugging.dumps.end()); },
+       .set = [](Recipe& r, const Items& items) { r.debugging.dumps = {items.begin(), items.end()}; }},
+      {.name = "debug-dir",
+       .group = "Debugging",
+       .placeholder = "DIR",
+       .help = "The folder for what is dumped.",
+       .get = [](const Recipe& r) { return Items{r.debugging.folder}; },
+       .set = [](Recipe& r, const Items& items) { r.debugging.folder = items[0]; }},
+      debuggingFlag<&Debugging::clusterTimes>("cluster-times", "Has `run` print each cluster's time too."),
+      debuggingFlag<&Debugging::symbols>("debug-symbols", "Lets debuggers and profilers name the generated kernels."),
+      debuggingFlag<&Debugging::checks>("checks", "Has generated code check bounds and the lifetimes of buffers."),
+      debuggingFlag<&Debugging::unoptimized>("unoptimized-kernels", "Compiles generated code without optimizing it."),
+      {.name = "log",
+       .group = "Debugging",
+       .placeholder = "LEVEL",
+       .help = "How much the command line says on standard error; debug lists every decision with its reason.",
+       .choices = {"debug", "info", "warning", "error"},
+       .get = [](const Recipe& r) { return Items{r.debugging.log}; },
+       .set = [](Recipe& r, const Items& items) { r.debugging.log = items[0]; }},
+  };
+}
+
+std::string chosen(const Option& option, std::string_view item) {
+  std::string choice = normalized(item);
+  if (std::ranges::contains(option.choices, choice)) return choice;
+  const std::string near = suggestion(choice, option.choices);
+  throw badInput("'{}' is not one of {}{}", item, joined(option.choices, ", ", std::identity()), near);
+}
+
+Items splitItems(const Option& option, std::string_view text) {
+  if (option.type != List) return {std::string(text)};
+  Items items;
+  for (const auto part : std::views::split(text, option.separator)) {
+    if (const std::string_view item = trimmed(std::string_view(part)); !item.empty()) items.emplace_back(item);
+  }
+  return items;
+}
+
+}  // namespace
+
+std::string Option::text(const Recipe& recipe) const { return joined(get(recipe), {&separator, 1}, std::identity()); }
+
+void Option::assign(Recipe& recipe, const Items& items) const {
+  try {
+    if (type != Type::List && items.size() != 1) throw badInput("it takes one value");
+    Items checked;
+    for (const std::string& item : items) checked.push_back(choices.empty() ? item : chosen(*this, item));
+    set(recipe, checked);
+  } catch (const Error& error) {
+    throw badInput("{}: {}", name, error.what());
+  }
+}
+
+std::span<const Option> options() {
+  static const std::vector<Option> all = declareOptions();
+  return all;
+}
+
+const Option* findOption(std::string_view name) {
+  const auto found = std::ranges::find(options(), normalized(name), &Option::name);
+  return found == options().end() ? nullptr : &*found;
+}
+
+void setOption(Recipe& recipe, std::string_view name, std::string_view text) {
+  if (applyAlias(recipe, name, text)) return;
+  if (const Option* option = findOption(name)) {
+    option->assign(recipe, splitItems(*option, text));
+    return;
+  }
+  std::vector<std::string_view> names;
+  for (const Option& option : options()) names.push_back(option.name);
+  for (const Alias& alias : aliases()) names.push_back(alias.name);
+  throw badInput("there is no option '{}'{}", name, suggestion(name, names));
+}
+
+std::span<const FusionSwitch> fusionSwitches() {
+  static const std::vector<FusionSwitch> all = [] {
+    std::vector<FusionSwitch> switches;
+    for (const rewriting::Rule* rule : rewriting::rules()) switches.push_back({rule->name, rule->description});
+    for (const dfp::Rule& rule : dfp::rules) {
+      switches.push_back({rule.name, rule.description, FusionSwitch::Kind::Clustering});
+    }
+    return switches;
+  }();
+  return all;
+}
+
+}  // namespace fusescope

@@ -1,0 +1,97 @@
+#include "optimizer/recipe.h"
+
+#include <nlohmann/json.hpp>
+
+#include "model/error.h"
+#include "model/files.h"
+#include "optimizer/options.h"
+
+namespace fusescope {
+namespace {
+
+using RecipeJson = nlohmann::ordered_json;
+
+constexpr int recipeVersion = 1;
+constexpr std::size_t maxRecipeBytes = 16 << 20;
+constexpr int maxRecipeNesting = 8;
+
+RecipeJson jsonOf(const Option& option, const Option::Items& items) {
+  switch (option.type) {
+    case Option::Type::Flag: return items[0] == "true";
+    case Option::Type::Integer: return std::stoll(items[0]);
+    case Option::Type::Text: return items[0];
+    case Option::Type::List: return items;
+  }
+  std::unreachable();
+}
+
+std::string textOfScalar(const RecipeJson& value, std::string_view key) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number() || value.is_boolean()) return value.dump();
+  throw badInput("{}: its value cannot be of type {}", key, value.type_name());
+}
+
+void readOption(Recipe& recipe, const std::string& key, const RecipeJson& value) {
+  const Option* option = findOption(key);
+  if (!option || !value.is_array()) {
+    setOption(recipe, key, option || value.is_string() ? textOfScalar(value, key) : value.dump());
+    return;
+  }
+  Option::Items items;
+  for (const RecipeJson& item : value) items.push_back(textOfScalar(item, key));
+  option->assign(recipe, items);
+}
+
+RecipeJson parseRecipe(std::string_view json) {
+  if (json.size() > maxRecipeBytes) throw badInput("a recipe is at most {} MiB", maxRecipeBytes >> 20);
+  if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff")) throw badInput("it is UTF-16; save it as UTF-8");
+  const auto limitNesting = [](int depth, RecipeJson::parse_event_t /*event*/, RecipeJson& /*value*/) {
+    if (depth > maxRecipeNesting) throw badInput("it nests more than {} deep", maxRecipeNesting);
+    return true;
+  };
+  try {
+    return RecipeJson::parse(json, limitNesting, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const RecipeJson::exception& error) {
+    const std::string_view what = error.what();
+    throw badInput("it is not JSON: {}", what.substr(what.find(']') + 2));  // without the library's error code
+  }
+}
+
+}  // namespace
+
+std::string toJson(const Recipe& recipe) {
+  RecipeJson changed = RecipeJson::object();
+  for (const Option& option : options()) {
+    const Option::Items items = option.get(recipe);
+    if (items != option.get(Recipe{})) changed[option.name] = jsonOf(option, items);
+  }
+  const RecipeJson document{{"version", recipeVersion}, {"options", changed}};
+  return document.dump(2, ' ', false, RecipeJson::error_handler_t::replace) + "\n";
+}
+
+Recipe recipeFromJson(std::string_view json) {
+  const RecipeJson document = parseRecipe(json);
+  if (!document.is_object() || !document.contains("version") || !document.contains("options") ||
+      !document["version"].is_number() || !document["options"].is_object()) {
+    throw badInput("it is not a recipe, which has a number 'version' and an object 'options'");
+  }
+  if (document["version"] != recipeVersion) {
+    throw badInput("it has version {}, and this Fusescope reads version {}", document["version"].dump(), recipeVersion);
+  }
+  Recipe recipe;
+  for (const auto& [key, value] : document["options"].items()) readOption(recipe, key, value);
+  return recipe;
+}
+
+Recipe readRecipe(const std::filesystem::path& file) {
+  const MappedFile mapped(file);
+  try {
+    return recipeFromJson(mapped.text());
+  } catch (const Error& error) {
+    throw badInput("{}: {}", file.string(), error.what());
+  }
+}
+
+void writeRecipe(const Recipe& recipe, const std::filesystem::path& file) { writeFile(file, toJson(recipe)); }
+
+}  // namespace fusescope

@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <charconv>
+
+#include "model/interface_edits.h"
+#include "model/near_names.h"
+#include "optimizer/rewrite/rewrite.h"
+
+namespace fusescope {
+namespace {
+
+/// Each node by its path or, where the model has changed and another node is there now, by its name.
+std::vector<NodePath> locateNodes(const Graph& graph, const std::map<NodePath, std::string>& wanted) {
+  std::map<NodePath, std::string_view> namesByPath;
+  std::multimap<std::string_view, NodePath> pathsByName;
+  for (const Node& node : graph.nodes) {
+    namesByPath.emplace(node.origins.at(0), node.name);
+    pathsByName.emplace(node.name, node.origins.at(0));
+  }
+
+  std::vector<NodePath> paths;
+  for (const auto& [path, name] : wanted) {
+    const auto there = namesByPath.find(path);
+    if (there != namesByPath.end() && (name.empty() || there->second == name)) {
+      paths.push_back(path);
+    } else if (name.empty()) {
+      throw badInput("the main graph has no node {}", path.toString());
+    } else if (pathsByName.count(name) == 1) {
+      paths.push_back(pathsByName.find(name)->second);
+    } else {
+      std::vector<std::string_view> names;
+      for (const Node& node : graph.nodes) names.emplace_back(node.name);
+      throw badInput("the main graph has no single node '{}' to keep{}", name, suggestion(name, names));
+    }
+  }
+  return paths;
+}
+
+DimensionSetting dimensionSetting(const std::string& text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && end == text.data() + text.size()) return number;
+  return text;
+}
+
+}  // namespace
+
+Model applyEdits(const Model& model, const Edits& edits) {
+  Model edited = model;
+  if (!edits.keptNodes.empty()) edited = cutOut(edited, locateNodes(*edited.graph, edits.keptNodes));
+  if (!edits.outNodes.empty()) edited = cutAt(edited, edits.outNodes);
+  if (!edits.dimensions.empty()) {
+    std::map<std::string, DimensionSetting> settings;
+    for (const auto& [dimension, text] : edits.dimensions) settings.emplace(dimension, dimensionSetting(text));
+    edited = setDimensions(edited, settings);
+  }
+  if (!edits.renames.empty()) edited = renameInterface(edited, edits.renames);
+  return edited;
+}
+
+}  // namespace fusescope

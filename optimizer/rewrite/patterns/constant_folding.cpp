@@ -1,0 +1,79 @@
+// A node whose results are the same in every run becomes weights: Transpose(W) -> W', Shape(x) -> [1, 3, 224, 224].
+// The weights are computed when they are first read, so planning stays quick.
+
+#include <algorithm>
+#include <set>
+
+#include "model/cost.h"
+#include "model/lowering.h"
+#include "optimizer/rewrite/rule.h"
+
+namespace fusescope::rewriting {
+namespace {
+
+/// By how much a result may be larger than the constants that it is made from.
+constexpr std::int64_t maxGrowthBytes = 256 << 10;
+/// The evaluator is plain; a back end does more work than this sooner, even on every run.
+constexpr std::int64_t maxFoldedMacs = 1 << 24;
+
+bool isRandom(const Node& node) {
+  return node.op.starts_with("Random") || node.is("Bernoulli") || node.is("Multinomial") || node.is("Dropout");
+}
+
+bool readsOnlyConstants(const Scope& scope, const Node& node) {
+  return std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || scope.constant(input); });
+}
+
+/// The bytes of the constants that a fold starts from. An export does not count one that has to stay as well, such as
+/// an embedding table that is tied to the last layer.
+std::int64_t sourceBytes(const Scope& scope, const Node& node) {
+  std::int64_t bytes = 0;
+  for (const ValueId input : std::set(node.inputs.begin(), node.inputs.end())) {
+    if (!scope.constant(input) || scope.constant(input)->byteSize() == 0) continue;
+    const bool stays = scope.exporting && scope.constant(input)->byteSize() > maxGrowthBytes &&
+                       std::ranges::any_of(scope.value(input).consumers, [&](NodeId consumer) {
+                         return !scope.constant(scope.graph.nodes[consumer].input(0));
+                       });
+    if (!stays) bytes += scope.constant(input)->byteSize();
+  }
+  return bytes;
+}
+
+std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node) {
+  if (node.is("Constant")) return std::nullopt;
+  if (scope.exporting && node.is("DequantizeLinear")) return "runtimes look for it to find quantized weights";
+  const Cost cost = costOf(scope.graph, node, scope.opset);
+  if (cost.macs > maxFoldedMacs) return formatted("it takes {} multiply-accumulates", cost.macs);
+  // Weights that are stored narrow stay so in a file, but a run should not widen them again each time.
+  if (!scope.exporting && (node.is("Cast") || node.is("DequantizeLinear"))) return std::nullopt;
+  const std::int64_t growth = cost.outputBytes - sourceBytes(scope, node);
+  if (growth > maxGrowthBytes) return formatted("the weights would grow by {} KiB", growth >> 10);
+  return std::nullopt;
+}
+
+Outcome matchConstant(const Scope& scope, const Node& node) {
+  const bool inferred = std::ranges::all_of(node.outputs, [&](ValueId output) { return scope.constant(output); });
+  if (!inferred && (!readsOnlyConstants(scope, node) || isRandom(node) || !node.bodies().empty() ||
+                    !canEvaluate(scope.graph, node, scope.opset))) {
+    return NoMatch{};
+  }
+  for (const ValueId output : node.outputs) {
+    if (output == none || !scope.value(output).isOutput) continue;
+    return node.is("Constant") ? NoMatch{} : refuse("'{}' is a graph output", scope.value(output).name);
+  }
+  if (const auto reason = foldingObstacle(scope, node)) return Refusal{*reason};
+
+  if (!inferred) return Folding{evaluateNode(scope.graph, node, scope.opset)};
+  Folding folding;
+  for (const ValueId output : node.outputs) folding.results.push_back(*scope.constant(output));
+  return folding;
+}
+
+}  // namespace
+
+const Rule constantFolding{
+    .name = "constant-folding",
+    .description = "Work on constants is done once, unless the result would be much larger than its sources.",
+    .match = matchConstant};
+
+}  // namespace fusescope::rewriting
