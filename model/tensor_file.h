@@ -21,6 +21,8 @@ void writeTensorProto(const Tensor& tensor, std::string_view name, const std::fi
 
 /// Takes either byte order, and Fortran order too.
 Tensor readNpy(const std::filesystem::path& file);
+/// As readNpy, from the bytes of such a file. Errors name only the cause.
+Tensor npyFromBytes(std::string_view bytes);
 /// NumPy has no bfloat16, so that is written as float32.
 void writeNpy(const Tensor& tensor, const std::filesystem::path& file);
 

@@ -165,6 +165,8 @@ auto parsedFile(const std::filesystem::path& file, std::string_view kind, Parse 
 
 Tensor readNpy(const std::filesystem::path& file) { return parsedFile(file, "a NumPy array", parseNpy); }
 
+Tensor npyFromBytes(std::string_view bytes) { return parseNpy(bytes); }
+
 std::vector<NamedTensor> readNpz(const std::filesystem::path& file) {
   return parsedFile(file, "a NumPy archive", parseNpz);
 }
