@@ -1,2 +1,16 @@
+find_package(Protobuf CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
 fusescope_library(profiler)
-target_link_libraries(fusescope_profiler PUBLIC fusescope::optimizer)
+target_link_libraries(fusescope_profiler PUBLIC fusescope::optimizer
+                      PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json)
+
+# Only the worker links the back ends, so LLVM and oneDNN stay out of every other process.
+get_target_property(sources fusescope_profiler SOURCES)
+list(FILTER sources EXCLUDE REGEX "/profiler/worker/[^/]*$")
+set_target_properties(fusescope_profiler PROPERTIES SOURCES "${sources}")
+protobuf_generate(TARGET fusescope_profiler PROTOS protocol.proto PROTOC_OUT_DIR ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp worker/*.h)
+add_executable(fusescope-worker ${sources})
+target_link_libraries(fusescope-worker PRIVATE fusescope::profiler $<TARGET_NAME_IF_EXISTS:fusescope_backends>)

@@ -16,7 +16,7 @@ using InputShapes = std::map<std::string, Extents>;
 
 /// The extents of every input in a run: those of `sample` (a tensor for each input, or empty), else those `given`,
 /// else the model's own, where a named dimension that one input binds is bound for all.
-/// Throws, naming the input, if they contradict each other or a dimension is left unbound.
+/// Throws, naming the input, if they contradict the model's or a dimension is left unbound.
 InputShapes resolveShapes(const Model& model, const InputShapes& given, std::span<const Tensor> sample = {});
 
 /// As resolveShapes(), but an unbound dimension gets a usual size: 1 for a batch, 224 for an image's side, else 128.

@@ -1,0 +1,15 @@
+#include "profiler/job.h"
+
+#include "optimizer/rewrite/rewrite.h"
+#include "profiler/inputs.h"
+
+namespace fusescope {
+
+Job makeJob(std::filesystem::path file, const Model& model, Recipe recipe, std::vector<Tensor> sample,
+            const std::stop_token& stop) {
+  recipe.inputShapes = resolveShapes(applyEdits(model, recipe.edits), recipe.inputShapes, sample);
+  PlanPtr plan = makePlan(model, recipe, Target::host(recipe.threads), stop);
+  return {std::move(file), std::move(recipe), std::move(plan), std::move(sample)};
+}
+
+}  // namespace fusescope

@@ -1,0 +1,221 @@
+#include "profiler/protocol.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "model/files.h"
+#include "optimizer/options.h"
+#include "profiler/protocol.pb.h"
+
+namespace fusescope::protocol {
+namespace {
+
+using google::protobuf::MessageLite;
+using TensorTypes = google::protobuf::RepeatedPtrField<wire::TensorType>;
+
+constexpr std::uint32_t protocolVersion = 1;
+constexpr std::size_t chunkBytes = 4 << 20;
+constexpr std::uint32_t maxMessageBytes = 256 << 20;
+constexpr std::size_t lengthBytes = 4;
+
+void writeBytes(int output, std::string_view bytes) {
+  while (!bytes.empty()) {
+    // On a socket, a peer that has died gives an error instead of a SIGPIPE.
+    ssize_t count = ::send(output, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno == ENOTSOCK) count = ::write(output, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) throw Disconnected();
+    bytes.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+}
+
+std::string readBytes(int input, std::size_t size) {
+  std::string bytes(size, '\0');
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = ::read(input, &bytes[done], size - done);
+    if (count == 0 || (count < 0 && errno != EINTR)) throw Disconnected();
+    done += std::max<ssize_t>(count, 0);
+  }
+  return bytes;
+}
+
+void writeMessage(int output, const MessageLite& message) {
+  std::string frame;
+  for (std::size_t i = 0; i < lengthBytes; ++i) frame += static_cast<char>(message.ByteSizeLong() >> (8 * i));
+  if (!message.AppendToString(&frame)) throw Disconnected();
+  writeBytes(output, frame);
+}
+
+void readMessage(int input, MessageLite& message) {
+  const std::string prefix = readBytes(input, lengthBytes);
+  std::uint32_t length = 0;
+  for (std::size_t i = 0; i < lengthBytes; ++i)
+    length |= std::uint32_t{static_cast<std::uint8_t>(prefix[i])} << (8 * i);
+  if (length > maxMessageBytes || !message.ParseFromString(readBytes(input, length))) throw Disconnected();
+}
+
+/// Reads each tensor once, so that one that cannot be read throws before anything is sent.
+void describeTensors(std::span<const Tensor> tensors, TensorTypes& types) {
+  for (const Tensor& tensor : tensors) {
+    std::ignore = tensor.bytes();
+    wire::TensorType& type = *types.Add();
+    type.set_element(std::to_underlying(tensor.type()));
+    type.mutable_extents()->Assign(tensor.extents().begin(), tensor.extents().end());
+  }
+}
+
+void writeElements(int output, std::span<const Tensor> tensors) {
+  wire::Chunk chunk;
+  for (const Tensor& tensor : tensors) {
+    const std::string_view bytes = asText(tensor.bytes());
+    for (std::size_t at = 0; at < bytes.size(); at += chunkBytes) {
+      chunk.set_elements(bytes.substr(at, chunkBytes));
+      writeMessage(output, chunk);
+    }
+  }
+}
+
+std::vector<Tensor> readElements(int input, const TensorTypes& types) {
+  wire::Chunk chunk;
+  const auto fill = [&](std::span<std::byte> rest) {
+    for (; !rest.empty(); rest = rest.subspan(chunk.elements().size())) {
+      readMessage(input, chunk);
+      if (chunk.elements().size() > rest.size()) throw Disconnected();
+      std::memcpy(rest.data(), chunk.elements().data(), chunk.elements().size());
+    }
+  };
+  std::vector<Tensor> tensors;
+  for (const wire::TensorType& type : types) {
+    const Extents extents(type.extents().begin(), type.extents().end());
+    tensors.push_back(Tensor::filled(static_cast<ElementType>(type.element()), extents, fill));
+  }
+  return tensors;
+}
+
+void encodeProfile(const Profile& profile, wire::Profile& message) {
+  wire::Timing& latency = *message.mutable_latency();
+  latency.set_median(profile.latency.median);
+  latency.set_lower_quartile(profile.latency.lowerQuartile);
+  latency.set_upper_quartile(profile.latency.upperQuartile);
+  latency.set_minimum(profile.latency.minimum);
+  latency.set_maximum(profile.latency.maximum);
+  latency.set_runs(profile.latency.runs);
+  message.set_compile_milliseconds(profile.compileMilliseconds);
+  for (const ClusterProfile& cluster : profile.clusters) {
+    message.add_cluster_milliseconds(cluster.milliseconds);
+    message.add_cluster_backends(cluster.backend);
+  }
+}
+
+Profile decodeProfile(const wire::Profile& message) {
+  const wire::Timing& latency = message.latency();
+  Profile profile{.latency = {latency.median(), latency.lower_quartile(), latency.upper_quartile(), latency.minimum(),
+                              latency.maximum(), latency.runs()},
+                  .compileMilliseconds = message.compile_milliseconds()};
+  for (int i = 0; i < std::min(message.cluster_milliseconds_size(), message.cluster_backends_size()); ++i) {
+    profile.clusters.push_back({message.cluster_milliseconds(i), std::string(message.cluster_backends(i))});
+  }
+  return profile;
+}
+
+}  // namespace
+
+std::string digestOf(const Plan& plan) {
+  std::string text = std::to_string(plan.activationBytes);
+  for (const Cluster& cluster : plan.clusters) {
+    text += formatted(";{}:{}:{}", cluster.summary, cluster.macs,
+                      joined(cluster.origins, ",", [](const NodePath& path) { return path.toString(); }));
+  }
+  return contentHash(text);
+}
+
+void Channel::send(const Request& request) const {
+  wire::Request message;
+  message.set_version(protocolVersion);
+  message.set_action(std::to_underlying(request.action));
+  message.set_runs(request.effort.runs);
+  message.set_seconds(request.effort.seconds);
+  for (const Task& task : request.tasks) {
+    wire::Job& job = *message.add_jobs();
+    job.set_file(task.file.string());
+    job.set_threads(task.threads);
+    job.set_plan_digest(task.planDigest);
+    for (const Option& option : options()) {
+      wire::Job::Setting& setting = *job.add_recipe();
+      setting.set_option(option.name);
+      for (const std::string& item : option.get(task.recipe)) setting.add_items(item);
+    }
+    describeTensors(task.inputs, *job.mutable_inputs());
+  }
+  writeMessage(m_output, message);
+  for (const Task& task : request.tasks) writeElements(m_output, task.inputs);
+}
+
+Request Channel::receiveRequest() const {
+  wire::Request message;
+  readMessage(m_input, message);
+  Request request{.action = static_cast<Action>(message.action()), .effort = {message.runs(), message.seconds()}};
+  for (const wire::Job& job : message.jobs()) {
+    request.tasks.push_back({.file = job.file(),
+                             .threads = job.threads(),
+                             .planDigest = std::string(job.plan_digest()),
+                             .inputs = readElements(m_input, job.inputs())});
+  }
+  // Only now, with the whole request read, can a failure be answered without losing the place in the stream.
+  if (message.version() != protocolVersion) throw internalError("the worker is from another version of Fusescope");
+  for (int i = 0; i < message.jobs_size(); ++i) {
+    for (const wire::Job::Setting& setting : message.jobs(i).recipe()) {
+      const Option* option = findOption(setting.option());
+      if (!option) throw internalError("the worker is too old for the option '{}'", setting.option());
+      option->assign(request.tasks[i].recipe, {setting.items().begin(), setting.items().end()});
+    }
+  }
+  return request;
+}
+
+void Channel::send(const Reply& reply) const {
+  wire::Reply message;
+  const auto* result = std::get_if<Result>(&reply);
+  if (result) {
+    wire::Reply::Result& encoded = *message.mutable_result();
+    for (const Profile& profile : result->profiles) encodeProfile(profile, *encoded.add_profiles());
+    describeTensors(result->outputs, *encoded.mutable_outputs());
+    encoded.set_unavailable(result->unavailable);
+  } else if (const auto* progress = std::get_if<Progress>(&reply)) {
+    message.mutable_progress()->set_stage(progress->stage);
+    message.mutable_progress()->set_done(progress->done);
+    message.mutable_progress()->set_total(progress->total);
+  } else {
+    const auto& error = std::get<Error>(reply);
+    const NodePath node = error.node().value_or(NodePath{});
+    message.mutable_failure()->set_kind(std::to_underlying(error.kind()));
+    message.mutable_failure()->set_message(error.what());
+    message.mutable_failure()->mutable_node()->Assign(node.steps.begin(), node.steps.end());
+  }
+  writeMessage(m_output, message);
+  if (result) writeElements(m_output, result->outputs);
+}
+
+Reply Channel::receiveReply() const {
+  wire::Reply message;
+  readMessage(m_input, message);
+  if (message.has_progress()) {
+    return Progress{std::string(message.progress().stage()), message.progress().done(), message.progress().total()};
+  }
+  if (message.has_failure()) {
+    const wire::Reply::Failure& failure = message.failure();
+    const NodePath node{{failure.node().begin(), failure.node().end()}};
+    return Error(static_cast<Error::Kind>(failure.kind()), std::string(failure.message()),
+                 node.steps.empty() ? std::nullopt : std::optional(node));
+  }
+  if (!message.has_result()) throw Disconnected();
+  Result result{.outputs = readElements(m_input, message.result().outputs()),
+                .unavailable = message.result().unavailable()};
+  for (const wire::Profile& profile : message.result().profiles()) result.profiles.push_back(decodeProfile(profile));
+  return result;
+}
+
+}  // namespace fusescope::protocol

@@ -1,0 +1,148 @@
+#include "profiler/worker/server.h"
+
+#include <algorithm>
+
+#include "backends/onnxruntime/session.h"
+#include "model/files.h"
+#include "model/onnx_file.h"
+#include "optimizer/rewrite/rewrite.h"
+#include "profiler/inputs.h"
+
+namespace fusescope {
+namespace {
+
+CompileOptions compileOptionsOf(const Debugging& debugging) {
+  const auto folderFor = [&](const char* dump) {
+    if (!debugging.dumps.contains(dump)) return std::filesystem::path();
+    const std::filesystem::path folder = std::filesystem::path(debugging.folder) / dump;
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) throw badInput("{}: cannot make the folder: {}", folder.string(), error.message());
+    return folder;
+  };
+  return {.optimize = !debugging.unoptimized,
+          .debugSymbols = debugging.symbols,
+          .checks = debugging.checks,
+          .sourceFolder = folderFor("kernels"),
+          .reportFolder = folderFor("reports")};
+}
+
+protocol::Result runOnOnnxRuntime(const protocol::Task& task) {
+  if (!OnnxRuntimeSession::isAvailable()) return {.unavailable = true};
+  OnnxRuntimeSession session(task.file, {.optimize = false});
+  session.bind(task.inputs);
+  session.run();
+  return {.outputs = session.outputs()};
+}
+
+}  // namespace
+
+Server::Server(protocol::Channel channel) : m_channel(channel), m_backend(makeCpuBackend(cacheFolder() / "kernels")) {}
+
+void Server::serve() {
+  try {
+    while (true) m_channel.send(answerNext());
+  } catch (const protocol::Disconnected&) {
+    return;
+  }
+}
+
+protocol::Reply Server::answerNext() {
+  try {
+    m_lastStage.clear();
+    return perform(m_channel.receiveRequest());
+  } catch (const Error& error) {
+    return error;
+  } catch (const protocol::Disconnected&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    m_compiled.clear();
+    return badInput("there is not enough memory to run the model at these shapes");
+  } catch (const std::exception& error) {
+    return internalError("the worker failed: {}", error.what());
+  }
+}
+
+protocol::Result Server::perform(const protocol::Request& request) {
+  if (request.tasks.empty()) throw internalError("the worker was given nothing to do");
+  if (request.action == protocol::Action::RunOnOnnxRuntime) return runOnOnnxRuntime(request.tasks[0]);
+
+  prepare(request.tasks);
+  const ProgressReport progress = [this](const Progress& now) { report(now); };
+  Executable& first = *m_compiled[0].executable;
+  const std::size_t clusters = m_compiled[0].plan->clusters.size();
+  protocol::Result result;
+  if (request.action == protocol::Action::Run) {
+    report({"Running"});
+    result.profiles = {runOnce(first, clusters)};
+    result.outputs = first.outputs();
+  } else if (request.action == protocol::Action::Profile) {
+    result.profiles = {measure(first, clusters, request.effort, progress)};
+  } else {
+    std::vector<Executable*> executables;
+    for (const Compiled& compiled : m_compiled) executables.push_back(compiled.executable.get());
+    result.profiles = measureInAlternation(executables, request.effort, progress);
+  }
+  for (std::size_t i = 0; i < result.profiles.size(); ++i) {
+    result.profiles[i].compileMilliseconds = m_compiled[i].compileMilliseconds;
+  }
+  return result;
+}
+
+void Server::prepare(const std::vector<protocol::Task>& tasks) {
+  report({"Planning"});
+  std::vector<Compiled> wanted;
+  for (const protocol::Task& task : tasks) {
+    std::error_code unreadable;  // readModel() says so, and why
+    const Source source{task.file, std::filesystem::last_write_time(task.file, unreadable),
+                        std::filesystem::file_size(task.file, unreadable)};
+    const auto kept = std::ranges::find(m_compiled, source, &Compiled::source);
+    if (kept == m_compiled.end()) {
+      wanted.push_back({source, readModel(task.file), task.recipe});
+    } else if (kept->executable && kept->recipe == task.recipe && kept->plan->target.threads == task.threads) {
+      wanted.push_back(
+          {source, kept->model, task.recipe, kept->plan, std::move(kept->executable), kept->compileMilliseconds});
+    } else {
+      wanted.push_back({source, kept->model, task.recipe});
+    }
+  }
+  m_compiled = std::move(wanted);  // frees the old executables before new ones are made
+
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    Compiled& compiled = m_compiled[i];
+    if (!compiled.executable) compile(compiled, tasks[i]);
+    const Recipe& recipe = compiled.recipe;
+    compiled.executable->bind(tasks[i].inputs.empty()
+                                  ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
+                                  : tasks[i].inputs);
+  }
+}
+
+void Server::compile(Compiled& compiled, const protocol::Task& task) {
+  compiled.plan = makePlan(compiled.model, task.recipe, Target::host(task.threads));
+  if (protocol::digestOf(*compiled.plan) != task.planDigest) {
+    throw badInput("{}: the worker planned it differently; if the file has changed, open it again", task.file.string());
+  }
+  CompileOptions options = compileOptionsOf(task.recipe.debugging);
+  options.progress = [this](std::size_t done, std::size_t total) {
+    try {
+      report({"Compiling", done, total});
+    } catch (const protocol::Disconnected&) {
+      return;  // this may be one of the compiler's threads; serve() finds out with its next reply
+    }
+  };
+  const Stopwatch watch;
+  compiled.executable = m_backend->compile(compiled.plan, options);
+  compiled.compileMilliseconds = watch.milliseconds();
+}
+
+// Each report wakes the client, which takes a core from the model.
+void Server::report(const Progress& progress) {
+  constexpr double pauseMilliseconds = 100;
+  if (progress.stage == m_lastStage && m_sinceReport.milliseconds() < pauseMilliseconds) return;
+  m_lastStage = progress.stage;
+  m_sinceReport = {};
+  m_channel.send(progress);
+}
+
+}  // namespace fusescope

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "profiler/protocol.h"
+#include "profiler/worker/measure.h"
+
+namespace fusescope {
+
+/// The worker's side of the conversation. Between requests it keeps the models, kernels and executables of the last.
+class Server {
+ public:
+  explicit Server(protocol::Channel channel);
+
+  /// Answers requests until the client goes.
+  void serve();
+
+ private:
+  /// A file as it was when it was read.
+  struct Source {
+    std::filesystem::path file;
+    std::filesystem::file_time_type modified;
+    std::uintmax_t size = 0;
+
+    bool operator==(const Source&) const = default;
+  };
+
+  struct Compiled {
+    Source source;
+    Model model;
+    Recipe recipe;
+    PlanPtr plan;
+    std::unique_ptr<Executable> executable;
+    double compileMilliseconds = 0;
+  };
+
+  protocol::Reply answerNext();
+  protocol::Result perform(const protocol::Request& request);
+  /// Leaves a Compiled for each task in m_compiled, with its inputs bound.
+  void prepare(const std::vector<protocol::Task>& tasks);
+  void compile(Compiled& compiled, const protocol::Task& task);
+  void report(const Progress& progress);
+
+  protocol::Channel m_channel;
+  std::unique_ptr<Backend> m_backend;
+  std::vector<Compiled> m_compiled;
+  std::string m_lastStage;
+  Stopwatch m_sinceReport;
+};
+
+}  // namespace fusescope
