@@ -9,6 +9,13 @@ JobSlot::~JobSlot() {
   m_threads.waitForDone();
 }
 
+void JobSlot::start(const std::function<void(const Monitor&)>& work) {
+  launch([work](const Monitor& monitor) -> Delivery {
+    work(monitor);
+    return [] {};
+  });
+}
+
 void JobSlot::cancel() {
   m_stop.request_stop();
   if (std::exchange(m_busy, false)) emit busyChanged();

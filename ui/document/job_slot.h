@@ -28,6 +28,8 @@ class JobSlot : public QObject {
       return [done, result = work(monitor)]() mutable { done(std::move(result)); };
     });
   }
+  /// For work that has no result.
+  void start(const std::function<void(const Monitor&)>& work);
   void cancel();
 
   [[nodiscard]] bool isBusy() const { return m_busy; }

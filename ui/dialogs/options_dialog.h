@@ -1,0 +1,12 @@
+#pragma once
+
+class QWidget;
+
+namespace fusescope::ui {
+
+class Document;
+
+/// A control for each declared option, a page for each group. OK makes one step of undo.
+void openOptionsDialog(QWidget* parent, Document& document);
+
+}  // namespace fusescope::ui

@@ -1,0 +1,77 @@
+#include "ui/document/colouring.h"
+
+#include "model/units.h"
+#include "ui/widgets/strings.h"
+
+namespace fusescope::ui {
+
+QStringList Colouring::titles() { return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "CSV file…"}; }
+
+Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer)
+    : m_document(&document), m_planner(&planner), m_measurer(&measurer) {
+  document.watch(m_importing, "Reading", "Cannot colour by this file");
+  connect(&document, &Document::opened, this, [this] {
+    m_importing.cancel();
+    m_imported.reset();
+    m_by = By::Operator;
+  });
+  connect(&measurer, &Measurer::changed, this, &Colouring::changed);
+  connect(&measurer, &Measurer::firstMeasured, this, [this] {
+    if (m_by != By::Memory) setBy(By::Time);
+  });
+}
+
+void Colouring::setBy(By by) {
+  m_by = by;
+  if (by == By::Time && !m_measurer->latest()) m_measurer->profile();
+  if (by == By::Memory) m_planner->requirePlan();
+  emit changed();
+}
+
+void Colouring::import(const std::filesystem::path& file) {
+  m_importing.start(
+      [file, model = m_document->model()](const Monitor&) { return readSeries(file, model); },
+      [this](ImportedSeries imported) {
+        m_imported = std::move(imported.series);
+        setBy(By::File);
+        const std::vector<std::string>& unknown = imported.unknownNames;
+        emit m_document->noticed(
+            {.kind = Notice::Kind::Warning,
+             .text = unknown.empty() ? QString()
+                                     : shown(formatted("Left out {} naming no node, such as '{}'.",
+                                                       counted(std::ssize(unknown), "row"), unknown.front()))});
+      });
+}
+
+std::optional<Series> Colouring::times() const {
+  const MeasurementPtr& latest = m_measurer->latest();
+  if (!latest) return {};
+  std::vector<double> milliseconds;
+  for (const ClusterProfile& cluster : latest->profile.clusters) milliseconds.push_back(cluster.milliseconds);
+  Series series = timeSeries(*latest->job.plan, milliseconds);
+  if (m_measurer->isStale()) {  // the clusters have other numbers now
+    for (Series::Figure& figure : series.figures) figure.cluster = none;
+  }
+  return series;
+}
+
+Overlay Colouring::overlay() const {
+  const auto memory = [this] {
+    return m_planner->plan() ? std::optional(memorySeries(*m_planner->plan())) : std::nullopt;
+  };
+  const bool isStale = m_measurer->isStale();
+  switch (m_by) {
+    case By::Operator: return {};
+    case By::Time:
+      return m_measurer->latest() ? Overlay{.heat = times(), .aside = memory(), .stale = isStale} : Overlay{};
+    case By::Memory:
+      return {.heat = memory(), .aside = isStale ? std::nullopt : times(), .stale = !m_planner->isCurrent()};
+    case By::Macs: return {.count = Overlay::Count::Macs};
+    case By::Parameters: return {.count = Overlay::Count::Parameters};
+    case By::Bytes: return {.count = Overlay::Count::Bytes};
+    case By::File: return {.heat = m_imported};
+  }
+  return {};
+}
+
+}  // namespace fusescope::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QObject>
+#include <cstdint>
+
+#include "renderers/overlay.h"
+#include "ui/document/measurer.h"
+
+namespace fusescope::ui {
+
+/// What the views are coloured by.
+class Colouring : public QObject {
+  Q_OBJECT
+
+ public:
+  enum class By : std::uint8_t { Operator, Time, Memory, Macs, Parameters, Bytes, File };
+  /// In the order of By.
+  static QStringList titles();
+
+  Colouring(Document& document, Planner& planner, Measurer& measurer);
+
+  [[nodiscard]] By by() const { return m_by; }
+  /// Asks for the Plan or the measurement that the choice needs. For By::File, call import().
+  void setBy(By by);
+  /// Colours by a CSV file of nodes and values.
+  void import(const std::filesystem::path& file);
+  [[nodiscard]] Overlay overlay() const;
+
+ signals:
+  void changed();
+
+ private:
+  [[nodiscard]] std::optional<Series> times() const;
+
+  Document* m_document;
+  Planner* m_planner;
+  Measurer* m_measurer;
+  By m_by = By::Operator;
+  std::optional<Series> m_imported;
+  JobSlot m_importing;
+};
+
+}  // namespace fusescope::ui

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <QObject>
+#include <QUndoStack>
+#include <filesystem>
+
+#include "optimizer/recipe.h"
+#include "profiler/worker.h"
+#include "resources/samples/samples.h"
+#include "ui/document/activities.h"
+#include "ui/document/notice.h"
+#include "ui/document/selection.h"
+
+namespace fusescope::ui {
+
+/// The open model and what the user has chosen: its Recipe, with undo, and the selection.
+class Document : public QObject {
+  Q_OBJECT
+
+ public:
+  Document();
+
+  /// Reads on another thread. If that fails, what is open stays open.
+  void open(const std::filesystem::path& file);
+  /// Writes the sample to the cache first, as the worker reads models from files.
+  void open(const samples::Sample& sample);
+  /// Reads the file again, and keeps the Recipe.
+  void reload();
+
+  [[nodiscard]] bool isOpen() const { return m_source.graph != nullptr; }
+  [[nodiscard]] const std::filesystem::path& file() const { return m_file; }
+  /// What the file holds.
+  [[nodiscard]] const Model& source() const { return m_source; }
+  /// The source with the Recipe's edits, and its picture: the Original view.
+  [[nodiscard]] const Model& model() const { return m_state.model; }
+  [[nodiscard]] const DiagramPtr& diagram() const { return m_state.diagram; }
+
+  [[nodiscard]] const Recipe& recipe() const { return m_state.recipe; }
+  /// The Recipe with usual sizes for the dimensions that it leaves open: what is planned, run and saved.
+  [[nodiscard]] Recipe recipeForRun() const;
+  /// One step of undo. If the Recipe's edits do not suit the model, that is reported and nothing changes.
+  void setRecipe(const Recipe& recipe, const QString& description);
+  /// As setRecipe(), from a file.
+  void openRecipe(const std::filesystem::path& file);
+  [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
+
+  [[nodiscard]] const Selection& selection() const { return m_selection; }
+  /// `origin` is passed on, so that the view in which the user picked need not follow.
+  void select(Selection selection, const QObject* origin = nullptr);
+
+  [[nodiscard]] Worker& worker() { return m_worker; }
+  [[nodiscard]] Activities& activities() { return m_activities; }
+  /// Shows the slot's progress and lets it be cancelled, and reports its errors after `failure`.
+  void watch(JobSlot& slot, const std::string& stage, const QString& failure);
+  /// Tells the user, with a link to the node at fault: "<failure>: <the error>".
+  void report(const Error& error, const QString& failure, Notice::Kind kind = Notice::Kind::Error);
+
+ signals:
+  /// Another file is open. modelChanged and recipeChanged follow.
+  void opened();
+  /// By opening, reloading or an edit. recipeChanged follows.
+  void modelChanged();
+  void recipeChanged();
+  void selectionChanged(const QObject* origin);
+  void noticed(const fusescope::ui::Notice& notice);
+
+ private:
+  /// A step of undo keeps the edited model with its Recipe, so that undoing never waits or fails.
+  struct State {
+    Recipe recipe;
+    Model model;
+    DiagramPtr diagram;
+  };
+  class SwapState;
+
+  static State stateOf(const Model& source, const Recipe& recipe);
+  void read(const std::filesystem::path& file, bool keepRecipe);
+  State exchangeState(State state);
+
+  std::filesystem::path m_file;
+  Model m_source;
+  State m_state;
+  Selection m_selection;
+  QUndoStack m_undoStack;
+  Worker m_worker;
+  Activities m_activities;
+  JobSlot m_reading;
+  JobSlot m_editing;
+};
+
+}  // namespace fusescope::ui

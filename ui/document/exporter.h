@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QObject>
+#include <deque>
+
+#include "renderers/export.h"
+#include "ui/document/document.h"
+
+namespace fusescope::ui {
+
+/// Writes files on another thread, and tells the user how it went.
+class Exporter : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Exporter(Document& document);
+
+  /// The optimized model, verified against the original.
+  void exportModel(const std::filesystem::path& file);
+  void exportPicture(const Picture& picture, const std::filesystem::path& file);
+  void exportTensor(const Tensor& tensor, const std::filesystem::path& file);
+  void saveRecipe(const std::filesystem::path& file);
+
+ private:
+  /// `write` returns what to add to "Wrote FILE".
+  void write(const std::filesystem::path& file, std::function<std::string(const Monitor&)> write);
+  void startNext();
+
+  Document* m_document;
+  /// A second export waits for the first, which a new job in the slot would cancel.
+  std::deque<std::function<QString(const Monitor&)>> m_waiting;
+  JobSlot m_writing;
+};
+
+}  // namespace fusescope::ui

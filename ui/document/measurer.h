@@ -1,0 +1,62 @@
+#pragma once
+
+#include <QObject>
+#include <memory>
+
+#include "ui/document/planner.h"
+
+namespace fusescope::ui {
+
+struct Measurement {
+  Job job;
+  Profile profile;
+};
+using MeasurementPtr = std::shared_ptr<const Measurement>;
+
+/// Profiles the Planner's Plan in the worker, and keeps the latest measurement and the first.
+class Measurer : public QObject {
+  Q_OBJECT
+
+ public:
+  Measurer(Document& document, Planner& planner);
+
+  /// Measures as soon as there is a Plan.
+  void profile();
+  [[nodiscard]] bool isBusy() const { return m_isWanted || m_measuring.isBusy(); }
+  /// Once a model has been profiled, each new Plan is too.
+  [[nodiscard]] bool isLive() const { return m_isLive; }
+  void setLive(bool live);
+
+  /// Null before the first.
+  [[nodiscard]] const MeasurementPtr& latest() const { return m_latest; }
+  /// The first that was made with the latest's input shapes.
+  [[nodiscard]] const MeasurementPtr& baseline() const { return m_baseline; }
+  /// Whether the Recipe has changed since the latest.
+  [[nodiscard]] bool isStale() const;
+  /// For each cluster of the Planner's Plan, the latest measurement of the same nodes, if there is one.
+  [[nodiscard]] const std::vector<std::optional<ClusterProfile>>& clusters() const { return m_clusters; }
+
+ signals:
+  /// The Plan, the measurement, or whether that is stale.
+  void changed();
+  /// The open file was profiled for the first time.
+  void firstMeasured();
+
+ private:
+  void followPlan();
+  void measure();
+  void matchClusters();
+
+  Document* m_document;
+  Planner* m_planner;
+  MeasurementPtr m_latest;
+  MeasurementPtr m_baseline;
+  std::vector<std::optional<ClusterProfile>> m_clusters;
+  bool m_isLive = true;
+  bool m_isWanted = false;
+  bool m_wasProfiled = false;
+  JobSlot m_starting;
+  JobSlot m_measuring;
+};
+
+}  // namespace fusescope::ui

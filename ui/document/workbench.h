@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ui/document/colouring.h"
+#include "ui/document/comparer.h"
+#include "ui/document/exporter.h"
+#include "ui/document/file_watch.h"
+
+namespace fusescope::ui {
+
+/// All that the window shows, and no widget. Each part follows those before it.
+struct Workbench {
+  Document document;
+  Planner planner{document};
+  Measurer measurer{document, planner};
+  Colouring colouring{document, planner, measurer};
+  Comparer comparer{document};
+  Exporter exporter{document};
+  FileWatch fileWatch{document};
+
+  /// A selection speaks of the open model's nodes, also when it was made in the model that it is compared with.
+  void select(Selection selection, const DiagramPtr& madeIn, const QObject* origin = nullptr) {
+    const ComparedModelsPtr& compared = comparer.compared();
+    if (compared && madeIn == compared->b.diagram) selection.nodes = compared->b.partnersOf(selection.nodes);
+    document.select(std::move(selection), origin);
+  }
+
+  void select(const DiagramPtr& diagram, ItemId item, const QObject* origin = nullptr) {
+    select(Selection::of(diagram, item), diagram, origin);
+  }
+};
+
+}  // namespace fusescope::ui

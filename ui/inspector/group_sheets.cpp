@@ -1,0 +1,127 @@
+#include "model/units.h"
+#include "ui/dialogs/interface_dialog.h"
+#include "ui/inspector/sheets.h"
+#include "ui/inspector/wording.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/items.h"
+#include "ui/widgets/strings.h"
+
+namespace fusescope::ui {
+namespace {
+
+QString countOf(std::int64_t count) { return shown(formatCount(static_cast<double>(count))); }
+QString bytesOf(std::int64_t bytes) { return shown(formatBytes(static_cast<double>(bytes))); }
+
+void writeSize(Sheet& sheet, int nodes, const Cost& cost) {
+  sheet.figures({{"Nodes", shown(formatInteger(nodes))},
+                 {"MACs", countOf(cost.macs), wording::countedMacs},
+                 {"Parameters", countOf(cost.parameters)},
+                 {"Weights", bytesOf(cost.weightBytes)}});
+}
+
+void writeItems(const Subject& subject, const QString& title, const DiagramPtr& diagram,
+                const std::vector<ItemId>& items) {
+  if (!items.empty()) subject.sheet.section(title);
+  subject.sheet.list(items.size(), [&](std::size_t place) {
+    subject.linkTo(diagram, items[place], cellOf(diagram->items[items[place]]));
+  });
+}
+
+ItemId itemOfValue(const Diagram& diagram, ValueId value, bool isInput) {
+  const auto found = std::ranges::find_if(diagram.items, [&](const Diagram::Item& item) {
+    return item.graph == diagram.graph.get() && item.value == value &&
+           item.kind == (isInput ? Diagram::Kind::Input : Diagram::Kind::Output);
+  });
+  return found == diagram.items.end() ? none : static_cast<ItemId>(found - diagram.items.begin());
+}
+
+}  // namespace
+
+void Subject::linkTo(const DiagramPtr& diagram, ItemId item, const Cell& cell) const {
+  sheet.link(cell, [&workbench = workbench, diagram, item] { workbench.select(diagram, item); });
+}
+
+void writeCost(Sheet& sheet, const Cost& cost) {
+  sheet.section("By count");
+  if (cost.macs > 0) sheet.fact("MACs", countOf(cost.macs), wording::countedMacs);
+  if (cost.parameters > 0) sheet.fact("Parameters", countOf(cost.parameters) + " in " + bytesOf(cost.weightBytes));
+  sheet.fact("Reads", bytesOf(cost.inputBytes), "Weights apart. An open dimension counts as 1.");
+  sheet.fact("Writes", bytesOf(cost.outputBytes), "If nothing were fused. An open dimension counts as 1.");
+}
+
+void writeInterface(Sheet& sheet, const Model& model, const std::function<void(ValueId, bool)>& clicked) {
+  for (const bool isInput : {true, false}) {
+    const std::vector<ValueId>& values = isInput ? model.graph->inputs : model.graph->outputs;
+    if (!values.empty()) sheet.section(isInput ? "Inputs" : "Outputs");
+    sheet.list(values.size(), [&](std::size_t place) {
+      const Value& value = model.graph->values[values[place]];
+      sheet.link({.text = shown(value.name), .detail = shown(value.type.toString())},
+                 [clicked, id = values[place], isInput] { clicked(id, isInput); });
+    });
+  }
+}
+
+void writeOverview(const Subject& subject) {
+  const Document& document = subject.workbench.document;
+  const Diagram::Item& root = document.diagram()->items[Diagram::root];
+  subject.sheet.heading(iconOf("graph"), fromPath(document.file().filename()),
+                        "Select a node, a block or a cluster to see all that is known of it.");
+  writeSize(subject.sheet, root.nodeCount, root.cost);
+  writeInterface(subject.sheet, document.model(),
+                 [&workbench = subject.workbench, diagram = document.diagram()](ValueId value, bool isInput) {
+                   if (const ItemId item = itemOfValue(*diagram, value, isInput); item != none)
+                     workbench.select(diagram, item);
+                 });
+}
+
+void writeValue(const Subject& subject) {
+  const Diagram::Item& item = subject.item();
+  const DiagramPtr& diagram = subject.selection.diagram;
+  const Value& value = item.graph->values[item.value];
+  Sheet& sheet = subject.sheet;
+  sheet.heading(iconOf(item), shown(value.name), {});
+  if (!item.problem.isEmpty()) sheet.note(item.problem, Tone::Danger);
+  sheet.section(item.kind == Diagram::Kind::Output ? "Output" : "Input");
+  sheet.fact("Type", shown(nameOf(value.type.element)));
+  sheet.fact("Shape", value.type.shape ? shown(toString(*value.type.shape)) : "Unknown");
+
+  Document& document = subject.workbench.document;
+  const Graph& open = *document.model().graph;
+  const bool isInput = item.kind == Diagram::Kind::Input;
+  const std::vector<ValueId>& ends = isInput ? open.inputs : open.outputs;
+  const auto end = std::ranges::find(ends, value.name, [&](ValueId id) { return open.values[id].name; });
+  if (end != ends.end() && item.graph == diagram->graph.get()) {
+    sheet.buttons({makeButton(
+        isInput ? "Rename, fix or free a dimension…" : "Rename…", "small",
+        [&sheet, &document, id = *end, isInput] { openInterfaceDialog(sheet.window(), document, id, isInput); })});
+  }
+  writeItems(subject, "Comes from", diagram, diagram->producersOf(subject.selection.item));
+  writeItems(subject, "Read by", diagram, diagram->consumersOf(subject.selection.item));
+}
+
+void writeGroup(const Subject& subject) {
+  const Selection& selection = subject.selection;
+  if (selection.diagram) {
+    const Diagram::Item& item = subject.item();
+    subject.sheet.heading(iconOf(item), item.title, item.name == item.title ? QString() : item.name);
+    if (!item.problem.isEmpty()) subject.sheet.note(item.problem, Tone::Danger);
+    writeSize(subject.sheet, item.nodeCount, item.cost);
+    writeClustersOf(subject);
+    writeItems(subject, "Contents", selection.diagram, item.children);
+    return;
+  }
+  const DiagramPtr& diagram = subject.workbench.document.diagram();
+  const std::vector<ItemId> items = diagram->itemsOf(selection.nodes);
+  Cost cost;
+  for (ItemId end = 0; const ItemId item : items) {
+    if (item < end) continue;  // counted with the node that owns its body
+    cost += diagram->items[item].cost;
+    end = diagram->items[item].end;
+  }
+  subject.sheet.heading(iconOf("graph"), shown(counted(std::ssize(selection.nodes), "node")), {});
+  writeSize(subject.sheet, static_cast<int>(selection.nodes.size()), cost);
+  writeClustersOf(subject);
+  writeItems(subject, "Nodes", diagram, items);
+}
+
+}  // namespace fusescope::ui

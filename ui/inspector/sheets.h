@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ui/document/workbench.h"
+#include "ui/widgets/sheet.h"
+
+// What the inspector writes for each kind of thing.
+
+namespace fusescope::ui {
+
+/// A selection, and the sheet that is being written for it.
+struct Subject {
+  Sheet& sheet;
+  Workbench& workbench;
+  const Selection& selection;
+
+  /// For a selection that has one.
+  [[nodiscard]] const Diagram::Item& item() const { return selection.diagram->items[selection.item]; }
+  /// A line that selects the item.
+  void linkTo(const DiagramPtr& diagram, ItemId item, const Cell& cell) const;
+};
+
+/// With nothing selected: the model's size, inputs and outputs.
+void writeOverview(const Subject& subject);
+/// An input or an output.
+void writeValue(const Subject& subject);
+void writeNode(const Subject& subject, bool withDocumentation);
+void writeCluster(const Subject& subject, int cluster);
+/// A block, or several things.
+void writeGroup(const Subject& subject);
+
+/// The clusters that do the selection's work, with their time and memory.
+void writeClustersOf(const Subject& subject);
+void writeCost(Sheet& sheet, const Cost& cost);
+/// The model's inputs and outputs, each a line that calls `clicked`.
+void writeInterface(Sheet& sheet, const Model& model, const std::function<void(ValueId value, bool isInput)>& clicked);
+
+}  // namespace fusescope::ui

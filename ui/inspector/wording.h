@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+// What the figures mean, said once for every panel that shows them.
+
+namespace fusescope::ui {
+namespace wording {
+
+inline constexpr auto clusterTime = "The median of the instrumented runs";
+inline constexpr auto ownBytes = "The cluster's own results, tiles and scratch";
+inline constexpr auto liveBytes = "All activations that are alive while the cluster runs, its own included";
+inline constexpr auto macs = "Multiply-accumulates of convolutions, matrix products and recurrences";
+inline constexpr auto countedMacs = "Multiply-accumulates, by count. An open dimension counts as 1.";
+inline constexpr auto rate = "Two operations for each multiply-accumulate, over the measured time";
+
+}  // namespace wording
+
+constexpr double gigaflopsOf(std::int64_t macs, double milliseconds) {
+  return 2e-6 * static_cast<double>(macs) / milliseconds;
+}
+
+}  // namespace fusescope::ui

@@ -1,0 +1,117 @@
+#include "ui/widgets/controls.h"
+
+#include <QPainter>
+#include <QStyle>
+
+namespace fusescope::ui {
+namespace {
+
+class Emblem : public QWidget {
+ public:
+  explicit Emblem(QIcon icon) : m_icon(std::move(icon)) {}
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    QPainter painter(this);
+    m_icon.paint(&painter, rect());
+  }
+
+ private:
+  QIcon m_icon;
+};
+
+template <class Layout>
+Layout* makeLayout(QWidget* owner, QMargins margins, int spacing) {
+  auto* layout = new Layout(owner);
+  layout->setContentsMargins(margins);
+  layout->setSpacing(spacing);
+  return layout;
+}
+
+}  // namespace
+
+void setRole(QWidget* widget, const char* role) {
+  widget->setProperty("role", role);
+  if (widget->testAttribute(Qt::WA_WState_Polished)) widget->style()->polish(widget);
+}
+
+QFrame* makeFrame(const char* role) {
+  auto* frame = new QFrame;
+  setRole(frame, role);
+  return frame;
+}
+
+QFrame* makeRule(int height) {
+  QFrame* rule = makeFrame("rule");
+  rule->setFixedSize(1, height);
+  return rule;
+}
+
+QHBoxLayout* makeRow(QWidget* owner, QMargins margins, int spacing) {
+  return makeLayout<QHBoxLayout>(owner, margins, spacing);
+}
+
+QVBoxLayout* makeColumn(QWidget* owner, QMargins margins, int spacing) {
+  return makeLayout<QVBoxLayout>(owner, margins, spacing);
+}
+
+QPushButton* makeButton(const QString& text, const char* role, const std::function<void()>& clicked) {
+  auto* button = new QPushButton(text);
+  setRole(button, role);
+  button->setFocusPolicy(Qt::TabFocus);
+  button->setAutoDefault(false);
+  if (clicked) QObject::connect(button, &QPushButton::clicked, button, clicked);
+  return button;
+}
+
+QToolButton* makeToolButton(QAction* action) {
+  auto* button = new QToolButton;
+  button->setDefaultAction(action);
+  button->setIconSize({18, 18});
+  button->setAccessibleName(action->iconText());
+  return button;
+}
+
+QPushButton* makeButton(QAction* action, const QString& text, const char* role) {
+  QPushButton* button = makeButton(' ' + text, role, [action] { action->trigger(); });
+  button->setIcon(action->icon());
+  button->setToolTip(action->toolTip());
+  button->setAccessibleName(text);
+  button->setEnabled(action->isEnabled());
+  QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
+  return button;
+}
+
+QWidget* makeEmblem(const QIcon& icon, int size) {
+  auto* emblem = new Emblem(icon);
+  emblem->setFixedSize(size, size);
+  return emblem;
+}
+
+QTabBar* makeTabs(const QString& accessibleName, const QStringList& titles, const char* role) {
+  auto* tabs = new QTabBar;
+  setRole(tabs, role);
+  tabs->setAccessibleName(accessibleName);
+  tabs->setFont(fontOf(Lettering::Strong));
+  tabs->setDrawBase(false);
+  tabs->setExpanding(false);
+  tabs->setUsesScrollButtons(false);
+  for (const QString& title : titles) tabs->addTab(title);
+  return tabs;
+}
+
+QAction* makeAction(QObject* owner, const QString& text, const QString& icon, const QKeySequence& shortcut,
+                    const std::function<void()>& triggered) {
+  auto* action = new QAction(text, owner);
+  if (!icon.isEmpty()) action->setIcon(iconOf(icon));
+  action->setShortcut(shortcut);
+  action->setToolTip(withShortcut(action->iconText().remove("…"), shortcut));
+  if (triggered) QObject::connect(action, &QAction::triggered, owner, triggered);
+  return action;
+}
+
+QString withShortcut(const QString& text, const QKeySequence& shortcut) {
+  return shortcut.isEmpty() ? text : QString("%1 (%2)").arg(text, shortcut.toString(QKeySequence::NativeText));
+}
+
+}  // namespace fusescope::ui

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QFrame>
+#include <QScrollArea>
+#include <functional>
+#include <vector>
+
+#include "ui/widgets/cell.h"
+
+class QVBoxLayout;
+
+namespace fusescope::ui {
+
+/// A page of facts, written from the top down.
+class Sheet : public QFrame {
+ public:
+  struct Figure {
+    QString caption;
+    QString value;
+    QString help;
+    Tone tone = Tone::Normal;
+  };
+
+  Sheet();
+
+  void heading(const QIcon& icon, const QString& title, const QString& subtitle);
+  void section(const QString& title);
+  /// Large figures on tiles, two to a row.
+  void figures(const std::vector<Figure>& figures);
+  /// With `clicked`, the value is a link.
+  void fact(const QString& name, const QString& value, const QString& help = {}, Tone tone = Tone::Normal,
+            const std::function<void()>& clicked = {});
+  void note(const QString& text, Tone tone = Tone::Muted);
+  /// A line with the cell's text on the left and its detail on the right, which does something if it is clicked.
+  void link(const Cell& cell, const std::function<void()>& clicked);
+  /// Calls `write` for each of `count` things, but only for the first of very many.
+  void list(std::size_t count, const std::function<void(std::size_t)>& write);
+  void add(QWidget* widget);
+  void space();
+  void buttons(const std::vector<QWidget*>& buttons);
+
+ private:
+  QVBoxLayout* m_column;
+};
+
+/// Scrolls one Sheet at a time.
+class SheetView : public QScrollArea {
+ public:
+  explicit SheetView(const QString& name);
+
+  void setSheet(Sheet* sheet, bool keepPosition = false);
+};
+
+}  // namespace fusescope::ui

@@ -1,0 +1,112 @@
+#include "ui/widgets/table.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QScrollBar>
+
+namespace fusescope::ui {
+
+ItemView::ItemView(const QString& name) {
+  setObjectName(name);
+  setAccessibleName(name);
+  setItemDelegate(new CellDelegate(this));
+  setUniformRowHeights(true);
+  setIconSize({16, 16});
+  setIndentation(15);
+  setEditTriggers(NoEditTriggers);
+  header()->setStretchLastSection(false);
+  header()->setSectionsMovable(false);
+  header()->setFont(fontOf(Lettering::Small));
+}
+
+void ItemView::setPlaceholder(const QString& text) {
+  m_placeholder = text;
+  viewport()->update();
+}
+
+void ItemView::paintEvent(QPaintEvent* event) {
+  QTreeView::paintEvent(event);
+  if (model() && model()->rowCount() > 0) return;
+  QPainter painter(viewport());
+  painter.setPen(colorOf(Tone::Muted));
+  painter.drawText(viewport()->rect().adjusted(24, 8, -24, -8), Qt::AlignCenter | Qt::TextWordWrap, m_placeholder);
+}
+
+Table::Table(const QString& name, const std::vector<Column>& columns)
+    : ItemView(name), m_model(new TableModel(columns, this)) {
+  QTreeView::setModel(m_model);
+  setRootIsDecorated(false);
+  for (int column = 0; column < std::ssize(columns); ++column) {
+    if (columns[column].width > 0) {
+      setColumnWidth(column, columns[column].width);
+    } else {
+      header()->setSectionResizeMode(column, QHeaderView::Stretch);
+    }
+  }
+  setHeaderHidden(columns.front().title.isEmpty());
+  header()->setSortIndicator(-1, Qt::AscendingOrder);
+  setSortingEnabled(!isHeaderHidden());
+  header()->setSortIndicatorShown(false);  // the model puts an arrow in the title
+}
+
+void Table::setRecords(int count, TableModel::CellSource cells) {
+  const QScopedValueRollback following(m_isFollowing, true);
+  const int scrolled = verticalScrollBar()->value();
+  m_model->setRecords(count, std::move(cells));
+  doItemsLayout();
+  verticalScrollBar()->setValue(scrolled);
+}
+
+void Table::selectRecords(std::span<const int> records) {
+  const QScopedValueRollback following(m_isFollowing, true);
+  std::vector<int> rows;
+  for (const int record : records) rows.push_back(m_model->rowOf(record));
+  std::ranges::sort(rows);
+  QItemSelection selection;
+  for (const auto run : rows | std::views::chunk_by([](int a, int b) { return b == a + 1; })) {
+    selection.select(m_model->index(run.front(), 0), m_model->index(run.back(), m_model->columnCount() - 1));
+  }
+  selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect);
+  if (rows.empty()) return;
+  selectionModel()->setCurrentIndex(m_model->index(rows.front(), 0), QItemSelectionModel::NoUpdate);
+  scrollTo(currentIndex());
+}
+
+std::vector<int> Table::selectedRecords() const {
+  std::vector<int> records;
+  for (const QItemSelectionRange& range : selectionModel()->selection()) {
+    for (int row = range.top(); row <= range.bottom(); ++row) records.push_back(m_model->recordAt(row));
+  }
+  return records;
+}
+
+void Table::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
+  QTreeView::selectionChanged(selected, deselected);
+  if (!m_isFollowing) emit picked(selectedRecords());
+}
+
+void Table::keyPressEvent(QKeyEvent* event) {
+  if (event->matches(QKeySequence::Copy)) {
+    copySelection();
+  } else {
+    QTreeView::keyPressEvent(event);
+  }
+}
+
+void Table::copySelection() const {
+  QStringList lines;
+  for (const int record : selectedRecords()) {
+    QStringList cells;
+    for (int column = 0; column < m_model->columnCount(); ++column) {
+      cells << m_model->index(m_model->rowOf(record), column).data(Qt::AccessibleTextRole).toString().simplified();
+    }
+    lines << cells.join('\t');
+  }
+  QApplication::clipboard()->setText(lines.join('\n'));
+}
+
+}  // namespace fusescope::ui

@@ -1,0 +1,98 @@
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+#include <QDropEvent>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+
+#include "ui/canvas/canvas.h"
+#include "ui/document/workbench.h"
+#include "ui/views/views.h"
+#include "ui/views/welcome_page.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/strings.h"
+#include "ui/window/menus.h"
+#include "ui/window/strip.h"
+#include "ui/window/tool_bar.h"
+#include "ui/window/workspace.h"
+
+namespace fusescope::ui {
+namespace {
+
+constexpr auto geometryKey = "window/geometry";
+constexpr auto docksKey = "window/docks";
+/// Raise this when docks are added or removed, so that an old layout is not restored.
+constexpr int docksVersion = 1;
+
+QString droppedFile(const QDropEvent& event) { return event.mimeData()->urls().value(0).toLocalFile(); }
+
+}  // namespace
+
+void prepareApplication() {
+  QApplication::setOrganizationName("fusescope");
+  QApplication::setApplicationName("fusescope");
+  QApplication::setApplicationDisplayName("Fusescope");
+  QApplication::setDesktopFileName("fusescope");
+  Appearance::instance();
+  QApplication::setWindowIcon(QIcon(":/icons/fusescope.svg"));
+}
+
+MainWindow::MainWindow() : m_workbench(std::make_unique<Workbench>()), m_workspace(new Workspace(*m_workbench)) {
+  Document& document = m_workbench->document;
+  auto* menus = new Menus(*this, *m_workbench, *m_workspace);
+  auto* work = new QWidget;
+  QVBoxLayout* column = makeColumn(work);
+  column->addWidget(new ToolBar(*m_workbench, *menus));
+  column->addWidget(new Strip(*m_workbench));
+  column->addWidget(m_workspace, 1);
+  auto* pages = new QStackedWidget;
+  pages->addWidget(new WelcomePage(document, menus->buttons().open));
+  pages->addWidget(work);
+  setCentralWidget(pages);
+  setAcceptDrops(true);
+  pages->setFocus();
+
+  connect(&document, &Document::opened, pages, [this, pages, work, &document] {
+    pages->setCurrentWidget(work);
+    m_workspace->views().canvas()->setFocus();
+    setWindowTitle(fromPath(document.file().parent_path().filename() / document.file().filename()));
+  });
+  const QSettings settings;
+  if (!restoreGeometry(settings.value(geometryKey).toByteArray()))
+    resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+  m_workspace->restoreState(settings.value(docksKey).toByteArray(), docksVersion);
+}
+
+MainWindow::~MainWindow() {
+  // The widgets refer to the workbench, so they go first, and hear no more of the focus as they do.
+  if (QWidget* focused = focusWidget()) focused->clearFocus();
+  delete centralWidget();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (!droppedFile(*event).isEmpty()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  const QString file = droppedFile(*event);
+  Document& document = m_workbench->document;
+  if (document.isOpen() && file.endsWith(".json", Qt::CaseInsensitive)) {
+    document.openRecipe(toPath(file));
+  } else if (document.isOpen() && file.endsWith(".csv", Qt::CaseInsensitive)) {
+    m_workbench->colouring.import(toPath(file));
+  } else {
+    document.open(toPath(file));
+  }
+  event->acceptProposedAction();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  QSettings settings;
+  settings.setValue(geometryKey, saveGeometry());
+  if (m_workbench->document.isOpen()) settings.setValue(docksKey, m_workspace->saveState(docksVersion));
+  QMainWindow::closeEvent(event);
+}
+
+}  // namespace fusescope::ui

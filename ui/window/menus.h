@@ -1,0 +1,62 @@
+#pragma once
+
+#include <QKeySequence>
+#include <QObject>
+#include <functional>
+
+class QAction;
+class QMainWindow;
+class QMenu;
+
+namespace fusescope::ui {
+
+class Workspace;
+struct Workbench;
+
+/// Every command, in the window's menu bar. The tool bar and the command palette take theirs from here.
+class Menus : public QObject {
+ public:
+  /// Those that have a button too.
+  struct Buttons {
+    QAction* open = nullptr;
+    QAction* undo = nullptr;
+    QAction* redo = nullptr;
+    QAction* profile = nullptr;
+    QAction* live = nullptr;
+    QAction* options = nullptr;
+    QAction* palette = nullptr;
+    QMenu* exports = nullptr;
+  };
+
+  Menus(QMainWindow& window, Workbench& workbench, Workspace& workspace);
+
+  [[nodiscard]] const Buttons& buttons() const { return m_buttons; }
+  /// Colours by the choice at this place in Colouring::titles(), and asks for the file if it needs one.
+  void colourBy(int choice);
+
+ private:
+  void addFileMenu();
+  void addRecentFiles(QMenu& menu);
+  void addExports(QMenu& menu);
+  void addEditMenu();
+  void addViewMenu();
+  void addCanvasCommands(QMenu& menu);
+  void addRunMenu();
+  void addHelpMenu();
+
+  QAction* add(QMenu& menu, const QString& text, const QString& icon, const QKeySequence& shortcut,
+               const std::function<void()>& triggered);
+  /// As add(), but disabled until a model is open.
+  QAction* addForModel(QMenu& menu, const QString& text, const QString& icon, const QKeySequence& shortcut,
+                       const std::function<void()>& triggered);
+  /// Checkable commands of which one is checked.
+  QList<QAction*> addChoices(QMenu& menu, const QStringList& titles, const std::function<void(int)>& chosen);
+  void requireModel(QAction* action);
+
+  QMainWindow* m_window;
+  Workbench* m_workbench;
+  Workspace* m_workspace;
+  Buttons m_buttons;
+};
+
+}  // namespace fusescope::ui

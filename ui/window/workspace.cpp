@@ -1,0 +1,71 @@
+#include "ui/window/workspace.h"
+
+#include "ui/document/workbench.h"
+#include "ui/inspector/inspector.h"
+#include "ui/panels/cluster_panel.h"
+#include "ui/panels/compare_panel.h"
+#include "ui/panels/fusion_panel.h"
+#include "ui/panels/outline_panel.h"
+#include "ui/panels/problems_panel.h"
+#include "ui/panels/search_panel.h"
+#include "ui/views/views.h"
+#include "ui/widgets/panel_dock.h"
+
+namespace fusescope::ui {
+
+Workspace::Workspace(Workbench& workbench)
+    : m_views(new Views(workbench)),
+      m_search(new SearchPanel(workbench, *m_views)),
+      m_outline(new PanelDock("Outline")),
+      m_fusion(new PanelDock("Fusion")),
+      m_inspector(new PanelDock("Inspector")),
+      m_tables(new PanelDock("Clusters and Problems")) {
+  setWindowFlags(Qt::Widget);
+  setDockOptions(AllowNestedDocks);
+  setContextMenuPolicy(Qt::NoContextMenu);
+  setCentralWidget(m_views);
+  setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+
+  auto* problems = new ProblemsPanel(workbench.document);
+  auto* differences = new ComparePanel(workbench);
+  m_outline->addPanel(new OutlinePanel(workbench, *m_views));
+  m_outline->addPanel(m_search);
+  m_fusion->addPanel(new FusionPanel(workbench));
+  m_inspector->addPanel(new Inspector(workbench));
+  m_tables->addPanel(new ClusterPanel(workbench));
+  m_tables->addPanel(problems);
+  m_tables->addPanel(differences);
+  m_outline->offerPanel(m_search, false);
+  m_tables->offerPanel(differences, false);
+  resetDocks();
+
+  connect(m_search, &SearchPanel::searching, this, [this](bool isSearching) {
+    isSearching ? m_outline->showPanel(m_search) : m_outline->offerPanel(m_search, false);
+  });
+  connect(&workbench.comparer, &Comparer::changed, this, [this, &workbench, differences] {
+    workbench.comparer.compared() ? m_tables->showPanel(differences) : m_tables->offerPanel(differences, false);
+  });
+}
+
+QList<QAction*> Workspace::dockActions() const {
+  return {m_outline->toggleViewAction(), m_fusion->toggleViewAction(), m_inspector->toggleViewAction(),
+          m_tables->toggleViewAction()};
+}
+
+void Workspace::resetDocks() {
+  const auto place = [this](PanelDock* dock, Qt::DockWidgetArea area) {
+    removeDockWidget(dock);
+    addDockWidget(area, dock);
+    dock->setFloating(false);
+    dock->show();
+  };
+  place(m_outline, Qt::LeftDockWidgetArea);
+  place(m_fusion, Qt::LeftDockWidgetArea);
+  place(m_inspector, Qt::RightDockWidgetArea);
+  place(m_tables, Qt::BottomDockWidgetArea);
+  resizeDocks({m_outline, m_inspector}, {290, 330}, Qt::Horizontal);
+  resizeDocks({m_outline, m_fusion, m_tables}, {340, 500, 222}, Qt::Vertical);
+}
+
+}  // namespace fusescope::ui

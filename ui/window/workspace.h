@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QMainWindow>
+
+namespace fusescope::ui {
+
+class PanelDock;
+class SearchPanel;
+class Views;
+struct Workbench;
+
+/// The views with the docks around them: what the window shows while a model is open.
+class Workspace : public QMainWindow {
+ public:
+  explicit Workspace(Workbench& workbench);
+
+  [[nodiscard]] Views& views() const { return *m_views; }
+  [[nodiscard]] SearchPanel& search() const { return *m_search; }
+  /// Each shows or hides a dock.
+  [[nodiscard]] QList<QAction*> dockActions() const;
+  void resetDocks();
+
+ private:
+  Views* m_views;
+  SearchPanel* m_search;
+  PanelDock* m_outline;
+  PanelDock* m_fusion;
+  PanelDock* m_inspector;
+  PanelDock* m_tables;
+};
+
+}  // namespace fusescope::ui
