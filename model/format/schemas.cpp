@@ -1,0 +1,130 @@
+#include "model/format/schemas.h"
+
+#include <onnx/defs/schema.h>
+#include <onnx/shape_inference/implementation.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "model/analysis/operator_docs.h"
+#include "model/format/protos.h"
+
+namespace fusescope {
+namespace format {
+namespace {
+
+bool isOnnxDomain(const std::string& domain) { return domain.empty() || domain.starts_with("ai.onnx."); }
+
+const onnx::OpSchema* schemaOf(const Model& model, const Node& node) {
+  const auto opset = model.opsets.find(node.domain);
+  if (!isOnnxDomain(node.domain) || opset == model.opsets.end()) return nullptr;
+  return onnx::OpSchemaRegistry::Schema(node.op, static_cast<int>(opset->second), node.domain);
+}
+
+/// The inputs of a node, as ONNX's inference takes them.
+struct SchemaInputs {
+  std::map<std::string, onnx::TypeProto> types;
+  std::map<std::string, onnx::TensorProto> tensors;
+  std::map<std::string, Dim> sizes;  ///< by the text that stands for them
+
+  void add(const Value& value) {
+    constexpr std::int64_t longestList = 128;
+    store(value.type, types[value.name]);
+    if (const Tensor* constant = value.constant(); constant && constant->size() <= longestList)
+      store(*constant, tensors[value.name]);
+    for (const Dim& size : value.type.shape.value_or(Shape())) sizes[size.toString()] = size;
+  }
+
+  template <class Pointer, class Map>
+  static auto pointersTo(Map& map) {
+    std::unordered_map<std::string, Pointer> pointers;
+    for (auto& [name, message] : map) pointers[name] = &message;
+    return pointers;
+  }
+};
+
+std::vector<OperatorDocs::Parameter> parametersOf(const std::vector<onnx::OpSchema::FormalParameter>& formals) {
+  std::vector<OperatorDocs::Parameter> parameters;
+  parameters.reserve(formals.size());
+  for (const auto& formal : formals) {
+    parameters.push_back({formal.GetName(), formal.GetDescription(), formal.GetOption() == onnx::OpSchema::Optional,
+                          formal.GetOption() == onnx::OpSchema::Variadic});
+  }
+  return parameters;
+}
+
+}  // namespace
+
+std::vector<TensorType> resultTypesBySchema(const Model& model, const Graph& graph, const Node& node) {
+  std::vector<TensorType> results(node.outputs.size());
+  // ONNX's functions expect what a checked model gives them.
+  const auto isTyped = [&](ValueId input) {
+    return input == none ||
+           (graph.values[input].type.element != ElementType::Unknown && graph.values[input].type.shape);
+  };
+  const onnx::OpSchema* schema = std::ranges::all_of(node.inputs, isTyped) ? schemaOf(model, node) : nullptr;
+  if (!schema || !schema->has_type_and_shape_inference_function()) return results;
+  try {
+    onnx::NodeProto proto;
+    store(graph, node, proto, Detail::Outline);
+    schema->Verify(proto);
+    SchemaInputs inputs;
+    for (const ValueId input : node.inputs) {
+      if (input != none) inputs.add(graph.values[input]);
+    }
+    const onnx::ShapeInferenceOptions options;
+    onnx::shape_inference::InferenceContextImpl context(
+        proto, SchemaInputs::pointersTo<onnx::TypeProto*>(inputs.types),
+        SchemaInputs::pointersTo<const onnx::TensorProto*>(inputs.tensors), {}, options);
+    schema->GetTypeAndShapeInferenceFunction()(context);
+    for (std::size_t slot = 0; slot < results.size(); ++slot) {
+      TensorType& type = results[slot] = typeOf(*context.getOutputType(slot));
+      if (!type.shape) continue;
+      for (Dim& size : *type.shape) size = size.name() ? inputs.sizes[size.toString()] : size;
+    }
+  } catch (const std::exception&) {
+    results.assign(results.size(), {});  // findProblems says what is wrong with the node
+  }
+  return results;
+}
+
+std::optional<std::string> schemaViolation(const Model& model, const Graph& graph, const Node& node) {
+  const auto opset = model.opsets.find(node.domain);
+  if (opset == model.opsets.end()) return formatted("the model does not import its domain, '{}'", node.domain);
+  if (node.function || !isOnnxDomain(node.domain)) return std::nullopt;
+  const onnx::OpSchema* schema = schemaOf(model, node);
+  if (!schema) return formatted("ONNX has no such operator at opset {}", opset->second);
+  try {
+    onnx::NodeProto proto;
+    store(graph, node, proto, Detail::Outline);
+    schema->Verify(proto);
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();
+    return std::string(message.substr(0, message.find('\n')));
+  }
+}
+
+}  // namespace format
+
+std::optional<OperatorDocs> operatorDocs(const Model& model, const Node& node) {
+  const onnx::OpSchema* schema = format::schemaOf(model, node);
+  // A rewrite may have made an operator that is newer than the model.
+  if (!schema && node.domain.empty()) schema = onnx::OpSchemaRegistry::Schema(node.op);
+  if (!schema) return std::nullopt;
+  OperatorDocs docs{.sinceOpset = schema->SinceVersion(),
+                    .description = schema->doc() ? schema->doc() : "",
+                    .inputs = format::parametersOf(schema->inputs()),
+                    .outputs = format::parametersOf(schema->outputs())};
+  docs.description.erase(0, docs.description.find_first_not_of(" \n"));
+  for (const auto& [name, attribute] : schema->attributes()) {
+    std::string type(onnx::AttributeProto_AttributeType_Name(attribute.type));
+    std::ranges::transform(type, type.begin(), [](unsigned char c) { return std::tolower(c); });
+    auto& entry = docs.attributes.emplace_back(name, type, attribute.description, attribute.required);
+    if (attribute.default_value.has_type()) entry.byDefault = format::attributeOf(attribute.default_value);
+  }
+  std::ranges::sort(docs.attributes, {}, &OperatorDocs::AttributeDocs::name);
+  return docs;
+}
+
+}  // namespace fusescope

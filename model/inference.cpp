@@ -1,0 +1,324 @@
+#include "model/inference.h"
+
+#include <algorithm>
+
+#include "model/format/schemas.h"
+#include "model/lowering.h"
+#include "model/numeric.h"
+#include "model/ops/control_flow.h"
+#include "model/ops/operator.h"
+#include "model/sorting.h"
+
+namespace fusescope {
+namespace {
+
+using Severity = Problem::Severity;
+
+/// Inference gives up on a longer shape, so that each node takes a bounded time.
+constexpr std::size_t longestShape = 128;
+
+bool isSmall(const Tensor* tensor) { return tensor && tensor->size() <= ops::smallTensor; }
+
+void forget(Value& value) {
+  value.type = {};
+  value.inferred.reset();
+  value.symbolic.reset();
+}
+
+/// Gives a value what is known of another that it stands for. A large weight stays with its own graph.
+void mirror(Value& value, const Value& source) {
+  forget(value);
+  value.type = source.type;
+  value.symbolic = source.symbolic;
+  if (isSmall(source.constant())) value.inferred = *source.constant();
+}
+
+/// Takes from the file's declaration what could not be worked out.
+void complete(TensorType& type, const TensorType& declared) {
+  if (type.element == ElementType::Unknown) type.element = declared.element;
+  if (!declared.shape) return;
+  if (!type.shape) type.shape.emplace(declared.shape->size());
+  if (type.shape->size() != declared.shape->size()) return;
+  std::ranges::transform(*type.shape, *declared.shape, type.shape->begin(), [](const Dim& own, const Dim& stated) {
+    // ONNX's own inference numbers its unknown sizes.
+    return own.isKnown() || stated.name().value_or("").starts_with("unk__") ? own : stated;
+  });
+}
+
+bool conflict(const TensorType& a, const TensorType& b) {
+  if (a.element != b.element && a.element != ElementType::Unknown && b.element != ElementType::Unknown) return true;
+  return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, std::not_fn(ops::differ));
+}
+
+/// Infers one graph in place, node by node. Its inputs and what it captures already have their types.
+class GraphInference {
+ public:
+  GraphInference(const Model& model, Graph& graph, std::vector<Problem>& problems)
+      : m_model(model), m_opset(model.opset()), m_graph(graph), m_problems(problems), m_given(graph.values.size()) {}
+
+  void run() {
+    sortNodes(m_graph);
+    for (const ValueId input : m_graph.inputs) m_given[input] = true;
+    for (Value& value : m_graph.values) {
+      if (value.weight) value.type = {value.weight->type(), ops::shapeOf(value.weight->extents())};
+      if (value.producer != none) forget(value);
+    }
+    for (NodeId id = 0; id < std::ssize(m_graph.nodes); ++id) {
+      Node& node = m_graph.nodes[id];
+      checkSources(node, id);
+      inferNode(node);
+      applyDeclarations(node);
+    }
+    for (const ValueId output : m_graph.outputs) {
+      if (!isDangling(output)) continue;
+      m_problems.push_back({.message = formatted("nothing computes the output '{}'", m_graph.values[output].name),
+                            .fromInference = true});
+    }
+  }
+
+ private:
+  void report(Severity severity, const Error& error) {
+    m_problems.push_back({severity, error.what(), error.node(), true});
+  }
+
+  [[nodiscard]] bool isDangling(ValueId id) const {
+    const Value& value = m_graph.values[id];
+    return value.producer == none && !value.constant() && !value.captured && !m_given[id];
+  }
+
+  void checkSources(const Node& node, NodeId id) {
+    for (const auto* list : {&node.inputs, &node.captures}) {
+      for (const ValueId input : *list) {
+        if (input == none) continue;
+        const Value& value = m_graph.values[input];
+        if (isDangling(input))
+          report(Severity::Invalid, node.error(formatted("nothing computes its input '{}'", value.name)));
+        if (value.producer >= id)
+          report(Severity::Invalid, node.error(formatted("its input '{}' closes a cycle", value.name)));
+      }
+    }
+  }
+
+  void inferNode(Node& node) {
+    try {
+      if (const ops::Operator* op = ops::findOperator(node)) {
+        inferOperator(*op, node);
+      } else if (!node.bodies().empty()) {
+        inferControlFlow(node);
+      } else {
+        inferUnsupported(node);
+      }
+    } catch (const Error& error) {
+      // An error that does not name the node came from reading a weight, and will come again if that is needed.
+      const bool isOwn = error.node() || node.origins.empty();
+      report(isOwn ? Severity::Invalid : Severity::Warning, isOwn ? error : node.error(error.what()));
+    }
+  }
+
+  template <class Visit>
+  void forEachResult(const Node& node, Visit visit) {
+    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+      if (node.outputs[slot] != none) visit(m_graph.values[node.outputs[slot]], slot);
+    }
+  }
+
+  void inferOperator(const ops::Operator& op, const Node& node) {
+    ops::Inference call(m_graph, node, m_opset);
+    ops::inferResults(op, call);
+    forEachResult(node, [&](Value& value, std::size_t slot) {
+      value.type = call.resultType(slot);
+      if (value.type.shape && value.type.shape->size() > longestShape) value.type.shape.reset();
+    });
+    if (!call.gives(0)) return;
+    Value& first = m_graph.values[node.outputs[0]];
+    if (node.is("Constant") && first.type.shape) {
+      first.inferred = ops::constantOf(call);
+    } else if (usesOnlyNumbers(node)) {
+      if (op.follow) followElements(op, call, first);
+      if (!first.inferred) evaluateIfSmall(node);
+    }
+  }
+
+  bool usesOnlyNumbers(const Node& node) {
+    for (const auto* list : {&node.inputs, &node.outputs}) {
+      for (const ValueId id : *list) {
+        const ElementType element = id == none ? ElementType::Unknown : m_graph.values[id].type.element;
+        if (element == ElementType::Unknown || isNumeric(element)) continue;
+        report(Severity::Unsupported, node.error(formatted("the type {} is not supported", nameOf(element))));
+        return false;
+      }
+    }
+    return true;
+  }
+
+  static void followElements(const ops::Operator& op, const ops::Inference& call, Value& result) {
+    using enum ElementType;
+    const ElementType element = result.type.element;
+    if (element != Int64 && element != Int32 && element != Bool) return;
+    const auto extents = result.type.extents();
+    if (!extents || elementCount(*extents) > ops::smallList) return;
+    ops::Dims dims = op.follow(call);
+    if (!dims || std::ssize(*dims) != elementCount(*extents)) return;
+    if (const auto numbers = ops::numbersOf(*dims)) {
+      result.inferred = tensorOfIntegers(element, *extents, *numbers);
+    } else if (std::ranges::any_of(*dims, &Dim::isKnown)) {
+      result.symbolic = std::move(dims);
+    }
+  }
+
+  void evaluateIfSmall(const Node& node) {
+    const auto isSmallConstant = [&](ValueId id) { return id == none || isSmall(m_graph.values[id].constant()); };
+    const auto isSmallResult = [&](ValueId id) {
+      const auto extents = id == none ? Extents() : m_graph.values[id].type.extents();
+      return extents && elementCount(*extents) <= ops::smallTensor;
+    };
+    if (!std::ranges::all_of(node.inputs, isSmallConstant) || !std::ranges::all_of(node.outputs, isSmallResult)) return;
+    try {
+      // With its inputs computed now, reading a result never sets off a long chain of others.
+      for (const ValueId id : node.inputs) {
+        if (id != none && m_graph.values[id].inferred) std::ignore = m_graph.values[id].constant()->bytes();
+      }
+      const std::vector<Tensor> results = evaluateNode(m_graph, node, m_opset);
+      forEachResult(node, [&](Value& value, std::size_t slot) { value.inferred = results[slot]; });
+    } catch (const Error&) {
+      return;  // lowering says why, if the model is ever run
+    }
+  }
+
+  void inferUnsupported(const Node& node) {
+    const std::string domain = node.domain.empty() ? "" : formatted(" (of the domain '{}')", node.domain);
+    report(Severity::Unsupported, node.error(formatted("this operator{} is not supported", domain)));
+    if (!node.bodies().empty()) return;
+    const std::vector<TensorType> types = format::resultTypesBySchema(m_model, m_graph, node);
+    forEachResult(node, [&](Value& value, std::size_t slot) { value.type = types[slot]; });
+  }
+
+  GraphPtr inferBody(const Node& node, const Graph& body, std::vector<Problem>& problems) {
+    Graph graph = body;
+    for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
+      Value& input = graph.values[graph.inputs[slot]];
+      forget(input);
+      input.type = ops::iterationInputType(m_graph, node, slot);
+      if (input.declared) complete(input.type, *input.declared);
+    }
+    for (const auto& [inside, outside] : ops::bindingsOf(m_graph, node, body))
+      mirror(graph.values[inside], m_graph.values[outside]);
+    GraphInference(m_model, graph, problems).run();
+    return std::make_shared<const Graph>(std::move(graph));
+  }
+
+  void inferControlFlow(Node& node) {
+    const std::optional<bool> condition = ops::knownCondition(m_graph, node);
+    const GraphPtr skipped = condition ? ops::branchOf(node, !*condition) : nullptr;
+    std::vector<Problem> harmless;  // those of a branch that is never taken
+    for (Attribute& attribute : node.attributes) {
+      if (auto* body = std::get_if<GraphPtr>(&attribute.value))
+        *body = inferBody(node, **body, *body == skipped ? harmless : m_problems);
+    }
+    if (node.function) node.function = inferBody(node, *node.function, m_problems);
+
+    const GraphPtr taken = condition ? ops::branchOf(node, *condition) : node.function;
+    if (taken && taken->outputs.size() < node.outputs.size()) throw node.error("it has more outputs than its body");
+    forEachResult(node, [&](Value& value, std::size_t slot) {
+      if (taken) {
+        mirror(value, taken->values[taken->outputs[slot]]);
+      } else {
+        value.type = ops::controlResultType(m_graph, node, slot);
+      }
+    });
+    if (!node.function && !node.is("If")) inferUnsupported(node);
+  }
+
+  void applyDeclarations(const Node& node) {
+    forEachResult(node, [&](Value& value, std::size_t /*slot*/) {
+      if (!value.declared) return;
+      if (conflict(value.type, *value.declared)) {
+        report(Severity::Warning, node.error(formatted("'{}' is declared as {}, but is {}", value.name,
+                                                       value.declared->toString(), value.type.toString())));
+      }
+      complete(value.type, *value.declared);
+    });
+  }
+
+  const Model& m_model;
+  int m_opset;
+  Graph& m_graph;
+  std::vector<Problem>& m_problems;
+  std::vector<bool> m_given;  ///< for each value, whether it is an input
+};
+
+void nameOpenDimensions(Value& input) {
+  for (std::size_t axis = 0; input.type.shape && axis < input.type.shape->size(); ++axis) {
+    Dim& size = (*input.type.shape)[axis];
+    if (!size.isKnown()) size = Dim::symbol(formatted("{}_dim{}", input.name, axis));
+  }
+}
+
+Model inferredWith(Model model, Graph graph) {
+  std::erase_if(model.problems, [](const Problem& problem) { return problem.fromInference; });
+  for (const ValueId input : graph.inputs) nameOpenDimensions(graph.values[input]);
+  GraphInference(model, graph, model.problems).run();
+  model.graph = std::make_shared<const Graph>(std::move(graph));
+  return model;
+}
+
+/// Checks an input's extents against its type, and notes the named sizes that they give.
+void bindInput(Value& input, const Extents& extents, std::map<std::string, std::int64_t>& sizes) {
+  const Shape given = ops::shapeOf(extents);
+  const Shape shape = input.type.shape.value_or(given);
+  if (!std::ranges::equal(shape, given, std::not_fn(ops::differ)) ||
+      std::ranges::any_of(extents, [](auto n) { return n < 0; })) {
+    throw badInput("input '{}' has the shape {}, but {} was given", input.name, toString(shape), toString(extents));
+  }
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto name = shape[axis].name();
+    if (!name || sizes.try_emplace(*name, extents[axis]).first->second == extents[axis]) continue;
+    throw badInput("input '{}' was given {} for '{}', which is {} elsewhere", input.name, extents[axis], *name,
+                   sizes[*name]);
+  }
+  input.type.shape = given;
+}
+
+void bindSizes(TensorType& type, const std::map<std::string, std::int64_t>& sizes) {
+  if (!type.shape) return;
+  for (Dim& size : *type.shape) size = size.bound(sizes);
+}
+
+}  // namespace
+
+Model inferTypes(Model model) {
+  Graph graph = *model.graph;
+  return inferredWith(std::move(model), std::move(graph));
+}
+
+Model specialize(const Model& model, const std::map<std::string, Extents>& inputExtents) {
+  Graph graph = *model.graph;
+  std::map<std::string_view, Value*> inputs;
+  for (const ValueId id : graph.inputs) inputs[graph.values[id].name] = &graph.values[id];
+  std::map<std::string, std::int64_t> sizes;
+  for (const auto& [name, extents] : inputExtents) {
+    if (!inputs.contains(name)) {
+      throw badInput("the model has no input '{}'; it has {}", name,
+                     joined(inputs, ", ", [](const auto& input) { return formatted("'{}'", input.first); }));
+    }
+    bindInput(*inputs[name], extents, sizes);
+  }
+  for (const auto& [name, input] : inputs) {
+    bindSizes(input->type, sizes);
+    if (!input->type.extents())
+      throw badInput("input '{}' is {}, and its open dimensions need sizes", name, input->type.toString());
+  }
+  for (Value& value : graph.values) {
+    if (value.declared) bindSizes(*value.declared, sizes);
+  }
+  return inferredWith(model, std::move(graph));
+}
+
+void requireRunnable(const Model& model) {
+  for (const Severity severity : {Severity::Invalid, Severity::Unsupported}) {
+    const auto problem = std::ranges::find(model.problems, severity, &Problem::severity);
+    if (problem != model.problems.end()) throw Error(Error::Kind::BadInput, problem->message, problem->node);
+  }
+}
+
+}  // namespace fusescope

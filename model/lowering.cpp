@@ -1,0 +1,253 @@
+#include "model/lowering.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "model/inference.h"
+#include "model/kernel/evaluator.h"
+#include "model/numeric.h"
+#include "model/ops/control_flow.h"
+#include "model/ops/operator.h"
+
+namespace fusescope {
+namespace {
+
+using kernel::StageId;
+using ops::Scope;
+
+constexpr int mostAxes = 32;
+
+/// What the kernel IR can hold.
+void requireLowerable(const Node& node, const std::string& name, const TensorType& type) {
+  const auto refuse = [&](std::string_view cause) { throw node.error(formatted("'{}' {}", name, cause)); };
+  if (!isNumeric(type.element)) refuse(formatted("is of type {}, which is not supported", nameOf(type.element)));
+  const auto extents = type.extents();
+  if (!extents) {
+    refuse("has a shape that depends on the data, which is not supported");
+  } else if (extents->size() > mostAxes || elementCount(*extents) > std::int64_t{1} << 48U) {
+    refuse(formatted("is too large: {}", toString(*extents)));
+  }
+}
+
+void requireAttributesUnderstood(const ops::Operator& op, const ops::Call& call) {
+  const auto& attributes = call.node().attributes;
+  for (std::size_t i = 0; i < attributes.size(); ++i) {
+    const std::string& name = attributes[i].name;
+    call.require(call.wasConsulted(i) || name == "consumed_inputs" || std::ranges::contains(op.harmless, name),
+                 "attribute '{}' is not supported", name);
+  }
+}
+
+void lowerOperator(Scope& scope, const Node& node, int opset, NodeId owner) {
+  const ops::Operator* op = ops::findOperator(node);
+  if (!op || !op->lower) throw node.error("this operator is not supported");
+  const auto& values = scope.graph.values;
+  for (const ValueId input : node.inputs) {
+    if (input != none) requireLowerable(node, values[input].name, values[input].type);
+  }
+  ops::Builder builder(scope, node, opset, owner);
+  ops::inferResults(*op, builder);
+  bool isEmpty = true;
+  for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+    if (!builder.gives(slot)) continue;
+    requireLowerable(node, values[node.outputs[slot]].name, builder.resultType(slot));
+    isEmpty = isEmpty && elementCount(builder.resultExtents(slot)) == 0;
+  }
+  if (isEmpty) {
+    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+      if (builder.gives(slot))
+        builder.result(
+            builder.constantStage(Tensor::filled(builder.resultType(slot).element, builder.resultExtents(slot), {})),
+            slot);
+    }
+    return;
+  }
+  op->lower(builder);
+  requireAttributesUnderstood(*op, builder);
+}
+
+/// The values that the outputs are computed from. A constant needs nothing.
+std::vector<bool> neededValues(const Graph& graph) {
+  std::vector<bool> needed(graph.values.size());
+  const auto need = [&](ValueId value) {
+    if (value != none && !graph.values[value].constant()) needed[value] = true;
+  };
+  std::ranges::for_each(graph.outputs, need);
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, [&](ValueId output) { return output != none && needed[output]; })) continue;
+    std::ranges::for_each(node->inputs, need);
+    std::ranges::for_each(node->captures, need);
+  }
+  return needed;
+}
+
+std::vector<StageId> lowerGraph(Scope& scope, int opset, NodeId owner);
+
+/// Lowers a body in place of its node, and returns the stages of its outputs.
+std::vector<StageId> lowerBody(Scope& outer, const Node& node, const Graph& body, int opset, NodeId owner) {
+  Scope scope{outer.program, outer.nextCounter, body};
+  for (const auto& [inside, outside] : ops::bindingsOf(outer.graph, node, body)) {
+    if (!body.values[inside].constant()) scope.stages[inside] = outer.stageOf(outside);
+  }
+  return lowerGraph(scope, opset, owner);
+}
+
+void setResults(Scope& scope, const Node& node, const std::vector<StageId>& stages) {
+  for (std::size_t slot = 0; slot < std::min(stages.size(), node.outputs.size()); ++slot) {
+    if (node.outputs[slot] != none) scope.stages[node.outputs[slot]] = stages[slot];
+  }
+}
+
+/// Where the condition is not known, both branches are computed and one is chosen.
+void lowerIf(Scope& scope, const Node& node, int opset, NodeId owner) {
+  const auto branch = [&](bool which) { return lowerBody(scope, node, *ops::branchOf(node, which), opset, owner); };
+  if (const auto condition = ops::knownCondition(scope.graph, node)) {
+    setResults(scope, node, branch(*condition));
+    return;
+  }
+  ops::Builder b(scope, node, opset, owner);
+  const std::vector<StageId> ifTrue = branch(true);
+  const std::vector<StageId> ifFalse = branch(false);
+  std::vector<StageId> chosen;
+  for (std::size_t slot = 0; slot < std::min(ifTrue.size(), ifFalse.size()); ++slot) {
+    const Extents extents = b.extentsOf(ifTrue[slot]);
+    b.require(extents == b.extentsOf(ifFalse[slot]), "branches that give different shapes are not supported");
+    const kernel::Point at = kernel::axesOf(extents);
+    chosen.push_back(
+        b.stage(extents, kernel::select(b.scalar(0), b.load(ifTrue[slot], at), b.load(ifFalse[slot], at))));
+    if (b.gives(slot)) scope.program.stages.back().name = scope.graph.values[node.outputs[slot]].name;
+  }
+  setResults(scope, node, chosen);
+}
+
+void lowerNode(Scope& scope, const Node& node, int opset, NodeId owner) {
+  try {
+    if (node.function) {
+      setResults(scope, node, lowerBody(scope, node, *node.function, opset, owner));
+    } else if (node.is("If")) {
+      lowerIf(scope, node, opset, owner);
+    } else {
+      lowerOperator(scope, node, opset, owner);
+    }
+  } catch (const Error& error) {
+    if (error.node() || error.kind() != Error::Kind::BadInput) throw;
+    throw node.error(error.what());
+  }
+}
+
+/// `owner` is none for the main graph, whose nodes own their stages.
+std::vector<StageId> lowerGraph(Scope& scope, int opset, NodeId owner) {
+  const Graph& graph = scope.graph;
+  const std::vector<bool> needed = neededValues(graph);
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    const Node& node = graph.nodes[id];
+    const auto isMissing = [&](ValueId output) {
+      return output != none && needed[output] && !scope.stages.contains(output);
+    };
+    if (std::ranges::none_of(node.outputs, isMissing)) continue;
+    lowerNode(scope, node, opset, owner == none ? id : owner);
+    if (const auto missing = std::ranges::find_if(node.outputs, isMissing); missing != node.outputs.end()) {
+      throw node.error(formatted("its output '{}' is not supported", graph.values[*missing].name));
+    }
+  }
+  std::vector<StageId> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const ValueId output : graph.outputs) outputs.push_back(scope.stageOf(output));
+  return outputs;
+}
+
+/// One node as a program. Inputs that are not constants become its inputs, and an output that is left out is `none`.
+kernel::Program lowerAlone(const Graph& graph, const Node& node, int opset) {
+  kernel::Program program;
+  int nextCounter = kernel::firstReductionId;
+  Scope scope{program, nextCounter, graph};
+  for (const ValueId input : node.inputs) {
+    if (input == none || graph.values[input].constant()) continue;
+    const TensorType& type = graph.values[input].type;
+    program.inputs.push_back(scope.stages[input] =
+                                 program.add({.type = type.element, .extents = type.extents().value_or(Extents())}));
+  }
+  const auto isKnown = [&](ValueId output) { return output == none || graph.values[output].inferred; };
+  if (!std::ranges::all_of(node.outputs, isKnown)) lowerOperator(scope, node, opset, 0);
+  for (const ValueId output : node.outputs) {
+    if (output != none) program.outputs.push_back(scope.stageOf(output));
+  }
+  return program;
+}
+
+/// Runs a program once, for whichever of its outputs is read first.
+class SharedEvaluation {
+ public:
+  explicit SharedEvaluation(kernel::Program program) : m_program(std::move(program)) {}
+
+  Tensor output(std::size_t index) {
+    const std::scoped_lock lock(m_mutex);
+    if (m_outputs.empty()) {
+      m_outputs = kernel::evaluate(m_program, {});
+      m_program = {};
+    }
+    return m_outputs[index];
+  }
+
+ private:
+  std::mutex m_mutex;
+  kernel::Program m_program;
+  std::vector<Tensor> m_outputs;
+};
+
+}  // namespace
+
+kernel::Program lower(const Model& specialized) {
+  requireRunnable(specialized);
+  const Graph& graph = *specialized.graph;
+  kernel::Program program;
+  int nextCounter = kernel::firstReductionId;
+  Scope scope{program, nextCounter, graph};
+  for (const ValueId id : graph.inputs) {
+    const Value& input = graph.values[id];
+    const auto extents = input.type.extents();
+    if (!extents || !isNumeric(input.type.element))
+      throw badInput("cannot run with input '{}' as {}", input.name, input.type.toString());
+    program.inputs.push_back(scope.stages[id] =
+                                 program.add({.name = input.name, .type = input.type.element, .extents = *extents}));
+  }
+  program.outputs = lowerGraph(scope, specialized.opset(), none);
+  return program;
+}
+
+bool canEvaluate(const Graph& graph, const Node& node, int opset) {
+  if (!ops::findOperator(node)) return false;
+  try {
+    lowerAlone(graph, node, opset);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::vector<Tensor> evaluateNode(const Graph& graph, const Node& node, int opset) {
+  kernel::Program program = lowerAlone(graph, node, opset);
+  if (!program.inputs.empty()) throw internalError("{} has an input that is not a constant", node.label());
+  const auto evaluation = std::make_shared<SharedEvaluation>(program);
+  std::vector<Tensor> results;
+  std::size_t next = 0;
+  for (const ValueId output : node.outputs) {
+    Tensor& result = results.emplace_back();
+    if (output == none) continue;
+    const kernel::Stage& stage = program.stages[program.outputs[next]];
+    result =
+        Tensor::lazy(stage.type, stage.extents, [evaluation, index = next++] { return evaluation->output(index); });
+  }
+  return results;
+}
+
+std::vector<Tensor> evaluateModel(const Model& model, std::span<const Tensor> inputs) {
+  const Graph& graph = *model.graph;
+  if (inputs.size() != graph.inputs.size())
+    throw badInput("the model takes {} inputs, not {}", graph.inputs.size(), inputs.size());
+  std::map<std::string, Extents> extents;
+  for (std::size_t i = 0; i < inputs.size(); ++i) extents[graph.values[graph.inputs[i]].name] = inputs[i].extents();
+  return kernel::evaluate(lower(specialize(model, extents)), inputs);
+}
+
+}  // namespace fusescope

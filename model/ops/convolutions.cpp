@@ -1,0 +1,209 @@
+// Conv and ConvTranspose.
+
+#include <algorithm>
+#include <numeric>
+
+#include "model/ops/operator.h"
+#include "model/ops/window.h"
+
+namespace fusescope::ops {
+namespace {
+
+std::int64_t groupsOf(const Call& call) {
+  const std::int64_t groups = call.integer("group", 1);
+  call.require(groups > 0, "its number of groups is {}", groups);
+  return groups;
+}
+
+Shape kernelOf(const Call& call) {
+  call.require(call.rank(1) >= 3, "its weights have only {} axes", call.rank(1));
+  Shape taps(call.shape(1).begin() + 2, call.shape(1).end());
+  const Shape stated = shapeOf(call.integers("kernel_shape"));
+  call.require(stated.empty() || std::ranges::equal(stated, taps, std::not_fn(differ)),
+               "'kernel_shape' is not that of its weights");
+  return taps;
+}
+
+void checkChannels(const Call& call, const Dim& inputChannels, const Dim& outputChannels) {
+  const Dim& given = call.shape(0)[1];
+  const std::int64_t groups = groupsOf(call);
+  if (differ(given, inputChannels)) {
+    throw call.node().error(formatted("the input has {} channels but weights '{}' need {} (group = {})",
+                                      given.toString(), call.value(1).name, inputChannels.toString(), groups));
+  }
+  call.require(!differ(call.shape(1)[0] / groups * groups, call.shape(1)[0]), "its weights do not form {} groups",
+               groups);
+  if (call.has(2)) call.requireShape(2, {outputChannels});
+}
+
+void inferConv(Inference& call) {
+  const std::vector<Window> windows = slidingWindows(call, kernelOf(call));
+  checkChannels(call, call.shape(1)[1] * groupsOf(call), call.shape(1)[0]);
+  call.setShape(windowedShape(call, call.shape(1)[0], windows));
+}
+
+std::vector<Window> transposedWindows(const Call& call) {
+  std::vector<Window> windows = statedWindows(call, kernelOf(call));
+  const Extents extra = call.integers("output_padding", Extents(windows.size()));
+  const Extents wanted = call.integers("output_shape");
+  const std::string mode = call.text("auto_pad", "NOTSET");
+  call.require(extra.size() == windows.size() && (wanted.empty() || wanted.size() >= windows.size()),
+               "'output_padding' or 'output_shape' has the wrong length");
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    Window& w = windows[axis];
+    const Dim& size = call.shape(0)[axis + 2];
+    const Dim full = ((size - 1) * w.stride) + w.span() + extra[axis];
+    w.outputSize = full - w.padBefore - w.padAfter;
+    if (!wanted.empty() || mode.starts_with("SAME")) {
+      w.outputSize = wanted.empty() ? size * w.stride : Dim(wanted[wanted.size() - windows.size() + axis]);
+      w.padBefore = (Dim::max(full - w.outputSize, 0) + (mode == "SAME_UPPER" ? 0 : 1)) / 2;
+    }
+    w.padAfter = full - extra[axis] - w.outputSize - w.padBefore;
+  }
+  return windows;
+}
+
+void inferConvTranspose(Inference& call) {
+  const std::vector<Window> windows = transposedWindows(call);
+  const Dim channels = call.shape(1)[1] * groupsOf(call);
+  checkChannels(call, call.shape(1)[0], channels);
+  call.setShape(windowedShape(call, channels, windows));
+}
+
+/// The stage that a convolution's sums are in. Its channel axis is split in two where that keeps the indices affine.
+struct SumLayout {
+  Extents extents;
+  std::vector<int> order;  ///< channels last
+  Index group;
+  Index withinGroup;
+  Point spatial;
+};
+
+SumLayout sumLayoutOf(const Builder& b) {
+  SumLayout layout{.extents = b.resultExtents()};
+  const std::int64_t groups = groupsOf(b);
+  const std::int64_t perGroup = layout.extents[1] / groups;
+  const int channelAxes = groups > 1 && perGroup > 1 ? 2 : 1;
+  if (channelAxes == 2) {
+    layout.extents[1] = perGroup;
+    layout.extents.insert(layout.extents.begin() + 1, groups);
+  }
+  const Point at = axesOf(layout.extents);
+  if (groups > 1) layout.group = at[1];
+  if (perGroup > 1) layout.withinGroup = at[channelAxes];
+  layout.spatial.assign(at.begin() + 1 + channelAxes, at.end());
+  layout.order.resize(at.size());
+  std::ranges::iota(layout.order, 0);
+  std::rotate(layout.order.begin() + 1, layout.order.begin() + 1 + channelAxes, layout.order.end());
+  return layout;
+}
+
+Expr weightAt(Builder& b, const Index& outer, const Index& inner, const std::vector<Variable>& taps) {
+  Point point{outer, inner};
+  point.append_range(taps);
+  return widened(b.load(b.stageOf(1), point));
+}
+
+/// Gives the sums their shape and their bias, and offers the whole to a library.
+void finishConvolution(Builder& b, StageId sums, const std::vector<Window>& windows, bool transposed) {
+  kernel::Convolution convolution{.transposed = transposed, .groups = groupsOf(b)};
+  for (const Window& w : windows) {
+    convolution.strides.push_back(w.stride);
+    convolution.dilations.push_back(w.dilation);
+    convolution.padsBefore.push_back(fixed(w.padBefore));
+    convolution.padsAfter.push_back(fixed(w.padAfter));
+  }
+  std::vector inputs{b.stageOf(0), b.stageOf(1)};
+  if (b.has(2)) inputs.push_back(b.stageOf(2));
+  sums = b.reshaped(sums, b.resultExtents());
+  const Point at = b.axes();
+  const StageId output = b.has(2) ? b.result(b.load(sums, at) + widened(b.load(inputs[2], {at[1]}))) : b.result(sums);
+  if (b.element(0) == ElementType::Float32 && elementCount(b.extents(0)) > 0)
+    b.addHeavyOp({convolution, inputs, {output}});
+}
+
+void lowerConv(Builder& b) {
+  const std::vector<Window> windows = slidingWindows(b, kernelOf(b));
+  const SumLayout layout = sumLayoutOf(b);
+  const Extents weights = b.extents(1);
+  Taps taps = tapsAround(b, windows, layout.spatial);
+  const Variable channel = b.counter(weights[1]);
+  const Expr w = weightAt(b, (layout.group * (weights[0] / groupsOf(b))) + layout.withinGroup, channel, taps.counters);
+  const Expr x =
+      paddedInput(b, b.axes()[0], (layout.group * weights[1]) + channel, taps.positions, kernel::constant(w->type, 0));
+  taps.counters.push_back(channel);
+  finishConvolution(b, b.stage(layout.extents, kernel::reduce(Op::Add, taps.counters, x * w), layout.order), windows,
+                    false);
+}
+
+/// Where the stride is the kernel, each input pixel alone makes a block of the output: [N, M, H, kh, W, kw].
+StageId upsampledBlocks(Builder& b, const std::vector<Window>& windows) {
+  const Extents input = b.extents(0);
+  Extents extents{input[0], b.extents(1)[1]};
+  for (std::size_t axis = 0; axis < windows.size(); ++axis)
+    extents.append_range(Extents{input[axis + 2], windows[axis].stride});
+  const Point at = axesOf(extents);
+  const Variable channel = b.counter(input[1]);
+  Point x{at[0], channel};
+  Point w{channel, at[1]};
+  std::vector order{0};
+  for (int axis = 2; axis < std::ssize(at); ++axis) {
+    (axis % 2 == 0 ? x : w).push_back(at[axis]);
+    order.push_back(axis);
+  }
+  order.push_back(1);
+  const Expr pixel = widened(b.load(b.stageOf(0), x));
+  return b.stage(extents, kernel::reduce(Op::Add, {channel}, pixel * widened(b.load(b.stageOf(1), w))), order);
+}
+
+/// A tap adds to an output only where it falls on an input pixel, and not between two.
+StageId scatteredSums(Builder& b, const std::vector<Window>& windows) {
+  const SumLayout layout = sumLayoutOf(b);
+  const Extents input = b.extents(0);
+  std::vector<Variable> counters;
+  Point positions;
+  Point remainders;
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    const Window& w = windows[axis];
+    const Index tap = counters.emplace_back(b.counter(fixed(w.taps)));
+    const Index reach = layout.spatial[axis] + fixed(w.padBefore) - (tap * w.dilation);
+    positions.push_back(reach / w.stride);
+    remainders.push_back(reach % w.stride);
+  }
+  const Variable counter = b.counter(input[1] / groupsOf(b));
+  const Index channel = (layout.group * counter.extent) + counter;
+  const Expr w = weightAt(b, channel, layout.withinGroup, counters);
+  const Expr zero = kernel::constant(w->type, 0);
+  const Expr x = kernel::guard(remainders, Extents(remainders.size(), 1),
+                               paddedInput(b, b.axes()[0], channel, positions, zero), zero);
+  counters.push_back(counter);
+  return b.stage(layout.extents, kernel::reduce(Op::Add, counters, x * w), layout.order);
+}
+
+void lowerConvTranspose(Builder& b) {
+  const std::vector<Window> windows = transposedWindows(b);
+  const bool inBlocks = groupsOf(b) == 1 && std::ranges::all_of(windows, [](const Window& w) {
+                          return w.taps == w.stride && w.dilation == 1 && w.padBefore == 0 && w.padAfter == 0;
+                        });
+  finishConvolution(b, inBlocks ? upsampledBlocks(b, windows) : scatteredSums(b, windows), windows, true);
+}
+
+}  // namespace
+
+Operators convolutionOperators() {
+  return {
+      {.name = "Conv",
+       .infer = inferConv,
+       .lower = lowerConv,
+       .macs =
+           [](const Inference& call) {
+             return productOf(call.resultType().shape.value_or(Shape())) * productOf(call.shape(1), 1);
+           }},
+      {.name = "ConvTranspose",
+       .infer = inferConvTranspose,
+       .lower = lowerConvTranspose,
+       .macs = [](const Inference& call) { return productOf(call.shape(0)) * productOf(call.shape(1), 1); }},
+  };
+}
+
+}  // namespace fusescope::ops
