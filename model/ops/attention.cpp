@@ -110,7 +110,11 @@ void lowerAttention(Builder& b) {
   const double cap = b.real("softcap", 0);
   const Expr capped = cap > 0 ? apply(Op::Tanh, scaled / cap) * cap : scaled;
   const StageId scores = b.stage(extents, maskedScore(b, capped, at, key.extent));
-  const StageId weights = softmaxStages(b, scores, {false, false, false, true});
+  StageId weights = softmaxStages(b, scores, {false, false, false, true});
+  if (b.flag("nan_to_zero")) {  // not ONNX's: the attention rewrite keeps PyTorch's guard for wholly masked rows in it
+    const Expr unguarded = b.load(weights, at);
+    weights = b.stage(extents, kernel::select(isNan(unguarded), kernel::constant(unguarded->type, 0), unguarded));
+  }
   const std::vector steps{scaled, capped, b.load(scores, at), b.load(weights, at)};
   b.result(steps[b.axis(b.integer("qk_matmul_output_mode", 0), 4)], scoresOutput);
 

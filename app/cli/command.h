@@ -1,0 +1,64 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "optimizer/recipe.h"
+
+namespace fusescope::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// An argument of one command. The options that make up a Recipe are declared in optimizer/options.cpp instead.
+struct Flag {
+  std::string_view names;        ///< "-o,--output", or "MODEL" for one given by its place; it goes by the last
+  std::string_view placeholder;  ///< empty for a flag without a value
+  std::string_view help;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+struct Command;
+
+struct Arguments {
+  const Command* command = nullptr;
+  std::map<std::string, std::string, std::less<>> given;
+  Recipe recipe;
+
+  [[nodiscard]] bool has(std::string_view flag) const { return given.contains(flag); }
+  [[nodiscard]] std::string text(std::string_view flag, std::string_view otherwise = {}) const {
+    const auto found = given.find(flag);
+    return found == given.end() ? std::string(otherwise) : found->second;
+  }
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Flag> flags;
+  /// Prints for people, and returns the same facts for `--json`.
+  Json (*run)(const Arguments& arguments) = nullptr;
+  bool takesRecipe = true;  ///< and the other flags that all work on a model shares
+};
+
+Command inspectCommand();
+Command renderCommand();
+Command runModelCommand();
+Command profileCommand();
+Command optimizeCommand();
+Command compareCommand();
+Command optionsCommand();
+
+std::span<const Command> commands();
+/// Null if there is none.
+const Command* findCommand(std::string_view name);
+
+/// Runs the command, and writes the files that `--json` and `--save-recipe` name.
+void runCommand(const Arguments& arguments);
+
+}  // namespace fusescope::cli

@@ -1,0 +1,92 @@
+#include "app/cli/console.h"
+#include "app/cli/loading.h"
+#include "model/units.h"
+#include "optimizer/rewrite/rewrite.h"
+#include "profiler/worker.h"
+#include "renderers/export.h"
+
+namespace fusescope::cli {
+namespace {
+
+Series measuredTimes(const Job& job, const Effort& effort) {
+  std::vector<double> milliseconds;
+  for (const ClusterProfile& cluster : Worker().profile(job, effort, terminalMonitor()).clusters) {
+    milliseconds.push_back(cluster.milliseconds);
+  }
+  return timeSeries(*job.plan, milliseconds);
+}
+
+Series importedSeries(const std::filesystem::path& file, const Model& original) {
+  ImportedSeries imported = readSeries(file, original);
+  if (!imported.unknownNames.empty()) {
+    log(Level::Warning, formatted("{}: the model has no node for {}, the first '{}'", file.string(),
+                                  counted(std::ssize(imported.unknownNames), "row"), imported.unknownNames[0]));
+  }
+  return std::move(imported.series);
+}
+
+Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Job& job) {
+  const std::string quantity = arguments.text("--colour-by");
+  if (arguments.has("--colour-csv")) {
+    if (!quantity.empty()) throw badInput("--colour-by and --colour-csv exclude each other");
+    return {.heat = importedSeries(arguments.text("--colour-csv"), loaded.model)};
+  }
+  if (quantity == "macs") return {.count = Overlay::Count::Macs};
+  if (quantity == "parameters") return {.count = Overlay::Count::Parameters};
+  if (quantity == "bytes") return {.count = Overlay::Count::Bytes};
+  if (quantity == "memory") return {.heat = memorySeries(*job.plan)};
+  if (quantity == "time") {
+    return {.heat = measuredTimes(job, effortFrom(arguments)), .aside = memorySeries(*job.plan)};
+  }
+  return {};
+}
+
+Json renderModel(const Arguments& arguments) {
+  const std::filesystem::path file = arguments.text("--output");
+  requirePictureFormat(file);
+  const Loaded loaded = load(arguments);
+  const std::string view = arguments.text("--view", "original");
+  const std::string quantity = arguments.text("--colour-by");
+  const bool needsPlan = view == "dfp" || quantity == "time" || quantity == "memory";
+  const Job job = needsPlan ? planned(loaded, loaded.firstSample()) : Job{};
+
+  Picture picture{.overlay = overlayFor(arguments, loaded, job),
+                  .theme = arguments.text("--theme") == "dark" ? Theme::dark() : Theme::light()};
+  if (view == "dfp") {
+    picture.diagram = diagramOf(*job.plan, loaded.model);
+  } else if (view == "optimized") {
+    picture.diagram = diagramOf(loaded.withGivenShapes(rewrite(loaded.model, loaded.recipe).model), loaded.model);
+  } else {
+    picture.diagram = diagramOf(loaded.withGivenShapes(loaded.edited));
+  }
+  if (arguments.has("--expand-all")) picture.folds = Folds::allOpen(*picture.diagram);
+  exportPicture(picture, file);
+  log(Level::Info, "wrote " + file.string());
+  return {{"model", loaded.file.string()}, {"output", file.string()}, {"view", view}};
+}
+
+}  // namespace
+
+Command renderCommand() {
+  return {"render",
+          "Draws the graph.",
+          {modelFlag,
+           {"-o,--output", "FILE", "The picture to write: .svg, .png, .pdf, .dot or .txt.", true},
+           {"--view",
+            "VIEW",
+            "The model as it is (the default), rewritten, or as clusters.",
+            false,
+            {"original", "optimized", "dfp"}},
+           {"--expand-all", "", "Opens every block."},
+           {"--theme", "THEME", "The colours; light by default.", false, {"light", "dark"}},
+           {"--color-by,--colour-by",
+            "WHAT",
+            "What the colours show; time runs the model.",
+            false,
+            {"operator", "macs", "parameters", "bytes", "memory", "time"}},
+           {"--color-csv,--colour-csv", "FILE", "Colours by a table with a node and a number on each row."},
+           runsFlag},
+          renderModel};
+}
+
+}  // namespace fusescope::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "app/cli/command.h"
+#include "profiler/job.h"
+#include "profiler/samples.h"
+
+// The first steps, which the commands share.
+
+namespace fusescope::cli {
+
+inline const Flag modelFlag{"MODEL", "", "An ONNX file.", true};
+inline const Flag runsFlag{"--runs", "N", "How many runs to time; by default, as many as fit into two seconds."};
+
+/// What the arguments name.
+struct Loaded {
+  std::filesystem::path file;
+  Model model;   ///< as it is in the file
+  Model edited;  ///< with the Recipe's edits
+  Recipe recipe;
+  std::vector<Sample> samples;  ///< from `--inputs`
+
+  /// Empty without `--inputs`.
+  [[nodiscard]] std::vector<Tensor> firstSample() const;
+  /// A form of the model, specialized if `--inputs` or `--input-shape` gave shapes.
+  [[nodiscard]] Model withGivenShapes(const Model& form) const;
+};
+
+/// Reads the model and the samples, and dumps the views that need no Plan.
+Loaded load(const Arguments& arguments);
+
+/// Makes the Plan, logs its decisions, and dumps the views of it that the Recipe asks for.
+Job planned(const Loaded& loaded, std::vector<Tensor> sample);
+
+Effort effortFrom(const Arguments& arguments);
+
+/// So that a file that cannot be written is found out before the work, and not after it.
+void requireFolderOf(const std::filesystem::path& file);
+
+}  // namespace fusescope::cli

@@ -1,0 +1,147 @@
+#include "app/cli/parser.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+#include "model/error.h"
+#include "model/near_names.h"
+#include "optimizer/aliases.h"
+#include "optimizer/options.h"
+
+namespace fusescope::cli {
+namespace {
+
+std::vector<Flag> flagsOf(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  if (!command.takesRecipe) return flags;
+  flags.insert(flags.end(),
+               {{"--inputs", "PATH", "A folder of input_N.pb, a .npy, .npz or .json file, or a folder of samples."},
+                {"--json", "FILE", "Writes the results as JSON too; - writes only that, to standard output."},
+                {"--recipe", "FILE", "Starts from the options in this recipe."},
+                {"--save-recipe", "FILE", "Writes the options in effect as a recipe."},
+                {"--backend", "NAME", "Where the model runs: cpu."},
+                {"--no-fallback", "", "Never hands a cluster to ONNX Runtime."}});
+  return flags;
+}
+
+/// "--input_shape", as other tools spell it, beside "--input-shape".
+std::string withDashes(std::string word) {
+  if (!word.starts_with("--")) return word;
+  std::replace(word.begin(), std::ranges::find(word, '='), '_', '-');
+  return word;
+}
+
+std::string flagFor(std::string_view name) { return withDashes("--" + std::string(name)); }
+
+void declareFlag(CLI::App& parser, const Flag& flag) {
+  const std::string names(flag.names);
+  const std::string help(flag.help);
+  const bool isSwitch = flag.placeholder.empty() && names.starts_with('-');
+  CLI::Option* option = isSwitch ? parser.add_flag(names)->description(help) : parser.add_option(names, {}, help);
+  option->required(flag.required)->take_last()->type_name(std::string(flag.placeholder));
+  if (!flag.choices.empty()) option->transform(CLI::IsMember(flag.choices, CLI::ignore_case));
+}
+
+void declareOptions(CLI::App& parser) {
+  for (const Option& option : options()) {
+    std::string help(option.help);
+    if (!option.choices.empty()) help += " Choices: " + joined(option.choices, ", ", std::identity()) + ".";
+    const std::string name = flagFor(option.name);
+    CLI::Option* flag = option.type == Option::Type::Flag ? parser.add_flag(name)->description(help)
+                                                          : parser.add_option(name, {}, help);
+    flag->take_all()->type_name(std::string(option.placeholder))->group(std::string(option.group));
+  }
+  parser.add_option("--set", {}, "Sets an option by its name here or in another tool; see `fusescope options`.")
+      ->type_name("NAME=VALUE")
+      ->take_all();
+  for (const Alias& alias : aliases()) {
+    if (alias.name.contains(':') || parser.get_option_no_throw(flagFor(alias.name))) continue;
+    const std::string name = flagFor(alias.name);
+    (alias.value == "true" ? parser.add_flag(name) : parser.add_option(name))->take_all()->group("");
+  }
+}
+
+/// The recipe's file first, then our flags, and last the aliases, which add to them.
+Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
+  Recipe recipe = arguments.has("--recipe") ? readRecipe(arguments.text("--recipe")) : Recipe{};
+  for (const Option& option : options()) {
+    const std::vector<std::string>& texts = parser.get_option(flagFor(option.name))->results();
+    if (texts.empty()) continue;
+    const bool isList = option.type == Option::Type::List;
+    setOption(recipe, option.name, isList ? joined(texts, {&option.separator, 1}, std::identity()) : texts.back());
+  }
+  for (const Alias& alias : aliases()) {
+    const CLI::Option* flag = findOption(alias.name) ? nullptr : parser.get_option_no_throw(flagFor(alias.name));
+    if (flag && flag->count() > 0) setOption(recipe, alias.name, flag->results().back());
+  }
+  for (const std::string& setting : parser.get_option("--set")->results()) {
+    const std::size_t equals = setting.find('=');
+    setOption(recipe, setting.substr(0, equals), equals == std::string::npos ? "true" : setting.substr(equals + 1));
+  }
+  return recipe;
+}
+
+void rejectLeftovers(const CLI::App& parser) {
+  const std::vector<std::string> leftovers = parser.remaining();
+  if (leftovers.empty()) return;
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : parser.get_options()) flags.push_back(option->get_name());
+  const std::string word = leftovers[0].substr(0, leftovers[0].find('='));
+  const std::vector<std::string_view> names(flags.begin(), flags.end());
+  throw badInput("{} does not take '{}'{}", parser.get_name(), word, suggestion(word, names));
+}
+
+Arguments argumentsFrom(const CLI::App& parser) {
+  rejectLeftovers(parser);
+  Arguments arguments{.command = findCommand(parser.get_name())};
+  for (const Flag& flag : flagsOf(*arguments.command)) {
+    const std::string name(flag.names.substr(flag.names.rfind(',') + 1));
+    const CLI::Option* option = parser.get_option(name);
+    if (option->count() > 0) arguments.given[name] = option->results().back();
+  }
+  if (arguments.text("--backend", "cpu") != "cpu") {
+    throw badInput("there is no back end '{}' in this version; the only one is 'cpu'", arguments.text("--backend"));
+  }
+  if (arguments.command->takesRecipe) arguments.recipe = recipeFrom(parser, arguments);
+  return arguments;
+}
+
+void requireCommand(std::string_view word) {
+  if (word.starts_with('-') || findCommand(word)) return;
+  std::vector<std::string_view> names;
+  for (const Command& command : commands()) names.push_back(command.name);
+  throw badInput("'{}' is not one of the commands {}{}", word, joined(names, ", ", std::identity()),
+                 suggestion(word, names));
+}
+
+}  // namespace
+
+std::optional<Arguments> parseArguments(std::span<char*> words) {
+  CLI::App parser("Profiles and optimizes ONNX models. With no command, or only a model, it opens the window.",
+                  "fusescope");
+  parser.set_version_flag("--version", "Fusescope " FUSESCOPE_VERSION);
+  parser.footer("`fusescope COMMAND --help` lists a command's flags.");
+  parser.require_subcommand(1);
+  for (const Command& command : commands()) {
+    CLI::App& sub = *parser.add_subcommand(std::string(command.name), std::string(command.summary));
+    sub.allow_extras()->footer("")->group("Commands");
+    for (const Flag& flag : flagsOf(command)) declareFlag(sub, flag);
+    if (command.takesRecipe) declareOptions(sub);
+  }
+
+  if (words.size() > 1) requireCommand(words[1]);
+  std::vector<std::string> reversed;
+  for (const char* word : words.subspan(1) | std::views::reverse) reversed.push_back(withDashes(word));
+  try {
+    parser.parse(reversed);
+  } catch (const CLI::Success& request) {
+    parser.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw badInput("{}; see --help", error.what());
+  }
+  return argumentsFrom(*parser.get_subcommands().front());
+}
+
+}  // namespace fusescope::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "app/cli/command.h"
+#include "profiler/job.h"
+#include "profiler/profile.h"
+
+// The parts that several commands' results have in common, as text and as JSON.
+
+namespace fusescope::cli {
+
+/// "11.2 ms ± 0.103 ms"
+std::string describe(const Timing& timing);
+Json jsonOf(const Timing& timing);
+
+/// The shapes, threads, memory and clusters of a run.
+Json jsonOf(const Job& job, const Profile& profile, const Model& original);
+/// The `limit` slowest, and one row for the rest.
+void printClusters(const Plan& plan, const Profile& profile, std::size_t limit);
+
+Json jsonOf(std::span<const Decision> decisions, const Model& original);
+/// At the level `debug`.
+void logDecisions(std::span<const Decision> decisions, const Model& original);
+
+}  // namespace fusescope::cli

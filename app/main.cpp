@@ -1,0 +1,63 @@
+// fusescope: the command line. With no command, it becomes the window.
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "app/cli/console.h"
+#include "app/cli/parser.h"
+#include "model/error.h"
+#include "profiler/process.h"
+
+namespace fusescope::cli {
+namespace {
+
+constexpr int exitCheckFailed = 1;
+constexpr int exitBadInput = 2;
+
+/// `fusescope` or `fusescope MODEL`. A bare word that names no file is more likely a mistyped command.
+bool asksForWindow(std::span<char*> words) {
+  if (words.size() != 2) return words.size() < 2;
+  const std::string_view word = words[1];
+  if (word.starts_with('-') || findCommand(word)) return false;
+  return word.find_first_of("./") != std::string_view::npos || std::filesystem::exists(word);
+}
+
+[[noreturn]] void becomeWindow(std::span<char*> words) {
+  const auto isSet = [](const char* name) { return std::getenv(name) && *std::getenv(name) != '\0'; };
+  if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY") && !isSet("QT_QPA_PLATFORM")) {
+    throw badInput("there is no display for the window; `fusescope --help` lists the commands, which need none");
+  }
+  std::string program = programBesideThis("fusescope-gui").string();
+  const std::array<char*, 3> arguments{program.data(), words.size() > 1 ? words[1] : nullptr, nullptr};
+  execv(program.c_str(), arguments.data());
+  throw internalError("cannot start {}: {}", program, std::generic_category().message(errno));
+}
+
+int runCommandLine(std::span<char*> words) {
+  try {
+    if (asksForWindow(words)) becomeWindow(words);
+    if (const std::optional<Arguments> arguments = parseArguments(words)) runCommand(*arguments);
+    return 0;
+  } catch (const Error& error) {
+    log(Level::Error, error.what());
+    return error.kind() == Error::Kind::BadInput ? exitBadInput : exitCheckFailed;
+  } catch (const std::bad_alloc&) {
+    log(Level::Error, "there is not enough memory for this model at these shapes");
+    return exitBadInput;
+  } catch (const std::filesystem::filesystem_error& error) {
+    log(Level::Error, formatted("{}: {}", error.path1().string(), error.code().message()));
+    return exitBadInput;
+  } catch (const std::exception& error) {
+    log(Level::Error, formatted("internal error: {}", error.what()));
+    return exitCheckFailed;
+  }
+}
+
+}  // namespace
+}  // namespace fusescope::cli
+
+int main(int argc, char** argv) { return fusescope::cli::runCommandLine({argv, static_cast<std::size_t>(argc)}); }
