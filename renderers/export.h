@@ -21,8 +21,14 @@ struct Picture {
   std::optional<QRectF> region;  ///< of the scene; by default all of it
 };
 
+/// Layout measures text. Where there is no application object for that, this makes one that needs no display.
+void requireFonts();
+
+/// The picture's own, or else the default.
+Folds foldsOf(const Picture& picture);
+
 /// Writes SVG, PNG, PDF, DOT or text, as the file's extension (.svg .png .pdf .dot .gv .txt) says, atomically.
-/// Needs no display: where there is no application object, it makes one that draws off screen.
+/// Needs no display.
 void exportPicture(const Picture& picture, const std::filesystem::path& file);
 /// Throws if exportPicture would not know the extension.
 void requirePictureFormat(const std::filesystem::path& file);

@@ -1,0 +1,135 @@
+#include "renderers/colouring.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_map>
+
+namespace fusescope {
+namespace {
+
+Colouring::Totals emptyTotals(const Diagram& diagram, const QString& title, Series::Unit unit, Series::Source source) {
+  const std::vector<std::optional<double>> nothing(diagram.items.size());
+  return {{title, unit, source}, nothing, nothing};
+}
+
+Colouring::Totals countsOf(const Diagram& diagram, Overlay::Count count) {
+  using enum Overlay::Count;
+  const QString title = count == Macs ? "MACs" : count == Parameters ? "Parameters" : "Bytes read and written";
+  auto totals =
+      emptyTotals(diagram, title, count == Bytes ? Series::Unit::Bytes : Series::Unit::Count, Series::Source::Counted);
+  for (std::size_t item = 0; item < diagram.items.size(); ++item) {
+    const Cost& cost = diagram.items[item].cost;
+    const double bytes = static_cast<double>(cost.weightBytes) + static_cast<double>(cost.inputBytes) +
+                         static_cast<double>(cost.outputBytes);
+    const double value = count == Bytes ? bytes : static_cast<double>(count == Macs ? cost.macs : cost.parameters);
+    if (value > 0) totals.sums[item] = value;
+  }
+  return totals;
+}
+
+/// Each figure goes to one item, so that sums count it once.
+Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
+  auto totals = emptyTotals(diagram, series.title, series.unit, series.source);
+  std::unordered_map<int, ItemId> clusters;
+  for (ItemId item = 0; item < std::ssize(diagram.items); ++item) {
+    if (diagram.items[item].kind == Diagram::Kind::Cluster) clusters[diagram.items[item].cluster] = item;
+  }
+  const auto weight = [&](ItemId id) {
+    const Diagram::Item& item = diagram.items[id];
+    return std::tuple(!item.isFoldable(), item.cost.macs, item.family != Family::Data);
+  };
+  const auto add = [&](ItemId item, double value) { totals.sums[item] = totals.sums[item].value_or(0) + value; };
+
+  for (const Series::Figure& figure : series.figures) {
+    // The numbers of clusters change with the Plan, so a stale figure goes by its nodes.
+    const auto cluster = clusters.find(figure.cluster);
+    if (cluster != clusters.end() && diagram.items[cluster->second].origins == figure.nodes) {
+      add(cluster->second, figure.value);
+      continue;
+    }
+    const std::vector<ItemId> items = diagram.itemsOf(figure.nodes);
+    if (items.empty()) continue;
+    add(std::ranges::max(items, {}, weight), figure.value);
+    for (const ItemId item : items)
+      totals.shared[item] = std::max(totals.shared[item].value_or(figure.value), figure.value);
+  }
+  for (auto item = static_cast<ItemId>(diagram.items.size()) - 1; item > Diagram::root; --item) {
+    const ItemId parent = diagram.items[item].parent;
+    if (totals.sums[item]) add(parent, *totals.sums[item]);
+    totals.shared[parent] = std::max(totals.shared[parent], totals.shared[item]);
+  }
+  return totals;
+}
+
+}  // namespace
+
+Colouring::Colouring(const Scene& scene, const Overlay& overlay) {
+  const Diagram& diagram = *scene.diagram;
+  if (overlay.count != Overlay::Count::None) {
+    m_heat = countsOf(diagram, overlay.count);
+  } else if (overlay.heat) {
+    m_heat = totalsOf(diagram, *overlay.heat);
+  }
+  if (overlay.aside) m_aside = totalsOf(diagram, *overlay.aside);
+  m_isStale = overlay.stale && overlay.count == Overlay::Count::None;
+  placeMarks(diagram, overlay);
+  surveyCards(scene);
+}
+
+void Colouring::placeMarks(const Diagram& diagram, const Overlay& overlay) {
+  m_marks.resize(diagram.items.size());
+  for (const auto& [node, mark] : overlay.marks) {
+    for (const ItemId item : diagram.itemsOf({&node, 1})) m_marks[item] = std::max(m_marks[item], mark);
+  }
+  for (auto item = static_cast<ItemId>(diagram.items.size()) - 1; item > Diagram::root; --item) {
+    if (!diagram.items[item].problem.isEmpty()) m_marks[item] = Mark::Error;
+    if (m_marks[item] == Mark::None) continue;
+    Mark& outer = m_marks[diagram.items[item].parent];
+    outer = std::max(outer, m_marks[item]);
+    if (outer == Mark::Removed && m_marks[item] == Mark::Added) outer = Mark::Changed;
+  }
+}
+
+void Colouring::surveyCards(const Scene& scene) {
+  std::set<Mark> marks;
+  std::set<Family> families;
+  for (ItemId id = 1; id < std::ssize(scene.boxes); ++id) {
+    const Diagram::Item& item = scene.diagram->items[id];
+    const bool isCluster = item.kind == Diagram::Kind::Cluster;
+    if (!scene.isShown(id) || (scene.folds.isOpen(id) && !isCluster)) continue;
+    if (m_marks[id] != Mark::None) marks.insert(m_marks[id]);
+    if (isCluster || item.kind == Diagram::Kind::Operator) families.insert(item.family);
+    if (m_heat && m_heat->sums[id]) {
+      m_low = std::min(m_low, *m_heat->sums[id]);
+      m_high = std::max(m_high, *m_heat->sums[id]);
+    }
+  }
+  m_marksShown.assign(marks.begin(), marks.end());
+  m_familiesShown.assign(families.begin(), families.end());
+}
+
+HeatScale Colouring::scale() const {
+  if (m_isStale) return HeatScale::Grey;
+  return m_heat && m_heat->series.source == Series::Source::Measured ? HeatScale::Warm : HeatScale::Cool;
+}
+
+std::optional<double> Colouring::levelOf(ItemId item) const {
+  if (!m_heat) return {};
+  const std::optional<double> value = m_heat->sums[item] ? m_heat->sums[item] : m_heat->shared[item];
+  if (!value) return {};
+  return m_high > m_low ? std::clamp((*value - m_low) / (m_high - m_low), 0.0, 1.0) : 0;
+}
+
+QColor colorOf(Mark mark, const Theme& theme) {
+  return std::array{
+      QColor(), theme.good, theme.danger, theme.warning, theme.warning, theme.danger}[static_cast<int>(mark)];
+}
+
+QString symbolOf(Mark mark) { return std::array{"", "+", "–", "~", "!", "!"}[static_cast<int>(mark)]; }
+
+QString nameOf(Mark mark) {
+  return std::array{"", "Added", "Removed", "Changed", "Warning", "Problem"}[static_cast<int>(mark)];
+}
+
+}  // namespace fusescope

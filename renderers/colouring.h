@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QColor>
+#include <optional>
+#include <vector>
+
+#include "renderers/overlay.h"
+#include "renderers/scene.h"
+
+namespace fusescope {
+
+/// An Overlay worked out for each item of a Scene.
+class Colouring {
+ public:
+  /// A Series, without its figures, and what they come to for each item.
+  struct Totals {
+    Series series;
+    /// An item's own figures and its descendants'.
+    std::vector<std::optional<double>> sums;
+    /// Of a node that shares a figure which another carries.
+    std::vector<std::optional<double>> shared;
+
+    /// Empty if the item carries no figure.
+    [[nodiscard]] QString badge(ItemId item) const { return sums[item] ? series.format(*sums[item]) : QString(); }
+  };
+
+  Colouring(const Scene& scene, const Overlay& overlay);
+
+  /// Absent when colouring by operator.
+  [[nodiscard]] const std::optional<Totals>& heat() const { return m_heat; }
+  [[nodiscard]] const std::optional<Totals>& aside() const { return m_aside; }
+  [[nodiscard]] bool isStale() const { return m_isStale; }
+  [[nodiscard]] HeatScale scale() const;
+  /// The ends of the scale, which spans the cards that can be seen.
+  [[nodiscard]] double low() const { return m_low; }
+  [[nodiscard]] double high() const { return m_high; }
+  /// From 0 to 1; absent for an item without a figure.
+  [[nodiscard]] std::optional<double> levelOf(ItemId item) const;
+
+  /// A block has the gravest mark in it.
+  [[nodiscard]] Mark markOf(ItemId item) const { return m_marks[item]; }
+  /// Those that can be seen, for the legend.
+  [[nodiscard]] const std::vector<Mark>& marksShown() const { return m_marksShown; }
+  [[nodiscard]] const std::vector<Family>& familiesShown() const { return m_familiesShown; }
+
+ private:
+  void placeMarks(const Diagram& diagram, const Overlay& overlay);
+  void surveyCards(const Scene& scene);
+
+  std::optional<Totals> m_heat;
+  std::optional<Totals> m_aside;
+  bool m_isStale = false;
+  double m_low = 0;
+  double m_high = 0;
+  std::vector<Mark> m_marks;
+  std::vector<Mark> m_marksShown;
+  std::vector<Family> m_familiesShown;
+};
+
+QColor colorOf(Mark mark, const Theme& theme);
+/// "+", "−", "~" or "!", so that a mark does not rest on colour alone.
+QString symbolOf(Mark mark);
+/// "Added"
+QString nameOf(Mark mark);
+
+}  // namespace fusescope

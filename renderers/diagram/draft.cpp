@@ -1,0 +1,198 @@
+#include "renderers/diagram/draft.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/units.h"
+#include "renderers/diagram/hops.h"
+#include "renderers/diagram/labels.h"
+
+namespace fusescope {
+namespace {
+
+using Kind = Diagram::Kind;
+
+constexpr std::size_t mostLooseTerminals = 10;
+
+QString shapeOf(const Value& value) {
+  return value.type.shape ? printable(toString(*value.type.shape), longestLine) : QString();
+}
+
+/// Sums each block's descendants, and says what they come to.
+void summarizeBlocks(Diagram& diagram) {
+  for (Diagram::Item& item : diagram.items | std::views::reverse) {
+    if (item.kind == Kind::Block || item.kind == Kind::Body) {
+      if (item.nodeCount > 0) {
+        const QString nodes = QString::fromStdString(counted(item.nodeCount, "node"));
+        item.subtitle = item.subtitle.isEmpty() ? nodes : item.subtitle + " · " + nodes;
+      }
+    }
+    if (item.isFoldable()) {
+      if (const QString counts = countsLine(item.cost.macs, item.cost.parameters); !counts.isEmpty())
+        item.lines += counts;
+    }
+    if (item.parent == none) continue;
+    diagram.items[item.parent].cost += item.cost;
+    diagram.items[item.parent].nodeCount += item.nodeCount;
+  }
+}
+
+void markProblems(Diagram& diagram, const Model& model) {
+  for (const Problem& problem : model.problems) {
+    if (!problem.node || problem.severity == Problem::Severity::Warning) continue;
+    for (const ItemId id : diagram.itemsOf({&*problem.node, 1})) {
+      Diagram::Item& item = diagram.items[id];
+      if (item.problem.isEmpty()) item.problem = printable(problem.message, longestName);
+    }
+  }
+  for (const Diagram::Link& link : diagram.links) {
+    QString& problem = diagram.items[link.consumer].problem;
+    if (link.isBackward && problem.isEmpty()) problem = "'" + diagram.tensors[link.signal].name + "' closes a cycle";
+  }
+}
+
+}  // namespace
+
+Member memberFor(const Diagram::Item& item) { return {.kind = qHash(item.title, 1), .size = item.cost.parameters}; }
+
+ItemId Draft::add(Diagram::Item item) {
+  m_items.push_back(std::move(item));
+  return static_cast<ItemId>(m_items.size()) - 1;
+}
+
+ItemId Draft::addOperator(const Graph& graph, NodeId node) {
+  const Node& source = graph.nodes[node];
+  return add({.kind = Kind::Operator,
+              .title = source.op.empty() ? QStringLiteral("(no operator)") : printable(source.op),
+              .name = printable(source.name, longestName),
+              .family = familyOf(source.op),
+              .graph = &graph,
+              .node = node,
+              .origins = source.origins,
+              .cost = source.bodies().empty() ? costOf(graph, source, m_model.opset()) : Cost(),
+              .nodeCount = 1});
+}
+
+ItemId Draft::addTerminal(Kind kind, const Graph& graph, ValueId value) {
+  const Value& source = graph.values[value];
+  const QString name = printable(source.name, longestName);
+  return add({.kind = kind,
+              .title = name.isEmpty() ? QStringLiteral("(no name)") : shortened(name, longestLabel),
+              .subtitle = kind == Kind::Missing                         ? QStringLiteral("missing")
+                          : source.type.element == ElementType::Unknown ? QString()
+                                                                        : printable(nameOf(source.type.element)),
+              .name = name,
+              .problem = kind == Kind::Missing ? "Nothing gives '" + name + "'" : QString(),
+              .graph = &graph,
+              .value = value});
+}
+
+void Draft::setConstants(ItemId item, std::span<const Value* const> constants) {
+  m_items[item].lines = constantLines(constants);
+  Cost& cost = m_items[item].cost;
+  cost.parameters = cost.weightBytes = 0;
+  for (const Value* value : constants) {
+    if (!value->weight) continue;
+    cost.parameters += value->weight->size();
+    cost.weightBytes += value->weight->byteSize();
+    m_weightUses.push_back({value, item});
+  }
+}
+
+int Draft::addSignal(ItemId producer, const Value& value) {
+  m_signals.push_back({producer, printable(value.name, longestName), shapeOf(value), value.type.element});
+  return static_cast<int>(m_signals.size()) - 1;
+}
+
+ItemId Draft::addPart(const Hierarchy& hierarchy, int part, std::span<const ItemId> itemOfMember) {
+  const Hierarchy::Part& source = hierarchy.parts[part];
+  if (source.member != none) {
+    const ItemId item = itemOfMember[source.member];
+    if (!source.title.empty()) m_items[item].subtitle = printable(source.title);
+    return item;
+  }
+  Diagram::Item block{.kind = Kind::Block,
+                      .title = printable(source.title),
+                      .subtitle = printable(source.type),
+                      .name = printable(source.name, longestName),
+                      .repeats = source.repeats};
+  for (const int child : source.children) block.children.push_back(addPart(hierarchy, child, itemOfMember));
+  return add(std::move(block));
+}
+
+std::vector<ItemId> Draft::addBlocks(const Hierarchy& hierarchy, std::span<const ItemId> itemOfMember) {
+  std::vector<ItemId> top;
+  for (const int part : hierarchy.top) top.push_back(addPart(hierarchy, part, itemOfMember));
+  return top;
+}
+
+std::vector<ItemId> Draft::gathered(std::vector<ItemId> terminals, std::string_view noun) {
+  if (terminals.size() <= mostLooseTerminals) return terminals;
+  const std::vector<Member> members(terminals.size());
+  return {add({.kind = Kind::Block,
+               .children = addBlocks(groupMembers(members, Modules(), noun), terminals),
+               .title = printable(noun),
+               .subtitle = QString::fromStdString(counted(std::ssize(terminals), "tensor"))})};
+}
+
+std::vector<ItemId> Draft::between(std::vector<ItemId> inputs, std::span<const ItemId> work,
+                                   std::vector<ItemId> outputs) {
+  std::vector<ItemId> all = gathered(std::move(inputs), "Inputs");
+  all.append_range(work);
+  all.append_range(gathered(std::move(outputs), "Outputs"));
+  return all;
+}
+
+ItemId Draft::place(Diagram& diagram, ItemId drafted, ItemId parent, std::vector<ItemId>& placed) {
+  const auto id = placed[drafted] = static_cast<ItemId>(diagram.items.size());
+  Diagram::Item& item = diagram.items.emplace_back(std::move(m_items[drafted]));  // finish() has reserved room
+  item.parent = parent;
+  if (parent != none && item.cluster == none) item.cluster = diagram.items[parent].cluster;
+  for (const NodePath& origin : item.origins) diagram.byOrigin.emplace_back(origin, id);
+  for (ItemId& child : item.children) child = place(diagram, child, id, placed);
+  item.end = static_cast<ItemId>(diagram.items.size());
+  return id;
+}
+
+/// A weight counts once in each block: a further use is taken off again where it meets the one before.
+void Draft::countWeights(Diagram& diagram, std::span<const ItemId> placed) {
+  for (WeightUse& use : m_weightUses) use.item = placed[use.item];
+  std::ranges::sort(m_weightUses, {}, [](const WeightUse& use) { return std::pair(use.weight, use.item); });
+  for (const auto& [before, use] : m_weightUses | std::views::pairwise) {
+    if (before.weight != use.weight) continue;
+    ItemId shared = use.item;
+    while (!diagram.contains(shared, before.item)) shared = diagram.items[shared].parent;
+    diagram.items[shared].cost.parameters -= use.weight->weight->size();
+    diagram.items[shared].cost.weightBytes -= use.weight->weight->byteSize();
+  }
+}
+
+DiagramPtr Draft::finish(std::vector<ItemId> top) && {
+  auto diagram = std::make_shared<Diagram>();
+  diagram->graph = m_model.graph;
+  diagram->items.reserve(m_items.size());
+  m_items.front().children = std::move(top);
+  m_items.front().title = QStringLiteral("Model");
+  std::vector<ItemId> placed(m_items.size(), none);
+  place(*diagram, 0, none, placed);
+  std::ranges::sort(diagram->byOrigin);
+
+  for (Diagram::Signal& signal : m_signals) signal.producer = placed[signal.producer];
+  for (Diagram::Link& link : m_links) {
+    link.consumer = placed[link.consumer];
+    link.isStub = link.isBackward = m_signals[link.signal].producer >= link.consumer;
+  }
+  const auto ends = [](const Diagram::Link& link) { return std::pair(link.consumer, link.signal); };
+  std::ranges::sort(m_links, {}, ends);
+  m_links.erase(std::ranges::unique(m_links, {}, ends).begin(), m_links.end());
+  diagram->tensors = std::move(m_signals);
+  diagram->links = std::move(m_links);
+
+  countWeights(*diagram, placed);
+  summarizeBlocks(*diagram);
+  markProblems(*diagram, m_model);
+  chooseRowsAndStubs(*diagram);
+  return diagram;
+}
+
+}  // namespace fusescope

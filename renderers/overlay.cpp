@@ -1,0 +1,34 @@
+#include "renderers/overlay.h"
+
+#include "model/units.h"
+#include "optimizer/plan.h"
+
+namespace fusescope {
+
+QString Series::format(double value) const {
+  const std::string figure = unit == Unit::Count          ? formatCount(value)
+                             : unit == Unit::Bytes        ? formatBytes(value)
+                             : unit == Unit::Milliseconds ? formatMilliseconds(value)
+                                                          : formatNumber(value);
+  return QString::fromStdString((source == Source::Estimated ? "≈ " : "") + figure);
+}
+
+Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds) {
+  Series series{.title = "Time", .unit = Series::Unit::Milliseconds, .source = Series::Source::Measured};
+  for (int cluster = 0; cluster < std::min(std::ssize(plan.clusters), std::ssize(clusterMilliseconds)); ++cluster) {
+    series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster});
+  }
+  return series;
+}
+
+Series memorySeries(const Plan& plan) {
+  // These are the very bytes that a run takes, not an estimate of them.
+  Series series{.title = "Memory", .unit = Series::Unit::Bytes, .source = Series::Source::Measured};
+  for (int cluster = 0; cluster < std::ssize(plan.clusters); ++cluster) {
+    series.figures.push_back(
+        {static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins, cluster});
+  }
+  return series;
+}
+
+}  // namespace fusescope

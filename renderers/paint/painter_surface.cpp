@@ -1,0 +1,189 @@
+#include "renderers/paint/painter_surface.h"
+
+#include <QGlyphRun>
+#include <QPaintEngine>
+#include <QPainter>
+#include <QPainterPath>
+#include <QRawFont>
+#include <QVarLengthArray>
+#include <array>
+#include <cmath>
+#include <map>
+
+namespace fusescope {
+namespace {
+
+constexpr std::size_t mostSpritesKept = 512;
+
+/// Sizes come in quarter pixels, so that zooming finds most of its glyphs already drawn.
+const QRawFont& rawFontOf(TextStyle style, double zoom) {
+  thread_local std::map<std::pair<TextStyle, int>, QRawFont> fonts;
+  const double size = fontOf(style).pixelSize() * zoom;
+  const int quarters = size < 16 ? qRound(size * 4) : qRound(size) * 4;
+  QRawFont& font = fonts[{style, quarters}];
+  if (!font.isValid()) {
+    font = QRawFont::fromFont(fontOf(style));
+    font.setPixelSize(quarters / 4.0);
+  }
+  return font;
+}
+
+/// A disc with an edge, whose quarters are the corners of a box. Sizes are in device pixels.
+const QImage& cornerSprite(int radius, int width, const QColor& inside, const QColor& edge) {
+  thread_local std::map<std::tuple<int, int, QRgb, QRgb>, QImage> sprites;
+  const auto rgba = [](const QColor& color) { return color.isValid() ? color.rgba() : 0; };
+  if (sprites.size() > mostSpritesKept) sprites.clear();
+  QImage& sprite = sprites[{radius, width, rgba(inside), rgba(edge)}];
+  if (sprite.isNull()) {
+    sprite = QImage(2 * radius, 2 * radius, QImage::Format_ARGB32_Premultiplied);
+    sprite.fill(Qt::transparent);
+    QPainter painter(&sprite);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(width > 0 ? QPen(edge, width) : QPen(Qt::NoPen));
+    painter.setBrush(QColor::fromRgba(rgba(inside)));
+    painter.drawEllipse(QPointF(radius, radius), radius - width / 2.0, radius - width / 2.0);
+  }
+  return sprite;
+}
+
+}  // namespace
+
+PainterSurface::PainterSurface(QPainter& painter, double zoom, QPointF offset)
+    : m_painter(painter),
+      m_zoom(zoom),
+      m_offset(offset),
+      m_density(painter.paintEngine()->type() == QPaintEngine::Pdf ? 0 : painter.device()->devicePixelRatio()),
+      m_limits(QRectF(0, 0, painter.device()->width(), painter.device()->height()).adjusted(-200, -200, 200, 200)) {
+  m_painter.setRenderHints(QPainter::Antialiasing | QPainter::TextAntialiasing);
+}
+
+double PainterSurface::snapped(double length) const {
+  return m_density > 0 ? std::floor(length * m_density + 0.5) / m_density : length;
+}
+
+double PainterSurface::thickness(const Stroke& stroke) const {
+  if (!stroke.color.isValid()) return 0;
+  if (m_density == 0) return stroke.width * m_zoom;
+  // Thick strokes mark the selection, which must stay visible from afar.
+  const double zoom = stroke.width > 1 ? std::max(m_zoom, 0.75) : m_zoom;
+  return std::max(1.0, std::floor(stroke.width * zoom * m_density + 0.5)) / m_density;
+}
+
+void PainterSurface::fill(const QRectF& rect, const QColor& color) {
+  if (!color.isValid() || rect.isEmpty()) return;
+  m_painter.setRenderHint(QPainter::Antialiasing, false);  // it is on the pixels already, and this is far quicker
+  m_painter.fillRect(rect, color);
+}
+
+void PainterSurface::box(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke) {
+  const QRectF seen = QRectF(mapped(rect.topLeft()), mapped(rect.bottomRight())).intersected(m_limits);
+  if (seen.isEmpty()) return;
+  QRectF edges(QPointF(snapped(seen.left()), snapped(seen.top())),
+               QPointF(snapped(seen.right()), snapped(seen.bottom())));
+  const double width = thickness(stroke);
+  if (m_density > 0 && !stroke.isDashed) {
+    edges.setSize(edges.size().expandedTo({1 / m_density, 1 / m_density}));
+    const double roundest = std::min({radius * m_zoom + 0.5 / m_density, edges.width() / 2, edges.height() / 2});
+    roundBox(edges, std::floor(roundest * m_density) / m_density, fill, stroke.color, width);
+    return;
+  }
+  m_painter.setRenderHint(QPainter::Antialiasing);
+  m_painter.setPen(width > 0 ? QPen(stroke.color, width, stroke.isDashed ? Qt::DashLine : Qt::SolidLine)
+                             : QPen(Qt::NoPen));
+  m_painter.setBrush(fill.isValid() ? QBrush(fill) : QBrush());
+  m_painter.drawRoundedRect(edges.adjusted(width / 2, width / 2, -width / 2, -width / 2), radius * m_zoom,
+                            radius * m_zoom);
+}
+
+/// From plain rectangles and four cached corners: ten times as quick as a smoothed path.
+void PainterSurface::roundBox(const QRectF& rect, double radius, const QColor& inside, const QColor& edge,
+                              double width) {
+  const int corner = qRound(radius * m_density);
+  if (corner < 2 || radius < width) {
+    fill(rect.adjusted(width, width, -width, -width), inside);
+    if (width == 0) return;
+    fill({rect.left(), rect.top(), rect.width(), width}, edge);
+    fill({rect.left(), rect.bottom() - width, rect.width(), width}, edge);
+    fill({rect.left(), rect.top(), width, rect.height()}, edge);
+    fill({rect.right() - width, rect.top(), width, rect.height()}, edge);
+    return;
+  }
+  const QRectF core = rect.adjusted(radius, radius, -radius, -radius);
+  fill({rect.left() + width, core.top(), rect.width() - 2 * width, core.height()}, inside);
+  fill({core.left(), rect.top() + width, core.width(), radius - width}, inside);
+  fill({core.left(), core.bottom(), core.width(), radius - width}, inside);
+  fill({core.left(), rect.top(), core.width(), width}, edge);
+  fill({core.left(), rect.bottom() - width, core.width(), width}, edge);
+  fill({rect.left(), core.top(), width, core.height()}, edge);
+  fill({rect.right() - width, core.top(), width, core.height()}, edge);
+  const QImage& sprite = cornerSprite(corner, qRound(width * m_density), inside, edge);
+  m_painter.setRenderHint(QPainter::Antialiasing, false);
+  for (const int x : {0, 1}) {
+    for (const int y : {0, 1}) {
+      const QRectF target(x == 0 ? rect.left() : core.right(), y == 0 ? rect.top() : core.bottom(), radius, radius);
+      m_painter.drawImage(target, sprite, QRectF(x * corner, y * corner, corner, corner));
+    }
+  }
+}
+
+void PainterSurface::wire(QPointF from, double bend, QPointF to, const Stroke& stroke) {
+  const double width = thickness(stroke);
+  const QPointF start(lineMiddle(mapped(from).x(), width), snapped(mapped(from).y()));
+  const QPointF end(lineMiddle(mapped(to).x(), width), snapped(mapped(to).y()));
+  const double turn = start.x() == end.x() ? end.y() : snapped(mapped({0, bend}).y());
+  fill(QRectF(start.x() - width / 2, start.y(), width, turn - start.y()).intersected(m_limits), stroke.color);
+  if (start.x() == end.x()) return;
+
+  const double middle = (turn + end.y()) / 2;
+  QPainterPath path({start.x(), turn});
+  path.cubicTo({start.x(), middle}, {end.x(), middle}, end);
+  m_painter.setRenderHint(QPainter::Antialiasing);
+  m_painter.strokePath(path, QPen(stroke.color, width, Qt::SolidLine, Qt::FlatCap));
+}
+
+void PainterSurface::triangle(std::span<const QPointF, 3> corners, const QColor& fill) {
+  // Moved as its first corner's line is, so that an arrow stays on its wire.
+  const double x = mapped(corners[0]).x();
+  const QPointF shift(lineMiddle(x, thickness({fill})) - x, 0);
+  const std::array points{mapped(corners[0]) + shift, mapped(corners[1]) + shift, mapped(corners[2]) + shift};
+  m_painter.setRenderHint(QPainter::Antialiasing);
+  m_painter.setPen(Qt::NoPen);
+  m_painter.setBrush(fill);
+  m_painter.drawConvexPolygon(points.data(), points.size());
+}
+
+/// Skips Qt's text shaping, which Latin text without kerning does not need.
+bool PainterSurface::drawGlyphs(QPointF baseline, const QString& text, TextStyle style) {
+  const QRawFont& font = rawFontOf(style, m_zoom);
+  if (!font.isValid()) return false;
+  const QList<quint32> glyphs = font.glyphIndexesForString(text);
+  if (!isPlainLatin(text) || glyphs.size() != text.size() || glyphs.contains(0)) return false;
+  QVarLengthArray<QPointF, 64> positions;
+  double x = 0;
+  for (qsizetype i = 0; i < text.size(); ++i) {
+    positions.append({x, 0});
+    x += textWidth(QStringView(text).sliced(i, 1), style) * m_zoom;
+  }
+  QGlyphRun run;
+  run.setRawFont(font);
+  run.setRawData(glyphs.data(), positions.data(), static_cast<int>(glyphs.size()));
+  m_painter.drawGlyphRun({baseline.x(), snapped(baseline.y())}, run);
+  return true;
+}
+
+void PainterSurface::text(QPointF at, const QString& text, TextStyle style, const QColor& color,
+                          Qt::AlignmentFlag alignment) {
+  if (text.isEmpty()) return;
+  if (alignment != Qt::AlignLeft) at.rx() -= textWidth(text, style) / (alignment == Qt::AlignRight ? 1 : 2);
+  const QPointF baseline = mapped(at + QPointF(0, baselineBelowMiddle(style)));
+  m_painter.setPen(color);
+  if (m_density > 0 && drawGlyphs(baseline, text, style)) return;
+  m_painter.save();
+  m_painter.translate(baseline);
+  m_painter.scale(m_zoom, m_zoom);
+  m_painter.setFont(fontOf(style));
+  m_painter.drawText(QPointF(), text);
+  m_painter.restore();
+}
+
+}  // namespace fusescope

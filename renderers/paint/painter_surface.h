@@ -1,0 +1,39 @@
+#pragma once
+
+#include "renderers/paint/surface.h"
+
+class QPainter;
+
+namespace fusescope {
+
+/// Paints with a QPainter, on which a point p of the scene is at `p * zoom + offset`.
+/// On pixels, edges are snapped to them and text comes from cached glyphs.
+class PainterSurface final : public Surface {
+ public:
+  explicit PainterSurface(QPainter& painter, double zoom = 1, QPointF offset = {});
+
+  void box(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke) override;
+  void wire(QPointF from, double bend, QPointF to, const Stroke& stroke) override;
+  void triangle(std::span<const QPointF, 3> corners, const QColor& fill) override;
+  void text(QPointF at, const QString& text, TextStyle style, const QColor& color,
+            Qt::AlignmentFlag alignment) override;
+
+ private:
+  [[nodiscard]] QPointF mapped(QPointF point) const { return point * m_zoom + m_offset; }
+  /// To the nearest edge of a pixel.
+  [[nodiscard]] double snapped(double length) const;
+  [[nodiscard]] double thickness(const Stroke& stroke) const;
+  /// Where the middle of an upright line must be to cover whole pixels.
+  [[nodiscard]] double lineMiddle(double x, double width) const { return snapped(x - width / 2) + width / 2; }
+  void fill(const QRectF& rect, const QColor& color);
+  void roundBox(const QRectF& rect, double radius, const QColor& inside, const QColor& edge, double width);
+  bool drawGlyphs(QPointF baseline, const QString& text, TextStyle style);
+
+  QPainter& m_painter;
+  double m_zoom;
+  QPointF m_offset;
+  double m_density;  ///< device pixels for each of the painter's; 0 on a device without pixels
+  QRectF m_limits;   ///< a little more than the device
+};
+
+}  // namespace fusescope
