@@ -40,7 +40,7 @@ Folds Folds::toDepth(const Diagram& diagram, int depth) {
 
 Folds Folds::allOpen(const Diagram& diagram) { return toDepth(diagram, std::numeric_limits<int>::max()); }
 
-Folds Folds::fitting(const DiagramPtr& diagram, QSizeF screen) {
+Folds Folds::fitting(const DiagramPtr& diagram, QSizeF screen, const std::stop_token& stop) {
   Folds folds = toDepth(*diagram, 0);
   int tries = 0;
   const auto tryOpening = [&](std::span<const ItemId> blocks) {
@@ -51,7 +51,7 @@ Folds Folds::fitting(const DiagramPtr& diagram, QSizeF screen) {
       children += diagram->items[block].children.size();
     }
     if (children > mostChildrenAtFirst || ++tries > mostLayoutsTried) return false;
-    const QSizeF size = layOut(diagram, wider)->bounds().size() * leastReadableZoom;
+    const QSizeF size = layOut(diagram, wider, stop)->bounds().size() * leastReadableZoom;
     if (size.width() > screen.width() || size.height() > screen.height()) return false;
     folds = std::move(wider);
     return true;

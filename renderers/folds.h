@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QSizeF>
+#include <stop_token>
 #include <vector>
 
 #include "renderers/diagram.h"
@@ -15,7 +16,7 @@ class Folds {
   static Folds toDepth(const Diagram& diagram, int depth);
   static Folds allOpen(const Diagram& diagram);
   /// As far open as stays readable on a screen of this size. Lays the diagram out.
-  static Folds fitting(const DiagramPtr& diagram, QSizeF screen);
+  static Folds fitting(const DiagramPtr& diagram, QSizeF screen, const std::stop_token& stop = {});
   /// For a new diagram of the same model: the blocks that both have stay as they are, and the others are folded.
   [[nodiscard]] Folds carriedOver(const Diagram& from, const Diagram& to) const;
 

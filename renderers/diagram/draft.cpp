@@ -92,10 +92,12 @@ void Draft::setConstants(ItemId item, std::span<const Value* const> constants) {
   Cost& cost = m_items[item].cost;
   cost.parameters = cost.weightBytes = 0;
   for (const Value* value : constants) {
-    if (!value->weight) continue;
-    cost.parameters += value->weight->size();
-    cost.weightBytes += value->weight->byteSize();
-    m_weightUses.push_back({value, item});
+    // Some exporters keep their weights in Constant nodes.
+    const Tensor* tensor = value->constant();
+    if (!tensor || !(value->weight || (isFloat(tensor->type()) && tensor->size() > 1))) continue;
+    cost.parameters += tensor->size();
+    cost.weightBytes += tensor->byteSize();
+    m_weightUses.push_back({tensor, item});
   }
 }
 
@@ -162,8 +164,8 @@ void Draft::countWeights(Diagram& diagram, std::span<const ItemId> placed) {
     if (before.weight != use.weight) continue;
     ItemId shared = use.item;
     while (!diagram.contains(shared, before.item)) shared = diagram.items[shared].parent;
-    diagram.items[shared].cost.parameters -= use.weight->weight->size();
-    diagram.items[shared].cost.weightBytes -= use.weight->weight->byteSize();
+    diagram.items[shared].cost.parameters -= use.weight->size();
+    diagram.items[shared].cost.weightBytes -= use.weight->byteSize();
   }
 }
 

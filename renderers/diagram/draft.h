@@ -35,7 +35,7 @@ class Draft {
 
  private:
   struct WeightUse {
-    const Value* weight = nullptr;
+    const Tensor* weight = nullptr;
     ItemId item = none;
   };
 

@@ -4,23 +4,22 @@
 #include <QPaintEngine>
 #include <QPainter>
 #include <QPainterPath>
-#include <QRawFont>
 #include <QVarLengthArray>
 #include <array>
 #include <cmath>
-#include <map>
 
 namespace fusescope {
 namespace {
 
 constexpr std::size_t mostSpritesKept = 512;
 
+}  // namespace
+
 /// Sizes come in quarter pixels, so that zooming finds most of its glyphs already drawn.
-const QRawFont& rawFontOf(TextStyle style, double zoom) {
-  thread_local std::map<std::pair<TextStyle, int>, QRawFont> fonts;
+const QRawFont& PaintCache::font(TextStyle style, double zoom) {
   const double size = fontOf(style).pixelSize() * zoom;
   const int quarters = size < 16 ? qRound(size * 4) : qRound(size) * 4;
-  QRawFont& font = fonts[{style, quarters}];
+  QRawFont& font = m_fonts[{style, quarters}];
   if (!font.isValid()) {
     font = QRawFont::fromFont(fontOf(style));
     font.setPixelSize(quarters / 4.0);
@@ -28,12 +27,10 @@ const QRawFont& rawFontOf(TextStyle style, double zoom) {
   return font;
 }
 
-/// A disc with an edge, whose quarters are the corners of a box. Sizes are in device pixels.
-const QImage& cornerSprite(int radius, int width, const QColor& inside, const QColor& edge) {
-  thread_local std::map<std::tuple<int, int, QRgb, QRgb>, QImage> sprites;
+const QImage& PaintCache::corners(int radius, int width, const QColor& inside, const QColor& edge) {
   const auto rgba = [](const QColor& color) { return color.isValid() ? color.rgba() : 0; };
-  if (sprites.size() > mostSpritesKept) sprites.clear();
-  QImage& sprite = sprites[{radius, width, rgba(inside), rgba(edge)}];
+  if (m_corners.size() > mostSpritesKept) m_corners.clear();
+  QImage& sprite = m_corners[{radius, width, rgba(inside), rgba(edge)}];
   if (sprite.isNull()) {
     sprite = QImage(2 * radius, 2 * radius, QImage::Format_ARGB32_Premultiplied);
     sprite.fill(Qt::transparent);
@@ -46,10 +43,9 @@ const QImage& cornerSprite(int radius, int width, const QColor& inside, const QC
   return sprite;
 }
 
-}  // namespace
-
-PainterSurface::PainterSurface(QPainter& painter, double zoom, QPointF offset)
+PainterSurface::PainterSurface(QPainter& painter, double zoom, QPointF offset, PaintCache* cache)
     : m_painter(painter),
+      m_cache(cache ? *cache : m_ownCache),
       m_zoom(zoom),
       m_offset(offset),
       m_density(painter.paintEngine()->type() == QPaintEngine::Pdf ? 0 : painter.device()->devicePixelRatio()),
@@ -116,7 +112,7 @@ void PainterSurface::roundBox(const QRectF& rect, double radius, const QColor& i
   fill({core.left(), rect.bottom() - width, core.width(), width}, edge);
   fill({rect.left(), core.top(), width, core.height()}, edge);
   fill({rect.right() - width, core.top(), width, core.height()}, edge);
-  const QImage& sprite = cornerSprite(corner, qRound(width * m_density), inside, edge);
+  const QImage& sprite = m_cache.corners(corner, qRound(width * m_density), inside, edge);
   m_painter.setRenderHint(QPainter::Antialiasing, false);
   for (const int x : {0, 1}) {
     for (const int y : {0, 1}) {
@@ -154,7 +150,7 @@ void PainterSurface::triangle(std::span<const QPointF, 3> corners, const QColor&
 
 /// Skips Qt's text shaping, which Latin text without kerning does not need.
 bool PainterSurface::drawGlyphs(QPointF baseline, const QString& text, TextStyle style) {
-  const QRawFont& font = rawFontOf(style, m_zoom);
+  const QRawFont& font = m_cache.font(style, m_zoom);
   if (!font.isValid()) return false;
   const QList<quint32> glyphs = font.glyphIndexesForString(text);
   if (!isPlainLatin(text) || glyphs.size() != text.size() || glyphs.contains(0)) return false;

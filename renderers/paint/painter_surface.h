@@ -1,16 +1,33 @@
 #pragma once
 
+#include <QImage>
+#include <QRawFont>
+#include <map>
+#include <tuple>
+
 #include "renderers/paint/surface.h"
 
 class QPainter;
 
 namespace fusescope {
 
+/// Glyphs and corners that are worth keeping from frame to frame. It belongs to one thread.
+class PaintCache {
+ public:
+  const QRawFont& font(TextStyle style, double zoom);
+  /// A disc with an edge, whose quarters are the corners of a box. Sizes are in device pixels.
+  const QImage& corners(int radius, int width, const QColor& inside, const QColor& edge);
+
+ private:
+  std::map<std::pair<TextStyle, int>, QRawFont> m_fonts;
+  std::map<std::tuple<int, int, QRgb, QRgb>, QImage> m_corners;
+};
+
 /// Paints with a QPainter, on which a point p of the scene is at `p * zoom + offset`.
 /// On pixels, edges are snapped to them and text comes from cached glyphs.
 class PainterSurface final : public Surface {
  public:
-  explicit PainterSurface(QPainter& painter, double zoom = 1, QPointF offset = {});
+  explicit PainterSurface(QPainter& painter, double zoom = 1, QPointF offset = {}, PaintCache* cache = nullptr);
 
   void box(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke) override;
   void wire(QPointF from, double bend, QPointF to, const Stroke& stroke) override;
@@ -30,6 +47,8 @@ class PainterSurface final : public Surface {
   bool drawGlyphs(QPointF baseline, const QString& text, TextStyle style);
 
   QPainter& m_painter;
+  PaintCache m_ownCache;
+  PaintCache& m_cache;
   double m_zoom;
   QPointF m_offset;
   double m_density;  ///< device pixels for each of the painter's; 0 on a device without pixels
