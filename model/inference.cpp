@@ -198,7 +198,8 @@ class GraphInference {
     for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
       Value& input = graph.values[graph.inputs[slot]];
       forget(input);
-      input.type = ops::iterationInputType(m_graph, node, slot);
+      // They pair up, except in the Scan of opset 8.
+      if (graph.inputs.size() == node.inputs.size()) input.type = ops::iterationInputType(m_graph, node, slot);
       if (input.declared) complete(input.type, *input.declared);
     }
     for (const auto& [inside, outside] : ops::bindingsOf(m_graph, node, body))

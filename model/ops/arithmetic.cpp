@@ -146,8 +146,19 @@ void lowerPow(Builder& b) {
   b.result(power(base, b.inputBroadcast(1, b.axes())));
 }
 
-Expr leaky(const Call& /*call*/, const Expr& x, const Expr& slope) {
-  return select(apply(Op::Less, x, constant(x->type, 0)), x * slope, x);
+/// Before opset 7, a list of slopes has one for each channel.
+bool hasChannelSlopes(const Call& call) { return call.opset() < 7 && call.rank(1) == 1 && call.rank(0) >= 2; }
+
+void inferPRelu(Inference& call) {
+  call.requireBroadcastsTo(1, hasChannelSlopes(call) ? Shape{call.shape(0)[1]} : call.shape(0));
+  sameShapeAsInput(call);
+}
+
+void lowerPRelu(Builder& b) {
+  const Point at = b.axes();
+  const Expr x = b.input(0, at);
+  b.result(select(apply(Op::Less, x, constant(x->type, 0)),
+                  x * b.inputBroadcast(1, hasChannelSlopes(b) ? Point{at[1]} : at), x));
 }
 
 void lowerWhere(Builder& b) {
@@ -190,7 +201,6 @@ Operators arithmeticOperators() {
       binary("Mul", inOrder<Op::Mul>, [](D a, D b) { return a * b; }),
       binary("Div", inOrder<Op::Div>, sizeQuotient),
       binary("Mod", modulo, [](D a, D b) { return a - (sizeQuotient(a, b) * b); }),
-      binary("PRelu", leaky),
       binary("And", bitwise<Op::And>),
       binary("Or", bitwise<Op::Or>),
       binary("Xor", bitwise<Op::Xor>),
@@ -210,6 +220,7 @@ Operators arithmeticOperators() {
       variadic("Sum", Op::Add),
       variadic("Min", Op::Min, Dim::min),
       variadic("Max", Op::Max, Dim::max),
+      {.name = "PRelu", .infer = inferPRelu, .lower = lowerPRelu},
       {.name = "Mean", .infer = inferAlike<>, .lower = lowerMean},
       {.name = "Pow", .infer = inferBroadcast, .lower = lowerPow, .harmless = {"broadcast"}},
       {.name = "Not", .infer = sameShapeAsInput, .lower = lowerNot, .follow = followNot},

@@ -91,7 +91,7 @@ TensorType controlResultType(const Graph& graph, const Node& node, std::size_t s
     return commonType(typeIn(true), typeIn(false));
   }
   const auto* body = node.find<GraphPtr>("body");
-  if (!body || (!node.is("Loop") && !node.is("Scan"))) return {};
+  if (!body || (*body)->inputs.size() != node.inputs.size() || (!node.is("Loop") && !node.is("Scan"))) return {};
   TensorType type = typeAt(**body, (*body)->outputs, slot + (node.is("Loop") ? 1 : 0));
   if (slot < stateCount(node))
     return commonType(type, typeAt(graph, node.inputs, slot + (node.is("Loop") ? loopControls : 0)));

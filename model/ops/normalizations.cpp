@@ -120,10 +120,11 @@ void lowerRmsNormalization(Builder& b) {
   b.result(scaledAndShifted(b, standardized(b.axes()), b.axes()));
 }
 
-/// Every input but the first has one element for each channel.
+/// Every input and output but the first has one element for each channel.
 void inferPerChannel(Inference& call) {
   call.require(call.rank(0) >= 2, "its input has no channel axis");
   for (std::size_t slot = 1; slot < call.inputCount(); ++slot) call.requireShape(slot, {call.shape(0)[1]});
+  for (std::size_t slot = 1; slot < call.node().outputs.size(); ++slot) call.setShape({call.shape(0)[1]}, slot);
   sameShapeAsInput(call);
 }
 
