@@ -7,7 +7,8 @@ include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 
 # Each folder depends only on those before it.
-foreach(folder model optimizer backends profiler renderers resources ui app)
+set(FUSESCOPE_FOLDERS model optimizer backends profiler renderers resources ui app)
+foreach(folder ${FUSESCOPE_FOLDERS})
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,0 +1,17 @@
+# Each line of links.txt is a folder, then what its targets link. The folders are in their order.
+set(lines)
+foreach(folder ${FUSESCOPE_FOLDERS})
+  get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} BUILDSYSTEM_TARGETS)
+  string(APPEND lines ${folder})
+  foreach(target ${targets})
+    get_property(own TARGET ${target} PROPERTY LINK_LIBRARIES)
+    get_property(passed_on TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+    string(APPEND lines " ${own} ${passed_on}")
+  endforeach()
+  string(APPEND lines "\n")
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/links.txt "${lines}")
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME layering COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layering_test.py)
+set_tests_properties(layering PROPERTIES ENVIRONMENT FUSESCOPE_LINKS=${CMAKE_CURRENT_BINARY_DIR}/links.txt)
