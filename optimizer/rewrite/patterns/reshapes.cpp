@@ -44,7 +44,7 @@ Outcome mergeReshapes(const Scope& scope, const Node& second) {
   if (second.attribute<std::int64_t>("allowzero", 0) == 0 && std::ranges::contains(target->toIntegers(), 0)) {
     return refuse("its shape copies an extent from '{}'", scope.value(second.inputs[0]).name);
   }
-  return Replacement{{&second, first}, &second, "Reshape", {first->input(0), second.inputs[1]}, second.attributes};
+  return Replacement{{first, &second}, &second, "Reshape", {first->input(0), second.inputs[1]}, second.attributes};
 }
 
 Outcome mergeBatchedTranspose(const Scope& scope, const Node& unfold) {

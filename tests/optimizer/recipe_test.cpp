@@ -1,0 +1,132 @@
+#include "optimizer/recipe.h"
+
+#include <QTest>
+
+#include "model/error.h"
+#include "model/files.h"
+#include "optimizer/aliases.h"
+#include "optimizer/options.h"
+#include "tests/support/failures.h"
+#include "tests/support/registry.h"
+
+namespace fusescope {
+
+class RecipeTest : public QObject {
+  Q_OBJECT
+
+  static constexpr const char* fixture = SOURCE_DIR "/tests/optimizer/fixtures/recipe_v1.json";
+
+ private slots:
+  void readsAndWritesVersion1() {
+    const Recipe expected{.inputShapes = {{"gain", {}}, {"images:0", {1, 3, 96, 96}}},
+                          .threads = 2,
+                          .fusionOff = {"attention", "loop-nests"},
+                          .heavyKernels = HeavyKernels::OneDnn,
+                          .opset = 20,
+                          .edits = {{{NodePath{{3}}, "stem/conv"}, {NodePath{{4}}, ""}},
+                                    {"relu3:0"},
+                                    {{"batch", "1"}},
+                                    {{"y", "scores"}}},
+                          .debugging = {.checks = true}};
+    QVERIFY(readRecipe(fixture) == expected);
+    QCOMPARE(toJson(expected), readFile(fixture));
+    QVERIFY(recipeFromJson(toJson({})) == Recipe{});
+  }
+
+  void everyOptionSurvivesItsOwnText() {
+    const Recipe original = readRecipe(fixture);
+    Recipe copy;
+    for (const Option& option : options()) setOption(copy, option.name, option.text(original));
+    QVERIFY(copy == original);
+  }
+
+  void readsWhatEditorsSave() {
+    const Recipe recipe = recipeFromJson(
+        "\xef\xbb\xbf{\r\n// mine\r\n\"options\": {\"Fusion_Off\": \"GELU, batch_norm\", \"threads\": \"4\"},\r\n"
+        "\"version\": 1}\r\n");
+    QVERIFY(recipe == (Recipe{.threads = 4, .fusionOff = {"batch-norm", "gelu"}}));
+  }
+
+  void rejectsBadJson_data() {
+    QTest::addColumn<QString>("json");
+    QTest::addColumn<QString>("cause");
+    QTest::newRow("cut short") << R"({"version": 1, )" << "line 1";
+    QTest::newRow("another document") << "[1]" << "not a recipe";
+    QTest::newRow("newer") << R"({"version": 2, "options": {}})" << "version 2";
+    QTest::newRow("unknown key") << R"({"version": 1, "options": {"thread": 1}})" << "did you mean 'threads'";
+    QTest::newRow("wrong type") << R"({"version": 1, "options": {"threads": {}}})" << "threads";
+    QTest::newRow("no value") << R"({"version": 1, "options": {"threads": []}})" << "one value";
+    QTest::newRow("deep") << QString(100'000, '[') << "nests";
+  }
+  void rejectsBadJson() {
+    QFETCH(QString, json);
+    QFETCH(QString, cause);
+    VERIFY_FAILS(recipeFromJson(json.toStdString()), cause);
+  }
+
+  void readsShapes_data() {
+    QTest::addColumn<QString>("text");
+    QTest::newRow("plain") << "a:0:1,3;b:";
+    QTest::newRow("spaces and brackets") << " a:0:[1, 3] ; b:[] ;";
+    QTest::newRow("times") << "a:0:1x3;b:";
+  }
+  void readsShapes() {
+    QFETCH(QString, text);
+    Recipe recipe;
+    setOption(recipe, "input_shape", text.toStdString());
+    QVERIFY(recipe == (Recipe{.inputShapes = {{"a:0", {1, 3}}, {"b", {}}}}));
+  }
+
+  void rejectsBadValues_data() {
+    QTest::addColumn<QString>("name");
+    QTest::addColumn<QString>("text");
+    QTest::addColumn<QString>("cause");
+    QTest::newRow("no name") << "input-shape" << "1,3" << "colon";
+    QTest::newRow("open size") << "input-shape" << "x:-1,3" << "one size for each axis";
+    QTest::newRow("overflow") << "input-shape" << "x:2000000000,2000000000,2000000000" << "memory";
+    QTest::newRow("near switch") << "fusion-off" << "atention" << "did you mean 'attention'";
+    QTest::newRow("negative") << "threads" << "-1" << "from 0 to";
+    QTest::newRow("half a pair") << "rename" << "x=" << "rename";
+    QTest::newRow("alias level") << "op_debug_level" << "7" << "0, 1, 2, 3, 4";
+    QTest::newRow("alias switch") << "dfp::debug" << "maybe" << "neither true nor false";
+  }
+  void rejectsBadValues() {
+    QFETCH(QString, name);
+    QFETCH(QString, text);
+    QFETCH(QString, cause);
+    Recipe recipe;
+    VERIFY_FAILS(setOption(recipe, name.toStdString(), text.toStdString()), cause);
+    QVERIFY(recipe == Recipe{});
+  }
+
+  void everyAliasHasItsEffect() {
+    for (const Alias& alias : aliases()) {
+      Recipe recipe;
+      setOption(recipe, alias.name, alias.value);
+      for (const auto& [name, value] : alias.effects) {
+        QVERIFY(std::ranges::contains(findOption(name)->get(recipe), value));
+      }
+    }
+  }
+
+  void aliasesAddToTheUsersChoices() {
+    Recipe recipe{.debugging = {.folder = "mine", .dumps = {"original"}}};
+    setOption(recipe, "dfp::debug", "true");
+    setOption(recipe, "compiler::debug", "false");
+    QVERIFY(recipe.debugging == (Debugging{.folder = "mine", .dumps = {"dfp", "original"}}));
+  }
+
+  void documentationIsCurrent() {
+    QCOMPARE(readFile(SOURCE_DIR "/docs/options.md"), optionsReference());
+    const std::string page = readFile(SOURCE_DIR "/docs/fusion.md");
+    for (const FusionSwitch& each : fusionSwitches()) {
+      QVERIFY2(page.contains(formatted("`{}`", each.name)), std::string(each.name).c_str());
+    }
+  }
+};
+
+FUSESCOPE_TEST(RecipeTest)
+
+}  // namespace fusescope
+
+#include "recipe_test.moc"

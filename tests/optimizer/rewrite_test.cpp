@@ -1,0 +1,169 @@
+#include <QTest>
+#include <random>
+
+#include "model/lowering.h"
+#include "optimizer/options.h"
+#include "tests/optimizer/rewriting.h"
+#include "tests/support/failures.h"
+#include "tests/support/models.h"
+#include "tests/support/registry.h"
+#include "tests/support/tensors.h"
+
+namespace fusescope {
+
+/// The driver: provenance, names, laziness, opsets and edits.
+class RewriteTest : public QObject {
+  Q_OBJECT
+
+  /// `before` makes `x` from `u`.
+  static Model geluAfter(const std::string& before, int opset) {
+    return test::modelOf(R"(g (float[2,3,4] u) => (float[A,B,C] y) <float half = {0.5}, float one = {1},
+        float root = {1.4142135}> { )" +
+                             before + R"( a = Div(x, root) e = Erf(a) p = Add(e, one) m = Mul(x, p)
+        y = Mul(m, half) })",
+                         opset);
+  }
+
+  static QString interfaceOf(const Model& model) {
+    const Graph& graph = *model.graph;
+    const auto describe = [&](ValueId id) { return graph.values[id].name + graph.values[id].type.toString(); };
+    return QString::fromStdString(joined(graph.inputs, " ", describe) + " -> " + joined(graph.outputs, " ", describe));
+  }
+
+ private slots:
+  void keepsProvenance() {
+    const Rewritten rewritten = rewrite(geluAfter("x = Neg(u)", 17), {});
+    const Node& gelu = rewritten.model.graph->nodes.at(1);
+    QVERIFY(gelu.origins.front() == NodePath{{2}});
+    QVERIFY(std::set(gelu.origins.begin(), gelu.origins.end()) ==
+            (std::set<NodePath>{{{1}}, {{2}}, {{3}}, {{4}}, {{5}}}));
+    QCOMPARE(gelu.role, "Gelu");
+    QCOMPARE(rewritten.decisions.size(), 1);
+    QVERIFY(rewritten.decisions[0].applied && rewritten.decisions[0].nodes == gelu.origins);
+  }
+
+  void switchesOneRuleOff() {
+    const Model model = geluAfter("i = Identity(u) x = Neg(i)", 17);
+    QCOMPARE(test::operatorsOf(rewrite(model, {.fusionOff = {"gelu"}}).model), "Neg Div Erf Add Mul Mul");
+    QCOMPARE(test::operatorsOf(rewrite(model, {.fusionOff = {"identities"}}).model), "Identity Neg Gelu");
+  }
+
+  void valuesThatBodiesReadAreUsed() {
+    const Model model = test::modelOf(R"(g (bool c, float[2] x) => (float[2] y) { n = Neg(x) t = Identity(n)
+        i = Identity(x) y = If(c) <then_branch = a () => (float[2] p) { p = Add(t, i) },
+                                   else_branch = b () => (float[2] q) { q = Neg(t) }> })");
+    const Model rewritten = rewrite(model, {}).model;
+    const Graph& graph = *rewritten.graph;
+    QCOMPARE(test::operatorsOf(rewritten), "Neg Identity If");
+    QCOMPARE(graph.values[graph.nodes[0].outputs[0]].name, "t");
+    QCOMPARE(graph.values[graph.nodes[1].outputs[0]].name, "i");
+  }
+
+  void readsNoLargeWeight() {
+    Model model = test::withSeededWeights(test::modelOf(R"(g (float[1,64] x, float[64,64] w, float[64] b) =>
+        (float[1,64] y) { t = Transpose(w) p = Gemm(x, t) v = Exp(b) y = BatchNormalization(p, b, b, b, v) })"));
+    Graph graph = *model.graph;
+    int reads = 0;
+    Value& weight = *std::ranges::find(graph.values, "w", &Value::name);
+    weight.weight = Tensor::lazy(ElementType::Float32, {64, 64}, [&reads] {
+      ++reads;
+      return test::seededTensor(ElementType::Float32, {64, 64}, 1);
+    });
+    model.graph = std::make_shared<const Graph>(std::move(graph));
+
+    const Model rewritten = rewrite(model, {}).model;
+    QCOMPARE(test::operatorsOf(rewritten), "Gemm");
+    QCOMPARE(reads, 0);
+    QCOMPARE(evaluateModel(rewritten, test::seededInputs(model))[0].bytes().size(), 64 * sizeof(float));
+    QCOMPARE(reads, 1);
+  }
+
+  void longChainsNeedNoDeepStack() {
+    constexpr int length = 5'000;
+    std::string graph = "g (float[2] x0) => (float[2] y) <float[2] c0 = {1, 2}> {";
+    for (int i = 0; i < length; ++i) graph += formatted(" c{1} = Sin(c{0}) x{1} = Identity(x{0})", i, i + 1);
+    const Model model = test::modelOf(graph + formatted(" y = Add(x{0}, c{0}) }}", length));
+    const Model rewritten = rewrite(model, {}).model;
+    QVERIFY(!test::operatorsOf(rewritten).contains("Identity"));
+    const std::vector<Tensor> inputs = test::seededInputs(model);
+    QCOMPARE_LT(test::relativeError(evaluateModel(rewritten, inputs), evaluateModel(model, inputs)), 1e-5);
+  }
+
+  void exportsWithinItsOpset_data() {
+    QTest::addColumn<QString>("before");
+    QTest::addColumn<int>("opset");
+    QTest::addColumn<int>("allowed");
+    QTest::addColumn<int>("expected");
+    QTest::addColumn<QString>("refusal");
+    QTest::newRow("its own") << "x = Neg(u)" << 17 << 0 << 17 << "--opset 20";
+    QTest::newRow("already there") << "x = Neg(u)" << 21 << 0 << 21 << "";
+    QTest::newRow("only as far as needed") << "x = Neg(u)" << 17 << 23 << 20 << "";
+    QTest::newRow("attributes become inputs")
+        << "r = ReduceMean<axes=[1], keepdims=0>(u) s = Unsqueeze<axes=[0]>(r) f, h = Split<axis=2>(s) "
+           "i, j = Split<axis=1, split=[1,1]>(f) x = Softmax<axis=2>(j)"
+        << 11 << 20 << 20 << "";
+    QTest::newRow("softmax that flattens") << "x = Softmax(u)" << 11 << 20 << 11 << "from opset 13";
+    QTest::newRow("too old") << "x = Neg(u)" << 9 << 20 << 9 << "older than opset 11";
+  }
+  void exportsWithinItsOpset() {
+    QFETCH(QString, before);
+    QFETCH(int, opset);
+    QFETCH(int, allowed);
+    QFETCH(int, expected);
+    QFETCH(QString, refusal);
+    const Model model = geluAfter(before.toStdString(), opset);
+    const Rewritten exported = rewriteForExport(model, {.opset = allowed});
+    QCOMPARE(exported.model.opset(), expected);
+    QCOMPARE(test::operatorsOf(exported.model).contains("Gelu"), refusal.isEmpty());
+    QVERIFY2(test::refusalsOf(exported).contains(refusal), qPrintable(test::refusalsOf(exported)));
+    const std::vector<Tensor> inputs = test::seededInputs(model);
+    QCOMPARE_LT(test::relativeError(evaluateModel(exported.model, inputs), evaluateModel(model, inputs)), 1e-5);
+  }
+
+  void editsApplyWithFusionOff() {
+    const Model model = test::modelOf("g (float[N,2] x) => (float[N,2] y) { [first] a = Neg(x) [second] y = Relu(a) }");
+    const auto edited = [&](const Edits& edits) {
+      return interfaceOf(rewrite(model, {.fusionOff = {"all"}, .edits = edits}).model);
+    };
+    QCOMPARE(edited({.outNodes = {"first:0"}, .dimensions = {{"N", "4"}}, .renames = {{"a", "z"}}}),
+             "xfloat32[4, 2] -> zfloat32[4, 2]");
+    QCOMPARE(edited({.keptNodes = {{NodePath{{1}}, "second"}}}), "afloat32[N, 2] -> yfloat32[N, 2]");
+    QCOMPARE(edited({.keptNodes = {{NodePath{{0}}, "second"}}}), "afloat32[N, 2] -> yfloat32[N, 2]");
+    VERIFY_FAILS(edited({.keptNodes = {{NodePath{{0}}, "secnod"}}}), "did you mean 'second'");
+    VERIFY_FAILS(edited({.keptNodes = {{NodePath{{7}}, ""}}}), "no node 7");
+  }
+
+  void leavesAnInvalidGraphAlone() {
+    const Model model = test::modelOf("g (float[2] x) => (float[2] y) { a = Add(x, y) y = Identity(a) }");
+    QCOMPARE(test::operatorsOf(rewrite(model, {}).model), test::operatorsOf(model));
+    VERIFY_FAILS(rewriteForExport(model, {}), "cycle");
+  }
+
+  void canBeCancelled() {
+    std::stop_source source;
+    source.request_stop();
+    VERIFY_FAILS(rewrite(test::randomModel(1), {}, source.get_token()), "cancelled", Error::Kind::Cancelled);
+  }
+
+  void randomGraphsKeepTheirResults() {
+    for (std::uint32_t seed = 0; seed < 80; ++seed) {
+      std::mt19937 random(seed);
+      Recipe recipe{.opset = 17 + static_cast<int>(random() % 7)};
+      for (const FusionSwitch& each : fusionSwitches()) {
+        if (random() % 4 == 0) recipe.fusionOff.emplace(each.name);
+      }
+      const Model model = test::randomModel(seed, 20);
+      const Model rewritten = (seed % 2 == 0 ? rewrite : rewriteForExport)(model, recipe, {}).model;
+      const std::vector<Tensor> inputs = test::seededInputs(model);
+      const double error = test::relativeError(evaluateModel(rewritten, inputs), evaluateModel(model, inputs));
+      QVERIFY2(error < 1e-4, (test::randomGraph(seed, 20) + toJson(recipe)).c_str());
+      QCOMPARE(interfaceOf(rewritten), interfaceOf(model));
+    }
+  }
+};
+
+FUSESCOPE_TEST(RewriteTest)
+
+}  // namespace fusescope
+
+#include "rewrite_test.moc"
