@@ -2,6 +2,7 @@
 
 #include <QString>
 #include <QStringList>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -57,6 +58,7 @@ struct Diagram {
     std::vector<NodePath> origins;  ///< its own, with the Constant nodes drawn inside it; see originsOf
     Cost cost;                      ///< summed over its descendants
     int nodeCount = 0;              ///< likewise
+    std::array<int, familyCount> nodesByFamily{};
 
     int row = 0;  ///< among its siblings, from the top
 

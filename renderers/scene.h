@@ -37,6 +37,7 @@ struct Scene {
     QRectF rect;
     QString text;
     int signal = none;
+    ItemId card = none;    ///< that it stands under or beside
     ItemId farEnd = none;  ///< of a stub: a leaf at the other end
   };
 

@@ -13,6 +13,7 @@ namespace {
 /// A graph without modules is searched for repeats from this size on; a module, only when it is too long to show.
 constexpr int fewestToSearch = 24;
 constexpr int longestStretch = 48;
+constexpr int fewestInGlue = 12;
 
 std::uint64_t mixedHash(std::uint64_t seed, std::uint64_t value) {
   return (seed ^ (value + (seed >> 29))) * 0x9e3779b97f4a7c15;
@@ -146,7 +147,7 @@ class Grouper {
       }
       m_parts[part].children = std::move(children);
     }
-    return inStretches(withCopiesTogether(parts));
+    return inStretches(withGlueFolded(withCopiesTogether(parts)));
   }
 
   std::vector<int> withPatternsAsBlocks(std::span<const int> parts) {
@@ -165,8 +166,13 @@ class Grouper {
 
   /// "layer.0" and "layer.1" can be copies; "query" and "key" are not, though they do the same.
   [[nodiscard]] bool areCopies(int a, int b) const {
-    return isBlock(a) && isBlock(b) && m_traits[a].kind == m_traits[b].kind && m_traits[a].size == m_traits[b].size &&
-           m_parts[a].title != m_parts[b].title && stemOf(m_parts[a].title) == stemOf(m_parts[b].title);
+    const Traits& one = m_traits[a];
+    const Traits& other = m_traits[b];
+    if (!isBlock(a) || !isBlock(b) || one.size != other.size) return false;
+    // The first of several layers often has a few nodes more or less, which they all share.
+    const bool isNear = one.size > 0 && std::abs(one.places.size() - other.places.size()) * 10 <= one.places.size();
+    return (one.kind == other.kind || (isNear && !m_parts[a].name.empty())) && m_parts[a].title != m_parts[b].title &&
+           stemOf(m_parts[a].title) == stemOf(m_parts[b].title);
   }
 
   std::vector<int> withCopiesTogether(std::span<const int> parts) {
@@ -177,8 +183,7 @@ class Grouper {
       if (count == 1) {
         grouped.push_back(parts.front());
       } else {
-        const int copyLength = m_traits[parts.front()].places.size();
-        const int repeat = addRange(inStretches(std::ranges::to<std::vector>(parts.first(count)), copyLength));
+        const int repeat = addRange(inStretches(std::ranges::to<std::vector>(parts.first(count)), true));
         m_parts[repeat].repeats = static_cast<int>(count);
         m_parts[repeat].type = m_parts[parts.front()].type;
         grouped.push_back(repeat);
@@ -188,13 +193,30 @@ class Grouper {
     return grouped;
   }
 
-  /// Where the parts are all copies, `copyLength` is the number of members in each.
-  std::vector<int> inStretches(std::vector<int> parts, int copyLength = 0) {
-    while (std::ssize(parts) > Hierarchy::maxChildren) {
+  /// Loose members between blocks, such as those that make an attention mask, can fill a screen and yet be a small
+  /// share of the work. They get a block of their own.
+  std::vector<int> withGlueFolded(const std::vector<int>& parts) {
+    std::vector<int> grouped;
+    for (const auto run : parts | std::views::chunk_by([&](int a, int b) { return !isBlock(a) && !isBlock(b); })) {
+      const int whole = m_traits[parts.back()].places.end - m_traits[parts.front()].places.begin;
+      if (std::ssize(run) >= fewestInGlue && std::ssize(run) * 4 <= whole) {
+        grouped.push_back(addRange(inStretches(std::ranges::to<std::vector>(run))));
+      } else {
+        grouped.append_range(run);
+      }
+    }
+    return grouped;
+  }
+
+  std::vector<int> inStretches(std::vector<int> parts, bool areCopies = false) {
+    for (bool isFirstLevel = true; std::ssize(parts) > Hierarchy::maxChildren; isFirstLevel = false) {
       const std::vector<int> loose = std::exchange(parts, {});
       for (const Stretch stretch : cutAtNarrowPoints(widthsBefore(loose), longestStretch)) {
         const int block = addRange(std::span(loose).subspan(stretch.begin, stretch.size()));
-        if (copyLength > 0) m_parts[block].repeats = m_traits[block].places.size() / copyLength;
+        if (areCopies) {
+          int& repeats = m_parts[block].repeats = 0;
+          for (const int child : m_parts[block].children) repeats += isFirstLevel ? 1 : m_parts[child].repeats;
+        }
         parts.push_back(block);
       }
     }

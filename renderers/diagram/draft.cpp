@@ -15,7 +15,8 @@ using Kind = Diagram::Kind;
 constexpr std::size_t mostLooseTerminals = 10;
 
 QString shapeOf(const Value& value) {
-  return value.type.shape ? printable(toString(*value.type.shape), longestLine) : QString();
+  if (!value.type.shape) return {};
+  return value.type.shape->empty() ? QStringLiteral("scalar") : printable(toString(*value.type.shape), longestLine);
 }
 
 /// Sums each block's descendants, and says what they come to.
@@ -31,7 +32,10 @@ void summarizeBlocks(Diagram& diagram) {
       if (const QString counts = countsLine(item.cost.macs, item.cost.parameters); !counts.isEmpty())
         item.lines += counts;
     }
+    if (item.kind == Kind::Operator) item.nodesByFamily[static_cast<int>(item.family)] = item.nodeCount;
     if (item.parent == none) continue;
+    for (auto [sum, count] : std::views::zip(diagram.items[item.parent].nodesByFamily, item.nodesByFamily))
+      sum += count;
     diagram.items[item.parent].cost += item.cost;
     diagram.items[item.parent].nodeCount += item.nodeCount;
   }
@@ -110,7 +114,9 @@ ItemId Draft::addPart(const Hierarchy& hierarchy, int part, std::span<const Item
   const Hierarchy::Part& source = hierarchy.parts[part];
   if (source.member != none) {
     const ItemId item = itemOfMember[source.member];
-    if (!source.title.empty()) m_items[item].subtitle = printable(source.title);
+    const QString module = printable(source.title, 24);
+    if (!module.isEmpty() && module.compare(m_items[item].title, Qt::CaseInsensitive) != 0)
+      m_items[item].subtitle = module;
     return item;
   }
   Diagram::Item block{.kind = Kind::Block,

@@ -6,8 +6,8 @@
 namespace fusescope {
 namespace {
 
-constexpr int mostInRow = 10;
-constexpr int mostPins = 10;       ///< lines into or out of one item
+constexpr int mostInRow = 16;
+constexpr int mostPins = 12;       ///< lines into or out of one item
 constexpr int mostLanes = 6;       ///< lines that pass one row
 constexpr int mostConsumers = 32;  ///< of a value whose links can be lines
 constexpr int mostFarTargets = 2;  ///< in one block

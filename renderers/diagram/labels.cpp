@@ -38,6 +38,7 @@ QString roleOf(const Value& value) {
   const std::string_view role = std::string_view(value.name).substr(value.name.find_last_of("./") + 1);
   const bool isWord = std::ranges::all_of(role, [](char c) { return c == '_' || std::isalpha(c & 0xff) != 0; });
   if (value.weight && isWord && !role.empty() && role.size() <= 14) return printable(role);
+  if (value.name.ends_with("bias")) return QStringLiteral("bias");
   const Tensor* tensor = value.constant();
   return tensor && isFloat(tensor->type()) && tensor->size() > 1 ? QStringLiteral("weight") : QStringLiteral("const");
 }

@@ -12,7 +12,7 @@ namespace {
 
 /// Widths come in steps, so that like blocks are the same piece to Graphviz and neighbours line up.
 constexpr double widthStep = 16;
-constexpr double narrowestCard = 128;
+constexpr double narrowestCard = 144;
 constexpr double narrowestBlock = 224;
 
 constexpr std::u16string_view punctuation = u"–…≈";
@@ -75,6 +75,12 @@ bool isTerminal(const Diagram::Item& item) {
   return item.kind == Input || item.kind == Output || item.kind == Missing;
 }
 
+bool hasSubtitleInHeader(const Diagram::Item& item) { return item.kind == Diagram::Kind::Operator || isTerminal(item); }
+
+bool showsMix(const Diagram::Item& item) {
+  return item.isFoldable() && item.kind != Diagram::Kind::Cluster && item.nodeCount > 0;
+}
+
 QString repeatsLabel(const Diagram::Item& item) {
   return item.repeats > 1 ? QString::fromStdString("×" + formatInteger(item.repeats)) : QString();
 }
@@ -92,14 +98,17 @@ QSizeF cardSize(const Diagram::Item& item) {
   qsizetype lines = item.lines.size();
   if (isTerminal(item)) {
     width = std::max(64.0, headerWidth(item) + subtitle + padding + 14);
+  } else if (hasSubtitleInHeader(item)) {
+    width = std::max(narrowestCard, headerWidth(item) + (subtitle > 0 ? subtitle + 8 : 0) + badgeWidth + padding - 4);
   } else {
     width = std::max({item.isFoldable() ? narrowestBlock : narrowestCard, headerWidth(item) + badgeWidth + padding,
                       subtitle + 2 * padding + (item.isFoldable() ? badgeWidth : 0)});
     if (!item.subtitle.isEmpty()) ++lines;
   }
   for (const QString& line : item.lines) width = std::max(width, lineWidth(line) + 2 * padding + 2);
-  return {std::ceil(width / widthStep) * widthStep,
-          titleHeight + (lines > 0 ? static_cast<double>(lines) * lineHeight + 3 : 0)};
+  return {
+      std::ceil(width / widthStep) * widthStep,
+      titleHeight + (lines > 0 ? static_cast<double>(lines) * lineHeight + 3 : 0) + (showsMix(item) ? mixHeight : 0)};
 }
 
 }  // namespace fusescope

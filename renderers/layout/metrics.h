@@ -26,8 +26,10 @@ constexpr double titleHeight = 30;  ///< of a card's first line, and of an open 
 constexpr double lineHeight = 15;
 constexpr double iconWidth = 15;   ///< of the chevron before a block's title
 constexpr double badgeWidth = 58;  ///< kept free on the right of a title, so that an overlay moves nothing
+constexpr double mixHeight = 7;    ///< of the strip at the foot of a folded block
 constexpr double tagHeight = 14;
 constexpr double stubHeight = 18;
+constexpr double stubGap = 16;
 constexpr double arrowLength = 6;
 
 }  // namespace metrics
@@ -39,6 +41,10 @@ double headerWidth(const Diagram::Item& item);
 /// Of a leaf or a folded block. All its text fits.
 QSizeF cardSize(const Diagram::Item& item);
 
+/// An operator's subtitle follows its title, which keeps a long graph short. So does that of an input or output.
+bool hasSubtitleInHeader(const Diagram::Item& item);
+/// Whether a strip shows what kinds of operator a folded block holds.
+bool showsMix(const Diagram::Item& item);
 /// Inputs and outputs are drawn as pills.
 bool isTerminal(const Diagram::Item& item);
 

@@ -26,14 +26,11 @@ class PieceBuilder {
     sorted.erase(std::ranges::unique(sorted, {}, ends).begin(), sorted.end());
     for (const Hop& hop : sorted) route(hop);
 
-    for (const auto [child, slot] : m_slotOf) {
-      if (const auto stub = stubs.entering.find(child); stub != stubs.entering.end()) {
-        connect(addStub(SlotKind::StubIn, m_piece.cells[slot].row - 1, stub->second), slot, stub->second.signal);
-      }
-      if (const auto stub = stubs.leaving.find(child); stub != stubs.leaving.end()) {
-        connect(slot, addStub(SlotKind::StubOut, m_piece.cells[slot].row + 1, stub->second), stub->second.signal);
-      }
-      if (m_piece.cells[slot].kind == SlotKind::Card) makeRoomForShapes(m_piece.cells[slot]);
+    for (Piece::Slot& slot : m_piece.cells) {
+      if (slot.kind != SlotKind::Card) continue;
+      if (const auto stub = stubs.entering.find(slot.item); stub != stubs.entering.end()) slot.entering = &stub->second;
+      if (const auto stub = stubs.leaving.find(slot.item); stub != stubs.leaving.end()) slot.leaving = &stub->second;
+      makeRoomForLabels(slot);
     }
     return std::move(m_piece);
   }
@@ -58,15 +55,6 @@ class PieceBuilder {
     m_slotOf[child] = add(std::move(slot));
   }
 
-  int addStub(SlotKind kind, int row, const Stub& stub) {
-    const double half = std::ceil(textWidth(stub.text, TextStyle::Shape) / 16) * 8 + 8;
-    return add({.kind = kind,
-                .row = row,
-                .stub = &stub,
-                .size = {2 * half, metrics::stubHeight},
-                .outline = {half, half, metrics::stubHeight}});
-  }
-
   void connect(int from, int to, int signal) {
     m_piece.edges.push_back({from, to, signal});
     std::vector<Pin>& outlets = m_piece.cells[from].outline.outlets;
@@ -88,11 +76,17 @@ class PieceBuilder {
     connect(trunk[length - 1], target, hop.signal);
   }
 
-  void makeRoomForShapes(Piece::Slot& card) const {
+  void makeRoomForLabels(Piece::Slot& card) const {
     Outline& outline = card.outline;
+    if (card.leaving && outline.outlets.empty()) outline.outlets.push_back({card.leaving->signal});  // for its shape
     double labels = 0;
     for (const Pin& pin : outline.outlets) labels += shapeLabelWidth(m_diagram.tensors[pin.signal]);
     outline.left = outline.right = std::ceil(std::max(card.size.width(), labels) / 16) * 8;
+    const auto reach = [&](const Stub* stub) {
+      return stub ? card.size.width() / 2 + metrics::stubGap + stubWidth(*stub) : 0;
+    };
+    outline.left = std::max(outline.left, reach(card.entering));
+    outline.right = std::max(outline.right, reach(card.leaving));
     outline.height = card.size.height();
     const auto hasShape = [&](const Pin& pin) { return !m_diagram.tensors[pin.signal].shape.isEmpty(); };
     if (outline.outlets.size() > 1 || std::ranges::any_of(outline.outlets, hasShape)) {
@@ -113,6 +107,8 @@ class PieceBuilder {
 double shapeLabelWidth(const Diagram::Signal& signal) {
   return std::ceil(textWidth(signal.shape, TextStyle::Shape)) + 12;
 }
+
+double stubWidth(const Stub& stub) { return std::ceil(textWidth(stub.text, TextStyle::Shape) / 8) * 8 + 16; }
 
 double stemLength(std::size_t outlets) { return outlets > 1 ? 18 : 5; }
 

@@ -29,14 +29,15 @@ struct Outline {
 /// A link that passes a row has a slot in it too. Wires bend only between rows, so none can cross a box.
 struct Piece {
   struct Slot {
-    enum class Kind : std::uint8_t { Card, OpenBlock, InPort, OutPort, Lane, StubIn, StubOut };
+    enum class Kind : std::uint8_t { Card, OpenBlock, InPort, OutPort, Lane };
 
     Kind kind = Kind::Lane;
     int row = 0;
     ItemId item = none;
-    const Stub* stub = nullptr;
-    QSizeF size;      ///< of a card or a stub itself
-    Outline outline;  ///< with a card's shape labels; x is 0 at `x`
+    const Stub* entering = nullptr;  ///< stands to the left of a card
+    const Stub* leaving = nullptr;   ///< and to its right
+    QSizeF size;                     ///< of a card itself
+    Outline outline;                 ///< with a card's stubs and shape labels; x is 0 at `x`
     double x = 0;
     double y = 0;
   };
@@ -61,6 +62,8 @@ Outline placePiece(Piece piece, ItemId block, Scene& scene);
 
 /// The room that a signal's shape takes under a card.
 double shapeLabelWidth(const Diagram::Signal& signal);
+/// Of a stub's label, which is metrics::stubGap away from its card.
+double stubWidth(const Stub& stub);
 /// From the bottom of a card to its shape labels.
 double stemLength(std::size_t outlets);
 

@@ -1,7 +1,7 @@
 // From a piece's rows of slots to boxes, wires and tags.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <map>
 #include <ranges>
 
 #include "renderers/layout/graphviz.h"
@@ -34,6 +34,8 @@ class Placer {
   Outline place() && {
     arrangeAcross();
     placeOutlets();
+    alignPorts(Slot::Kind::InPort);
+    alignPorts(Slot::Kind::OutPort);
     placeInlets();
     arrangeDown();
     measure();
@@ -50,7 +52,7 @@ class Placer {
 
  private:
   static bool isPort(const Slot& slot) { return slot.kind == Slot::Kind::InPort || slot.kind == Slot::Kind::OutPort; }
-  static bool takesArrow(const Slot& slot) { return slot.kind == Slot::Kind::Card || slot.kind == Slot::Kind::StubOut; }
+  static bool takesArrow(const Slot& slot) { return slot.kind == Slot::Kind::Card; }
   static double pinX(const Slot& slot, std::span<const Pin> pins, int signal) {
     const auto pin = std::ranges::find(pins, signal, &Pin::signal);
     return slot.x + (pin == pins.end() ? 0 : pin->x);
@@ -59,11 +61,11 @@ class Placer {
     return pinX(m_slots[edge.from], m_slots[edge.from].outline.outlets, edge.signal);
   }
 
-  /// The main flow is kept upright, and so is each lane; a line turns into or out of its lane, or to a stub.
+  /// The main flow is kept upright, and so is each lane; a line turns into or out of its lane.
   [[nodiscard]] int weightOf(const Piece::Edge& edge) const {
     const Slot& from = m_slots[edge.from];
     const Slot& to = m_slots[edge.to];
-    if (from.stub || to.stub) return 1;
+
     const int lanes = static_cast<int>(from.kind == Slot::Kind::Lane) + static_cast<int>(to.kind == Slot::Kind::Lane);
     return lanes == 2 ? 16 : lanes == 1 ? 2 : 8;
   }
@@ -106,6 +108,31 @@ class Placer {
         width += own;
       }
       for (Pin& pin : slot.outline.outlets) pin.x = std::round(pin.x - width / 2);
+    }
+  }
+
+  /// Graphviz lines a port up with the middle of a child. Here it moves to the very pin, so that its wire is straight.
+  void alignPorts(Slot::Kind kind) {
+    std::map<int, double> pins;
+    for (const Piece::Edge& edge : m_edges) {
+      const int port = kind == Slot::Kind::InPort ? edge.from : edge.to;
+      if (m_slots[port].kind != kind) continue;
+      const Slot& to = m_slots[edge.to];
+      const double x = m_slots[port].x;
+      const double reach = to.size.width() / 4;
+      const double pin = kind == Slot::Kind::OutPort   ? startOf(edge)
+                         : to.kind == Slot::Kind::Card ? std::clamp(x, to.x - reach, to.x + reach)
+                                                       : pinX(to, to.outline.inlets, edge.signal);
+      double& nearest = pins.try_emplace(port, pin).first->second;
+      if (std::abs(pin - x) < std::abs(nearest - x)) nearest = pin;
+    }
+    std::vector<std::pair<double, int>> order;
+    for (const auto [port, pin] : pins) order.emplace_back(pin, port);
+    std::ranges::sort(order);
+    double least = std::numeric_limits<double>::lowest();
+    for (const auto& [pin, port] : order) {
+      m_slots[port].x = std::max(pin, least);
+      least = m_slots[port].x + pinSpacing;
     }
   }
 
@@ -157,9 +184,7 @@ class Placer {
       m_bottoms[row] = y + heights[row];
       y = m_bottoms[row] + gaps[row];
     }
-    for (Slot& slot : m_slots) {
-      slot.y = slot.kind == Slot::Kind::StubIn ? m_bottoms[slot.row] - slot.outline.height : m_tops[slot.row];
-    }
+    for (Slot& slot : m_slots) slot.y = m_tops[slot.row];
   }
 
   void measure() {
@@ -196,20 +221,29 @@ class Placer {
     } else if (slot.kind == Slot::Kind::Card) {
       m_scene.boxes[slot.item].rect = rect;
       if (slot.outline.height > rect.height()) emitShapes(slot, rect);
-    } else if (slot.stub) {
-      m_scene.tags.push_back(
-          {.kind = slot.kind == Slot::Kind::StubIn ? Scene::Tag::Kind::StubIn : Scene::Tag::Kind::StubOut,
-           .isBackward = slot.stub->isBackward,
-           .rect = rect,
-           .text = slot.stub->text,
-           .signal = slot.stub->signal,
-           .farEnd = slot.stub->farEnd});
+      if (slot.entering)
+        emitStub(*slot.entering, Scene::Tag::Kind::StubIn, rect.left() - metrics::stubGap - stubWidth(*slot.entering),
+                 slot);
+      if (slot.leaving) emitStub(*slot.leaving, Scene::Tag::Kind::StubOut, rect.right() + metrics::stubGap, slot);
     }
+  }
+
+  void emitStub(const Stub& stub, Scene::Tag::Kind kind, double left, const Slot& card) {
+    const double top = card.y + (metrics::titleHeight - metrics::stubHeight) / 2;
+    m_scene.tags.push_back({.kind = kind,
+                            .isBackward = stub.isBackward,
+                            .rect = {left, top, stubWidth(stub), metrics::stubHeight},
+                            .text = stub.text,
+                            .signal = stub.signal,
+                            .card = card.item,
+                            .farEnd = stub.farEnd});
   }
 
   void emitShapes(const Slot& slot, const QRectF& card) {
     const double top = card.bottom() + stemLength(slot.outline.outlets.size());
-    const double squeeze = std::min(1.0, (card.width() / 2 - metrics::padding) / slot.outline.left);
+    const double squeeze =
+        std::min(1.0, (card.width() / 2 - metrics::padding) /
+                          (1 + std::abs(slot.outline.outlets.back().x - slot.outline.outlets.front().x)));
     for (const Pin& pin : slot.outline.outlets) {
       const Diagram::Signal& signal = m_diagram.tensors[pin.signal];
       const double x = slot.x + pin.x;
@@ -218,8 +252,10 @@ class Placer {
           {start, start.y(), {x, signal.shape.isEmpty() ? top + metrics::tagHeight : top}, pin.signal});
       if (signal.shape.isEmpty()) continue;
       const double width = shapeLabelWidth(signal) - 8;
-      m_scene.tags.push_back(
-          {.rect = {x - width / 2, top, width, metrics::tagHeight}, .text = signal.shape, .signal = pin.signal});
+      m_scene.tags.push_back({.rect = {x - width / 2, top, width, metrics::tagHeight},
+                              .text = signal.shape,
+                              .signal = pin.signal,
+                              .card = slot.item});
     }
   }
 

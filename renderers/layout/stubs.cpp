@@ -16,7 +16,7 @@ struct StubTally {
 
 /// The end of a name tells most: "layer.3/output/Add" of "/encoder/layer.3/output/Add_output_0".
 QString stubName(const Diagram::Signal& signal) {
-  constexpr qsizetype longest = 28;
+  constexpr qsizetype longest = 24;
   QString name = signal.name;
   if (name.endsWith(u"_output_0")) name.chop(9);
   while (name.startsWith(u'/') || (name.size() > longest && name.contains(u'/')))

@@ -52,7 +52,7 @@ class ScenePainter {
         if (wire.bounds().intersects(m_area) && isLit(wire) == lit) paintWire(wire, lit);
       }
     }
-    if (m_look.zoom < zoomForTitles) return paintTagsAsWires(block);
+
     for (const Scene::Tag& tag : m_scene.tagsIn(block)) {
       if (tag.rect.intersects(m_area)) paintTag(tag);
     }
@@ -86,31 +86,29 @@ class ScenePainter {
     m_surface.triangle(std::array{wire.to, wire.to + QPointF(-3.2, back), wire.to + QPointF(3.2, back)}, color);
   }
 
-  /// A shape stands in a gap of its wire, which is closed when the text is too small to paint.
-  void bridge(const Scene::Tag& tag) {
-    const double x = tag.rect.center().x();
-    const QColor color = faded(m_theme.wire, isDimmed(m_diagram.tensors[tag.signal].producer));
-    m_surface.wire({x, tag.rect.top()}, tag.rect.top(), {x, tag.rect.bottom()}, {color});
-  }
-
-  void paintTagsAsWires(ItemId block) {
-    for (const Scene::Tag& tag : m_scene.tagsIn(block)) {
-      if (tag.rect.intersects(m_area)) bridge(tag);
-    }
-  }
-
   void paintTag(const Scene::Tag& tag) {
-    const bool dimmed = isDimmed(m_diagram.tensors[tag.signal].producer);
-    const QColor ink = tag.isBackward ? m_theme.danger : m_theme.mutedText;
+    const bool lit = shareOf(m_look.emphasis.selected, tag.card) != Share::None ||
+                     (tag.farEnd != none &&
+                      shareOf(m_look.emphasis.selected, m_diagram.tensors[tag.signal].producer) != Share::None);
+    const auto tone = [&](const QColor& plain) {
+      return faded(tag.isBackward ? m_theme.danger : lit ? m_theme.accent : plain, isDimmed(tag.card));
+    };
+    const QPointF middle = tag.rect.center();
     if (tag.kind != Scene::Tag::Kind::Shape) {
-      const QColor edge = tag.isBackward ? m_theme.danger : m_theme.outline;
-      m_surface.box(tag.rect, tag.rect.height() / 2, faded(m_theme.hover, dimmed), {faded(edge, dimmed)});
-    } else if (m_look.zoom < zoomForDetails) {
-      bridge(tag);
+      m_surface.box(tag.rect, tag.rect.height() / 2, {}, {tone(m_theme.outline)});
+      if (m_look.zoom < zoomForTitles) return;
+      const QPointF tip(tag.kind == Scene::Tag::Kind::StubIn ? tag.rect.right() + metrics::stubGap : tag.rect.left(),
+                        middle.y());
+      const double back = -metrics::arrowLength;
+      m_surface.box({tip.x() - metrics::stubGap, tip.y() - 0.5, metrics::stubGap + back + 1, 1}, 0, tone(m_theme.wire),
+                    {});
+      m_surface.triangle(std::array{tip, tip + QPointF(back, -3.2), tip + QPointF(back, 3.2)}, tone(m_theme.wire));
+    } else if (m_look.zoom < zoomForDetails) {  // the gap that the shape has in its wire is closed
+      m_surface.wire({middle.x(), tag.rect.top()}, tag.rect.top(), {middle.x(), tag.rect.bottom()},
+                     {tone(m_theme.wire)});
     }
-    if (m_look.zoom >= zoomForDetails) {
-      m_surface.text(tag.rect.center(), tag.text, TextStyle::Shape, faded(ink, dimmed), Qt::AlignHCenter);
-    }
+    if (m_look.zoom >= zoomForDetails)
+      m_surface.text(middle, tag.text, TextStyle::Shape, tone(m_theme.mutedText), Qt::AlignHCenter);
   }
 
   [[nodiscard]] CardColors colorsOf(ItemId id) const {
@@ -163,11 +161,35 @@ class ScenePainter {
     m_surface.box(rect, radius, colors.fill, edge);
     if (m_look.zoom < zoomForTitles || m_scene.folds.isOpen(id)) return;
     paintHeader(id, colors);
+    if (showsMix(item)) paintMix(id, colors);
     if (m_look.zoom >= zoomForDetails) paintDetails(id, colors);
     if (const Mark mark = m_look.colouring.markOf(id); mark != Mark::None) {
       const QRectF dot(rect.left() - 6, rect.top() - 6, 14, 14);
       m_surface.box(dot, 7, colorOf(mark, m_theme), {});
       m_surface.text(dot.center(), symbolOf(mark), TextStyle::Badge, m_theme.onAccent, Qt::AlignHCenter);
+    }
+  }
+
+  /// The block's share of the whole where there is heat, and otherwise its operators by family.
+  void paintMix(ItemId id, const CardColors& colors) {
+    const Diagram::Item& item = m_diagram.items[id];
+    const QRectF& rect = m_scene.boxes[id].rect;
+    const QRectF strip(rect.left() + metrics::padding, rect.bottom() - metrics::mixHeight - 4,
+                       rect.width() - 2 * metrics::padding, 3);
+    if (const auto& heat = m_look.colouring.heat()) {
+      const double share = heat->sums[id].value_or(0) / heat->sums[Diagram::root].value_or(1);
+      m_surface.box(strip, 0, mixed(colors.fill, colors.title, 0.14), {});
+      if (share > 0)
+        m_surface.box({strip.topLeft(), QSizeF(strip.width() * std::min(share, 1.0), strip.height())}, 0,
+                      mixed(colors.fill, colors.title, 0.6), {});
+      return;
+    }
+    double x = strip.left();
+    for (int family = 0; family < familyCount; ++family) {
+      const double width = strip.width() * item.nodesByFamily[family] / item.nodeCount;
+      const QColor color = faded(mixed(m_theme.colorOf(static_cast<Family>(family)), colors.fill, 0.25), isDimmed(id));
+      if (width > 0) m_surface.box({x, strip.top(), std::max(1.0, width - 1.5), strip.height()}, 0, color, {});
+      x += width;
     }
   }
 
@@ -212,7 +234,7 @@ class ScenePainter {
     if (m_look.zoom < zoomForDetails) return;
 
     at.rx() += textWidth(item.title, TextStyle::Title) + 8;
-    if (isTerminal(item))
+    if (hasSubtitleInHeader(item))
       m_surface.text(at + QPointF(0, 0.7), item.subtitle, TextStyle::Detail, colors.detail, Qt::AlignLeft);
     if (item.repeats > 1) {
       const QString label = repeatsLabel(item);
@@ -243,7 +265,7 @@ class ScenePainter {
     const auto flushRight = [&](const QString& text, const QColor& ink) {
       m_surface.text({rect.right() - metrics::padding, left.y()}, text, TextStyle::Detail, ink, Qt::AlignRight);
     };
-    if (!item.subtitle.isEmpty() && !isTerminal(item)) {
+    if (!item.subtitle.isEmpty() && !hasSubtitleInHeader(item)) {
       m_surface.text(left, item.subtitle, TextStyle::Detail, colors.detail, Qt::AlignLeft);
       if (item.isFoldable() && m_look.colouring.aside()) flushRight(m_look.colouring.aside()->badge(id), colors.detail);
       left.ry() += metrics::lineHeight;
