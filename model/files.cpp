@@ -15,6 +15,8 @@
 
 #include "model/error.h"
 
+#undef MAP_TYPE  // of <sys/mman.h>; in a unity build it would break ONNX's parser
+
 namespace fusescope {
 namespace {
 

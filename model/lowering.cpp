@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
 #include "model/inference.h"
 #include "model/kernel/evaluator.h"
@@ -73,10 +74,10 @@ std::vector<bool> neededValues(const Graph& graph) {
     if (value != none && !graph.values[value].constant()) needed[value] = true;
   };
   std::ranges::for_each(graph.outputs, need);
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](ValueId output) { return output != none && needed[output]; })) continue;
-    std::ranges::for_each(node->inputs, need);
-    std::ranges::for_each(node->captures, need);
+  for (const Node& node : graph.nodes | std::views::reverse) {
+    if (std::ranges::none_of(node.outputs, [&](ValueId output) { return output != none && needed[output]; })) continue;
+    std::ranges::for_each(node.inputs, need);
+    std::ranges::for_each(node.captures, need);
   }
   return needed;
 }

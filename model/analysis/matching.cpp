@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <numeric>
+#include <set>
 
 #include "model/analysis/operator_docs.h"
 
@@ -66,6 +67,17 @@ struct Side {
       if (input != none && graph.values[input].weight) key = mixed(key, keyOfText(graph.values[input].type.toString()));
     }
     return key;
+  }
+
+  [[nodiscard]] std::vector<NodeId> freeConsumersOf(const std::vector<NodeId>& nodes) const {
+    std::set<NodeId> found;
+    for (const NodeId id : nodes) {
+      for (const ValueId output : graph.nodes[id].outputs) {
+        if (output != none) found.insert_range(graph.values[output].consumers);
+      }
+    }
+    std::erase_if(found, [&](NodeId id) { return partners[id] != none; });
+    return {found.begin(), found.end()};
   }
 
   [[nodiscard]] NodeId producerOf(ValueId value) const { return value == none ? none : graph.values[value].producer; }
@@ -159,18 +171,40 @@ class Matcher {
     followConsumers(m_sides[0].graph.inputs, m_sides[1].graph.inputs);
   }
 
-  /// From each new pair to its neighbours. Producers go first, as an input has only one.
+  /// Steps over one free node after a pair, on either side or both: it may have been added, removed or replaced.
+  void stepOver(NodeId a, NodeId b) {
+    const Candidates next{m_sides[0].freeConsumersOf({a}), m_sides[1].freeConsumersOf({b})};
+    if (next[0].empty() || next[1].empty()) return;
+    const Candidates beyond{m_sides[0].freeConsumersOf(next[0]), m_sides[1].freeConsumersOf(next[1])};
+    for (const Candidates& candidates : {Candidates{next[0], beyond[1]}, Candidates{beyond[0], next[1]}, beyond}) {
+      if (m_fresh.empty()) pairAmong(candidates, Ties::Leave, [](const Side& s, NodeId id) { return s.own[id]; });
+    }
+  }
+
+  /// From each new pair to its neighbours. Producers go first, as an input has only one, and guesses last.
   void spread() {
-    std::vector<NodeId> waiting;
-    while (!m_fresh.empty() || !waiting.empty()) {
-      const bool upwards = !m_fresh.empty();
-      std::vector<NodeId>& list = upwards ? m_fresh : waiting;
+    std::vector<NodeId> toConsumers;
+    std::vector<NodeId> toStepOver;
+    const auto take = [&](std::vector<NodeId>& list) {
       const NodeId id = list.back();
       list.pop_back();
-      const Node& a = m_sides[0].graph.nodes[id];
-      const Node& b = m_sides[1].graph.nodes[m_sides[0].partners[id]];
-      if (upwards) waiting.push_back(id);
-      upwards ? followProducers(a.inputs, b.inputs) : followConsumers(a.outputs, b.outputs);
+      return std::pair(id, m_sides[0].partners[id]);
+    };
+    const std::vector<Node>& nodesA = m_sides[0].graph.nodes;
+    const std::vector<Node>& nodesB = m_sides[1].graph.nodes;
+    while (!m_fresh.empty() || !toConsumers.empty() || !toStepOver.empty()) {
+      if (!m_fresh.empty()) {
+        const auto [a, b] = take(m_fresh);
+        followProducers(nodesA[a].inputs, nodesB[b].inputs);
+        toConsumers.push_back(a);
+      } else if (!toConsumers.empty()) {
+        const auto [a, b] = take(toConsumers);
+        followConsumers(nodesA[a].outputs, nodesB[b].outputs);
+        toStepOver.push_back(a);
+      } else {
+        const auto [a, b] = take(toStepOver);
+        stepOver(a, b);
+      }
     }
   }
 

@@ -140,7 +140,7 @@ NamedTensor zippedArray(std::string_view archive, std::string_view entry) {
 std::vector<NamedTensor> parseNpz(std::string_view archive) {
   const std::size_t end = archive.rfind("PK\x05\x06");
   if (!archive.starts_with("PK") || end == std::string_view::npos) throw badInput("it is not a whole ZIP archive");
-  std::uint64_t offset = numberAt(archive, end + 16, 4);
+  std::uint64_t offset = numberAt(partOf(archive, end, 22), 16, 4);
   if (offset == 0xFFFFFFFF) offset = numberAt(archive, numberAt(archive, end - 12, 8) + 48, 8);
   std::vector<NamedTensor> arrays;
   while (partOf(archive, offset, 4) == "PK\x01\x02") {

@@ -54,7 +54,7 @@ struct WireField {
 };
 
 std::optional<WireField> takeField(std::string_view& bytes) {
-  const char* start = bytes.data();
+  const std::string_view start = bytes;
   const auto tag = takeVarint(bytes);
   if (!tag || *tag >> 3U == 0) return std::nullopt;
   std::optional<std::uint64_t> length;
@@ -67,7 +67,7 @@ std::optional<WireField> takeField(std::string_view& bytes) {
   if (!length || *length > bytes.size()) return std::nullopt;
   const std::string_view payload = bytes.substr(0, *length);
   bytes.remove_prefix(*length);
-  return WireField{*tag >> 3U, {start, bytes.data()}, payload};
+  return WireField{*tag >> 3U, start.substr(0, start.size() - bytes.size()), payload};
 }
 
 std::string segmentOf(std::string_view data, const char* fileStart) {

@@ -28,8 +28,8 @@ std::size_t stateCount(const Node& node) {
 
 /// Entry `i` of a Scan's list of axes, counted from the front. Absent if there is no such axis.
 std::optional<std::int64_t> scanAxis(const Node& node, std::string_view list, std::size_t i, std::int64_t rank) {
-  const Extents axes = node.attribute<Extents>(list, {});
-  const std::int64_t axis = i < axes.size() ? axes[i] : 0;
+  const auto* axes = node.find<Extents>(list);
+  const std::int64_t axis = axes && i < axes->size() ? (*axes)[i] : 0;
   return axis >= -rank && axis < rank ? std::optional((axis + rank) % rank) : std::nullopt;
 }
 

@@ -77,7 +77,7 @@ void inferUnsqueeze(Inference& call) {
 
 Extents permutationOf(const Call& call) {
   Extents reversed(call.rank(0));
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  std::ranges::iota(reversed.rbegin(), reversed.rend(), 0);
   Extents permutation = call.integers("perm", reversed);
   call.require(permutation.size() == reversed.size() && std::ranges::is_permutation(permutation, reversed),
                "'perm' is not an order of {} axes", reversed.size());
