@@ -121,7 +121,7 @@ class PlanBuilder {
     std::vector<const Value*> constants;
     for (const ValueId input : m_graph.nodes[node].inputs) {
       if (input == none) continue;
-      if (const Source source = m_sources[input]; source.signal != none) {
+      if (const Source source = asReadBy(cluster, m_sources[input]); source.signal != none) {
         m_draft.link(source.signal, item);
         if (source.cluster != none && source.cluster != cluster) read.push_back(source.cluster);
       } else if (m_graph.values[input].constant()) {
@@ -135,6 +135,21 @@ class PlanBuilder {
       m_sources[output] = {m_lastSignals.back(), cluster};
     }
     return item;
+  }
+
+  /// Where the cluster reads a reordered copy of a value and not the value itself, the copy.
+  [[nodiscard]] Source asReadBy(int cluster, Source source) const {
+    const auto reads = [&](int reader, int writer) {
+      return std::ranges::contains(m_plan.clusters[reader].inputs, writer, &Cluster::Input::cluster);
+    };
+    if (source.signal == none || source.cluster == cluster || reads(cluster, source.cluster)) return source;
+    for (const Cluster::Input& input : m_plan.clusters[cluster].inputs) {
+      const bool isEarlier = input.cluster != none && input.cluster < cluster;
+      if (isEarlier && m_plan.clusters[input.cluster].nodes.empty() && reads(input.cluster, source.cluster)) {
+        return {m_lastSignals[input.cluster], input.cluster};
+      }
+    }
+    return source;
   }
 
   /// What the Plan says the cluster reads, beyond what its nodes show: a reordered copy, or an earlier stage.
