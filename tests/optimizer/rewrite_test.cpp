@@ -1,6 +1,7 @@
 #include <QTest>
 #include <random>
 
+#include "model/inference.h"
 #include "model/lowering.h"
 #include "optimizer/options.h"
 #include "tests/optimizer/rewriting.h"
@@ -60,31 +61,32 @@ class RewriteTest : public QObject {
   }
 
   void readsNoLargeWeight() {
-    Model model = test::withSeededWeights(test::modelOf(R"(g (float[1,64] x, float[64,64] w, float[64] b) =>
-        (float[1,64] y) { t = Transpose(w) p = Gemm(x, t) v = Exp(b) y = BatchNormalization(p, b, b, b, v) })"));
+    Model model = test::withSeededWeights(test::modelOf(R"(g (float[1,128] x, float[128,128] w, float[128] b) =>
+        (float[1,128] y) { t = Transpose(w) p = Gemm(x, t) v = Exp(b) y = BatchNormalization(p, b, b, b, v) })"));
     Graph graph = *model.graph;
     int reads = 0;
     Value& weight = *std::ranges::find(graph.values, "w", &Value::name);
-    weight.weight = Tensor::lazy(ElementType::Float32, {64, 64}, [&reads] {
+    weight.weight = Tensor::lazy(ElementType::Float32, {128, 128}, [&reads] {
       ++reads;
-      return test::seededTensor(ElementType::Float32, {64, 64}, 1);
+      return test::seededTensor(ElementType::Float32, {128, 128}, 1);
     });
     model.graph = std::make_shared<const Graph>(std::move(graph));
 
-    const Model rewritten = rewrite(model, {}).model;
+    const Model rewritten = rewrite(inferTypes(model), {}).model;
     QCOMPARE(test::operatorsOf(rewritten), "Gemm");
     QCOMPARE(reads, 0);
-    QCOMPARE(evaluateModel(rewritten, test::seededInputs(model))[0].bytes().size(), 64 * sizeof(float));
+    QCOMPARE(evaluateModel(rewritten, test::seededInputs(model))[0].bytes().size(), 128 * sizeof(float));
     QCOMPARE(reads, 1);
   }
 
-  void longChainsNeedNoDeepStack() {
-    constexpr int length = 5'000;
-    std::string graph = "g (float[2] x0) => (float[2] y) <float[2] c0 = {1, 2}> {";
-    for (int i = 0; i < length; ++i) graph += formatted(" c{1} = Sin(c{0}) x{1} = Identity(x{0})", i, i + 1);
-    const Model model = test::modelOf(graph + formatted(" y = Add(x{0}, c{0}) }}", length));
-    const Model rewritten = rewrite(model, {}).model;
-    QVERIFY(!test::operatorsOf(rewritten).contains("Identity"));
+  void stopsFoldingBeforeTheStackIsDeep() {
+    constexpr int length = 100;
+    std::string graph = "g (float[5000] x, float[5000] c0) => (float[5000] y) {";
+    for (int i = 0; i < length; ++i) graph += formatted(" c{} = Neg(c{})", i + 1, i);
+    const Model model = test::withSeededWeights(test::modelOf(graph + formatted(" y = Add(x, c{}) }}", length)));
+    const auto [rewritten, decisions] = rewrite(model, {});
+    QCOMPARE(rewritten.graph->nodes.size(), length + 1 - 64);
+    QCOMPARE(decisions.back().reason, "it ends a chain of more than 64 folds");
     const std::vector<Tensor> inputs = test::seededInputs(model);
     QCOMPARE_LT(test::relativeError(evaluateModel(rewritten, inputs), evaluateModel(model, inputs)), 1e-5);
   }
