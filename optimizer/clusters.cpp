@@ -1,0 +1,231 @@
+#include "optimizer/clusters.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "model/cost.h"
+#include "model/kernel/traversal.h"
+
+namespace fusescope {
+namespace {
+
+/// Gives each node to one cluster: the one that it leads, or else the first that computes a stage of it, or else,
+/// for a node that computes nothing, the first that reads through it.
+std::vector<int> clusterOfEachNode(const Draft& draft) {
+  const std::vector<Kernel>& kernels = draft.schedule.kernels;
+  std::vector<int> clusters(draft.graph.nodes.size(), none);
+  const auto claim = [&](NodeId node, int cluster) {
+    if (node != none && clusters[node] == none) clusters[node] = cluster;
+  };
+  std::vector<std::vector<StageId>> computed(kernels.size());
+  for (const Kernel& launch : kernels) claim(launch.node, launch.cluster);
+  for (StageId id = 0; id < draft.stageCount(); ++id) {
+    if (const int owner = draft.notes[id].kernel; owner != none) {
+      claim(draft.stage(id).node, kernels[owner].cluster);
+      computed[owner].push_back(id);
+    }
+  }
+  // An output that is concatenated in place has no reader, so it goes to its last writer.
+  for (const StageId output : draft.schedule.program.outputs) {
+    computed[std::ranges::max(writersOf(draft, output))].push_back(output);
+  }
+  std::vector<bool> seen(draft.notes.size());
+  for (auto&& [launch, pending] : std::views::zip(kernels, computed)) {
+    const auto reach = [&](StageId source) {
+      if (draft.notes[source].kernel == none && !seen[source]) pending.push_back(source);
+      seen[source] = true;
+    };
+    if (const auto* call = std::get_if<kernel::HeavyOp>(&launch.work)) std::ranges::for_each(call->inputs, reach);
+    while (!pending.empty()) {
+      const Draft::Notes& notes = draft.notes[pending.back()];
+      claim(draft.stage(pending.back()).node, launch.cluster);
+      pending.pop_back();
+      if (!notes.lowered || notes.libraryCall != none) continue;
+      for (const kernel::Expr& load : loadsOf(notes.lowered)) reach(load->stage);
+    }
+  }
+  return clusters;
+}
+
+/// The bytes of the arena that are in use during each kernel.
+std::vector<std::int64_t> liveBytesOf(const Schedule& schedule) {
+  std::vector<std::int64_t> live(schedule.kernels.size() + 1);
+  for (const Buffer& buffer : schedule.buffers) {
+    if (buffer.home != Buffer::Home::Arena) continue;
+    live[buffer.firstKernel] += buffer.bytes;
+    live[buffer.lastKernel + 1] -= buffer.bytes;
+  }
+  std::partial_sum(live.begin(), live.end(), live.begin());
+  return live;
+}
+
+Cluster::Buffer bufferFor(const Draft& draft, StageId id, const Extents& stored) {
+  const kernel::Stage& stage = draft.stage(id);
+  const bool isInner = stage.name.empty() && stage.node != none;
+  return {.name = isInner ? "inside " + draft.graph.nodes[stage.node].op : stage.name,
+          .type = stage.type,
+          .extents = stage.extents,
+          .bytes = byteSize(stage.type, elementCount(stored))};
+}
+
+/// By how much neighbouring tiles of a member overlap.
+Extents haloOf(const LoopNest& nest, std::size_t member) {
+  Extents halo(nest.members[member].tile.size());
+  for (const auto& [before, after] : nest.regions | std::views::pairwise) {
+    for (auto&& [most, a, b] : std::views::zip(halo, before[member], after[member])) {
+      if (b.first > a.first) most = std::max(most, a.last - b.first + 1);
+    }
+  }
+  return halo;
+}
+
+void describeWork(const Draft& draft, const LoopNest& nest, Cluster& cluster) {
+  for (std::size_t member = 0; member + 1 < nest.members.size(); ++member) {
+    Cluster::Buffer& tile =
+        cluster.buffers.emplace_back(bufferFor(draft, nest.members[member].stage, nest.members[member].tile));
+    tile.tile = nest.members[member].tile;
+    tile.halo = haloOf(nest, member);
+  }
+  if (cluster.kind == Cluster::Kind::Heavy || nest.regions.empty()) return;
+  const LoopNest::Member& result = nest.members.back();
+  const bool onlyMoves = nest.members.size() == 1 && result.body->op == kernel::Op::Load;
+  if (!onlyMoves) cluster.kind = Cluster::Kind::Loops;
+  cluster.implementation =
+      formatted("generated, {} {}", nest.regions.size(), nest.regions.size() == 1 ? "tile" : "tiles");
+  cluster.loops.clear();
+  for (const int axis : result.order) {
+    const std::int64_t extent = draft.stage(result.stage).extents[axis];
+    if (extent > 1) cluster.loops.push_back({formatted("axis {}", axis), extent, result.tile[axis]});
+  }
+}
+
+void describeWork(const Draft& /*draft*/, const Contraction& work, Cluster& cluster) {
+  cluster.kind = Cluster::Kind::Heavy;
+  cluster.implementation = formatted("generated, {}×{} register tile", work.tileRows, work.tileColumns);
+  cluster.loops = {{"rows", work.row.extent, std::min(work.blockRows, work.row.extent)},
+                   {"columns", work.column.extent, std::min(work.blockPanels * work.tileColumns, work.column.extent)},
+                   {"depth", work.depthSize(), work.depthSize()}};
+  if (work.batch.extent > 1) cluster.loops.insert(cluster.loops.begin(), {"batch", work.batch.extent, 1});
+}
+
+void describeWork(const Draft& /*draft*/, const kernel::HeavyOp& /*call*/, Cluster& cluster) {
+  cluster.kind = Cluster::Kind::Heavy;
+  cluster.implementation = "oneDNN";
+  cluster.loops.clear();
+}
+
+void describeInputs(const Draft& draft, const Kernel& launch, Cluster& cluster) {
+  const Schedule& schedule = draft.schedule;
+  const auto add = [&](int writer, int graphInput, StageId id) {
+    const auto same = [&](const Cluster::Input& known) {
+      return known.cluster == writer && known.graphInput == graphInput;
+    };
+    if (writer == launch.cluster || std::ranges::any_of(cluster.inputs, same)) return;
+    cluster.inputs.push_back({writer, graphInput, draft.stage(id).type, draft.stage(id).extents});
+  };
+  for (const StageId id : launch.reads()) {
+    const Buffer& buffer = schedule.buffers[schedule.placements[id].buffer];
+    if (buffer.home == Buffer::Home::Input) {
+      const auto place = std::ranges::find(schedule.program.inputs, buffer.stage) - schedule.program.inputs.begin();
+      add(none, static_cast<int>(place), buffer.stage);
+    }
+    for (const int writer : writersOf(draft, id))
+      add(schedule.kernels[writer].cluster, none, schedule.kernels[writer].writes[0]);
+  }
+}
+
+Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std::span<const std::int64_t> live) {
+  Cluster cluster{.kind = Cluster::Kind::Reorder, .weightBytes = weightBytesOf(draft.schedule, kernels)};
+  std::int64_t scratch = 0;
+  std::vector<Cluster::Buffer> results;
+  for (const Kernel& launch : kernels) {
+    std::visit([&](const auto& work) { describeWork(draft, work, cluster); }, launch.work);
+    describeInputs(draft, launch, cluster);
+    for (const StageId id : launch.writes) {
+      cluster.ownBytes += results.emplace_back(bufferFor(draft, id, draft.stage(id).extents)).bytes;
+    }
+    scratch = std::max(scratch, launch.scratchBytes * std::min<std::int64_t>(launch.tasks, draft.target.threads));
+  }
+  cluster.buffers.append_range(results);
+  // The kernels of one node take turns with their memory, so its own bytes are at most those alive.
+  cluster.liveBytes = std::ranges::max(live) + scratch;
+  cluster.ownBytes = std::min(cluster.ownBytes + scratch, cluster.liveBytes);
+  if (const std::string& cause = draft.notes[kernels.back().writes[0]].boundary; !cause.empty()) {
+    cluster.boundary = "not fused: " + cause;
+  }
+  if (const NodeId chief = kernels.front().node; chief != none) {
+    const Node& node = draft.graph.nodes[chief];
+    cluster.name = node.name.empty() ? node.label() : node.name;
+  } else {
+    cluster.name = draft.stage(kernels.front().writes[0]).name;
+  }
+  return cluster;
+}
+
+void describeNodes(const Graph& graph, int opset, Cluster& cluster) {
+  for (const NodeId id : cluster.nodes) {
+    cluster.origins.append_range(graph.nodes[id].origins);
+    cluster.macs += costOf(graph, graph.nodes[id], opset).macs;
+  }
+  std::ranges::sort(cluster.origins);
+  cluster.origins.erase(std::ranges::unique(cluster.origins).begin(), cluster.origins.end());
+  if (cluster.macs > 0) cluster.kind = Cluster::Kind::Heavy;
+}
+
+/// "Conv + Add + Relu": the nodes that compute something, or failing those the ones that it reads through.
+std::string summaryOf(const Graph& graph, std::vector<NodeId> nodes, const std::vector<bool>& computes) {
+  constexpr std::size_t mostNamed = 6;
+  if (std::ranges::any_of(nodes, [&](NodeId id) { return computes[id]; })) {
+    std::erase_if(nodes, [&](NodeId id) { return !computes[id]; });
+  }
+  if (nodes.empty()) return "Copy";
+  const std::string named =
+      joined(nodes | std::views::take(mostNamed), " + ", [&](NodeId id) { return graph.nodes[id].op; });
+  return nodes.size() > mostNamed ? formatted("{} + {} more", named, nodes.size() - mostNamed) : named;
+}
+
+}  // namespace
+
+std::int64_t weightBytesOf(const Schedule& schedule, std::span<const Kernel> kernels) {
+  std::set<int> buffers;
+  for (const Kernel& launch : kernels) {
+    for (const StageId id : launch.reads()) buffers.insert(schedule.placements[id].buffer);
+  }
+  std::int64_t bytes = 0;
+  for (const int id : buffers)
+    bytes += schedule.buffers[id].home == Buffer::Home::Constant ? schedule.buffers[id].bytes : 0;
+  return bytes;
+}
+
+std::vector<Cluster> describeClusters(const Draft& draft, int opset) {
+  const Schedule& schedule = draft.schedule;
+  const std::vector<std::int64_t> live = liveBytesOf(schedule);
+  std::vector<Cluster> clusters;
+  const auto together = [](const Kernel& a, const Kernel& b) { return a.cluster == b.cluster; };
+  for (const std::span<const Kernel> kernels : schedule.kernels | std::views::chunk_by(together)) {
+    const auto during = std::span(live).subspan(kernels.data() - schedule.kernels.data(), kernels.size());
+    clusters.push_back(describeKernels(draft, kernels, during));
+  }
+  for (const auto& [place, output] : std::views::enumerate(schedule.program.outputs)) {
+    for (const int writer : writersOf(draft, output)) {
+      std::vector<int>& outputs = clusters[schedule.kernels[writer].cluster].graphOutputs;
+      if (!std::ranges::contains(outputs, place)) outputs.push_back(static_cast<int>(place));
+    }
+  }
+
+  for (const auto& [node, cluster] : std::views::enumerate(clusterOfEachNode(draft))) {
+    if (cluster != none) clusters[cluster].nodes.push_back(static_cast<NodeId>(node));
+  }
+  std::vector<bool> computes(draft.graph.nodes.size());
+  for (const auto& [stage, notes] : std::views::zip(schedule.program.stages, draft.notes)) {
+    if (notes.kernel != none && stage.node != none) computes[stage.node] = true;
+  }
+  for (Cluster& cluster : clusters) {
+    describeNodes(draft.graph, opset, cluster);
+    cluster.summary = summaryOf(draft.graph, cluster.nodes, computes);
+  }
+  return clusters;
+}
+
+}  // namespace fusescope

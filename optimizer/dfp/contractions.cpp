@@ -1,0 +1,187 @@
+// Convolutions and matrix products are recognized by what they compute, not by their names:
+// sum(left * right), where the innermost axis moves only `right`.
+#include <algorithm>
+#include <ranges>
+
+#include "model/kernel/traversal.h"
+#include "optimizer/dfp/blocking.h"
+#include "optimizer/dfp/epilogue.h"
+#include "optimizer/dfp/passes.h"
+#include "optimizer/memory/passes.h"
+
+namespace fusescope::dfp {
+namespace {
+
+using kernel::Expr;
+using kernel::Index;
+using kernel::Op;
+using kernel::Point;
+
+/// With fewer columns, vectors along the depth waste less.
+constexpr std::int64_t fewestColumns = 4;
+/// With a shorter run of channels, testing for padding at each tap costs more than padding the image first.
+constexpr std::int64_t shortestGuardedRun = 16;
+
+/// The Load that an operand is or guards.
+const Expr& loadIn(const Expr& operand) { return operand->op == Op::Guard ? operand->operands[0] : operand; }
+
+bool isAffineLoad(const Expr& expr) {
+  return expr->op == Op::Load && std::ranges::all_of(expr->indices, &Index::isAffine);
+}
+
+/// Whether an operand is a Load that gives zero outside its tensor, and is guarded for no other reason.
+bool isZeroPadded(const Draft& draft, const Expr& operand) {
+  if (operand->op != Op::Guard || !isAffineLoad(operand->operands[0])) return false;
+  if (operand->operands[1]->op != Op::Constant || operand->operands[1]->real != 0) return false;
+  const Expr& load = operand->operands[0];
+  const Expr plain = guard(load->indices, draft.stage(load->stage).extents, load, operand->operands[1]);
+  return plain->op == Op::Guard && plain->indices == operand->indices && plain->bounds == operand->bounds;
+}
+
+/// The product's axes in terms of the contraction's three counters, whose extents are set on the way.
+Point mergeAxes(const kernel::Stage& product, Contraction& work) {
+  const int columnAxis = product.preferredOrder.back();
+  Point point(product.extents.size());
+  work.column.extent = product.extents[columnAxis];
+  point[columnAxis] = work.column;
+  for (const bool movesRight : {true, false}) {
+    std::vector<int> axes;
+    Extents extents;
+    for (const int axis : product.preferredOrder) {
+      if (axis == columnAxis || uses(work.right, axis) != movesRight) continue;
+      axes.push_back(axis);
+      extents.push_back(product.extents[axis]);
+    }
+    kernel::Variable& merged = movesRight ? work.batch : work.row;
+    merged.extent = elementCount(extents);
+    for (const auto& [axis, index] : std::views::zip(axes, unflatten(merged, extents))) point[axis] = index;
+  }
+  return point;
+}
+
+/// The stage as a contraction whose operands are still as lowered, over the stage's own axes.
+std::optional<Contraction> matchContraction(const Draft& draft, StageId id) {
+  const kernel::Stage& stage = draft.stage(id);
+  const Expr& sum = draft.notes[id].lowered;
+  if (stage.type != ElementType::Float32 || stage.preferredOrder.empty() || sum->op != Op::Reduce) return {};
+  if (sum->combine != Op::Add || sum->operands[0]->op != Op::Mul) return {};
+  const int column = stage.preferredOrder.back();
+  if (stage.extents[column] < fewestColumns || std::ssize(stage.extents) >= Contraction().batch.id) return {};
+
+  Contraction work{.depth = sum->variables,
+                   .left = sum->operands[0]->operands[0],
+                   .right = sum->operands[0]->operands[1],
+                   .product = id};
+  if (uses(work.left, column)) std::swap(work.left, work.right);
+  if (uses(work.left, column) || !isAffineLoad(work.right)) return {};
+  if (!isAffineLoad(work.left) && !isZeroPadded(draft, work.left)) return {};
+  return work;
+}
+
+void attachEpilogue(Draft& draft, Contraction work) {
+  const kernel::Stage& product = draft.stage(work.product);
+  const Point point = mergeAxes(product, work);
+  work.left = at(work.left, point);
+  work.right = at(work.right, point);
+
+  const Epilogue epilogue = findEpilogue(draft, work.product);
+  const StageId result = epilogue.stages.back();
+  const Index address = offsetOf(point, denseStrides(product.extents, product.preferredOrder));
+  work.destination.resize(draft.stage(result).extents.size());
+  for (const Index::Term& digit : epilogue.address.terms()) {
+    work.destination[digit.variable] = (address / digit.scale) % digit.size;
+  }
+  work.epilogue = at(epilogue.value, work.destination);
+
+  // The result lies in memory as the product would, however the views in between name its axes.
+  std::vector<int> order = rowMajorOrder(work.destination.size());
+  std::ranges::stable_sort(order, std::greater(), [&](int axis) { return epilogue.address.strideOf(axis); });
+  draft.stage(result).preferredOrder = order;
+
+  const int id = draft.add(Kernel{.work = std::move(work), .writes = {result}, .node = product.node});
+  for (const StageId member : epilogue.stages) draft.notes[member].kernel = id;
+}
+
+/// How far an address moves with each of the variables, if that is the same everywhere.
+std::optional<Extents> stridesAlong(const Index& address, const std::vector<kernel::Variable>& variables) {
+  Extents strides;
+  for (const kernel::Variable variable : variables) {
+    const auto stride = address.strideOf(variable.id);
+    if (!stride) return {};
+    strides.push_back(*stride);
+  }
+  return strides;
+}
+
+/// Orders the depth so that the left operand is read in sequence, and says whether the kernel can read it so.
+bool streamsLeft(const Draft& draft, const Expr& left, std::vector<kernel::Variable>& depth) {
+  if (loadIn(left)->op != Op::Load) return false;
+  const Index address = draft.schedule.addressOf(loadIn(left));
+  if (!stridesAlong(address, depth)) return false;
+  std::ranges::stable_sort(depth, std::greater(), [&](kernel::Variable v) { return address.strideOf(v.id); });
+  if (left->op != Op::Guard) return true;
+  const kernel::Variable run = depth.back();
+  return address.strideOf(run.id) == 1 && run.extent >= shortestGuardedRun &&
+         std::ranges::none_of(left->indices, [&](const Index& index) { return index.uses(run.id); });
+}
+
+/// A Load of a new stage that holds all that `operand` reads, padding included.
+Expr copyOperand(Draft& draft, const Expr& operand, NodeId node) {
+  const Expr& load = loadIn(operand);
+  Extents extents;
+  Point shifted;
+  Point source;
+  for (const Index& index : load->indices) {
+    const kernel::Interval range = index.range();
+    source.push_back(Index(kernel::Variable{static_cast<int>(extents.size()), range.size()}) + range.first);
+    extents.push_back(range.size());
+    shifted.push_back(index - range.first);
+  }
+  const Expr body = guard(source, draft.stage(load->stage).extents, draft.schedule.program.load(load->stage, source),
+                          kernel::constant(load->type, 0));
+  const StageId copy = draft.add(kernel::Stage{.type = load->type, .extents = extents, .node = node, .body = body});
+  if (operand->op == Op::Guard) draft.notes[copy].order = draft.notes[load->stage].order;
+  addLoopNest(draft, copy);
+  memory::placeAlone(draft, copy);
+  return draft.schedule.program.load(copy, shifted);
+}
+
+void prepareOperands(Draft& draft, Contraction& work) {
+  const NodeId node = draft.stage(work.product).node;
+  if (const Expr left = draft.throughViews(work.left, node); streamsLeft(draft, left, work.depth)) {
+    work.left = left;
+  } else {
+    work.left = copyOperand(draft, work.left, node);
+    streamsLeft(draft, work.left, work.depth);
+  }
+  work.right = draft.throughViews(work.right, node);
+  if (work.right->op != Op::Load || !draft.stage(work.right->stage).constant) return;
+  const Index address = draft.schedule.addressOf(work.right);
+  work.packedAhead = stridesAlong(address, work.depth) && address.strideOf(work.column.id);
+}
+
+}  // namespace
+
+void formContractions(Draft& draft) {
+  // Backwards, so that where two products meet in a sum, the later one takes it and neither waits for the other.
+  for (StageId id = draft.stageCount() - 1; id >= 0; --id) {
+    if (!draft.notes[id].isNeeded || !draft.runsItsBody(id)) continue;
+    if (auto work = matchContraction(draft, id)) attachEpilogue(draft, std::move(*work));
+  }
+}
+
+void prepareContractions(Draft& draft) {
+  for (std::size_t id = 0; id < draft.schedule.kernels.size(); ++id) {
+    const auto* found = std::get_if<Contraction>(&draft.schedule.kernels[id].work);
+    if (!found) continue;
+    Contraction work = *found;
+    prepareOperands(draft, work);  // may add a kernel
+    chooseBlocking(work, draft.target);
+    Kernel& launch = draft.schedule.kernels[id];
+    launch.tasks = work.batch.extent * work.rowBlocks() * work.panelBlocks();
+    launch.scratchBytes = work.packedAhead ? 0 : byteSize(ElementType::Float32, work.depthSize() * work.tileColumns);
+    launch.work = std::move(work);
+  }
+}
+
+}  // namespace fusescope::dfp

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <ranges>
+
+#include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/passes.h"
+#include "optimizer/memory/passes.h"
+
+namespace fusescope::dfp {
+namespace {
+
+using kernel::HeavyOp;
+
+/// Whether a stage is a constant or a view of one.
+bool isWeight(const Draft& draft, StageId id) {
+  const NodeId node = draft.stage(id).node;
+  while (draft.runsItsBody(id) && draft.stage(id).body->op == kernel::Op::Load && draft.stage(id).node == node &&
+         std::ranges::none_of(draft.stage(id).body->indices, &kernel::Index::readsData)) {
+    id = draft.stage(id).body->stage;
+  }
+  return draft.stage(id).constant.has_value();
+}
+
+/// The inputs that the library packs ahead of time follow the first. An LSTM's states come after them.
+auto weightsOf(const HeavyOp& call) { return call.inputs | std::views::drop(1) | std::views::take(3); }
+
+bool libraryCanRun(const Draft& draft, const HeavyOp& call) {
+  constexpr std::size_t highestRank = 5;
+  const auto fits = [&](StageId id) {
+    return elementCount(draft.stage(id).extents) > 0 && draft.stage(id).extents.size() <= highestRank;
+  };
+  if (const auto* convolution = std::get_if<kernel::Convolution>(&call.kind)) {
+    const auto crops = [](std::int64_t pad) { return pad < 0; };
+    if (std::ranges::any_of(convolution->padsBefore, crops)) return false;
+    if (std::ranges::any_of(convolution->padsAfter, crops)) return false;
+  }
+  return std::ranges::all_of(call.inputs, fits) && std::ranges::all_of(call.outputs, fits) &&
+         std::ranges::all_of(weightsOf(call), [&](StageId id) { return isWeight(draft, id); });
+}
+
+/// Generated kernels are as quick as oneDNN's and take in any epilogue (docs/performance.md), so the library gets what
+/// is not a plain sum of products: recurrences, and transposed convolutions whose windows overlap.
+bool libraryIsBetter(const Draft& draft, const HeavyOp& call) {
+  const auto* convolution = std::get_if<kernel::Convolution>(&call.kind);
+  if (!convolution) return std::holds_alternative<kernel::Lstm>(call.kind);
+  const auto window = draft.stage(call.inputs[1]).extents | std::views::drop(2);
+  const auto pads = [](std::int64_t pad) { return pad != 0; };
+  return convolution->transposed && (!std::ranges::equal(window, convolution->strides) || convolution->groups != 1 ||
+                                     std::ranges::any_of(convolution->padsBefore, pads));
+}
+
+std::vector<int> libraryOrder(const HeavyOp& call, std::size_t rank, bool isFirstResult) {
+  std::vector<int> order = rowMajorOrder(rank);
+  if (std::holds_alternative<kernel::Convolution>(call.kind))
+    std::ranges::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  if (std::holds_alternative<kernel::Lstm>(call.kind) && isFirstResult) std::swap(order[1], order[2]);
+  return order;
+}
+
+/// A stored stage with the elements of `source`, dense in the library's order: the memory that they are in already if
+/// that will do, or else a copy.
+StageId denseOperand(Draft& draft, const HeavyOp& call, StageId source) {
+  const StageId id = draft.addCopy(source, draft.stage(call.outputs[0]).node);
+  const kernel::Stage& operand = draft.stage(id);
+  draft.notes[id].order = libraryOrder(call, operand.extents.size(), false);
+  if (operand.body->op == kernel::Op::Load) {
+    const Extents strides = denseStrides(operand.extents, draft.notes[id].order);
+    const kernel::Index shift =
+        draft.schedule.addressOf(operand.body) - offsetOf(kernel::axesOf(operand.extents), strides);
+    if (shift.isConstant()) {
+      const Placement& place = draft.schedule.placements[operand.body->stage];
+      draft.schedule.placements[id] = {place.buffer, place.offset + shift.constant(), strides};
+      return id;
+    }
+  }
+  addLoopNest(draft, id);
+  memory::placeAlone(draft, id);
+  return id;
+}
+
+StageId weightOperand(Draft& draft, StageId source) {
+  if (draft.stage(source).constant) return source;
+  const kernel::Stage view = draft.stage(source);
+  const StageId id =
+      draft.add(kernel::Stage{.name = view.name,
+                              .type = view.type,
+                              .extents = view.extents,
+                              .constant = lazyConstant(draft.schedule.program, view.extents, view.body)});
+  memory::placeAlone(draft, id);
+  return id;
+}
+
+}  // namespace
+
+void chooseLibraryCalls(Draft& draft) {
+  const HeavyKernels choice = draft.recipe.heavyKernels;
+  for (const auto& [number, call] : std::views::enumerate(draft.schedule.program.heavyOps)) {
+    if (choice == HeavyKernels::Generated || !libraryCanRun(draft, call)) continue;
+    if (choice == HeavyKernels::Auto && !libraryIsBetter(draft, call)) continue;
+    for (const StageId output : call.outputs) {
+      draft.notes[output].libraryCall = static_cast<int>(number);
+      draft.stage(output).preferredOrder =
+          libraryOrder(call, draft.stage(output).extents.size(), output == call.outputs[0]);
+    }
+  }
+}
+
+void prepareLibraryCalls(Draft& draft) {
+  for (HeavyOp call : draft.schedule.program.heavyOps) {
+    const auto isWanted = [&](StageId id) { return draft.notes[id].libraryCall != none && draft.notes[id].isNeeded; };
+    if (std::ranges::none_of(call.outputs, isWanted)) continue;
+    const auto weights = std::ranges::distance(weightsOf(call));
+    for (auto&& [slot, input] : std::views::enumerate(call.inputs)) {
+      input = slot >= 1 && slot <= weights ? weightOperand(draft, input) : denseOperand(draft, call, input);
+    }
+    for (const StageId output : call.outputs) {
+      if (!draft.schedule.isStored(output)) memory::placeAlone(draft, output);  // written whether needed or not
+    }
+    draft.notes[call.outputs[0]].boundary = "oneDNN computes it, and writes its result whole";
+    draft.add(Kernel{.work = call, .writes = call.outputs, .node = draft.stage(call.outputs[0]).node});
+  }
+}
+
+}  // namespace fusescope::dfp

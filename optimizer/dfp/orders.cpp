@@ -1,0 +1,57 @@
+// Convolutions prefer their channels last. Every other stage follows what it reads, so one layout spreads across the
+// graph and a Transpose between two layouts turns out to move nothing.
+#include <algorithm>
+#include <ranges>
+
+#include "model/kernel/traversal.h"
+#include "optimizer/dfp/passes.h"
+
+namespace fusescope::dfp {
+namespace {
+
+using kernel::Index;
+
+/// How far an address moves on the first step along an axis.
+std::int64_t firstStep(const Index& address, int axis) {
+  const auto valueAt = [&](std::int64_t step) {
+    return address
+        .range([&](kernel::Variable v) { return v.id == axis ? kernel::Interval{step, step} : kernel::Interval{}; })
+        .first;
+  };
+  return std::abs(valueAt(1) - valueAt(0));
+}
+
+/// The order that walks through `load`'s stage in sequence. Axes that do not move it keep their places.
+std::vector<int> orderFollowing(const Draft& draft, const kernel::Expr& load, std::size_t rank) {
+  const Extents strides = denseStrides(draft.stage(load->stage).extents, draft.notes[load->stage].order);
+  const Index address = offsetOf(load->indices, strides);
+  std::vector<int> order = rowMajorOrder(rank);
+  std::vector<int> moving = order;
+  std::erase_if(moving, [&](int axis) { return firstStep(address, axis) == 0; });
+  std::vector<int> sorted = moving;
+  std::ranges::stable_sort(sorted, std::greater(), [&](int axis) { return firstStep(address, axis); });
+  for (const auto& [place, axis] : std::views::zip(moving, sorted)) order[place] = axis;
+  return order;
+}
+
+std::vector<int> orderOf(const Draft& draft, StageId id) {
+  const kernel::Stage& stage = draft.stage(id);
+  if (!stage.preferredOrder.empty()) return stage.preferredOrder;
+  if (!stage.body) return rowMajorOrder(stage.extents.size());
+  const std::vector<kernel::Expr> loads = loadsOf(stage.body);
+  if (loads.empty()) return rowMajorOrder(stage.extents.size());
+  // The largest tensor that is not a constant leads, and of equals the one computed last.
+  const auto weight = [&](const kernel::Expr& load) {
+    const kernel::Stage& source = draft.stage(load->stage);
+    return std::tuple(!source.constant, elementCount(source.extents), load->stage);
+  };
+  return orderFollowing(draft, std::ranges::max(loads, {}, weight), stage.extents.size());
+}
+
+}  // namespace
+
+void chooseOrders(Draft& draft) {
+  for (StageId id = 0; id < draft.stageCount(); ++id) draft.notes[id].order = orderOf(draft, id);
+}
+
+}  // namespace fusescope::dfp

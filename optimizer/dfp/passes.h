@@ -1,0 +1,34 @@
+#pragma once
+
+#include "optimizer/draft.h"
+
+// The passes that turn stages into kernels, a file each.
+
+namespace fusescope::dfp {
+
+/// Makes the graph's outputs distinct computed stages, sees through views, turns what a node derives from its own
+/// constants into constants, and finds what is needed and who reads it.
+void simplifyStages(Draft& draft);
+
+/// Leaves to oneDNN the heavy operators that it does better, or all that it can do if the Recipe says so.
+void chooseLibraryCalls(Draft& draft);
+/// Makes the calls' kernels, and gives their operands the layouts that the library wants.
+void prepareLibraryCalls(Draft& draft);
+
+/// Finds the sums of products, and lets each take in the element-wise work after it.
+void formContractions(Draft& draft);
+/// Gives each contraction operands that it can stream, and its tiles and blocks.
+void prepareContractions(Draft& draft);
+
+/// Chooses each stage's order of axes in memory: its own preference, or else that of what it reads.
+void chooseOrders(Draft& draft);
+
+/// Gathers the remaining stages into loop nests.
+void formLoopNests(Draft& draft);
+/// Adds a kernel that computes a stage alone.
+void addLoopNest(Draft& draft, StageId stage);
+
+/// Chooses the axis of each loop's vectors, and lays constants out along it.
+void vectorizeLoops(Draft& draft);
+
+}  // namespace fusescope::dfp

@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <ranges>
+
+#include "model/kernel/traversal.h"
+#include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/passes.h"
+
+namespace fusescope::dfp {
+namespace {
+
+/// A batch norm's scale and shift, say: a step inside a node that depends on nothing but the node's weights.
+bool isDerivedParameter(const Draft& draft, StageId id) {
+  const kernel::Stage& stage = draft.stage(id);
+  if (!stage.name.empty() || !draft.runsItsBody(id) || stage.body->op == kernel::Op::Load) return false;
+  if (contains(stage.body, kernel::Op::Reduce) || !loadsOnlyConstants(draft.schedule.program, stage.body)) return false;
+  return std::ranges::any_of(loadsOf(stage.body), [&](const kernel::Expr& load) {
+    return elementCount(draft.stage(load->stage).extents) >= elementCount(stage.extents);
+  });
+}
+
+void simplifyStage(Draft& draft, StageId id) {
+  kernel::Stage& stage = draft.stage(id);
+  if (!stage.body) return;
+  if (elementCount(stage.extents) == 0) {
+    stage.body = draft.notes[id].lowered = kernel::constant(stage.type, 0);
+    stage.concatenation.reset();
+  }
+  if (!draft.runsItsBody(id)) return;
+  stage.body = draft.throughViews(stage.body, stage.node);
+  if (isDerivedParameter(draft, id)) {
+    stage.constant = lazyConstant(draft.schedule.program, stage.extents, stage.body);
+    stage.body = {};
+  }
+}
+
+/// An output must be memory of its own, so one that is an input, a constant, a library's or listed twice is copied.
+void separateOutputs(Draft& draft) {
+  for (StageId& output : draft.schedule.program.outputs) {
+    if (!draft.stage(output).body || draft.notes[output].isOutput || draft.notes[output].libraryCall != none) {
+      output = draft.addCopy(output, draft.stage(output).node);
+    }
+    draft.notes[output].isOutput = true;
+    draft.notes[output].isNeeded = true;
+  }
+}
+
+}  // namespace
+
+void simplifyStages(Draft& draft) {
+  for (StageId id = 0; id < draft.stageCount(); ++id) simplifyStage(draft, id);
+  separateOutputs(draft);
+  for (StageId id = draft.stageCount() - 1; id >= 0; --id) {
+    if (!draft.notes[id].isNeeded) continue;
+    for (const StageId source : draft.sourcesOf(id)) {
+      draft.notes[source].isNeeded = true;
+      draft.notes[source].readers.push_back(id);
+    }
+  }
+}
+
+}  // namespace fusescope::dfp

@@ -1,0 +1,186 @@
+#include "optimizer/dfp/tiling.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/kernel/traversal.h"
+
+namespace fusescope::dfp {
+namespace {
+
+using kernel::Expr;
+using kernel::Interval;
+
+constexpr double mostRepeatedWork = 1.3;
+/// Operations, counted on single elements, that are worth a task of their own.
+constexpr double smallestTaskWork = 40'000;
+constexpr std::int64_t tilesPerThread = 8;
+/// The innermost axis is cut only into runs of this many vectors.
+constexpr std::int64_t vectorsInARun = 4;
+
+Extents extentsOf(const Box& box) {
+  Extents extents;
+  for (const Interval interval : box) extents.push_back(std::max<std::int64_t>(interval.size(), 0));
+  return extents;
+}
+
+/// Operations for one element.
+double workOf(const Expr& body) {
+  constexpr double slowFunction = 12;
+  double work = 0;
+  forEachNode(body, [&](const Expr& node) {
+    double repeats = 1;
+    for (const kernel::Variable variable : node->variables) repeats *= static_cast<double>(variable.extent);
+    if (node->op == kernel::Op::Reduce) work += repeats * workOf(node->operands[0]);
+    work += node->op >= kernel::Op::Sqrt && node->op <= kernel::Op::Cos ? slowFunction : 1;
+  });
+  return work;
+}
+
+/// Finds what a tile of the result needs of each member, by walking backwards through the index maps.
+class RegionFinder {
+ public:
+  RegionFinder(const Draft& draft, const LoopNest& nest) : m_draft(draft), m_nest(nest) {
+    for (const auto& [reader, member] : std::views::enumerate(nest.members) | std::views::reverse) {
+      for (const Expr& load : loadsOf(member.body)) {
+        const auto source = std::ranges::find(nest.members, load->stage, &LoopNest::Member::stage);
+        if (source != nest.members.end()) m_reads.push_back({reader, source - nest.members.begin(), load});
+      }
+    }
+  }
+
+  [[nodiscard]] const Extents& resultExtents() const { return m_draft.stage(m_nest.members.back().stage).extents; }
+
+  [[nodiscard]] std::vector<Box> regions(const Box& tile) const {
+    std::vector<std::optional<Box>> needed(m_nest.members.size());
+    needed.back() = tile;
+    for (const Read& read : m_reads) {
+      if (!needed[read.reader]) continue;
+      const std::optional<Box> box = boxRead(read.load, *needed[read.reader]);
+      if (!box) continue;
+      std::optional<Box>& sum = needed[read.source];
+      if (!sum) sum = box;
+      for (auto&& [all, one] : std::views::zip(*sum, *box)) {
+        all = {std::min(all.first, one.first), std::max(all.last, one.last)};
+      }
+    }
+    std::vector<Box> boxes;
+    for (const auto& [box, member] : std::views::zip(needed, m_nest.members)) {
+      boxes.push_back(box.value_or(Box(member.order.size(), Interval{0, -1})));
+    }
+    return boxes;
+  }
+
+ private:
+  struct Read {
+    std::ptrdiff_t reader = 0;
+    std::ptrdiff_t source = 0;
+    Expr load;
+  };
+
+  /// Absent if the load reads only padding.
+  [[nodiscard]] std::optional<Box> boxRead(const Expr& load, const Box& reader) const {
+    const auto rangeOf = [&](kernel::Variable v) {
+      return v.id < std::ssize(reader) ? reader[v.id] : Interval{0, v.extent - 1};
+    };
+    Box box;
+    for (const auto& [index, extent] : std::views::zip(load->indices, m_draft.stage(load->stage).extents)) {
+      const Interval range = index.range(rangeOf);
+      box.push_back({std::max<std::int64_t>(range.first, 0), std::min(range.last, extent - 1)});
+      if (box.back().size() <= 0) return {};
+    }
+    return box;
+  }
+
+  const Draft& m_draft;
+  const LoopNest& m_nest;
+  std::vector<Read> m_reads;  ///< the last reader's first
+};
+
+std::int64_t tileCount(const Extents& extents, const Extents& tile) {
+  std::int64_t count = 1;
+  for (const auto& [extent, size] : std::views::zip(extents, tile)) count *= kernel::ceilDiv(extent, size);
+  return count;
+}
+
+/// The tile with this number, where tiles are counted along `order`.
+Box tileAt(std::int64_t number, const Extents& extents, const Extents& tile, const std::vector<int>& order) {
+  Box box(extents.size());
+  for (const int axis : order | std::views::reverse) {
+    const std::int64_t count = kernel::ceilDiv(extents[axis], tile[axis]);
+    const std::int64_t first = number % count * tile[axis];
+    box[axis] = {first, std::min(first + tile[axis], extents[axis]) - 1};
+    number /= count;
+  }
+  return box;
+}
+
+/// Judges a tile size by a tile from the middle, which has a halo on every side.
+Tiling estimate(const Draft& draft, const LoopNest& nest, const RegionFinder& finder, const Extents& tile) {
+  const Extents& extents = finder.resultExtents();
+  Box middle;
+  for (const auto& [extent, size] : std::views::zip(extents, tile)) {
+    const std::int64_t first = (extent / size - 1) / 2 * size;
+    middle.push_back({first, first + size - 1});
+  }
+  Tiling tiling{.tile = tile, .tiles = tileCount(extents, tile)};
+  const double repeats = static_cast<double>(elementCount(extents)) / static_cast<double>(elementCount(tile));
+  for (const auto& [member, box] : std::views::zip(nest.members, finder.regions(middle))) {
+    const std::int64_t elements = elementCount(extentsOf(box));
+    tiling.work += repeats * static_cast<double>(elements) * workOf(member.body);
+    if (&member != &nest.members.back()) tiling.scratchBytes += byteSize(draft.stage(member.stage).type, elements);
+  }
+  return tiling;
+}
+
+}  // namespace
+
+Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
+  const RegionFinder finder(draft, nest);
+  const LoopNest::Member& result = nest.members.back();
+  Tiling best = estimate(draft, nest, finder, finder.resultExtents());
+  const double leastWork = best.work;
+  const auto wantedTiles = static_cast<std::int64_t>(
+      std::clamp(leastWork / smallestTaskWork, 1.0, static_cast<double>(tilesPerThread * draft.target.threads)));
+  const auto overflowsCache = [&] {
+    // What a tile reads is about the size of its result, and is read again by each member.
+    return nest.members.size() > 1 &&
+           best.scratchBytes + byteSize(result.body->type, elementCount(best.tile)) > draft.target.l2Bytes / 8;
+  };
+
+  std::vector<int> axes = result.order;
+  std::erase_if(axes, [&](int axis) { return best.tile[axis] == 1; });
+  const std::int64_t run = vectorsInARun * draft.target.vectorLanes;
+  for (const int axis : axes) {
+    const bool carriesVectors = axis == axes.back() && best.tile[axis] > run;
+    while (best.tiles < wantedTiles || overflowsCache()) {
+      Extents tile = best.tile;
+      tile[axis] = kernel::roundUp(kernel::ceilDiv(tile[axis], 2), carriesVectors ? run : 1);
+      if (tile[axis] >= best.tile[axis]) break;
+      const Tiling smaller = estimate(draft, nest, finder, tile);
+      if (smaller.work > mostRepeatedWork * leastWork) break;
+      best = smaller;
+    }
+  }
+  best.sharesWell = best.tiles >= std::min<std::int64_t>(wantedTiles, draft.target.threads);
+  return best;
+}
+
+void applyTiling(const Draft& draft, const Extents& tile, Kernel& kernel) {
+  auto& nest = std::get<LoopNest>(kernel.work);
+  const RegionFinder finder(draft, nest);
+  kernel.tasks = tileCount(finder.resultExtents(), tile);
+  for (LoopNest::Member& member : nest.members) member.tile.assign(member.order.size(), 0);
+  for (std::int64_t task = 0; task < kernel.tasks; ++task) {
+    nest.regions.push_back(finder.regions(tileAt(task, finder.resultExtents(), tile, nest.members.back().order)));
+    for (auto&& [member, box] : std::views::zip(nest.members, nest.regions.back())) {
+      for (auto&& [most, interval] : std::views::zip(member.tile, box)) most = std::max(most, interval.size());
+    }
+  }
+  for (LoopNest::Member& member : nest.members | std::views::take(nest.members.size() - 1)) {
+    member.scratchOffset = kernel.scratchBytes;
+    kernel.scratchBytes += kernel::roundUp(byteSize(member.body->type, elementCount(member.tile)), memoryAlignment);
+  }
+}
+
+}  // namespace fusescope::dfp

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "optimizer/draft.h"
+
+namespace fusescope::dfp {
+
+/// A way to cut a loop nest's result into tiles, and what it would take.
+struct Tiling {
+  Extents tile;
+  std::int64_t tiles = 1;
+  std::int64_t scratchBytes = 0;  ///< of the members before the last
+  double work = 0;                ///< operations over all tiles, those that are repeated in halos included
+  bool sharesWell = true;         ///< there are enough tiles for the threads, or too little work to matter
+};
+
+/// Halves the tile, outermost axis first, until it fits the cache and keeps every thread busy. An axis is passed over
+/// where cutting it would repeat too much work, as cutting a softmax's rows would.
+Tiling chooseTiling(const Draft& draft, const LoopNest& nest);
+
+/// Sets what each task computes of each member, and the kernel's tasks and scratch.
+void applyTiling(const Draft& draft, const Extents& tile, Kernel& kernel);
+
+}  // namespace fusescope::dfp

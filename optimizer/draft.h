@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "optimizer/decision.h"
+#include "optimizer/dfp/rules.h"
+#include "optimizer/recipe.h"
+#include "optimizer/schedule.h"
+#include "optimizer/target.h"
+
+namespace fusescope {
+
+/// A Schedule in the making, and what the passes tell each other. plan.cpp lists them in order.
+struct Draft {
+  /// What is known of a stage.
+  struct Notes {
+    kernel::Expr lowered;          ///< its body as it was lowered, still loading views
+    std::vector<StageId> readers;  ///< the stages that need it, once views are seen through
+    std::vector<int> order;        ///< of its axes in memory, outermost first
+    bool isOutput = false;
+    bool isNeeded = false;
+    int libraryCall = none;  ///< the HeavyOp that computes it instead of its body
+    int kernel = none;       ///< the kernel that computes it
+    std::string boundary;    ///< why it is stored rather than fused into what reads it
+  };
+
+  Draft(const Graph& graph, const Recipe& recipe, const Target& target, kernel::Program program);
+
+  const Graph& graph;
+  const Recipe& recipe;
+  Target target;
+  Schedule schedule;
+  std::vector<Notes> notes;
+  std::vector<Decision> decisions;
+
+  [[nodiscard]] int stageCount() const { return static_cast<int>(notes.size()); }
+  [[nodiscard]] kernel::Stage& stage(StageId id) { return schedule.program.stages[id]; }
+  [[nodiscard]] const kernel::Stage& stage(StageId id) const { return schedule.program.stages[id]; }
+  /// A Load of the stage at its own axes.
+  [[nodiscard]] kernel::Expr whole(StageId id) const;
+  /// Appends a stage, whose body may load views. References to other stages and their notes do not survive.
+  StageId add(kernel::Stage stage);
+  /// Appends a stage with the same elements as `source`, as a part of `node`'s work.
+  StageId addCopy(StageId source, NodeId node);
+  /// Appends a kernel and makes it the one that computes its `writes`.
+  int add(Kernel kernel);
+
+  /// Whether a rule may join two stages. Those of one node are always joined.
+  [[nodiscard]] bool mayJoin(const dfp::Rule& rule, StageId a, StageId b) const;
+  /// `expr` of a stage of `node`, loading what its views load instead of the views.
+  [[nodiscard]] kernel::Expr throughViews(const kernel::Expr& expr, NodeId node) const;
+  /// The stages that must exist before this one can be computed.
+  [[nodiscard]] std::vector<StageId> sourcesOf(StageId id) const;
+  /// Whether it is computed by evaluating its body, as opposed to given, concatenated or left to a library.
+  [[nodiscard]] bool runsItsBody(StageId id) const;
+
+  /// "'relu3'", or its node's label.
+  [[nodiscard]] std::string label(StageId id) const;
+  /// Records that a rule joined `other`'s node to `chief`'s.
+  void recordJoin(const dfp::Rule& rule, StageId chief, StageId other);
+  /// Records why `id` is stored. The first reason stands.
+  void recordRefusal(const dfp::Rule& rule, StageId id, const std::string& reason);
+};
+
+/// 0, 1, 2, ...
+std::vector<int> rowMajorOrder(std::size_t rank);
+
+}  // namespace fusescope

@@ -1,0 +1,98 @@
+#include "optimizer/schedule.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/kernel/traversal.h"
+
+namespace fusescope {
+namespace {
+
+std::string stageText(const Schedule& schedule, StageId id) {
+  const kernel::Stage& stage = schedule.program.stages[id];
+  const std::string text = formatted("t{} '{}' {}{}", id, stage.name, nameOf(stage.type), toString(stage.extents));
+  if (!schedule.isStored(id)) return text;
+  const Placement& place = schedule.placements[id];
+  return formatted("{} in buffer {} + {}, strides {}", text, place.buffer, place.offset, toString(place.strides));
+}
+
+std::string workText(const LoopNest& nest) {
+  return joined(nest.members, "", [](const LoopNest::Member& member) {
+    return formatted("  tile {} of t{}, vectors along axis {} = {}\n", toString(member.tile), member.stage,
+                     member.vectorAxis, toString(member.body));
+  });
+}
+
+std::string workText(const Contraction& work) {
+  return formatted("  t{} = {} × {}\n  {} × [{}, {}] over {}, tile {}×{}, block {} rows × {} panels\n  then {}\n",
+                   work.product, toString(work.left), toString(work.right), work.batch.extent, work.row.extent,
+                   work.column.extent, work.depthSize(), work.tileRows, work.tileColumns, work.blockRows,
+                   work.blockPanels, toString(work.epilogue));
+}
+
+std::string workText(const kernel::HeavyOp& /*call*/) { return "  library call\n"; }
+
+}  // namespace
+
+std::int64_t Contraction::depthSize() const {
+  std::int64_t size = 1;
+  for (const kernel::Variable variable : depth) size *= variable.extent;
+  return size;
+}
+
+std::vector<kernel::Expr> Kernel::expressions() const {
+  if (const auto* product = std::get_if<Contraction>(&work)) return {product->left, product->right, product->epilogue};
+  std::vector<kernel::Expr> bodies;
+  if (const auto* nest = std::get_if<LoopNest>(&work)) {
+    for (const LoopNest::Member& member : nest->members) bodies.push_back(member.body);
+  }
+  return bodies;
+}
+
+std::vector<StageId> Kernel::reads() const {
+  std::vector<StageId> stages;
+  if (const auto* call = std::get_if<kernel::HeavyOp>(&work)) stages = call->inputs;
+  for (const kernel::Expr& expr : expressions()) {
+    for (const kernel::Expr& load : loadsOf(expr)) stages.push_back(load->stage);
+  }
+  if (const auto* product = std::get_if<Contraction>(&work)) std::erase(stages, product->product);
+  if (const auto* nest = std::get_if<LoopNest>(&work)) {
+    for (const LoopNest::Member& member : nest->members) std::erase(stages, member.stage);
+  }
+  std::ranges::sort(stages);
+  stages.erase(std::ranges::unique(stages).begin(), stages.end());
+  return stages;
+}
+
+kernel::Index Schedule::addressOf(const kernel::Expr& load) const {
+  return offsetOf(load->indices, placements[load->stage].strides);
+}
+
+Extents denseStrides(const Extents& extents, const std::vector<int>& order) {
+  Extents strides(extents.size());
+  std::int64_t stride = 1;
+  for (const int axis : order | std::views::reverse) {
+    strides[axis] = stride;
+    stride *= extents[axis];
+  }
+  return strides;
+}
+
+std::string toString(const Schedule& schedule) {
+  std::string text;
+  for (const auto& [number, launch] : std::views::enumerate(schedule.kernels)) {
+    text += formatted("kernel {} of cluster {}: {} tasks, {} bytes of scratch\n", number, launch.cluster, launch.tasks,
+                      launch.scratchBytes);
+    for (const StageId stage : launch.reads()) text += formatted("  reads {}\n", stageText(schedule, stage));
+    text += std::visit([](const auto& work) { return workText(work); }, launch.work);
+    for (const StageId stage : launch.writes) text += formatted("  writes {}\n", stageText(schedule, stage));
+  }
+  for (const auto& [number, buffer] : std::views::enumerate(schedule.buffers)) {
+    if (buffer.home != Buffer::Home::Arena) continue;
+    text += formatted("buffer {}: {} bytes at {}, from kernel {} to {}\n", number, buffer.bytes, buffer.offset,
+                      buffer.firstKernel, buffer.lastKernel);
+  }
+  return text + formatted("arena: {} bytes; scratch: {} bytes a thread\n", schedule.arenaBytes, schedule.scratchBytes);
+}
+
+}  // namespace fusescope

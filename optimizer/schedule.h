@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/kernel/program.h"
+
+namespace fusescope {
+
+using kernel::StageId;
+
+/// Memory that holds one stage, or several that were concatenated in place.
+struct Buffer {
+  enum class Home : std::uint8_t { Arena, Input, Constant };
+
+  Home home = Home::Arena;
+  StageId stage = none;  ///< the stage that fills it
+  std::int64_t bytes = 0;
+  std::int64_t offset = 0;  ///< in the arena, in bytes
+  int firstKernel = 0;      ///< its lifetime in the arena, both ends included
+  int lastKernel = 0;
+};
+
+/// Where a stored stage's elements lie. All distances are in elements.
+struct Placement {
+  int buffer = none;  ///< `none` for a stage that is never stored whole
+  std::int64_t offset = 0;
+  Extents strides;
+};
+
+/// A part of a stage: an interval on each axis.
+using Box = std::vector<kernel::Interval>;
+
+/// Depth-first loops. A task takes one tile of the result through every member, and the members before the last
+/// exist only as that tile's share of them, in the thread's scratch memory.
+struct LoopNest {
+  struct Member {
+    StageId stage = none;
+    kernel::Expr body;       ///< with the stages that are computed on the spot written out
+    std::vector<int> order;  ///< of its loops, outermost first
+    int vectorAxis = none;   ///< the axis along which vector lanes run, if any
+    Extents tile;            ///< the most that one task computes
+    std::int64_t scratchOffset = 0;
+  };
+
+  std::vector<Member> members;
+  std::vector<std::vector<Box>> regions;  ///< what each task computes of each member
+};
+
+/// product[batch, row, column] = sum over `depth` of left[batch, row, depth] * right[batch, depth, column], in register
+/// tiles, and the element-wise work after it. Convolutions have pixels for rows and their windows in the depth.
+struct Contraction {
+  kernel::Variable batch{.id = kernel::firstReductionId - 3};
+  kernel::Variable row{.id = kernel::firstReductionId - 2};
+  kernel::Variable column{.id = kernel::firstReductionId - 1};
+  std::vector<kernel::Variable> depth;  ///< outermost first
+
+  /// A Load whose address is affine in the depth. It may stand in a Guard that gives 0 outside; then the last of
+  /// the depth has stride 1 and is not tested.
+  kernel::Expr left;
+  kernel::Expr right;        ///< a Load, which is copied into panels of `tileColumns` columns
+  bool packedAhead = false;  ///< `right` is constant and affine, so its panels are made once and not in each task
+
+  StageId product = none;
+  kernel::Expr epilogue;  ///< the result's element, in which a Load of `product` is the sum
+  kernel::Point destination;
+
+  std::int64_t tileRows = 1;
+  std::int64_t tileColumns = 1;
+  std::int64_t blockRows = 1;    ///< a task takes this many rows through
+  std::int64_t blockPanels = 1;  ///< this many panels
+  bool prefetches = false;       ///< the panels come from far, so each is fetched while the one before it is used
+
+  [[nodiscard]] std::int64_t depthSize() const;
+  [[nodiscard]] std::int64_t panels() const { return kernel::ceilDiv(column.extent, tileColumns); }
+  [[nodiscard]] std::int64_t rowBlocks() const { return kernel::ceilDiv(row.extent, blockRows); }
+  [[nodiscard]] std::int64_t panelBlocks() const { return kernel::ceilDiv(panels(), blockPanels); }
+};
+
+/// One launch: independent tasks that the threads share, or a call to a library, whose operands are dense and
+/// row-major, but for a convolution's images (channels last) and an LSTM's Y (directions beside the hidden size).
+struct Kernel {
+  std::variant<LoopNest, Contraction, kernel::HeavyOp> work;
+  std::vector<StageId> writes;
+  NodeId node = none;  ///< its chief node
+  int cluster = none;
+  std::int64_t tasks = 1;
+  std::int64_t scratchBytes = 0;  ///< for each thread
+
+  /// The expressions that it computes.
+  [[nodiscard]] std::vector<kernel::Expr> expressions() const;
+  /// The stages that it loads but does not compute, each once.
+  [[nodiscard]] std::vector<StageId> reads() const;
+};
+
+/// How a Plan runs: kernels in order, and where everything that they read and write lies.
+struct Schedule {
+  kernel::Program program;            ///< its outputs are distinct, stored and row-major
+  std::vector<Placement> placements;  ///< one for each stage
+  std::vector<Buffer> buffers;
+  std::vector<Kernel> kernels;
+  std::int64_t arenaBytes = 0;
+  std::int64_t scratchBytes = 0;  ///< for each thread
+
+  [[nodiscard]] bool isStored(StageId stage) const { return placements[stage].buffer != none; }
+  /// The distance in elements from a stored stage's first element to the one that `load` reads.
+  [[nodiscard]] kernel::Index addressOf(const kernel::Expr& load) const;
+};
+
+/// Buffers and scratch start at multiples of a cache line.
+constexpr std::int64_t memoryAlignment = 64;
+
+/// The strides of a dense tensor whose axes lie in memory in `order`, outermost first.
+Extents denseStrides(const Extents& extents, const std::vector<int>& order);
+
+/// Every kernel and buffer, for debugging.
+std::string toString(const Schedule& schedule);
+
+}  // namespace fusescope
