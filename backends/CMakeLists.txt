@@ -1,0 +1,14 @@
+find_package(LLVM CONFIG REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+# Only the header: the library is loaded at run time, if it is there.
+find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime/core/session/onnxruntime_c_api.h REQUIRED)
+
+# Static, because Mesa's drivers load an LLVM of their own, and two shared ones crash.
+llvm_map_components_to_libnames(llvm_libraries core bitwriter executionengine instcombine passes runtimedyld scalaropts
+                                nativecodegen)
+
+fusescope_library(backends <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+target_include_directories(fusescope_backends SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${ONNXRUNTIME_INCLUDE_DIR})
+target_link_libraries(fusescope_backends PUBLIC fusescope::optimizer
+                      PRIVATE ${llvm_libraries} DNNL::dnnl OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})

@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "backends/cpu/codegen/emitter.h"
+#include "model/kernel/traversal.h"
+
+namespace fusescope::cpu {
+namespace {
+
+using llvm::Value;
+
+/// A vector loop is written out for each length that it has in some tile, up to this many.
+constexpr std::size_t mostLengths = 3;
+
+/// The loops of one member of a nest, over its share of the task's tile.
+class MemberLoops {
+ public:
+  MemberLoops(Emitter& emitter, const LoopNest& nest, std::size_t place)
+      : m_emitter(emitter),
+        m_function(emitter.function()),
+        m_ir(m_function.ir()),
+        m_nest(nest),
+        m_place(place),
+        m_member(nest.members[place]),
+        m_point(kernel::axesOf(emitter.schedule().program.stages[m_member.stage].extents)) {
+    for (std::size_t axis = 0; axis < m_point.size(); ++axis) {
+      m_firsts.push_back(lookUp(forEachTask(axis, [](kernel::Interval span) { return span.first; })));
+      m_counts.push_back(lookUp(forEachTask(axis, [](kernel::Interval span) { return span.size(); })));
+    }
+  }
+
+  void emit() {
+    if (m_place + 1 < m_nest.members.size()) makeTile();
+    std::vector<int> axes = m_member.order;
+    std::erase(axes, m_member.vectorAxis);
+    Scope scope;
+    emitLoops(axes, scope);
+  }
+
+ private:
+  template <class Measure>
+  [[nodiscard]] Extents forEachTask(std::size_t axis, Measure measure) const {
+    Extents values;
+    for (const std::vector<Box>& boxes : m_nest.regions) values.push_back(measure(boxes[m_place][axis]));
+    return values;
+  }
+
+  /// This task's value: a constant if they all agree, or else read from a table.
+  Value* lookUp(const Extents& values) {
+    if (std::ranges::count(values, values[0]) == std::ssize(values)) return m_function.integer(values[0]);
+    llvm::Constant* data = llvm::ConstantDataArray::get(m_ir.getContext(), values);
+    auto* table = new llvm::GlobalVariable(m_function.module(), data->getType(), true,  // the module owns it
+                                           llvm::GlobalValue::PrivateLinkage, data, "tiles");
+    return m_ir.CreateLoad(m_ir.getInt64Ty(), m_ir.CreateGEP(m_ir.getInt64Ty(), table, m_function.task()));
+  }
+
+  /// Places the tile in scratch memory, with its pointer moved back so that it takes the whole stage's indices.
+  void makeTile() {
+    const std::int64_t elementBytes = byteSize(m_member.body->type);
+    Emitter::Storage storage{
+        .memory = m_function.scratch(m_member.scratchOffset, elementBytes * elementCount(m_member.tile)),
+        .strides = denseStrides(m_member.tile, m_member.order)};
+    for (const auto& [first, stride] : std::views::zip(m_firsts, storage.strides)) {
+      storage.memory.data =
+          m_ir.CreatePtrAdd(storage.memory.data, m_ir.CreateMul(first, m_function.integer(-stride * elementBytes)));
+    }
+    m_emitter.setStorage(m_member.stage, std::move(storage));
+  }
+
+  void emitLoops(std::span<const int> axes, Scope& scope) {
+    if (!axes.empty()) {
+      loopAlong(axes.front(), scope, [&](Scope& inner) { emitLoops(axes.subspan(1), inner); });
+    } else if (m_member.vectorAxis == none) {
+      emitElement(scope);
+    } else {
+      emitVectors(m_member.vectorAxis, scope);
+    }
+  }
+
+  void loopAlong(int axis, const Scope& scope, const std::function<void(Scope&)>& body) {
+    m_function.loop(m_function.integer(0), m_counts[axis], 1, [&](Value* step) {
+      Scope inner = scope.with(axis, m_ir.CreateNSWAdd(m_firsts[axis], step));
+      body(inner);
+    });
+  }
+
+  void emitVectors(int axis, const Scope& scope) {
+    const auto element = [&](Scope& inner) { emitElement(inner); };
+    const std::set<std::int64_t> lengths(std::from_range,
+                                         forEachTask(axis, [](kernel::Interval span) { return span.size(); }));
+    if (lengths.size() > mostLengths) {
+      loopAlong(axis, scope, element);
+      return;
+    }
+    const bool carriesSums = contains(m_member.body, kernel::Op::Reduce);
+    for (const std::int64_t length : lengths) {
+      if (length == 0) continue;
+      const std::int64_t width = carriesSums ? m_emitter.widthForSums(length) : 2 * m_emitter.vectorLanes();
+      m_function.when(m_ir.CreateICmpEQ(m_counts[axis], m_function.integer(length)),
+                      [&] { m_emitter.vectorLoop(axis, m_firsts[axis], length, width, scope, element); });
+    }
+  }
+
+  void emitElement(Scope& scope) {
+    m_emitter.store(m_member.stage, m_point, m_emitter.emit(m_member.body, scope), scope);
+  }
+
+  Emitter& m_emitter;
+  KernelFunction& m_function;
+  llvm::IRBuilder<>& m_ir;
+  const LoopNest& m_nest;
+  std::size_t m_place;
+  const LoopNest::Member& m_member;
+  kernel::Point m_point;
+  std::vector<Value*> m_firsts;
+  std::vector<Value*> m_counts;
+};
+
+}  // namespace
+
+void emitLoopNest(Emitter& emitter, const LoopNest& nest) {
+  for (std::size_t place = 0; place < nest.members.size(); ++place) MemberLoops(emitter, nest, place).emit();
+}
+
+}  // namespace fusescope::cpu

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backends/backend.h"
+#include "backends/cpu/kernel_abi.h"
+#include "backends/cpu/onednn.h"
+#include "backends/cpu/pages.h"
+#include "backends/cpu/thread_team.h"
+#include "optimizer/schedule.h"
+
+namespace fusescope::cpu {
+
+/// A kernel of the Schedule, ready to run: generated code or a library's, or neither if its result is empty.
+struct Launch {
+  std::shared_ptr<const KernelEntry> entry;
+  LibraryCall library;
+  std::vector<Argument> arguments;
+  Operand panels;
+  std::vector<Operand> operands;  ///< for the arguments; set when inputs are bound
+};
+
+class CpuExecutable : public Executable {
+ public:
+  /// `panels` is the memory that the launches' packed weights lie in.
+  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, std::unique_ptr<Pages> panels, bool checks);
+
+  void bind(std::span<const Tensor> inputs) override;
+  void run() override;
+  void runTimed(std::span<double> clusterMilliseconds) override;
+  [[nodiscard]] std::vector<Tensor> outputs() const override;
+  [[nodiscard]] std::string backendOf(std::size_t /*cluster*/) const override { return "cpu"; }
+
+ private:
+  [[nodiscard]] Operand operandFor(StageId id, std::int64_t offset) const;
+  void launch(std::size_t number);
+  void trackLifetimes(std::size_t number);
+
+  PlanPtr m_plan;
+  const Schedule& m_schedule;
+  std::vector<Launch> m_launches;
+  std::unique_ptr<Pages> m_panels;
+  Pages m_arena;  ///< followed by each thread's scratch
+  ThreadTeam m_team;
+  std::vector<Fault> m_faults;  ///< one for each thread
+  std::vector<Tensor> m_inputs;
+  bool m_isBound = false;
+  bool m_checks;
+  std::vector<bool> m_intact;  ///< with checks: the buffers that have been written, and not overwritten by another
+};
+
+}  // namespace fusescope::cpu
