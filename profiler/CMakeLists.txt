@@ -13,4 +13,4 @@ protobuf_generate(TARGET fusescope_profiler PROTOS protocol.proto PROTOC_OUT_DIR
 
 file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp worker/*.h)
 add_executable(fusescope-worker ${sources})
-target_link_libraries(fusescope-worker PRIVATE fusescope::profiler $<TARGET_NAME_IF_EXISTS:fusescope_backends>)
+target_link_libraries(fusescope-worker PRIVATE fusescope::profiler fusescope::backends)

@@ -8,6 +8,7 @@
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/schedule.h"
 #include "profiler/inputs.h"
 #include "renderers/export.h"
 
@@ -68,6 +69,7 @@ Job planned(const Loaded& loaded, std::vector<Tensor> sample) {
   const auto draw = [&] { return diagramOf(*job.plan, loaded.model); };
   dumpView(loaded.recipe, "dfp", false, draw);
   dumpView(loaded.recipe, "dfp-details", true, draw);
+  dump(loaded.recipe, "schedule", "txt", [&](const auto& file) { writeFile(file, toString(*job.plan->schedule)); });
   return job;
 }
 
