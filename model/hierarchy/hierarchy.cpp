@@ -35,6 +35,8 @@ class Grouper {
       : m_members(members), m_modules(modules), m_noun(noun), m_placeOf(members.size()) {}
 
   Hierarchy group() && {
+    m_parts.reserve(m_members.size() * 3 / 2);
+    m_traits.reserve(m_parts.capacity());
     const auto all = std::views::iota(0, static_cast<int>(m_members.size())) | std::ranges::to<std::vector>();
     std::vector<int> top = partsByModule(all, 1);
     // A module around everything says nothing.

@@ -1,6 +1,7 @@
 #include "model/hierarchy/modules.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <ranges>
 #include <unordered_map>
 
@@ -16,6 +17,7 @@ struct ScopeStep {
 
 std::vector<std::string_view> partsOf(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
+  parts.reserve(text.empty() ? 0 : std::ranges::count(text, separator) + 1);
   for (const auto part : std::views::split(text, separator)) parts.emplace_back(part);
   return parts;
 }
@@ -70,11 +72,10 @@ std::vector<ScopeStep> stepsOf(const Node& node) {
 
   // TensorFlow's converters join the names of fused nodes with semicolons.
   const std::string_view name = std::string_view(node.name).substr(0, node.name.find(';'));
-  for (const std::string_view part : name.contains('/') ? partsOf(name, '/') : dottedParts(name)) {
-    steps.push_back({.name = part});
-  }
-  if (steps.size() < 2) steps.clear();
-  return steps;
+  const std::vector<std::string_view> parts = name.contains('/') ? partsOf(name, '/') : dottedParts(name);
+  if (parts.size() < 2) return {};
+  return {std::from_range,
+          parts | std::views::transform([](std::string_view part) { return ScopeStep{.name = part}; })};
 }
 
 class ModuleFinder {
@@ -82,6 +83,7 @@ class ModuleFinder {
   explicit ModuleFinder(const Graph& graph) : m_graph(graph) {}
 
   Modules find() && {
+    m_byStep.reserve(m_graph.nodes.size());
     for (const Node& node : m_graph.nodes) m_modules.ofNode.push_back(statedModule(node));
     for (std::size_t id = 0; id < m_graph.nodes.size(); ++id) {
       if (m_modules.ofNode[id] == none) m_modules.ofNode[id] = moduleOfWeights(m_graph.nodes[id]);
@@ -91,6 +93,12 @@ class ModuleFinder {
   }
 
  private:
+  /// A module, and the name of one inside it.
+  using Step = std::pair<int, std::string_view>;
+  struct StepHash {
+    std::size_t operator()(const Step& step) const { return std::hash<std::string_view>()(step.second) + step.first; }
+  };
+
   int statedModule(const Node& node) {
     const std::vector<ScopeStep> steps = stepsOf(node);
     if (steps.empty()) return none;
@@ -102,8 +110,7 @@ class ModuleFinder {
   }
 
   int enter(int parent, const ScopeStep& step) {
-    std::string key = std::to_string(parent).append("/").append(step.name);
-    const auto [place, isNew] = m_byStep.try_emplace(std::move(key), static_cast<int>(m_modules.all.size()));
+    const auto [place, isNew] = m_byStep.try_emplace({parent, step.name}, static_cast<int>(m_modules.all.size()));
     if (!isNew) return place->second;
 
     const Module& outer = m_modules.all[parent];
@@ -162,7 +169,8 @@ class ModuleFinder {
 
   const Graph& m_graph;
   Modules m_modules;
-  std::unordered_map<std::string, int> m_byStep;
+  std::pmr::monotonic_buffer_resource m_memory;
+  std::pmr::unordered_map<Step, int, StepHash> m_byStep{&m_memory};
   std::unordered_map<std::string, int> m_byQualifiedName;
 };
 

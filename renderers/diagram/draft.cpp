@@ -14,9 +14,9 @@ using Kind = Diagram::Kind;
 
 constexpr std::size_t mostLooseTerminals = 10;
 
-QString shapeOf(const Value& value) {
+std::string shapeOf(const Value& value) {
   if (!value.type.shape) return {};
-  return value.type.shape->empty() ? QStringLiteral("scalar") : printable(toString(*value.type.shape), longestLine);
+  return value.type.shape->empty() ? "scalar" : toString(*value.type.shape);
 }
 
 /// Sums each block's descendants, and says what they come to.
@@ -59,6 +59,19 @@ void markProblems(Diagram& diagram, const Model& model) {
 
 Member memberFor(const Diagram::Item& item) { return {.kind = qHash(item.title, 1), .size = item.cost.parameters}; }
 
+Draft::Draft(const Model& model) : m_model(model) {
+  m_items.reserve(model.graph->nodes.size() * 3 / 2);
+  m_signals.reserve(model.graph->values.size());
+  m_items.push_back({.kind = Kind::Block});
+}
+
+QString Draft::shared(const std::string& text, int longest) {
+  if (std::ssize(text) > std::min(longest, longestLabel)) return printable(text, longest);
+  const auto [place, isNew] = m_texts.try_emplace(text);
+  if (isNew) place->second = printable(text, longest);
+  return place->second;
+}
+
 ItemId Draft::add(Diagram::Item item) {
   m_items.push_back(std::move(item));
   return static_cast<ItemId>(m_items.size()) - 1;
@@ -67,7 +80,7 @@ ItemId Draft::add(Diagram::Item item) {
 ItemId Draft::addOperator(const Graph& graph, NodeId node) {
   const Node& source = graph.nodes[node];
   return add({.kind = Kind::Operator,
-              .title = source.op.empty() ? QStringLiteral("(no operator)") : printable(source.op),
+              .title = source.op.empty() ? QStringLiteral("(no operator)") : shared(source.op, longestLabel),
               .name = printable(source.name, longestName),
               .family = familyOf(source.op),
               .graph = &graph,
@@ -92,7 +105,11 @@ ItemId Draft::addTerminal(Kind kind, const Graph& graph, ValueId value) {
 }
 
 void Draft::setConstants(ItemId item, std::span<const Value* const> constants) {
-  m_items[item].lines = constantLines(constants);
+  if (!constants.empty()) {
+    QStringList& lines = m_constantLines[{constants.begin(), constants.end()}];
+    if (lines.isEmpty()) lines = constantLines(constants);
+    m_items[item].lines = lines;
+  }
   Cost& cost = m_items[item].cost;
   cost.parameters = cost.weightBytes = 0;
   for (const Value* value : constants) {
@@ -106,7 +123,8 @@ void Draft::setConstants(ItemId item, std::span<const Value* const> constants) {
 }
 
 int Draft::addSignal(ItemId producer, const Value& value) {
-  m_signals.push_back({producer, printable(value.name, longestName), shapeOf(value), value.type.element});
+  m_signals.push_back(
+      {producer, printable(value.name, longestName), shared(shapeOf(value), longestLine), value.type.element});
   return static_cast<int>(m_signals.size()) - 1;
 }
 
@@ -114,7 +132,7 @@ ItemId Draft::addPart(const Hierarchy& hierarchy, int part, std::span<const Item
   const Hierarchy::Part& source = hierarchy.parts[part];
   if (source.member != none) {
     const ItemId item = itemOfMember[source.member];
-    const QString module = printable(source.title, 24);
+    const QString module = shared(source.title, 24);
     if (!module.isEmpty() && module.compare(m_items[item].title, Qt::CaseInsensitive) != 0)
       m_items[item].subtitle = module;
     return item;
@@ -168,10 +186,10 @@ void Draft::countWeights(Diagram& diagram, std::span<const ItemId> placed) {
   std::ranges::sort(m_weightUses, {}, [](const WeightUse& use) { return std::pair(use.weight, use.item); });
   for (const auto& [before, use] : m_weightUses | std::views::pairwise) {
     if (before.weight != use.weight) continue;
-    ItemId shared = use.item;
-    while (!diagram.contains(shared, before.item)) shared = diagram.items[shared].parent;
-    diagram.items[shared].cost.parameters -= use.weight->size();
-    diagram.items[shared].cost.weightBytes -= use.weight->byteSize();
+    ItemId block = use.item;
+    while (!diagram.contains(block, before.item)) block = diagram.items[block].parent;
+    diagram.items[block].cost.parameters -= use.weight->size();
+    diagram.items[block].cost.weightBytes -= use.weight->byteSize();
   }
 }
 

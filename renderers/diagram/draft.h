@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "model/hierarchy/hierarchy.h"
@@ -11,7 +13,7 @@ namespace fusescope {
 /// A Diagram that is being built. Items come in any order, and get their final ids from finish().
 class Draft {
  public:
-  explicit Draft(const Model& model) : m_model(model), m_items(1, {.kind = Diagram::Kind::Block}) {}
+  explicit Draft(const Model& model);
 
   /// The reference lasts until the next item is added.
   Diagram::Item& operator[](ItemId item) { return m_items[item]; }
@@ -39,6 +41,8 @@ class Draft {
     ItemId item = none;
   };
 
+  /// As printable, but one string is shared by all who ask for the same text.
+  QString shared(const std::string& text, int longest);
   ItemId addPart(const Hierarchy& hierarchy, int part, std::span<const ItemId> itemOfMember);
   std::vector<ItemId> gathered(std::vector<ItemId> terminals, std::string_view noun);
   ItemId place(Diagram& diagram, ItemId drafted, ItemId parent, std::vector<ItemId>& placed);
@@ -49,6 +53,8 @@ class Draft {
   std::vector<Diagram::Signal> m_signals;
   std::vector<Diagram::Link> m_links;
   std::vector<WeightUse> m_weightUses;
+  std::unordered_map<std::string, QString> m_texts;
+  std::map<std::vector<const Value*>, QStringList> m_constantLines;
 };
 
 /// For Member::kind and Member::size.

@@ -4,29 +4,28 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <mutex>
-#include <ranges>
 #include <unordered_map>
 
 #include "model/error.h"
-#include "model/files.h"
 
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library;  // NOLINT(readability-identifier-naming)
 
 namespace fusescope {
 namespace {
 
-constexpr std::size_t mostPiecesKept = 20'000;
+constexpr std::size_t mostPiecesKept = 4'000;
 /// dot refuses distances above 65,535 points, so wider pieces are laid out smaller.
 constexpr int widestForDot = 8'000;
 
 /// One run of dot.
 class DotGraph {
  public:
-  DotGraph(const Layers& layers, int spacing, double scale) : m_graph(agopen(text("piece"), Agdirected, nullptr)) {
+  DotGraph(const Layers& layers, double scale) : m_graph(agopen(text("piece"), Agdirected, nullptr)) {
     declare(AGRAPH, "splines", "none");
-    declare(AGRAPH, "nodesep", inches(spacing / scale));
+    declare(AGRAPH, "nodesep", inches(Layers::spacing / scale));
     declare(AGRAPH, "mclimit", "0.5");
     declare(AGRAPH, "nslimit", "4");
     declare(AGNODE, "shape", "box");
@@ -91,19 +90,9 @@ class DotGraph {
   std::vector<Agnode_t*> m_nodes;
 };
 
-bool isOneColumn(const Layers& layers) {
-  auto rows = layers.cells | std::views::transform(&Layers::Cell::row) | std::ranges::to<std::vector>();
-  std::ranges::sort(rows);
-  return std::ranges::adjacent_find(rows) == rows.end();
-}
-
 }  // namespace
 
-std::vector<double> arrangeRows(const Layers& layers, int spacing) {
-  if (isOneColumn(layers)) return std::vector<double>(layers.cells.size());
-  std::string key = formatted("{} {} ", spacing, layers.cells.size());
-  key.append(asText(std::as_bytes(std::span(layers.cells)))).append(asText(std::as_bytes(std::span(layers.edges))));
-
+std::vector<double> arrangeWithDot(const Layers& layers, const std::string& key) {
   static std::mutex graphviz;  // it keeps its state in globals
   static std::unordered_map<std::string, std::vector<double>> known;
   const std::scoped_lock lock(graphviz);
@@ -112,8 +101,8 @@ std::vector<double> arrangeRows(const Layers& layers, int spacing) {
 
   const int widest = std::ranges::max(layers.cells, {}, &Layers::Cell::width).width;
   const double scale = std::max(1.0, static_cast<double>(widest) / widestForDot);
-  std::vector<double> middles = DotGraph(layers, spacing, scale).run(scale);
-  known.emplace(std::move(key), middles);
+  std::vector<double> middles = DotGraph(layers, scale).run(scale);
+  known.emplace(key, middles);
   return middles;
 }
 

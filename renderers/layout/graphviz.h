@@ -1,27 +1,11 @@
 #pragma once
 
-#include <vector>
+#include "renderers/layout/rows.h"
 
 namespace fusescope {
 
-/// A graph whose rows are settled, and whose every edge goes from one row to the next.
-struct Layers {
-  struct Cell {
-    int row = 0;
-    int width = 0;
-  };
-  struct Edge {
-    int from = 0;
-    int to = 0;
-    int weight = 1;  ///< how much it wants to be upright
-  };
-
-  std::vector<Cell> cells;
-  std::vector<Edge> edges;
-};
-
 /// The x of each cell's middle. Graphviz's `dot` orders the rows for few crossings and straightens the edges.
-/// Each distinct graph is laid out once. Safe to call from any thread.
-std::vector<double> arrangeRows(const Layers& layers, int spacing);
+/// The result is kept under `key` for later scenes. Safe to call from any thread.
+std::vector<double> arrangeWithDot(const Layers& layers, const std::string& key);
 
 }  // namespace fusescope

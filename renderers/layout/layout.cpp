@@ -1,4 +1,5 @@
 // Lays out each open block from the inside out, and then moves each to its place.
+#include <algorithm>
 #include <ranges>
 
 #include "renderers/layout/piece.h"
@@ -7,7 +8,7 @@
 namespace fusescope {
 namespace {
 
-/// Those that can be seen, outermost first.
+/// Those that can be seen.
 std::vector<ItemId> openBlocks(const Diagram& diagram, const Folds& folds) {
   std::vector<ItemId> blocks;
   for (ItemId item = 0; item < std::ssize(diagram.items);) {
@@ -34,19 +35,23 @@ ScenePtr layOut(const DiagramPtr& diagram, const Folds& folds, const std::stop_t
   auto scene = std::make_shared<Scene>(diagram, folds, std::vector<Scene::Box>(diagram->items.size()));
   const std::vector<std::vector<Hop>> hops = hopsOf(*diagram);
   const Stubs stubs = stubsOf(*diagram, folds);
-  const std::vector<ItemId> blocks = openBlocks(*diagram, folds);
+  std::vector<ItemId> blocks = openBlocks(*diagram, folds);
+  // From the top of the picture down, and each after those in it.
+  std::ranges::sort(blocks, {}, [&](ItemId block) { return std::pair(diagram->items[block].end, -block); });
 
+  RowArranger arranger;
   std::unordered_map<ItemId, Outline> outlines;
   std::vector<double> spines(diagram->items.size());  // from each block's left side
-  for (const ItemId block : blocks | std::views::reverse) {
+  for (const ItemId block : blocks) {
     throwIfCancelled(stop);
-    Outline outline = placePiece(pieceOf(*scene, block, hops[block], stubs, outlines), block, *scene);
+    Outline outline = placePiece(pieceOf(*scene, block, hops[block], stubs, outlines), block, arranger, *scene);
     spines[block] = outline.left;
     scene->boxes[block].rect = {0, 0, outline.left + outline.right, outline.height};
     outlines.emplace(block, std::move(outline));
   }
-  for (const ItemId block : blocks)
+  for (const ItemId block : blocks | std::views::reverse) {
     moveContents(*scene, block, scene->boxes[block].rect.topLeft() + QPointF(spines[block], 0));
+  }
   return scene;
 }
 

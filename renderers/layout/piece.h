@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "renderers/diagram/hops.h"
+#include "renderers/layout/rows.h"
 #include "renderers/layout/stubs.h"
 #include "renderers/scene.h"
 
@@ -58,7 +59,7 @@ Piece pieceOf(const Scene& scene, ItemId block, std::span<const Hop> hops, const
               std::unordered_map<ItemId, Outline>& outlines);
 
 /// Places the piece, and adds its boxes, wires and tags to the scene, relative to the top of the block's spine.
-Outline placePiece(Piece piece, ItemId block, Scene& scene);
+Outline placePiece(Piece piece, ItemId block, RowArranger& arranger, Scene& scene);
 
 /// The room that a signal's shape takes under a card.
 double shapeLabelWidth(const Diagram::Signal& signal);

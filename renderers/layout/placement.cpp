@@ -4,7 +4,6 @@
 #include <map>
 #include <ranges>
 
-#include "renderers/layout/graphviz.h"
 #include "renderers/layout/metrics.h"
 #include "renderers/layout/piece.h"
 
@@ -13,7 +12,6 @@ namespace {
 
 using Slot = Piece::Slot;
 
-constexpr int slotSpacing = 20;
 constexpr double blockMargin = 14;
 constexpr double sceneMargin = 28;
 constexpr double pinSpacing = 14;
@@ -31,8 +29,8 @@ class Placer {
         m_scene(scene),
         m_diagram(*scene.diagram) {}
 
-  Outline place() && {
-    arrangeAcross();
+  Outline place(RowArranger& arranger) && {
+    arrangeAcross(arranger);
     placeOutlets();
     alignPorts(Slot::Kind::InPort);
     alignPorts(Slot::Kind::OutPort);
@@ -70,13 +68,13 @@ class Placer {
     return lanes == 2 ? 16 : lanes == 1 ? 2 : 8;
   }
 
-  void arrangeAcross() {
+  void arrangeAcross(RowArranger& arranger) {
     Layers layers;
     for (const Slot& slot : m_slots) {
       layers.cells.push_back({slot.row, 2 + 2 * static_cast<int>(std::max(slot.outline.left, slot.outline.right))});
     }
     for (const Piece::Edge& edge : m_edges) layers.edges.push_back({edge.from, edge.to, weightOf(edge)});
-    for (auto [slot, x] : std::views::zip(m_slots, arrangeRows(layers, slotSpacing))) slot.x = x;
+    for (auto [slot, x] : std::views::zip(m_slots, arranger.arrange(layers))) slot.x = x;
 
     // The spine goes through the port nearest the middle, or else through the last child.
     std::vector<double> ports;
@@ -286,6 +284,8 @@ class Placer {
 
 }  // namespace
 
-Outline placePiece(Piece piece, ItemId block, Scene& scene) { return Placer(std::move(piece), block, scene).place(); }
+Outline placePiece(Piece piece, ItemId block, RowArranger& arranger, Scene& scene) {
+  return Placer(std::move(piece), block, scene).place(arranger);
+}
 
 }  // namespace fusescope

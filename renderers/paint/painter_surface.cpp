@@ -71,16 +71,34 @@ void PainterSurface::fill(const QRectF& rect, const QColor& color) {
   m_painter.fillRect(rect, color);
 }
 
+void PainterSurface::fillAround(const QRectF& rect, const QRectF& hole, const QColor& color) {
+  const QRectF left = hole.intersected(rect);
+  if (left.isEmpty()) return fill(rect, color);
+  fill({rect.topLeft(), QPointF(rect.right(), left.top())}, color);
+  fill({QPointF(rect.left(), left.top()), left.bottomLeft()}, color);
+  fill({left.topRight(), QPointF(rect.right(), left.bottom())}, color);
+  fill({QPointF(rect.left(), left.bottom()), rect.bottomRight()}, color);
+}
+
+QRectF PainterSurface::snapped(const QRectF& rect) const {
+  return {QPointF(snapped(rect.left()), snapped(rect.top())), QPointF(snapped(rect.right()), snapped(rect.bottom()))};
+}
+
 void PainterSurface::box(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke) {
-  const QRectF seen = QRectF(mapped(rect.topLeft()), mapped(rect.bottomRight())).intersected(m_limits);
+  ground(rect, radius, fill, stroke, {});
+}
+
+void PainterSurface::ground(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke,
+                            const QRectF& covered) {
+  const QRectF seen = QRectF(mapped(rect.topLeft()), rect.size() * m_zoom).intersected(m_limits);
   if (seen.isEmpty()) return;
-  QRectF edges(QPointF(snapped(seen.left()), snapped(seen.top())),
-               QPointF(snapped(seen.right()), snapped(seen.bottom())));
+  QRectF edges = snapped(seen);
   const double width = thickness(stroke);
   if (m_density > 0 && !stroke.isDashed) {
     edges.setSize(edges.size().expandedTo({1 / m_density, 1 / m_density}));
     const double roundest = std::min({radius * m_zoom + 0.5 / m_density, edges.width() / 2, edges.height() / 2});
-    roundBox(edges, std::floor(roundest * m_density) / m_density, fill, stroke.color, width);
+    roundBox(edges, std::floor(roundest * m_density) / m_density, fill, stroke.color, width,
+             snapped(QRectF(mapped(covered.topLeft()), covered.size() * m_zoom)));
     return;
   }
   m_painter.setRenderHint(QPainter::Antialiasing);
@@ -91,12 +109,12 @@ void PainterSurface::box(const QRectF& rect, double radius, const QColor& fill, 
                             radius * m_zoom);
 }
 
-/// From plain rectangles and four cached corners: ten times as quick as a smoothed path.
-void PainterSurface::roundBox(const QRectF& rect, double radius, const QColor& inside, const QColor& edge,
-                              double width) {
+/// From plain rectangles and four cached corners: far quicker than a smoothed path.
+void PainterSurface::roundBox(const QRectF& rect, double radius, const QColor& inside, const QColor& edge, double width,
+                              const QRectF& hole) {
   const int corner = qRound(radius * m_density);
   if (corner < 2 || radius < width) {
-    fill(rect.adjusted(width, width, -width, -width), inside);
+    fillAround(rect.adjusted(width, width, -width, -width), hole, inside);
     if (width == 0) return;
     fill({rect.left(), rect.top(), rect.width(), width}, edge);
     fill({rect.left(), rect.bottom() - width, rect.width(), width}, edge);
@@ -105,7 +123,7 @@ void PainterSurface::roundBox(const QRectF& rect, double radius, const QColor& i
     return;
   }
   const QRectF core = rect.adjusted(radius, radius, -radius, -radius);
-  fill({rect.left() + width, core.top(), rect.width() - 2 * width, core.height()}, inside);
+  fillAround({rect.left() + width, core.top(), rect.width() - 2 * width, core.height()}, hole, inside);
   fill({core.left(), rect.top() + width, core.width(), radius - width}, inside);
   fill({core.left(), core.bottom(), core.width(), radius - width}, inside);
   fill({core.left(), rect.top(), core.width(), width}, edge);

@@ -30,6 +30,8 @@ class PainterSurface final : public Surface {
   explicit PainterSurface(QPainter& painter, double zoom = 1, QPointF offset = {}, PaintCache* cache = nullptr);
 
   void box(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke) override;
+  void ground(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke,
+              const QRectF& covered) override;
   void wire(QPointF from, double bend, QPointF to, const Stroke& stroke) override;
   void triangle(std::span<const QPointF, 3> corners, const QColor& fill) override;
   void text(QPointF at, const QString& text, TextStyle style, const QColor& color,
@@ -43,7 +45,10 @@ class PainterSurface final : public Surface {
   /// Where the middle of an upright line must be to cover whole pixels.
   [[nodiscard]] double lineMiddle(double x, double width) const { return snapped(x - width / 2) + width / 2; }
   void fill(const QRectF& rect, const QColor& color);
-  void roundBox(const QRectF& rect, double radius, const QColor& inside, const QColor& edge, double width);
+  void fillAround(const QRectF& rect, const QRectF& hole, const QColor& color);
+  void roundBox(const QRectF& rect, double radius, const QColor& inside, const QColor& edge, double width,
+                const QRectF& hole);
+  [[nodiscard]] QRectF snapped(const QRectF& rect) const;
   bool drawGlyphs(QPointF baseline, const QString& text, TextStyle style);
 
   QPainter& m_painter;

@@ -14,6 +14,7 @@ constexpr double zoomForTitles = 0.3;
 constexpr double zoomForDetails = 0.48;
 /// An open block that is narrower or lower than this on the screen is painted as one patch.
 constexpr double fewestPixelsToEnter = 9;
+constexpr double regionRadius = 10;
 
 Share shareOf(const std::vector<Share>& shares, ItemId item) { return shares.empty() ? Share::None : shares[item]; }
 
@@ -193,6 +194,17 @@ class ScenePainter {
     }
   }
 
+  /// Without this, each level of blocks would fill the whole screen once more.
+  [[nodiscard]] QRectF largestRegionIn(ItemId block) const {
+    QRectF largest;
+    for (const ItemId child : m_diagram.items[block].children) {
+      if (!m_scene.folds.isOpen(child)) continue;
+      const QRectF solid = m_scene.boxes[child].rect.marginsRemoved(QMarginsF() + regionRadius).intersected(m_area);
+      if (solid.width() * solid.height() > largest.width() * largest.height()) largest = solid;
+    }
+    return largest;
+  }
+
   void paintRegion(ItemId id, int depth) {
     const Diagram::Item& item = m_diagram.items[id];
     const QColor ground =
@@ -210,7 +222,7 @@ class ScenePainter {
     Surface::Stroke edge = edgeOf(id, colors.edge, Share::Is);
     edge.isDashed = item.kind == Diagram::Kind::Body && m_look.zoom >= zoomForTitles;
     const QRectF& rect = m_scene.boxes[id].rect;
-    m_surface.box(rect, 10, colors.fill, edge);
+    m_surface.ground(rect, regionRadius, colors.fill, edge, largestRegionIn(id));
     if (m_look.zoom >= zoomForTitles && rect.top() + metrics::titleHeight > m_area.top()) paintHeader(id, colors);
   }
 

@@ -24,6 +24,11 @@ class Surface {
   Surface& operator=(const Surface&) = delete;
 
   virtual void box(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke) = 0;
+  /// A box of which `covered` will be painted over, so that need not be filled.
+  virtual void ground(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke,
+                      const QRectF& /*covered*/) {
+    box(rect, radius, fill, stroke);
+  }
   /// Straight down from `from` to `bend`, and then in an S to `to`.
   virtual void wire(QPointF from, double bend, QPointF to, const Stroke& stroke) = 0;
   virtual void triangle(std::span<const QPointF, 3> corners, const QColor& fill) = 0;

@@ -1,13 +1,13 @@
 // bench_viewer [--no-dot] [MODEL...]: how quickly large graphs open, draw and move, beside one plain call of `dot`.
 // With no models it makes the shapes that are hardest to draw. Each is measured in a process of its own.
 #include <onnx/defs/parser.h>
-#include <sys/resource.h>
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QProcess>
 #include <QTemporaryDir>
 #include <cmath>
+#include <fstream>
 #include <iostream>
 
 #include "model/files.h"
@@ -25,6 +25,17 @@ double millisecondsOf(const std::function<void()>& action) {
   timer.start();
   action();
   return static_cast<double>(timer.nsecsElapsed()) / 1e6;
+}
+
+/// Not from getrusage, whose figure starts at that of the parent process.
+long peakMebibytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  long kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes / 1024;
 }
 
 void paintWhenReady(Canvas& canvas) {
@@ -68,11 +79,9 @@ void measureViewing(const std::filesystem::path& file) {
     paintWhenReady(canvas);
   });
   const std::vector<double> frames = flyOver(canvas);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
+
   std::cout << formatted("{:>8}{:>8.0f}{:>8.0f}{:>8.1f}{:>8.1f}{:>8}", canvas.diagram()->graph->nodes.size(), first,
-                         expanding, frames[frames.size() / 2], frames[frames.size() * 99 / 100],
-                         usage.ru_maxrss / 1024);
+                         expanding, frames[frames.size() / 2], frames[frames.size() * 99 / 100], peakMebibytes());
 }
 
 void writeSvg(const std::filesystem::path& file, const std::filesystem::path& svg) {
