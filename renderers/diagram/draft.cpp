@@ -59,25 +59,25 @@ void markProblems(Diagram& diagram, const Model& model) {
 
 Member memberFor(const Diagram::Item& item) { return {.kind = qHash(item.title, 1), .size = item.cost.parameters}; }
 
-Draft::Draft(const Model& model) : m_model(model) {
+DiagramDraft::DiagramDraft(const Model& model) : m_model(model) {
   m_items.reserve(model.graph->nodes.size() * 3 / 2);
   m_signals.reserve(model.graph->values.size());
   m_items.push_back({.kind = Kind::Block});
 }
 
-QString Draft::shared(const std::string& text, int longest) {
+QString DiagramDraft::shared(const std::string& text, int longest) {
   if (std::ssize(text) > std::min(longest, longestLabel)) return printable(text, longest);
   const auto [place, isNew] = m_texts.try_emplace(text);
   if (isNew) place->second = printable(text, longest);
   return place->second;
 }
 
-ItemId Draft::add(Diagram::Item item) {
+ItemId DiagramDraft::add(Diagram::Item item) {
   m_items.push_back(std::move(item));
   return static_cast<ItemId>(m_items.size()) - 1;
 }
 
-ItemId Draft::addOperator(const Graph& graph, NodeId node) {
+ItemId DiagramDraft::addOperator(const Graph& graph, NodeId node) {
   const Node& source = graph.nodes[node];
   return add({.kind = Kind::Operator,
               .title = source.op.empty() ? QStringLiteral("(no operator)") : shared(source.op, longestLabel),
@@ -90,7 +90,7 @@ ItemId Draft::addOperator(const Graph& graph, NodeId node) {
               .nodeCount = 1});
 }
 
-ItemId Draft::addTerminal(Kind kind, const Graph& graph, ValueId value) {
+ItemId DiagramDraft::addTerminal(Kind kind, const Graph& graph, ValueId value) {
   const Value& source = graph.values[value];
   const QString name = printable(source.name, longestName);
   return add({.kind = kind,
@@ -104,7 +104,7 @@ ItemId Draft::addTerminal(Kind kind, const Graph& graph, ValueId value) {
               .value = value});
 }
 
-void Draft::setConstants(ItemId item, std::span<const Value* const> constants) {
+void DiagramDraft::setConstants(ItemId item, std::span<const Value* const> constants) {
   if (!constants.empty()) {
     QStringList& lines = m_constantLines[{constants.begin(), constants.end()}];
     if (lines.isEmpty()) lines = constantLines(constants);
@@ -122,13 +122,13 @@ void Draft::setConstants(ItemId item, std::span<const Value* const> constants) {
   }
 }
 
-int Draft::addSignal(ItemId producer, const Value& value) {
+int DiagramDraft::addSignal(ItemId producer, const Value& value) {
   m_signals.push_back(
       {producer, printable(value.name, longestName), shared(shapeOf(value), longestLine), value.type.element});
   return static_cast<int>(m_signals.size()) - 1;
 }
 
-ItemId Draft::addPart(const Hierarchy& hierarchy, int part, std::span<const ItemId> itemOfMember) {
+ItemId DiagramDraft::addPart(const Hierarchy& hierarchy, int part, std::span<const ItemId> itemOfMember) {
   const Hierarchy::Part& source = hierarchy.parts[part];
   if (source.member != none) {
     const ItemId item = itemOfMember[source.member];
@@ -146,13 +146,13 @@ ItemId Draft::addPart(const Hierarchy& hierarchy, int part, std::span<const Item
   return add(std::move(block));
 }
 
-std::vector<ItemId> Draft::addBlocks(const Hierarchy& hierarchy, std::span<const ItemId> itemOfMember) {
+std::vector<ItemId> DiagramDraft::addBlocks(const Hierarchy& hierarchy, std::span<const ItemId> itemOfMember) {
   std::vector<ItemId> top;
   for (const int part : hierarchy.top) top.push_back(addPart(hierarchy, part, itemOfMember));
   return top;
 }
 
-std::vector<ItemId> Draft::gathered(std::vector<ItemId> terminals, std::string_view noun) {
+std::vector<ItemId> DiagramDraft::gathered(std::vector<ItemId> terminals, std::string_view noun) {
   if (terminals.size() <= mostLooseTerminals) return terminals;
   const std::vector<Member> members(terminals.size());
   return {add({.kind = Kind::Block,
@@ -161,15 +161,15 @@ std::vector<ItemId> Draft::gathered(std::vector<ItemId> terminals, std::string_v
                .subtitle = QString::fromStdString(counted(std::ssize(terminals), "tensor"))})};
 }
 
-std::vector<ItemId> Draft::between(std::vector<ItemId> inputs, std::span<const ItemId> work,
-                                   std::vector<ItemId> outputs) {
+std::vector<ItemId> DiagramDraft::between(std::vector<ItemId> inputs, std::span<const ItemId> work,
+                                          std::vector<ItemId> outputs) {
   std::vector<ItemId> all = gathered(std::move(inputs), "Inputs");
   all.append_range(work);
   all.append_range(gathered(std::move(outputs), "Outputs"));
   return all;
 }
 
-ItemId Draft::place(Diagram& diagram, ItemId drafted, ItemId parent, std::vector<ItemId>& placed) {
+ItemId DiagramDraft::place(Diagram& diagram, ItemId drafted, ItemId parent, std::vector<ItemId>& placed) {
   const auto id = placed[drafted] = static_cast<ItemId>(diagram.items.size());
   Diagram::Item& item = diagram.items.emplace_back(std::move(m_items[drafted]));  // finish() has reserved room
   item.parent = parent;
@@ -181,7 +181,7 @@ ItemId Draft::place(Diagram& diagram, ItemId drafted, ItemId parent, std::vector
 }
 
 /// A weight counts once in each block: a further use is taken off again where it meets the one before.
-void Draft::countWeights(Diagram& diagram, std::span<const ItemId> placed) {
+void DiagramDraft::countWeights(Diagram& diagram, std::span<const ItemId> placed) {
   for (WeightUse& use : m_weightUses) use.item = placed[use.item];
   std::ranges::sort(m_weightUses, {}, [](const WeightUse& use) { return std::pair(use.weight, use.item); });
   for (const auto& [before, use] : m_weightUses | std::views::pairwise) {
@@ -193,7 +193,7 @@ void Draft::countWeights(Diagram& diagram, std::span<const ItemId> placed) {
   }
 }
 
-DiagramPtr Draft::finish(std::vector<ItemId> top) && {
+DiagramPtr DiagramDraft::finish(std::vector<ItemId> top) && {
   auto diagram = std::make_shared<Diagram>();
   diagram->graph = m_model.graph;
   diagram->items.reserve(m_items.size());

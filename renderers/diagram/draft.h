@@ -11,9 +11,9 @@
 namespace fusescope {
 
 /// A Diagram that is being built. Items come in any order, and get their final ids from finish().
-class Draft {
+class DiagramDraft {
  public:
-  explicit Draft(const Model& model);
+  explicit DiagramDraft(const Model& model);
 
   /// The reference lasts until the next item is added.
   Diagram::Item& operator[](ItemId item) { return m_items[item]; }

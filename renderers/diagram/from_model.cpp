@@ -12,7 +12,7 @@ namespace {
 /// Adds one graph to a draft, and through further builders the bodies in it.
 class GraphBuilder {
  public:
-  GraphBuilder(Draft& draft, const Graph& graph, GraphBuilder* outer = nullptr)
+  GraphBuilder(DiagramDraft& draft, const Graph& graph, GraphBuilder* outer = nullptr)
       : m_draft(draft), m_graph(graph), m_outer(outer), m_signals(graph.values.size(), none) {}
 
   /// Returns the items at the graph's top.
@@ -139,7 +139,7 @@ class GraphBuilder {
     return QStringLiteral("function");
   }
 
-  Draft& m_draft;
+  DiagramDraft& m_draft;
   const Graph& m_graph;
   GraphBuilder* m_outer;
   std::vector<int> m_signals;  ///< of each value; none for a constant
@@ -150,7 +150,7 @@ class GraphBuilder {
 };
 
 DiagramPtr diagramIn(const Modules& modules, const Model& model) {
-  Draft draft(model);
+  DiagramDraft draft(model);
   std::vector<ItemId> top = GraphBuilder(draft, *model.graph).build(modules);
   return std::move(draft).finish(std::move(top));
 }

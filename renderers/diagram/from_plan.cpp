@@ -190,7 +190,7 @@ class PlanBuilder {
 
   const Plan& m_plan;
   const Graph& m_graph;
-  Draft m_draft;
+  DiagramDraft m_draft;
   std::vector<Source> m_sources;   ///< by value
   std::vector<int> m_lastSignals;  ///< by cluster
   std::vector<Member> m_members;   ///< likewise
