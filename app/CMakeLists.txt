@@ -10,3 +10,9 @@ target_compile_definitions(fusescope PRIVATE FUSESCOPE_VERSION="${PROJECT_VERSIO
 target_compile_options(fusescope PRIVATE -O0)
 target_precompile_headers(fusescope PRIVATE ${FUSESCOPE_STANDARD_HEADERS} <nlohmann/json.hpp>)
 add_dependencies(fusescope fusescope-worker)
+
+add_executable(fusescope-gui gui_main.cpp)
+target_link_libraries(fusescope-gui PRIVATE fusescope::ui)
+target_compile_definitions(fusescope-gui PRIVATE FUSESCOPE_VERSION="${PROJECT_VERSION}")
+add_dependencies(fusescope-gui fusescope-worker)
+add_dependencies(fusescope fusescope-gui)

@@ -3,8 +3,9 @@ find_package(Qt6 REQUIRED COMPONENTS Svg Widgets)
 fusescope_library(ui <QAbstractTableModel> <QAction> <QApplication> <QBoxLayout> <QEvent> <QLabel> <QLineEdit> <QMenu>
                   <QMouseEvent> <QPainter> <QStyledItemDelegate> <QTimer> <QToolButton> <QTreeView> <QWidget>)
 set_target_properties(fusescope_ui PROPERTIES AUTOMOC ON UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-# Widgets are slow to optimize and gain nothing by it: the hot code is in renderers/ and model/.
-target_compile_options(fusescope_ui PRIVATE -O0)
+# Widgets gain nothing from -O2. At -O0, though, the linker would prefer this library's slow copies of shared templates
+# to the optimized ones in renderers/ and model/.
+target_compile_options(fusescope_ui PRIVATE -O1)
 target_link_libraries(fusescope_ui PUBLIC fusescope::optimizer fusescope::profiler fusescope::renderers
                                           fusescope::resources Qt6::Widgets PRIVATE Qt6::Svg)
 

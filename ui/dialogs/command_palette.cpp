@@ -31,7 +31,6 @@ CommandPalette::CommandPalette(QMenuBar& menus)
   connect(m_query, &QLineEdit::returnPressed, this, &CommandPalette::runCurrent);
   connect(m_list, &QTreeView::clicked, this, &CommandPalette::runCurrent);
 
-  resize(560, 380);
   move(menus.window()->mapToGlobal(QPoint((menus.window()->width() - width()) / 2, 76)));
   m_query->setFocus();
 }
@@ -63,6 +62,8 @@ void CommandPalette::filter(const QString& query) {
     return Cell{.text = command.title, .detail = command.place};
   });
   if (!m_matches.empty()) m_list->selectRecords(std::array{0});
+  const int rows = std::clamp(static_cast<int>(m_matches.size()), 2, 14);
+  setFixedSize(560, m_query->sizeHint().height() + rows * std::max(m_list->sizeHintForRow(0), 25) + 10);
 }
 
 void CommandPalette::runCurrent() {

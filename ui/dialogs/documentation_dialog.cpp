@@ -41,8 +41,9 @@ QString markdownOf(const QString& op, const OperatorDocs& docs) {
 }  // namespace
 
 QString summaryOf(const OperatorDocs& docs) {
-  const QString paragraph =
-      QString::fromStdString(docs.description).trimmed().section("\n\n", 0, 0).section("```", 0, 0);
+  const QStringList paragraphs = QString::fromStdString(docs.description).trimmed().remove("```").split("\n\n");
+  const bool leadsOn = paragraphs.front().endsWith(':');  // to a formula
+  const QString paragraph = paragraphs.mid(0, leadsOn ? 2 : 1).join(' ');
   const QString text = QTextDocumentFragment::fromMarkdown(paragraph.simplified(), schemaMarkdown).toPlainText();
   constexpr int limit = 320;
   return text.size() > limit ? text.left(text.lastIndexOf(' ', limit)) + "…" : text;

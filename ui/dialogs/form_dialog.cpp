@@ -16,7 +16,7 @@ FormDialog::FormDialog(QWidget* parent, const QString& title, QWidget* form, con
   Label* problem = Label::wrapping({}, Tone::Danger);
   problem->setObjectName("problem");
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-  for (QAbstractButton* button : buttons->buttons()) button->setIcon({});
+
   QFrame* footer = makeFrame("footer");
   QHBoxLayout* row = makeRow(footer, {18, 12, 18, 12}, 12);
   row->addWidget(problem, 1);

@@ -4,7 +4,6 @@
 #include <QComboBox>
 #include <QGridLayout>
 #include <QLineEdit>
-#include <QStackedWidget>
 
 #include "optimizer/options.h"
 #include "ui/dialogs/form_dialog.h"
@@ -42,7 +41,7 @@ OptionControl choicesControl(const Option& option, const QString& value) {
   for (const std::string_view choice : option.choices) {
     auto* box = new QCheckBox(shown(choice));
     box->setChecked(value.split(option.separator).contains(box->text()));
-    grid->addWidget(box, grid->count() / 3, grid->count() % 3);
+    grid->addWidget(box, grid->count() / 2, grid->count() % 2);
   }
   return {widget, [widget, separator = option.separator] {
             QStringList ticked;
@@ -65,48 +64,45 @@ OptionControl controlFor(const Option& option, const Recipe& recipe) {
   return {field, [field] { return field->text(); }};
 }
 
+QWidget* makeOptionRow(const Option& option, QWidget* control) {
+  control->setObjectName(shown(option.name));
+  control->setAccessibleName(shown(option.name));
+  control->setFixedWidth(310);
+  QVBoxLayout* words = makeColumn(nullptr);
+  words->addWidget(new Label(shown(option.name), Tone::Normal, Lettering::Strong));
+  words->addWidget(Label::wrapping(shown(option.help), Tone::Muted, Lettering::Small));
+  words->addStretch();
+  auto* widget = new QWidget;
+  QHBoxLayout* row = makeRow(widget, {0, 3, 0, 3}, 20);
+  row->addLayout(words, 1);
+  row->addWidget(control, 0, Qt::AlignTop);
+  return widget;
+}
+
 }  // namespace
 
 void openOptionsDialog(QWidget* parent, Document& document) {
-  QTabBar* tabs = makeTabs("Groups of options");
-  auto* pages = new QStackedWidget;
-  QObject::connect(tabs, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
-
   const Recipe inForce = document.recipeForRun();
-  std::map<std::string_view, Sheet*> sheets;
+  auto* sheet = new Sheet;
+  sheet->heading(iconOf("options"), "Options", "Each is saved in the Recipe, and is also a flag of the command line.");
   std::vector<std::function<void(Recipe&)>> changes;
-  for (const Option& option : options()) {
-    Sheet*& sheet = sheets[option.group];
-    if (!sheet) {
-      auto* page = new SheetView(shown(option.group));
-      page->setSheet(sheet = new Sheet);
-      pages->addWidget(page);
-      tabs->addTab(shown(option.group));
-    }
+  for (std::string_view group; const Option& option : options()) {
+    if (std::exchange(group, option.group) != option.group) sheet->section(shown(group));
     const OptionControl control = controlFor(option, inForce);
-    control.widget->setObjectName(shown(option.name));
-    control.widget->setAccessibleName(shown(option.name));
-    sheet->add(new Label("--" + shown(option.name), Tone::Normal, Lettering::Strong));
-    sheet->note(shown(option.help));
-    sheet->add(control.widget);
-    sheet->space();
+    sheet->add(makeOptionRow(option, control.widget));
     changes.emplace_back([&option, control, before = control.text()](Recipe& recipe) {
       if (control.text() != before) setOption(recipe, option.name, control.text().toStdString());
     });
   }
 
-  QFrame* form = makeFrame("panel");
-  QFrame* header = makeFrame("header");
-  makeRow(header, {9, 4, 9, 0})->addWidget(tabs);
-  QVBoxLayout* column = makeColumn(form);
-  column->addWidget(header);
-  column->addWidget(pages, 1);
+  auto* form = new SheetView("Options");
+  form->setSheet(sheet);
   auto* dialog = new FormDialog(parent, "Options", form, [&document, changes] {
     Recipe recipe = document.recipe();
     for (const auto& change : changes) change(recipe);
     document.setRecipe(recipe, "changing options");
   });
-  dialog->resize(600, 520);
+  dialog->resize(760, 660);
   dialog->open();
 }
 

@@ -6,7 +6,7 @@ namespace fusescope::ui {
 
 class Document;
 
-/// A control for each declared option, a page for each group. OK makes one step of undo.
+/// A control for each declared option. OK makes one step of undo.
 void openOptionsDialog(QWidget* parent, Document& document);
 
 }  // namespace fusescope::ui

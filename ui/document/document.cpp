@@ -29,7 +29,8 @@ Document::Document() {
 Document::State Document::stateOf(const Model& source, const Recipe& recipe) {
   Model model = recipe.edits == Edits{} ? source : applyEdits(source, recipe.edits);
   DiagramPtr diagram = diagramOf(model);
-  return {recipe, std::move(model), std::move(diagram)};
+  const Cost cost = costOf(model);
+  return {recipe, std::move(model), std::move(diagram), cost};
 }
 
 void Document::open(const std::filesystem::path& file) { read(file, false); }
@@ -93,7 +94,7 @@ void Document::setRecipe(const Recipe& recipe, const QString& description) {
     m_undoStack.push(new SwapState(*this, std::move(state), description));
   };
   if (recipe.edits == m_state.recipe.edits) {
-    push({recipe, m_state.model, m_state.diagram});
+    push({recipe, m_state.model, m_state.diagram, m_state.cost});
   } else {
     m_editing.start([source = m_source, recipe](const Monitor&) { return stateOf(source, recipe); }, push);
   }

@@ -34,6 +34,7 @@ class Document : public QObject {
   /// The source with the Recipe's edits, and its picture: the Original view.
   [[nodiscard]] const Model& model() const { return m_state.model; }
   [[nodiscard]] const DiagramPtr& diagram() const { return m_state.diagram; }
+  [[nodiscard]] const Cost& cost() const { return m_state.cost; }
 
   [[nodiscard]] const Recipe& recipe() const { return m_state.recipe; }
   /// The Recipe with usual sizes for the dimensions that it leaves open: what is planned, run and saved.
@@ -70,6 +71,7 @@ class Document : public QObject {
     Recipe recipe;
     Model model;
     DiagramPtr diagram;
+    Cost cost;
   };
   class SwapState;
 

@@ -52,7 +52,7 @@ void writeKernel(const Subject& subject, int place) {
   const Measurer& measurer = subject.workbench.measurer;
   const std::optional<ClusterProfile>& measured = measurer.clusters()[place];
   Sheet& sheet = subject.sheet;
-  sheet.section("Kernel");
+  sheet.section("Kernel", 10);
   if (!cluster.implementation.empty()) sheet.fact("Code", shown(cluster.implementation));
   if (measured) sheet.fact("Ran on", shown(measured->backend));
   if (cluster.macs > 0) sheet.fact("MACs", shown(formatCount(static_cast<double>(cluster.macs))), wording::macs);
@@ -64,13 +64,13 @@ void writeKernel(const Subject& subject, int place) {
 }
 
 void writeSchedule(Sheet& sheet, const Cluster& cluster) {
-  if (!cluster.loops.empty()) sheet.section("Loops, outermost first");
+  if (!cluster.loops.empty()) sheet.section("Loops, outermost first", 10);
   for (const Cluster::Loop& loop : cluster.loops) {
     const bool isTiled = loop.tile > 0 && loop.tile < loop.extent;
     sheet.fact(shown(loop.name),
                shown(formatInteger(loop.extent) + (isTiled ? " in tiles of " + formatInteger(loop.tile) : "")));
   }
-  if (!cluster.buffers.empty()) sheet.section("Buffers");
+  if (!cluster.buffers.empty()) sheet.section("Buffers", 7);
   sheet.list(cluster.buffers.size(), [&](std::size_t place) {
     const Cluster::Buffer& buffer = cluster.buffers[place];
     std::string text =

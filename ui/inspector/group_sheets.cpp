@@ -1,5 +1,6 @@
 #include "model/units.h"
 #include "ui/dialogs/interface_dialog.h"
+#include "ui/document/open_dimensions.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/wording.h"
 #include "ui/widgets/controls.h"
@@ -12,11 +13,17 @@ namespace {
 QString countOf(std::int64_t count) { return shown(formatCount(static_cast<double>(count))); }
 QString bytesOf(std::int64_t bytes) { return shown(formatBytes(static_cast<double>(bytes))); }
 
-void writeSize(Sheet& sheet, int nodes, const Cost& cost) {
-  sheet.figures({{"Nodes", shown(formatInteger(nodes))},
-                 {"MACs", countOf(cost.macs), wording::countedMacs},
-                 {"Parameters", countOf(cost.parameters)},
-                 {"Weights", bytesOf(cost.weightBytes)}});
+bool hasOpenDimensions(const Subject& subject) {
+  return !openDimensionsOf(subject.workbench.document.model()).empty() &&
+         (!subject.selection.diagram || subject.selection.diagram != subject.workbench.planner.diagram());
+}
+
+void writeSize(const Subject& subject, int nodes, const Cost& cost) {
+  subject.sheet.figures(
+      {{"Nodes", shown(formatInteger(nodes))},
+       {hasOpenDimensions(subject) ? "MACs at size 1" : "MACs", countOf(cost.macs), wording::countedMacs},
+       {"Parameters", countOf(cost.parameters)},
+       {"Weights", bytesOf(cost.weightBytes)}});
 }
 
 void writeItems(const Subject& subject, const QString& title, const DiagramPtr& diagram,
@@ -41,12 +48,14 @@ void Subject::linkTo(const DiagramPtr& diagram, ItemId item, const Cell& cell) c
   sheet.link(cell, [&workbench = workbench, diagram, item] { workbench.select(diagram, item); });
 }
 
-void writeCost(Sheet& sheet, const Cost& cost) {
-  sheet.section("By count");
+void writeCost(const Subject& subject) {
+  Sheet& sheet = subject.sheet;
+  const Cost& cost = subject.item().cost;
+  sheet.section(hasOpenDimensions(subject) ? "By count, with open sizes as 1" : "By count");
   if (cost.macs > 0) sheet.fact("MACs", countOf(cost.macs), wording::countedMacs);
   if (cost.parameters > 0) sheet.fact("Parameters", countOf(cost.parameters) + " in " + bytesOf(cost.weightBytes));
-  sheet.fact("Reads", bytesOf(cost.inputBytes), "Weights apart. An open dimension counts as 1.");
-  sheet.fact("Writes", bytesOf(cost.outputBytes), "If nothing were fused. An open dimension counts as 1.");
+  sheet.fact("Reads", bytesOf(cost.inputBytes), "Weights apart");
+  sheet.fact("Writes", bytesOf(cost.outputBytes), "If nothing were fused");
 }
 
 void writeInterface(Sheet& sheet, const Model& model, const std::function<void(ValueId, bool)>& clicked) {
@@ -63,10 +72,10 @@ void writeInterface(Sheet& sheet, const Model& model, const std::function<void(V
 
 void writeOverview(const Subject& subject) {
   const Document& document = subject.workbench.document;
-  const Diagram::Item& root = document.diagram()->items[Diagram::root];
+
   subject.sheet.heading(iconOf("graph"), fromPath(document.file().filename()),
                         "Select a node, a block or a cluster to see all that is known of it.");
-  writeSize(subject.sheet, root.nodeCount, root.cost);
+  writeSize(subject, static_cast<int>(document.model().graph->nodes.size()), document.cost());
   writeInterface(subject.sheet, document.model(),
                  [&workbench = subject.workbench, diagram = document.diagram()](ValueId value, bool isInput) {
                    if (const ItemId item = itemOfValue(*diagram, value, isInput); item != none)
@@ -105,7 +114,7 @@ void writeGroup(const Subject& subject) {
     const Diagram::Item& item = subject.item();
     subject.sheet.heading(iconOf(item), item.title, item.name == item.title ? QString() : item.name);
     if (!item.problem.isEmpty()) subject.sheet.note(item.problem, Tone::Danger);
-    writeSize(subject.sheet, item.nodeCount, item.cost);
+    writeSize(subject, item.nodeCount, item.cost);
     writeClustersOf(subject);
     writeItems(subject, "Contents", selection.diagram, item.children);
     return;
@@ -119,7 +128,7 @@ void writeGroup(const Subject& subject) {
     end = diagram->items[item].end;
   }
   subject.sheet.heading(iconOf("graph"), shown(counted(std::ssize(selection.nodes), "node")), {});
-  writeSize(subject.sheet, static_cast<int>(selection.nodes.size()), cost);
+  writeSize(subject, static_cast<int>(selection.nodes.size()), cost);
   writeClustersOf(subject);
   writeItems(subject, "Nodes", diagram, items);
 }

@@ -67,7 +67,14 @@ ItemId neighbourOf(const Subject& subject, const Value& value, bool isInput) {
 void writeEnds(const Subject& subject, const Node& node, const OperatorDocs& docs, bool isInput) {
   const std::vector<ValueId>& values = isInput ? node.inputs : node.outputs;
   const std::vector<OperatorDocs::Parameter>& parameters = isInput ? docs.inputs : docs.outputs;
-  if (!values.empty()) subject.sheet.section(isInput ? "Inputs" : "Outputs");
+  std::size_t longest = 4;
+  for (const auto& parameter : docs.inputs | std::views::take(node.inputs.size()))
+    longest = std::max(longest, parameter.name.size());
+  for (const auto& parameter : docs.outputs | std::views::take(node.outputs.size()))
+    longest = std::max(longest, parameter.name.size());
+  if (!values.empty())
+    subject.sheet.section(isInput ? "Inputs" : "Outputs",
+                          std::min(static_cast<int>(longest) + 1, Sheet::usualNameLength));
   subject.sheet.list(values.size(), [&](std::size_t slot) {
     if (values[slot] == none) return;
     const Value& value = subject.item().graph->values[values[slot]];
@@ -143,7 +150,7 @@ void writeNode(const Subject& subject, bool withDocumentation) {
   writeWeights(subject, node);
   writeClustersOf(subject);
   writeDecisions(subject);
-  writeCost(sheet, item.cost);
+  writeCost(subject);
   writeDocumentation(sheet, node, docs);
   if (!node.metadata.empty()) sheet.section("Metadata");
   sheet.list(node.metadata.size(), [&](std::size_t place) {

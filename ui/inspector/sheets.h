@@ -30,7 +30,7 @@ void writeGroup(const Subject& subject);
 
 /// The clusters that do the selection's work, with their time and memory.
 void writeClustersOf(const Subject& subject);
-void writeCost(Sheet& sheet, const Cost& cost);
+void writeCost(const Subject& subject);
 /// The model's inputs and outputs, each a line that calls `clicked`.
 void writeInterface(Sheet& sheet, const Model& model, const std::function<void(ValueId value, bool isInput)>& clicked);
 

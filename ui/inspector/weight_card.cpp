@@ -25,6 +25,7 @@ class HistogramView : public QWidget {
   }
 
   void setStatistics(WeightStatistics statistics) {
+    setAccessibleDescription(shown(formatNumber(statistics.min) + " to " + formatNumber(statistics.max)));
     m_statistics = std::move(statistics);
     update();
   }
@@ -48,8 +49,7 @@ class HistogramView : public QWidget {
 
 QString describeStatistics(const WeightStatistics& statistics) {
   const double zeros = static_cast<double>(statistics.zeros) / static_cast<double>(statistics.count);
-  return shown(formatted("{} to {}\nMean {}, deviation {}\nZeros {} · NaNs {} · infinities {}",
-                         formatNumber(statistics.min), formatNumber(statistics.max), formatNumber(statistics.mean),
+  return shown(formatted("Mean {}, deviation {}\nZeros {} · NaNs {} · infinities {}", formatNumber(statistics.mean),
                          formatNumber(statistics.standardDeviation), statistics.zeros == 0 ? "0" : formatPercent(zeros),
                          formatInteger(statistics.nans), formatInteger(statistics.infinities)));
 }
@@ -69,7 +69,7 @@ WeightCard::WeightCard(const QString& name, const Tensor& tensor, Exporter& expo
   auto* title = new Label(name, Tone::Normal, Lettering::Strong);
   title->setElideMode(Qt::ElideLeft);
   auto* histogram = new HistogramView;
-  Label* summary = Label::wrapping("Reading…\n\n", Tone::Muted, Lettering::Small);
+  Label* summary = Label::wrapping("Reading…\n", Tone::Muted, Lettering::Small);
   summary->setObjectName("statistics");
   QPushButton* values =
       makeButton("Values…", "small", [this, name, tensor] { openValuesDialog(window(), name, tensor); });
@@ -83,6 +83,7 @@ WeightCard::WeightCard(const QString& name, const Tensor& tensor, Exporter& expo
   column->addWidget(new Label(shown(formatted("{}{} · {}", nameOf(tensor.type()), toString(tensor.extents()),
                                               formatBytes(static_cast<double>(tensor.byteSize())))),
                               Tone::Muted, Lettering::Small));
+  column->addSpacing(4);
   column->addWidget(histogram);
   column->addWidget(summary);
   QHBoxLayout* buttons = makeRow(nullptr, {0, 4, 0, 0}, 6);

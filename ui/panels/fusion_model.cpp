@@ -126,7 +126,7 @@ Qt::CheckState FusionModel::stateOf(const Row& row) const {
 Cell FusionModel::cellOf(const Row& row, int column) const {
   if (column == Name) {
     return {.text = row.title,
-            .tone = stateOf(row) == Qt::Unchecked ? Tone::Muted : Tone::Normal,
+            .tone = row.isHeading || stateOf(row) == Qt::Unchecked ? Tone::Muted : Tone::Normal,
             .toolTip = row.description};
   }
   if (row.isHeading || !m_plan) return {};

@@ -1,6 +1,7 @@
 #include "ui/panels/fusion_panel.h"
 
 #include <QHeaderView>
+#include <QPainter>
 
 #include "ui/document/workbench.h"
 #include "ui/panels/fusion_model.h"
@@ -10,10 +11,27 @@
 
 namespace fusescope::ui {
 
+namespace {
+
+/// Draws a hairline above each heading.
+class FusionView : public ItemView {
+ public:
+  FusionView() : ItemView("Fusion") {}
+
+ protected:
+  void drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    ItemView::drawRow(painter, option, index);
+    if (index.row() > 0 && index.data(Qt::FontRole).isValid())
+      painter->fillRect(0, option.rect.top(), viewport()->width(), 1, currentTheme().border);
+  }
+};
+
+}  // namespace
+
 FusionPanel::FusionPanel(Workbench& workbench) {
   setWindowTitle("Fusion");
   auto* model = new FusionModel(workbench.document, workbench.planner, this);
-  auto* view = new ItemView("Fusion");
+  auto* view = new FusionView;
   view->setModel(model);
   view->setExpandsOnDoubleClick(false);  // two quick clicks on a checkbox are two toggles
   view->header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);

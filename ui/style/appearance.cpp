@@ -3,8 +3,8 @@
 #include <QApplication>
 #include <QFile>
 #include <QFontInfo>
+#include <QProxyStyle>
 #include <QSettings>
-#include <QStyleFactory>
 #include <QStyleHints>
 #include <algorithm>
 #include <array>
@@ -14,6 +14,19 @@ namespace fusescope::ui {
 namespace {
 
 constexpr auto modeKey = "appearance/mode";
+
+/// Fusion, without the marks that look dated under the style sheet.
+class WindowStyle : public QProxyStyle {
+ public:
+  WindowStyle() : QProxyStyle("Fusion") {}
+
+  int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                QStyleHintReturn* result) const override {
+    if (hint == SH_UnderlineShortcut) return QApplication::keyboardModifiers().testFlag(Qt::AltModifier) ? 1 : 0;
+    if (hint == SH_DialogButtonBox_ButtonsHaveIcons || hint == SH_EtchDisabledText) return 0;
+    return QProxyStyle::styleHint(hint, option, widget, result);
+  }
+};
 
 QPalette paletteOf(const Theme& theme) {
   QPalette palette(theme.surface, theme.window);
@@ -46,6 +59,7 @@ QString styleSheetOf(const Theme& theme) {
       {"faintText", theme.faintText},
       {"accent", theme.accent},
       {"accentHover", mixed(theme.accent, theme.text, 0.15)},
+      {"accentLine", mixed(theme.accentSoft, theme.accent, 0.5)},
       {"accentSoft", theme.accentSoft},
       {"onAccent", theme.onAccent},
       {"infoSoft", soft(theme.accent)},
@@ -77,7 +91,7 @@ Appearance& Appearance::instance() {
 
 Appearance::Appearance()
     : QObject(qApp), m_mode(static_cast<Mode>(std::clamp(QSettings().value(modeKey).toInt(), 0, 2))) {
-  QApplication::setStyle(QStyleFactory::create("Fusion"));
+  QApplication::setStyle(new WindowStyle);
   QApplication::setFont(windowFont());
   connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, &Appearance::apply);
   apply();

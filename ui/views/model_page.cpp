@@ -4,9 +4,11 @@
 
 #include "model/units.h"
 #include "ui/dialogs/interface_dialog.h"
+#include "ui/document/open_dimensions.h"
 #include "ui/inspector/sheets.h"
 #include "ui/views/treemap_view.h"
 #include "ui/widgets/controls.h"
+#include "ui/widgets/label.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -46,7 +48,8 @@ ModelPage::ModelPage(Workbench& workbench)
       m_facts(new SheetView("Model facts")),
       m_treemap(new TreemapView(workbench.document)),
       m_measure(makeTabs("Measure", {"MACs", "Parameters"}, "segments")),
-      m_grouping(makeTabs("Grouping", {"By operator", "By block"}, "segments")) {
+      m_grouping(makeTabs("Grouping", {"By operator", "By block"}, "segments")),
+      m_caveat(new Label("MACs are counted with each open dimension as 1.", Tone::Muted, Lettering::Small)) {
   setRole(this, "panel");
   m_grouping->setCurrentIndex(static_cast<int>(Treemap::Grouping::ByBlock));
   QHBoxLayout* choices = makeRow(nullptr, {}, 8);
@@ -56,6 +59,7 @@ ModelPage::ModelPage(Workbench& workbench)
   QVBoxLayout* charts = makeColumn(nullptr, {8, 14, 16, 16}, 10);
   charts->addLayout(choices);
   charts->addWidget(m_treemap, 1);
+  charts->addWidget(m_caveat);
   QHBoxLayout* row = makeRow(this);
   row->addWidget(m_facts, 2);
   row->addLayout(charts, 3);
@@ -85,6 +89,7 @@ void ModelPage::refresh() {
 }
 
 void ModelPage::chart() {
+  m_caveat->setVisible(!openDimensionsOf(m_document->model()).empty());
   m_treemap->chart(static_cast<Treemap::Measure>(m_measure->currentIndex()),
                    static_cast<Treemap::Grouping>(m_grouping->currentIndex()));
 }

@@ -29,6 +29,7 @@ class ModelPage : public QFrame {
   TreemapView* m_treemap;
   QTabBar* m_measure;
   QTabBar* m_grouping;
+  QWidget* m_caveat;
 };
 
 }  // namespace fusescope::ui

@@ -16,7 +16,7 @@ namespace fusescope::ui {
 namespace {
 
 QString nodesIn(const DiagramPtr& diagram) {
-  return diagram ? shown(counted(diagram->items[Diagram::root].nodeCount, "node")) : QString();
+  return diagram ? shown(counted(std::ssize(diagram->graph->nodes), "node")) : QString();
 }
 
 }  // namespace

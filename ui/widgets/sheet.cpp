@@ -34,8 +34,9 @@ void Sheet::heading(const QIcon& icon, const QString& title, const QString& subt
   if (!subtitle.isEmpty()) note(subtitle.left(400));
 }
 
-void Sheet::section(const QString& title) {
-  space();
+void Sheet::section(const QString& title, int nameLength) {
+  m_nameLength = nameLength;
+  m_column->addSpacing(15);
   add(new Label(title, Tone::Muted, Lettering::Caption));
 }
 
@@ -62,7 +63,7 @@ void Sheet::fact(const QString& name, const QString& value, const QString& help,
   auto* key = new Label(name, Tone::Muted);
   Label* content = Label::wrapping(value.left(600), tone);
   for (Label* label : {key, content}) label->setToolTip(plainToolTip(help));
-  key->setFixedWidth(key->fontMetrics().averageCharWidth() * 16);
+  key->setFixedWidth(key->fontMetrics().horizontalAdvance('x') * m_nameLength);
   if (clicked) content->makeLink(clicked);
   content->setAlignment(Qt::AlignLeft | Qt::AlignTop);
   row->addWidget(key, 0, Qt::AlignTop);
@@ -102,8 +103,6 @@ void Sheet::add(QWidget* widget) {
   row->addWidget(widget);
   m_column->addLayout(row);
 }
-
-void Sheet::space() { m_column->addSpacing(15); }
 
 void Sheet::buttons(const std::vector<QWidget*>& buttons) {
   QHBoxLayout* row = makeRow(nullptr, {sheetInset, 6, sheetInset, 2}, 6);

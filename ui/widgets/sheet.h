@@ -21,10 +21,13 @@ class Sheet : public QFrame {
     Tone tone = Tone::Normal;
   };
 
+  static constexpr int usualNameLength = 15;
+
   Sheet();
 
   void heading(const QIcon& icon, const QString& title, const QString& subtitle);
-  void section(const QString& title);
+  /// The names of its facts get room for about `nameLength` letters.
+  void section(const QString& title, int nameLength = usualNameLength);
   /// Large figures on tiles, two to a row.
   void figures(const std::vector<Figure>& figures);
   /// With `clicked`, the value is a link.
@@ -36,11 +39,12 @@ class Sheet : public QFrame {
   /// Calls `write` for each of `count` things, but only for the first of very many.
   void list(std::size_t count, const std::function<void(std::size_t)>& write);
   void add(QWidget* widget);
-  void space();
+
   void buttons(const std::vector<QWidget*>& buttons);
 
  private:
   QVBoxLayout* m_column;
+  int m_nameLength = usualNameLength;
 };
 
 /// Scrolls one Sheet at a time.

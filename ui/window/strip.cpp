@@ -18,7 +18,7 @@ Strip::Strip(Workbench& workbench) : m_workbench(&workbench) {
   m_weights = addFigure("Weights", "After the rewrites");
   m_clusters = addFigure("Clusters",
                          "Their times come from separate, instrumented runs, so the sum can differ from the latency");
-  row->addStretch();
+  row->addStretch(1);
   row->addWidget(new ProgressView(workbench.document.activities()));
   connect(&workbench.measurer, &Measurer::changed, this, [this] {
     showLatency();
@@ -43,7 +43,7 @@ Strip::Figure Strip::addFigure(const QString& caption, const QString& help) {
 
   auto* box = new QWidget;
   box->setToolTip(plainToolTip(help));
-  box->setMinimumWidth(120);
+  box->setMinimumWidth(fontMetrics().averageCharWidth() * (layout()->isEmpty() ? 32 : 20));
   QVBoxLayout* column = makeColumn(box);
   column->addStretch();
   column->addWidget(new Label(caption, Tone::Muted, Lettering::Caption));

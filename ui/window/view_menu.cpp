@@ -46,6 +46,7 @@ void Menus::addViewMenu() {
   requireModel(panels.menuAction());
   panels.addActions(m_workspace->dockActions());
   panels.addSeparator();
+  add(panels, "Hide or Show All", {}, QKeySequence("Ctrl+B"), [this] { m_workspace->toggleDocks(); });
   add(panels, "Reset the Layout", {}, {}, [this] { m_workspace->resetDocks(); });
 }
 

@@ -53,6 +53,12 @@ QList<QAction*> Workspace::dockActions() const {
           m_tables->toggleViewAction()};
 }
 
+void Workspace::toggleDocks() {
+  const std::array docks{m_outline, m_fusion, m_inspector, m_tables};
+  const bool areHidden = std::ranges::all_of(docks, &QWidget::isHidden);
+  for (PanelDock* dock : docks) dock->setVisible(areHidden);
+}
+
 void Workspace::resetDocks() {
   const auto place = [this](PanelDock* dock, Qt::DockWidgetArea area) {
     removeDockWidget(dock);

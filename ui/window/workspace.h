@@ -18,6 +18,8 @@ class Workspace : public QMainWindow {
   [[nodiscard]] SearchPanel& search() const { return *m_search; }
   /// Each shows or hides a dock.
   [[nodiscard]] QList<QAction*> dockActions() const;
+  /// Hides them all, or shows them all if none is showing.
+  void toggleDocks();
   void resetDocks();
 
  private:
