@@ -1,0 +1,244 @@
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+#include <QTest>
+
+#include "model/files.h"
+#include "model/lowering.h"
+#include "model/tensor_file.h"
+#include "tests/support/models.h"
+#include "tests/support/registry.h"
+#include "tests/support/scratch_folder.h"
+#include "tests/support/tensors.h"
+
+namespace fusescope {
+
+/// The real program, with no display, in a scratch folder.
+class CommandLineTest : public QObject {
+  Q_OBJECT
+
+  struct Answer {
+    int status = -1;
+    QString out;
+    QString err;
+  };
+
+  void start(QProcess& process, const QString& line) const {
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
+    process.setProcessEnvironment(environment);
+    process.setWorkingDirectory(QString::fromStdString(m_folder.path().string()));
+    process.start(QCoreApplication::applicationDirPath() + "/fusescope", QProcess::splitCommand(line));
+  }
+
+  [[nodiscard]] Answer call(const QString& line) const {
+    QProcess process;
+    start(process, line);
+    const bool ended = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
+    return {ended ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+  }
+
+  /// Fails the test, and returns nothing, unless the command succeeds.
+  [[nodiscard]] QJsonObject json(const QString& line) const {
+    const Answer answer = call(line + " --json -");
+    if (answer.status != 0) QTest::qFail(qPrintable(line + ": " + answer.err), __FILE__, __LINE__);
+    return QJsonDocument::fromJson(answer.out.toUtf8()).object();
+  }
+
+  /// What a file holds, or all the files in a folder.
+  [[nodiscard]] QString contentsOf(const QString& name) const {
+    const std::filesystem::path path = m_folder / name.toStdString();
+    if (!std::filesystem::is_directory(path)) return QString::fromStdString(readFile(path));
+    std::string all;
+    for (const auto& entry : std::filesystem::directory_iterator(path)) all += readFile(entry.path());
+    return QString::fromStdString(all);
+  }
+
+  test::ScratchFolder m_folder;
+  Model m_model = test::withSeededWeights(test::modelOf(R"(g (float[N,3,8,8] x, float[4,3,3,3] w, float[4] b) =>
+      (float[N,4,6,6] y) { [exp] v = Exp(b) [conv] c = Conv(x, w) [norm] n = BatchNormalization(c, b, b, b, v)
+      [relu] y = Relu(n) })"));
+
+ private slots:
+  void initTestCase() {
+    m_folder.saved(m_model);
+    m_folder.saved(test::modelOf("g (float[2] x) => (float[2] y) { [odd] y = custom.Warp(x) }"), "custom.onnx");
+    writeFile(m_folder / "text.onnx", "This is no model.");
+    writeFile(m_folder / "costs.csv", "node,cost\r\nconv,4321\r\nrelu,1\r\n");
+    writeNpy(test::seededInputs(m_model)[0], m_folder / "x.npy");
+  }
+
+  void jsonKeysStay_data() {
+    QTest::addColumn<QString>("line");
+    QTest::addColumn<QString>("keys");
+    QTest::newRow("inspect") << "inspect model.onnx"
+                             << "blocks command inputs ir_version macs metadata model nodes operators opsets outputs "
+                                "parameters problems producer producer_version version weight_bytes";
+    QTest::newRow("profile") << "profile model.onnx --inputs x.npy --runs 1"
+                             << "activation_bytes clusters clusters_ms command compile_ms decisions input_shapes "
+                                "latency_ms model threads version weight_bytes";
+    QTest::newRow("optimize") << "optimize model.onnx -o out.onnx"
+                              << "command decisions model nodes_after nodes_before opset output verification version";
+    QTest::newRow("compare") << "compare model.onnx model.onnx --no-run"
+                             << "a b command identical interface nodes not_run outputs speed version weights";
+  }
+  void jsonKeysStay() {
+    QFETCH(QString, line);
+    QFETCH(QString, keys);
+    const QJsonObject result = json(line);
+    QCOMPARE(result["version"], 1);
+    QCOMPARE(result.keys().join(' '), keys);
+  }
+
+  void inspects() {
+    QCOMPARE(json("inspect model.onnx --input_shape x:2,3,8,8")["macs"], 2 * 4 * 6 * 6 * 27);
+    const Answer answer = call("inspect custom.onnx");
+    QCOMPARE(answer.status, 0);
+    QVERIFY(answer.out.contains("unsupported") && answer.out.contains("'odd'"));
+  }
+
+  void keepsControlCharactersOffTheTerminal() {
+    Model model = m_model;
+    model.metadata = {{"note", "\x1b[2J\xff"}};
+    m_folder.saved(model, "escape.onnx");
+    const Answer answer = call("inspect escape.onnx --json escape.json");
+    QVERIFY(answer.status == 0 && answer.out.contains("[2J") && !answer.out.contains('\x1b'));
+  }
+
+  void runs() {
+    const QJsonObject result = json("run model.onnx --inputs x.npy --outputs out/new --backend cpu --no-fallback");
+    QCOMPARE(result["clusters"][0]["backend"], "cpu");
+    const Tensor want = evaluateModel(m_model, test::seededInputs(m_model))[0];
+    QCOMPARE_LT(test::relativeError(readTensorProto(m_folder / "out/new/output_0.pb").tensor, want), 1e-5);
+  }
+
+  void profilesFromARecipe() {
+    const QJsonObject fused = json("profile model.onnx --input-shape x:2,3,8,8 --runs 5 --save-recipe recipe.json");
+    QCOMPARE(fused["latency_ms"]["runs"], 5);
+    const QJsonObject plain = json("profile model.onnx --recipe recipe.json --runs 5 --fusion-off all");
+    QCOMPARE(plain["input_shapes"]["x"][0], 2);
+    QCOMPARE_GT(plain["clusters"].toArray().size(), fused["clusters"].toArray().size());
+  }
+
+  void exportsEditsAndCompares() {
+    const QJsonObject result = json("optimize model.onnx -o cut.onnx --out_nodes norm:0 --rename n=z --dim N=1");
+    QCOMPARE(result["nodes_after"], 1);
+    const QJsonObject cut = json("inspect cut.onnx");
+    QCOMPARE(cut["outputs"][0]["name"], "z");
+    QCOMPARE(cut["inputs"][0]["shape"][0], 1);
+
+    QCOMPARE(call("optimize model.onnx -o folded.onnx").status, 0);
+    const QJsonObject comparison = json("compare model.onnx folded.onnx --runs 3");
+    QCOMPARE(comparison["nodes"]["removed"], 2);
+    QCOMPARE_LT(comparison["outputs"][0]["error"].toDouble(1), 1e-5);
+    QVERIFY(comparison["speed"]["inside_noise"].isBool());
+  }
+
+  void writesFiles_data() {
+    QTest::addColumn<QString>("line");
+    QTest::addColumn<QString>("file");
+    QTest::addColumn<QString>("holds");
+    const auto row = [](const char* name, const QString& line, const char* file, const char* holds) {
+      QTest::newRow(name) << line << file << holds;
+    };
+    row("original", "render model.onnx --expand-all -o a.svg", "a.svg", "BatchNormalization");
+    row("unsupported model", "render custom.onnx -o b.dot", "b.dot", "Warp");
+    row("optimized", "render model.onnx --view optimized --theme dark --color-by MACs -o c.pdf", "c.pdf", "%PDF");
+    row("timed", "render model.onnx --view dfp --inputs x.npy --colour-by time --runs 1 -o d.svg", "d.svg", "Time");
+    row("table", "render model.onnx --colour-csv costs.csv -o e.svg", "e.svg", "4,321");
+
+    const QString run = "run model.onnx --inputs x.npy --outputs out --heavy-kernels generated ";
+    row("onnx::debug", run + "--set onnx::debug", ".sol/debug/original.svg", "BatchNormalization");
+    row("compiler::debug_graph", run + "--set compiler::debug_graph=true", ".sol/debug/optimized.svg", "Conv");
+    row("dfp::debug", run + "--set dfp::debug=1 --debug-dir mine", "mine/dfp.svg", "Relu");
+    row("dfp::debug_details", run + "--set dfp::debug_details=1", ".sol/debug/dfp-details.svg", "Relu");
+    row("compiler::debug_text", run + "--set compiler::debug_text=1", ".sol/debug/schedule.txt", "x");
+    row("op_debug_level", run + "--op_debug_level=1", "fusescope-debug/kernels", "define");
+    row("reporting", run + "--reporting", "fusescope-debug/reports", "ret");
+  }
+  void writesFiles() {
+    QFETCH(QString, line);
+    QFETCH(QString, file);
+    QFETCH(QString, holds);
+    const Answer answer = call(line);
+    QVERIFY2(answer.status == 0, qPrintable(answer.err));
+    QVERIFY(contentsOf(file).contains(holds));
+  }
+
+  void debuggingSwitchesReachTheKernels() {
+    const auto kernels = [&](const QString& folder, const QString& flags) {
+      const Answer answer = call(
+          "run model.onnx --inputs x.npy --outputs out --heavy-kernels generated "
+          "--dump kernels,reports --debug-dir " +
+          folder + " " + flags);
+      return answer.status == 0 ? contentsOf(folder + "/kernels") + contentsOf(folder + "/reports") : QString();
+    };
+    const QString plain = kernels("plain", "");
+    for (const QString flag : {"--checks", "--debug-symbols", "--unoptimized-kernels"}) {
+      const QString changed = kernels("with" + flag, flag);
+      QVERIFY2(!changed.isEmpty() && changed != plain, qPrintable(flag));
+    }
+  }
+
+  void saysMoreWhenAsked() {
+    const QString run = "run model.onnx --inputs x.npy --outputs out ";
+    QCOMPARE(call(run).err, "");
+    QVERIFY(call(run + "--log debug").err.contains("batch-norm applied to Conv 'conv'"));
+    QVERIFY(call(run + "--set compiler::profile=true").out.contains("Clusters"));
+    QVERIFY(call("profile --help").out.contains("--fusion-off"));
+  }
+
+  void theWorkerEndsWithItsParent() {
+    QProcess process;
+    start(process, "profile model.onnx --inputs x.npy --runs 10000000 --input-shape x:1,3,8,8");
+    QVERIFY(process.waitForStarted());
+    const auto firstLineOf = [](const QString& name) {
+      QFile file(name);
+      return file.open(QIODevice::ReadOnly) ? QString(file.readLine()).trimmed() : QString();
+    };
+    const QString children = QString("/proc/%1/task/%1/children").arg(process.processId());
+    if (!QFile::exists(children)) QSKIP("this kernel does not list a process's children");
+    QTRY_VERIFY(!firstLineOf(children).isEmpty());
+    const QString commandLine = "/proc/" + firstLineOf(children) + "/cmdline";
+    QTRY_VERIFY(firstLineOf(commandLine).contains("fusescope-worker"));
+    process.kill();
+    process.waitForFinished();
+    QTRY_VERIFY(firstLineOf(commandLine).isEmpty());
+  }
+
+  void refuses_data() {
+    QTest::addColumn<QString>("line");
+    QTest::addColumn<QString>("cause");
+    QTest::newRow("no display") << "model.onnx" << "no display";
+    QTest::newRow("mistyped command") << "proflie model.onnx" << "did you mean 'profile'";
+    QTest::newRow("mistyped flag") << "profile model.onnx --thraeds 2" << "did you mean '--threads'";
+    QTest::newRow("no model") << "inspect" << "MODEL";
+    QTest::newRow("missing file") << "inspect absent.onnx" << "absent.onnx";
+    QTest::newRow("not ONNX") << "inspect text.onnx" << "text.onnx";
+    QTest::newRow("operator that we lack") << "profile custom.onnx" << "Warp 'odd'";
+    QTest::newRow("cannot verify") << "optimize custom.onnx -o out.onnx" << "--no-verify";
+    QTest::newRow("unbound dimension") << "profile model.onnx" << "unbound dimension 'N'";
+    QTest::newRow("wrong shape") << "profile model.onnx --input-shape x:1,3,9,9" << "input 'x'";
+    QTest::newRow("unknown switch") << "profile model.onnx --fusion-off gelu,nothing" << "'nothing'";
+    QTest::newRow("no runs") << "profile model.onnx --runs 0" << "runs";
+    QTest::newRow("other back end") << "profile model.onnx --backend vulkan" << "'vulkan'";
+    QTest::newRow("bad recipe") << "profile model.onnx --recipe text.onnx" << "not JSON";
+    QTest::newRow("unknown format") << "render model.onnx -o a.bmp" << "bmp";
+    QTest::newRow("no such folder") << "optimize model.onnx -o absent/out.onnx" << "no folder absent";
+    QTest::newRow("unknown node") << "inspect model.onnx --out-nodes rleu:0" << "rleu";
+  }
+  void refuses() {
+    QFETCH(QString, line);
+    QFETCH(QString, cause);
+    const Answer answer = call(line);
+    QVERIFY2(answer.err.contains(cause), qPrintable(answer.err));
+    QCOMPARE(answer.status, 2);
+  }
+};
+
+FUSESCOPE_TEST(CommandLineTest)
+
+}  // namespace fusescope
+
+#include "command_line_test.moc"

@@ -1,0 +1,2 @@
+fusescope_test(profiler fusescope::profiler)
+add_dependencies(test_profiler fusescope-worker)
