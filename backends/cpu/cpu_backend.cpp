@@ -5,7 +5,6 @@
 #include "backends/cpu/codegen/kernel_source.h"
 #include "backends/cpu/cpu_executable.h"
 #include "backends/cpu/kernel_cache.h"
-#include "backends/cpu/packing.h"
 #include "model/files.h"
 
 namespace fusescope {
@@ -40,13 +39,11 @@ Launch libraryLaunch(const Plan& plan, const Kernel& kernel, const kernel::Heavy
   return launch;
 }
 
-/// Computes the constants that a kernel reads, which are lazy, and packs its weights.
-void prepareWeights(const Schedule& schedule, const Kernel& kernel, std::byte* panels) {
+/// Constants are lazy. Reading them here shares the work among the cores.
+void computeConstants(const Schedule& schedule, const Kernel& kernel) {
   for (const StageId id : kernel.reads()) {
     if (const auto& constant = schedule.program.stages[id].constant) std::ignore = constant->bytes();
   }
-  if (packedBytes(kernel) > 0)
-    packPanels(schedule, std::get<Contraction>(kernel.work), reinterpret_cast<float*>(panels));
 }
 
 class CpuBackend : public Backend {
@@ -55,27 +52,20 @@ class CpuBackend : public Backend {
 
   std::unique_ptr<Executable> compile(const PlanPtr& plan, const CompileOptions& options) override {
     const std::vector<Kernel>& kernels = plan->schedule->kernels;
-    Extents panelOffsets{0};
-    for (const Kernel& kernel : kernels) panelOffsets.push_back(panelOffsets.back() + packedBytes(kernel));
-    auto panels = std::make_unique<Pages>(panelOffsets.back());
-
     std::vector<Launch> launches(kernels.size());
     std::mutex progressing;
     std::size_t done = 0;
-    // Compiling uses every core, however few threads the model is to run on.
-    ThreadTeam(Target::host().threads).runOrThrow(std::ssize(kernels), [&](std::int64_t number) {
-      std::byte* own = panels->data() + panelOffsets[number];
-      prepareWeights(*plan->schedule, kernels[number], own);
+    forEachInParallel(std::ssize(kernels), [&](std::int64_t number) {
+      computeConstants(*plan->schedule, kernels[number]);
       launches[number] = generate(*plan, number, options);
-      launches[number].panels = {own, own, panels->data() + panelOffsets[number + 1]};
       const std::scoped_lock lock(progressing);
       if (options.progress) options.progress(++done, kernels.size());
     });
-    // Outside the team, since oneDNN would take itself to have one thread there.
+    // Outside the parallel loop, since oneDNN would take itself to have one thread there.
     for (auto&& [kernel, launch] : std::views::zip(kernels, launches)) {
       if (const auto* op = std::get_if<kernel::HeavyOp>(&kernel.work)) launch = libraryLaunch(*plan, kernel, *op);
     }
-    return std::make_unique<CpuExecutable>(plan, std::move(launches), std::move(panels), options.checks);
+    return std::make_unique<CpuExecutable>(plan, std::move(launches), packWeights(*plan->schedule), options.checks);
   }
 
  private:

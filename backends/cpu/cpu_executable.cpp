@@ -2,20 +2,32 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <ranges>
 
 #include "backends/cpu/faults.h"
 
 namespace fusescope::cpu {
 
-CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, std::unique_ptr<Pages> panels, bool checks)
+namespace {
+
+std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
+  std::vector<std::int64_t> tasks;
+  for (const Kernel& kernel : schedule.kernels)
+    tasks.push_back(std::holds_alternative<kernel::HeavyOp>(kernel.work) ? 0 : kernel.tasks);
+  return tasks;
+}
+
+}  // namespace
+
+CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, bool checks)
     : m_plan(std::move(plan)),
       m_schedule(*m_plan->schedule),
       m_launches(std::move(launches)),
-      m_panels(std::move(panels)),
+      m_weights(std::move(weights)),
       m_arena(m_plan->activationBytes),
-      m_team(m_plan->target.threads),
-      m_faults(m_plan->target.threads),
+      m_team(m_plan->target.threads, generatedTasks(m_schedule), std::bind_front(&CpuExecutable::runTask, this)),
+      m_faults(m_launches.size() * m_plan->target.threads),
       m_checks(checks),
       m_intact(m_schedule.buffers.size()) {}
 
@@ -31,10 +43,10 @@ void CpuExecutable::bind(std::span<const Tensor> inputs) {
                    nameOf(given.type()), toString(given.extents()));
   }
   m_inputs.assign(inputs.begin(), inputs.end());
-  for (Launch& launch : m_launches) {
+  for (auto&& [launch, panels] : std::views::zip(m_launches, m_weights.panels)) {
     launch.operands.clear();
     for (const Argument& argument : launch.arguments) {
-      launch.operands.push_back(argument.kind == Argument::Kind::Panels ? launch.panels
+      launch.operands.push_back(argument.kind == Argument::Kind::Panels ? panels
                                                                         : operandFor(argument.stage, argument.offset));
     }
   }
@@ -74,39 +86,55 @@ void CpuExecutable::trackLifetimes(std::size_t number) {
   }
 }
 
-void CpuExecutable::launch(std::size_t number) {
-  if (!m_isBound) throw internalError("the inputs are not bound");
-  if (m_checks) trackLifetimes(number);
+void CpuExecutable::runTask(std::size_t number, std::int64_t task, int thread) {
   const Launch& launch = m_launches[number];
-  if (launch.library) launch.library(launch.operands);
-  if (!launch.entry) return;
-
-  std::byte* scratch = m_arena.data() + m_schedule.arenaBytes;
-  m_team.run(m_schedule.kernels[number].tasks, [&, entry = *launch.entry](std::int64_t task, int thread) {
-    entry(launch.operands.data(), task, scratch + (thread * m_schedule.scratchBytes), &m_faults[thread]);
-  });
-  const auto fault = std::ranges::find_if(m_faults, [](const Fault& each) { return each.kind != Fault::Kind::None; });
-  if (fault == m_faults.end()) return;
-  const Fault first = *fault;
-  std::ranges::fill(m_faults, Fault());
-  throw explainFault(*m_plan, m_schedule.kernels[number], launch, first);
+  std::byte* scratch = m_arena.data() + m_schedule.arenaBytes + (thread * m_schedule.scratchBytes);
+  (*launch.entry)(launch.operands.data(), task, scratch, &m_faults[(number * m_plan->target.threads) + thread]);
 }
 
-void CpuExecutable::run() {
-  for (std::size_t number = 0; number < m_launches.size(); ++number) launch(number);
+void CpuExecutable::throwAnyFault(std::size_t number) {
+  const int threads = m_plan->target.threads;
+  for (const Fault fault : std::span(m_faults).subspan(number * threads, threads)) {
+    if (fault.kind == Fault::Kind::None) continue;
+    std::ranges::fill(m_faults, Fault());
+    throw explainFault(*m_plan, m_schedule.kernels[number], m_launches[number], fault);
+  }
 }
+
+void CpuExecutable::runKernels(std::span<double> clusterMilliseconds) {
+  using Clock = ThreadTeam::Clock;
+  if (!m_isBound) throw internalError("the inputs are not bound");
+  const bool timed = !clusterMilliseconds.empty();
+  Clock::time_point before = Clock::now();
+  const auto charge = [&](std::size_t number, Clock::time_point end) {
+    if (!timed || end <= before) return;
+    const auto time = std::chrono::duration<double, std::milli>(end - std::exchange(before, end));
+    clusterMilliseconds[m_schedule.kernels[number].cluster] += time.count();
+  };
+
+  for (std::size_t first = 0, end = 0; first < m_launches.size(); first = end) {
+    end = first + 1;
+    if (m_checks) trackLifetimes(first);
+    if (const Launch& launch = m_launches[first]; launch.library) {
+      launch.library(launch.operands);
+      charge(first, Clock::now());
+      continue;
+    }
+    // The threads stay together for as many generated kernels as follow each other.
+    while (!m_checks && end < m_launches.size() && !m_launches[end].library) ++end;
+    m_team.run(first, end, timed);
+    for (std::size_t number = first; number < end; ++number) {
+      throwAnyFault(number);
+      charge(number, m_team.endOf(number));
+    }
+  }
+}
+
+void CpuExecutable::run() { runKernels({}); }
 
 void CpuExecutable::runTimed(std::span<double> clusterMilliseconds) {
-  using Clock = std::chrono::steady_clock;
   std::ranges::fill(clusterMilliseconds, 0.0);
-  Clock::time_point start = Clock::now();
-  for (std::size_t number = 0; number < m_launches.size(); ++number) {
-    launch(number);
-    const Clock::time_point end = Clock::now();
-    clusterMilliseconds[m_schedule.kernels[number].cluster] +=
-        std::chrono::duration<double, std::milli>(end - start).count();
-    start = end;
-  }
+  runKernels(clusterMilliseconds);
 }
 
 std::vector<Tensor> CpuExecutable::outputs() const {

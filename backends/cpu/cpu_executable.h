@@ -6,6 +6,7 @@
 #include "backends/backend.h"
 #include "backends/cpu/kernel_abi.h"
 #include "backends/cpu/onednn.h"
+#include "backends/cpu/packing.h"
 #include "backends/cpu/pages.h"
 #include "backends/cpu/thread_team.h"
 #include "optimizer/schedule.h"
@@ -17,14 +18,13 @@ struct Launch {
   std::shared_ptr<const KernelEntry> entry;
   LibraryCall library;
   std::vector<Argument> arguments;
-  Operand panels;
+
   std::vector<Operand> operands;  ///< for the arguments; set when inputs are bound
 };
 
 class CpuExecutable : public Executable {
  public:
-  /// `panels` is the memory that the launches' packed weights lie in.
-  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, std::unique_ptr<Pages> panels, bool checks);
+  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, bool checks);
 
   void bind(std::span<const Tensor> inputs) override;
   void run() override;
@@ -34,16 +34,19 @@ class CpuExecutable : public Executable {
 
  private:
   [[nodiscard]] Operand operandFor(StageId id, std::int64_t offset) const;
-  void launch(std::size_t number);
+  void runTask(std::size_t number, std::int64_t task, int thread);
+  /// `clusterMilliseconds` is empty for a run that is not timed.
+  void runKernels(std::span<double> clusterMilliseconds);
+  void throwAnyFault(std::size_t number);
   void trackLifetimes(std::size_t number);
 
   PlanPtr m_plan;
   const Schedule& m_schedule;
   std::vector<Launch> m_launches;
-  std::unique_ptr<Pages> m_panels;
+  PackedWeights m_weights;
   Pages m_arena;  ///< followed by each thread's scratch
   ThreadTeam m_team;
-  std::vector<Fault> m_faults;  ///< one for each thread
+  std::vector<Fault> m_faults;  ///< for each kernel, one for each thread
   std::vector<Tensor> m_inputs;
   bool m_isBound = false;
   bool m_checks;

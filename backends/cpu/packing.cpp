@@ -1,6 +1,10 @@
 #include "backends/cpu/packing.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "backends/cpu/thread_team.h"
 
 namespace fusescope::cpu {
 namespace {
@@ -19,15 +23,12 @@ Extents depthOffsets(const kernel::Index& address, const std::vector<kernel::Var
   return offsets;
 }
 
-}  // namespace
-
-std::int64_t packedBytes(const Kernel& kernel) {
-  const auto* work = std::get_if<Contraction>(&kernel.work);
-  if (!work || !work->packedAhead) return 0;
-  const std::int64_t elements = work->batch.extent * work->panels() * work->depthSize() * work->tileColumns;
+std::int64_t packedBytes(const Contraction& work) {
+  const std::int64_t elements = work.batch.extent * work.panels() * work.depthSize() * work.tileColumns;
   return kernel::roundUp(byteSize(ElementType::Float32, elements), memoryAlignment);
 }
 
+/// `panels` starts zeroed, which pads the last panel.
 void packPanels(const Schedule& schedule, const Contraction& work, float* panels) {
   const kernel::Index address = schedule.addressOf(work.right);
   const Extents offsets = depthOffsets(address, work.depth);
@@ -47,6 +48,50 @@ void packPanels(const Schedule& schedule, const Contraction& work, float* panels
       }
     }
   }
+}
+
+/// Equal for two contractions if their panels are, whatever their counters are called.
+Extents packingOf(const Schedule& schedule, const Contraction& work) {
+  const kernel::Index address = schedule.addressOf(work.right);
+  Extents key{work.right->stage, work.tileColumns, address.constant()};
+  std::vector<kernel::Variable> counters{work.batch, work.column};
+  counters.append_range(work.depth);
+  for (const kernel::Variable counter : counters) {
+    // A batch of several axes may have no one stride. Such panels are not shared.
+    key.append_range(Extents{counter.extent, address.strideOf(counter.id).value_or(-work.product - 1)});
+  }
+  return key;
+}
+
+}  // namespace
+
+PackedWeights packWeights(const Schedule& schedule) {
+  struct Job {
+    const Contraction* work = nullptr;
+    std::int64_t offset = 0;
+    std::vector<std::size_t> kernels;
+  };
+  std::vector<Job> jobs;
+  std::map<Extents, std::size_t> jobOfPacking;
+  std::int64_t bytes = 0;
+  for (const auto& [number, kernel] : std::views::enumerate(schedule.kernels)) {
+    const auto* work = std::get_if<Contraction>(&kernel.work);
+    if (!work || !work->packedAhead) continue;
+    const auto [known, isNew] = jobOfPacking.try_emplace(packingOf(schedule, *work), jobs.size());
+    if (isNew) jobs.push_back({.work = work, .offset = std::exchange(bytes, bytes + packedBytes(*work))});
+    jobs[known->second].kernels.push_back(number);
+  }
+
+  PackedWeights packed{.memory = std::make_unique<Pages>(bytes),
+                       .panels = std::vector<Operand>(schedule.kernels.size())};
+  forEachInParallel(std::ssize(jobs), [&](std::int64_t number) {
+    const Job& job = jobs[number];
+    std::byte* panels = packed.memory->data() + job.offset;
+    packPanels(schedule, *job.work, reinterpret_cast<float*>(panels));
+    for (const std::size_t kernel : job.kernels)
+      packed.panels[kernel] = {panels, panels, panels + packedBytes(*job.work)};
+  });
+  return packed;
 }
 
 }  // namespace fusescope::cpu

@@ -1,16 +1,21 @@
 #pragma once
 
-#include <span>
+#include <memory>
+#include <vector>
 
+#include "backends/cpu/kernel_abi.h"
+#include "backends/cpu/pages.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope::cpu {
 
-/// The bytes of a kernel's weights as panels; 0 if it has none that are packed ahead.
-std::int64_t packedBytes(const Kernel& kernel);
+/// The contractions' constant operands, laid out as the kernels read them: [batch][panel][depth][column of the panel].
+struct PackedWeights {
+  std::unique_ptr<Pages> memory;
+  /// For each kernel. Those that read a weight in the same way, as the steps of a recurrence do, share its panels.
+  std::vector<Operand> panels;
+};
 
-/// Lays the right operand out as the kernel reads it: [batch][panel][depth][column of the panel].
-/// `panels` starts zeroed, which pads the last panel.
-void packPanels(const Schedule& schedule, const Contraction& work, float* panels);
+PackedWeights packWeights(const Schedule& schedule);
 
 }  // namespace fusescope::cpu

@@ -1,41 +1,53 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <vector>
 
 namespace fusescope::cpu {
 
-/// Shares tasks among OpenMP's threads, which oneDNN uses too, so that there is one pool.
+/// Runs phases of independent tasks, one phase after another, on OpenMP's threads: oneDNN uses them too, so there is
+/// one pool. A phase ends when its tasks are done, not when every thread has turned up, so a busy machine that keeps a
+/// thread waiting costs that thread's share and no more.
 class ThreadTeam {
  public:
-  explicit ThreadTeam(int threads) : m_shares(threads) {}
+  using Clock = std::chrono::steady_clock;
+  /// Must not throw.
+  using Task = std::function<void(std::size_t phase, std::int64_t task, int thread)>;
 
-  [[nodiscard]] int threads() const { return static_cast<int>(m_shares.size()); }
+  ThreadTeam(int threads, const std::vector<std::int64_t>& tasksInEachPhase, Task task);
 
-  /// Calls `body(task, thread)`, which must not throw, for each task. Each thread starts on a stretch of its own, so
-  /// that it meets the data that it wrote in the kernel before, and then helps the others. Allocates nothing.
-  template <class Body>
-  void run(std::int64_t tasks, const Body& body) {
-    share(tasks, &body, [](const void* closure, std::int64_t task, int thread) {
-      (*static_cast<const Body*>(closure))(task, thread);
-    });
-  }
-
-  /// As run(), for work that may throw: the first error stops the tasks that have not begun, and is thrown again here.
-  void runOrThrow(std::int64_t tasks, const std::function<void(std::int64_t)>& body);
+  /// Runs the phases in [first, end). Allocates nothing.
+  void run(std::size_t first, std::size_t end, bool timed);
+  /// When a phase that has tasks ended, in the last timed run.
+  [[nodiscard]] Clock::time_point endOf(std::size_t phase) const { return m_phases[phase].end; }
 
  private:
-  /// On a cache line of its own.
-  struct alignas(64) Share {
+  static constexpr std::size_t cacheLine = 64;
+
+  struct alignas(cacheLine) Phase {
+    std::int64_t tasks = 0;
+    std::atomic<std::int64_t> done;
+    Clock::time_point end;
+  };
+  /// The tasks that a thread starts on: the same stretch in each phase, so that it meets the data that it wrote.
+  struct alignas(cacheLine) Share {
     std::atomic<std::int64_t> next;
     std::int64_t end = 0;
   };
 
-  void share(std::int64_t tasks, const void* closure, void (*call)(const void*, std::int64_t, int));
+  void work(std::size_t number, int thread, bool timed);
 
-  std::vector<Share> m_shares;
+  int m_threads;
+  std::vector<Phase> m_phases;
+  std::vector<Share> m_shares;  ///< for each phase, one for each thread
+  Task m_task;
 };
+
+/// Calls `body` for 0, 1, ... on every core. The first error stops those that have not begun, and is thrown again here.
+void forEachInParallel(std::int64_t count, const std::function<void(std::int64_t)>& body);
 
 }  // namespace fusescope::cpu

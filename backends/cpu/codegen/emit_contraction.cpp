@@ -29,14 +29,15 @@ class ContractionLoops {
         m_result(result),
         m_isGuarded(work.left->op == kernel::Op::Guard),
         m_left(m_isGuarded ? work.left->operands[0] : work.left),
-        m_rowType(KernelFunction::widened(m_ir.getFloatTy(), work.tileColumns)),
+        m_vector(KernelFunction::widened(m_ir.getFloatTy(), emitter.vectorLanes())),
         m_panelBytes(work.depthSize() * work.tileColumns * sumBytes),
         m_panels(work.packedAhead ? m_function.operand({.kind = Argument::Kind::Panels})
                                   : m_function.scratch(0, m_panelBytes)),
         m_cursor(m_function.variable(m_ir.getPtrTy())),
         m_ahead(m_function.variable(m_ir.getPtrTy())),
         m_tile(m_function.variable(llvm::ArrayType::get(m_ir.getFloatTy(), work.tileRows * work.tileColumns))) {
-    for (std::int64_t row = 0; row < work.tileRows; ++row) m_sums.push_back(m_function.variable(m_rowType));
+    m_sums.resize(work.tileRows * work.tileColumns / emitter.vectorLanes());
+    std::ranges::generate(m_sums, [&] { return m_function.variable(m_vector); });
     if (!m_isGuarded) return;
     auto* type = llvm::ArrayType::get(m_ir.getFloatTy(), work.depth.back().extent);
     m_zeros = new llvm::GlobalVariable(m_function.module(), type, true,
@@ -109,8 +110,9 @@ class ContractionLoops {
         Scope lanes = step.with(m_work.column.id, column, width);
         Value* values = m_emitter.emitWide(m_work.right, lanes);
         Value* destination = advance();
-        if (width < m_work.tileColumns)
-          m_ir.CreateAlignedStore(llvm::Constant::getNullValue(m_rowType), destination, llvm::Align(sumBytes));
+        if (width < m_work.tileColumns) {
+          m_ir.CreateMemSet(destination, m_ir.getInt8(0), m_work.tileColumns * sumBytes, llvm::Align(sumBytes));
+        }
         m_ir.CreateAlignedStore(values, destination, llvm::Align(sumBytes));
       });
     });
@@ -118,12 +120,10 @@ class ContractionLoops {
 
   void sumTile(Value* firstRow, Value* weights, const Scope& scope) {
     m_ir.CreateStore(weights, m_cursor);
+    for (llvm::AllocaInst* sums : m_sums) m_ir.CreateStore(llvm::Constant::getNullValue(m_vector), sums);
+    // Rows past the end repeat the last, and are not stored.
     std::vector<Value*> rows;
-    for (llvm::AllocaInst* sums : m_sums) {
-      m_ir.CreateStore(llvm::Constant::getNullValue(m_rowType), sums);
-      // Rows past the end repeat the last, and are not stored.
-      rows.push_back(endOf(firstRow, std::ssize(rows), m_work.row.extent - 1));
-    }
+    while (std::ssize(rows) < m_work.tileRows) rows.push_back(endOf(firstRow, std::ssize(rows), m_work.row.extent - 1));
     // The pointers are found again for each tap that is tested for padding, and otherwise once.
     const std::span<const Variable> depth = m_work.depth;
     const std::size_t tested = m_isGuarded ? depth.size() - 1 : 0;
@@ -178,17 +178,23 @@ class ContractionLoops {
   }
 
   void multiplyAdd(const std::vector<Value*>& rows, Value* offset) {
-    Value* weights = m_ir.CreateAlignedLoad(m_rowType, advance(), llvm::Align(sumBytes));
-    for (const auto& [row, sums] : std::views::zip(rows, m_sums)) {
+    Value* panelRow = advance();
+    std::vector<Value*> weights(m_sums.size() / rows.size());
+    for (auto&& [place, vector] : std::views::enumerate(weights)) {
+      vector =
+          m_ir.CreateAlignedLoad(m_vector, m_ir.CreateGEP(m_vector, panelRow, number(place)), llvm::Align(sumBytes));
+    }
+    for (const auto& [row, sumsOfRow] : std::views::zip(rows, m_sums | std::views::chunk(weights.size()))) {
       Value* pointer = m_ir.CreateGEP(m_ir.getFloatTy(), row, offset);
       if (m_function.checks()) {
         m_function.checkAccess(m_emitter.storageOf(m_left->stage, m_left->indices).memory, pointer, sumBytes,
                                m_isGuarded ? m_ir.CreateICmpNE(row, m_zeros) : nullptr);
       }
-      Value* factor = m_ir.CreateVectorSplat(m_work.tileColumns, m_ir.CreateLoad(m_ir.getFloatTy(), pointer));
-      m_ir.CreateStore(m_ir.CreateIntrinsic(m_rowType, llvm::Intrinsic::fmuladd,
-                                            {factor, weights, m_ir.CreateLoad(m_rowType, sums)}),
-                       sums);
+      Value* factor = m_ir.CreateVectorSplat(m_emitter.vectorLanes(), m_ir.CreateLoad(m_ir.getFloatTy(), pointer));
+      for (const auto& [vector, sums] : std::views::zip(weights, sumsOfRow)) {
+        Value* before = m_ir.CreateLoad(m_vector, sums);
+        m_ir.CreateStore(m_ir.CreateIntrinsic(m_vector, llvm::Intrinsic::fmuladd, {factor, vector, before}), sums);
+      }
     }
   }
 
@@ -197,8 +203,8 @@ class ContractionLoops {
     const auto rowOfTile = [&](Value* row) {
       return m_ir.CreatePtrAdd(m_tile, times(row, m_work.tileColumns * sumBytes));
     };
-    for (const auto& [row, sums] : std::views::enumerate(m_sums)) {
-      m_ir.CreateAlignedStore(m_ir.CreateLoad(m_rowType, sums), rowOfTile(number(row)), llvm::Align(sumBytes));
+    for (const auto& [place, sums] : std::views::enumerate(m_sums)) {
+      m_ir.CreateStore(m_ir.CreateLoad(m_vector, sums), m_ir.CreateGEP(m_vector, m_tile, number(place)));
     }
     Value* rows = least(m_ir.CreateNSWSub(number(m_work.row.extent), firstRow), m_work.tileRows);
     forPanelWidth(column, [&](std::int64_t width) {
@@ -218,13 +224,13 @@ class ContractionLoops {
   StageId m_result;
   bool m_isGuarded;
   kernel::Expr m_left;  ///< the Load
-  llvm::Type* m_rowType;
+  llvm::Type* m_vector;
   std::int64_t m_panelBytes;
   KernelFunction::Memory m_panels;
   llvm::AllocaInst* m_cursor;  ///< into the panel
   llvm::AllocaInst* m_ahead;   ///< into the next panel
   llvm::AllocaInst* m_tile;
-  std::vector<llvm::AllocaInst*> m_sums;  ///< one for each row of the tile
+  std::vector<llvm::AllocaInst*> m_sums;  ///< the tile's registers, row by row
   Value* m_zeros = nullptr;
 };
 

@@ -70,7 +70,7 @@ Value* Emitter::emitReduce(const Expr& reduce, Scope& scope) {
     if (inSequence != variables.end()) {
       std::ranges::rotate(inSequence, inSequence + 1, variables.end());
       reduction.laneVariable = variables.back().id;
-      lanes = widthForSums(variables.back().extent / m_vectorLanes * m_vectorLanes);
+      lanes = widthForSums(variables.back().extent);
     }
   }
 

@@ -1,5 +1,6 @@
 #include "backends/cpu/codegen/emitter.h"
 
+#include <bit>
 #include <ranges>
 
 #include "model/kernel/traversal.h"
@@ -155,10 +156,8 @@ void Emitter::vectorLoop(int variable, Value* begin, std::int64_t count, std::in
 }
 
 std::int64_t Emitter::widthForSums(std::int64_t count) const {
-  for (const std::int64_t vectors : {4, 6, 5, 3}) {
-    if (count % (vectors * m_vectorLanes) == 0) return vectors * m_vectorLanes;
-  }
-  return std::min(count, 4 * m_vectorLanes);
+  // LLVM rounds other widths up to a power of two, and runs out of registers.
+  return std::min<std::int64_t>(std::bit_floor<std::uint64_t>(count), 4 * m_vectorLanes);
 }
 
 }  // namespace fusescope::cpu
