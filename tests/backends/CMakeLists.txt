@@ -1,0 +1,1 @@
+fusescope_test(backends fusescope::backends)
