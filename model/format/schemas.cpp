@@ -64,6 +64,8 @@ std::vector<TensorType> resultTypesBySchema(const Model& model, const Graph& gra
   };
   const onnx::OpSchema* schema = std::ranges::all_of(node.inputs, isTyped) ? schemaOf(model, node) : nullptr;
   if (!schema || !schema->has_type_and_shape_inference_function()) return results;
+  // Its result is no tensor, and ONNX divides by its sizes unchecked.
+  if (node.is("SplitToSequence")) return results;
   try {
     onnx::NodeProto proto;
     store(graph, node, proto, Detail::Outline);

@@ -45,7 +45,7 @@ void inferAttention(Inference& call) {
   const Dim sharedHeads = call.unified(k[1], v[1], "the heads of the keys and of the values");
   const Dim total = call.unified(k[2], v[2], "the numbers of keys and of values");
   std::ignore = call.unified(q[3], k[3], "the sizes of a query and of a key");
-  call.require(sharedHeads != 0 && !differ(q[1] / sharedHeads * sharedHeads, q[1]),
+  call.require(sharedHeads != 0 && q[1] != 0 && !differ(q[1] / sharedHeads * sharedHeads, q[1]),
                "its query heads do not form groups");
   if (call.has(maskSlot)) {
     // The mask may be shorter than the keys.

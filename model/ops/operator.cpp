@@ -10,7 +10,7 @@ const Operators& allOperators() {
     for (const auto family :
          {activationOperators, arithmeticOperators, attentionOperators, convolutionOperators, generatorOperators,
           indexingOperators, normalizationOperators, poolingOperators, productOperators, recurrentOperators,
-          reductionOperators, resizeOperators, slicingOperators, viewOperators}) {
+          reductionOperators, resizeOperators, scatterOperators, slicingOperators, viewOperators}) {
       operators.append_range(family());
     }
     std::ranges::sort(operators, {}, &Operator::name);

@@ -54,6 +54,7 @@ Operators productOperators();
 Operators recurrentOperators();
 Operators reductionOperators();
 Operators resizeOperators();
+Operators scatterOperators();
 Operators slicingOperators();
 Operators viewOperators();
 
