@@ -10,13 +10,14 @@ using kernel::ceilDiv;
 using kernel::roundUp;
 
 constexpr std::int64_t floatBytes = sizeof(float);
-/// Each row of a tile takes a general register for its pointer.
-constexpr std::int64_t mostTileRows = 10;
+/// Rows a multiple of 4 KiB apart all fall into one set of the L1 cache, which has this many ways.
+constexpr std::int64_t mostTileRows = 8;
 constexpr std::int64_t mostTileVectors = 8;
 /// Multiply-adds in flight that keep two pipes of latency four busy.
 constexpr double pipelineDepth = 9;
 /// The share of a multiply-add's time that a tile loses for each vector of weights and each broadcast that it loads.
 constexpr double vectorLoadCost = 0.35;
+constexpr double farVectorLoadCost = 0.8;  ///< where two panels and the rows do not fit in L2 together
 constexpr double broadcastCost = 0.12;
 /// Less work than this is not worth handing to another thread.
 constexpr std::int64_t smallestTaskMacs = 60'000;
@@ -26,11 +27,14 @@ void chooseRegisterTile(Contraction& work, const Target& target) {
   double best = std::numeric_limits<double>::infinity();
   for (std::int64_t vectors = 1; vectors <= mostTileVectors; ++vectors) {
     for (std::int64_t rows = 1; rows <= std::min(mostTileRows, work.row.extent); ++rows) {
-      // Beside the sums stand a row of weights and one broadcast, or the reverse.
+      // Beside the sums stand a row of weights and one broadcast.
       if ((rows * vectors) + (rows == 1 ? 1 : vectors) + 1 > target.vectorRegisters) continue;
-      const double step = std::max(static_cast<double>(rows * vectors), pipelineDepth) +
-                          (vectorLoadCost * static_cast<double>(vectors)) + (broadcastCost * static_cast<double>(rows));
       const std::int64_t columns = vectors * target.vectorLanes;
+      const bool isFar = work.depthSize() * columns * floatBytes > target.l2Bytes / 4;
+      const double step = std::max(static_cast<double>(rows * vectors), pipelineDepth) +
+                          ((isFar ? farVectorLoadCost : vectorLoadCost) * static_cast<double>(vectors)) +
+                          (broadcastCost * static_cast<double>(rows));
+
       const double time =
           step * static_cast<double>(ceilDiv(work.row.extent, rows) * ceilDiv(work.column.extent, columns));
       if (time >= best) continue;
