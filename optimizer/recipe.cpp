@@ -27,6 +27,7 @@ RecipeJson jsonOf(const Option& option, const Option::Items& items) {
 
 std::string textOfScalar(const RecipeJson& value, std::string_view key) {
   if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return formatted("{}", value.get<double>());  // 2.0 is "2"
   if (value.is_number() || value.is_boolean()) return value.dump();
   throw badInput("{}: its value cannot be of type {}", key, value.type_name());
 }

@@ -42,7 +42,7 @@ class RecipeTest : public QObject {
 
   void readsWhatEditorsSave() {
     const Recipe recipe = recipeFromJson(
-        "\xef\xbb\xbf{\r\n// mine\r\n\"options\": {\"Fusion_Off\": \"GELU, batch_norm\", \"threads\": \"4\"},\r\n"
+        "\xef\xbb\xbf{\r\n// mine\r\n\"options\": {\"Fusion_Off\": \"GELU, batch_norm\", \"threads\": 4.0},\r\n"
         "\"version\": 1}\r\n");
     QVERIFY(recipe == (Recipe{.threads = 4, .fusionOff = {"batch-norm", "gelu"}}));
   }
