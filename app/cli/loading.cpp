@@ -2,43 +2,15 @@
 
 #include "app/cli/console.h"
 #include "app/cli/reports.h"
-#include "model/files.h"
 #include "model/inference.h"
 #include "model/onnx_file.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
-#include "optimizer/schedule.h"
 #include "profiler/inputs.h"
-#include "renderers/export.h"
+#include "renderers/dumps.h"
 
 namespace fusescope::cli {
-namespace {
-
-/// Calls `write` with a file in the debug folder, if the Recipe asks for this dump.
-void dump(const Recipe& recipe, std::string_view what, std::string_view extension,
-          const std::function<void(const std::filesystem::path&)>& write) {
-  if (!recipe.debugging.dumps.contains(what)) return;
-  const std::filesystem::path file =
-      std::filesystem::path(recipe.debugging.folder) / formatted("{}.{}", what, extension);
-  if (file.has_parent_path()) std::filesystem::create_directories(file.parent_path());
-  write(file);
-  log(Level::Info, "wrote " + file.string());
-}
-
-/// With every block open, and every cluster too if `openClusters`.
-void dumpView(const Recipe& recipe, std::string_view view, bool openClusters, const std::function<DiagramPtr()>& draw) {
-  dump(recipe, view, "svg", [&](const std::filesystem::path& file) {
-    const DiagramPtr diagram = draw();
-    Folds folds = Folds::allOpen(*diagram);
-    for (ItemId item = 0; item < std::ssize(diagram->items) && !openClusters; ++item) {
-      if (diagram->items[item].kind == Diagram::Kind::Cluster) folds.setOpen(*diagram, item, false);
-    }
-    exportPicture({diagram, folds}, file);
-  });
-}
-
-}  // namespace
 
 std::vector<Tensor> Loaded::firstSample() const { return samples.empty() ? std::vector<Tensor>{} : samples[0].inputs; }
 
@@ -54,10 +26,7 @@ Loaded load(const Arguments& arguments) {
       formatted("read {}: {}", loaded.file.string(), counted(std::ssize(loaded.model.graph->nodes), "node")));
   loaded.edited = applyEdits(loaded.model, loaded.recipe.edits);
   if (arguments.has("--inputs")) loaded.samples = readSamples(arguments.text("--inputs"), loaded.edited);
-
-  dumpView(loaded.recipe, "original", false, [&] { return diagramOf(loaded.model); });
-  dumpView(loaded.recipe, "optimized", false,
-           [&] { return diagramOf(rewrite(loaded.model, loaded.recipe).model, loaded.model); });
+  dumpModelViews(loaded.model, loaded.recipe);
   return loaded;
 }
 
@@ -65,11 +34,7 @@ Job planned(const Loaded& loaded, std::vector<Tensor> sample) {
   Job job = makeJob(loaded.file, loaded.model, loaded.recipe, std::move(sample));
   logDecisions(job.plan->decisions, loaded.model);
   log(Level::Info, formatted("planned {}", counted(std::ssize(job.plan->clusters), "cluster")));
-
-  const auto draw = [&] { return diagramOf(*job.plan, loaded.model); };
-  dumpView(loaded.recipe, "dfp", false, draw);
-  dumpView(loaded.recipe, "dfp-details", true, draw);
-  dump(loaded.recipe, "schedule", "txt", [&](const auto& file) { writeFile(file, toString(*job.plan->schedule)); });
+  dumpPlanViews(*job.plan, loaded.model, loaded.recipe);
   return job;
 }
 

@@ -1,6 +1,7 @@
 #include "ui/document/planner.h"
 
 #include "optimizer/rewrite/rewrite.h"
+#include "renderers/dumps.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -55,6 +56,8 @@ void Planner::requirePlan() {
       [file = m_document->file(), source = m_document->source(),
        recipe = m_document->recipeForRun()](const Monitor& monitor) {
         Job job = makeJob(file, source, recipe, {}, monitor.stop);
+        dumpModelViews(source, recipe);
+        dumpPlanViews(*job.plan, source, recipe);
         DiagramPtr diagram = diagramOf(*job.plan, source);
         return std::pair(std::move(job), std::move(diagram));
       },

@@ -1,0 +1,45 @@
+#include "renderers/dumps.h"
+
+#include "model/files.h"
+#include "optimizer/rewrite/rewrite.h"
+#include "optimizer/schedule.h"
+#include "renderers/export.h"
+
+namespace fusescope {
+namespace {
+
+/// Makes the folder if need be.
+std::filesystem::path fileInDebugFolder(const Recipe& recipe, const std::string& name) {
+  const std::filesystem::path folder = recipe.debugging.folder;
+  std::error_code error;
+  if (!folder.empty()) std::filesystem::create_directories(folder, error);
+  if (error) throw badInput("{}: cannot make the folder: {}", folder.string(), error.message());
+  return folder / name;
+}
+
+void dumpViewIfAsked(const Recipe& recipe, const std::string& view, const std::function<DiagramPtr()>& draw) {
+  if (!recipe.debugging.dumps.contains(view)) return;
+  const DiagramPtr diagram = draw();
+  Folds folds = Folds::allOpen(*diagram);
+  for (ItemId item = 0; item < std::ssize(diagram->items) && view != "dfp-details"; ++item) {
+    if (diagram->items[item].kind == Diagram::Kind::Cluster) folds.setOpen(*diagram, item, false);
+  }
+  exportPicture({diagram, folds}, fileInDebugFolder(recipe, view + ".svg"));
+}
+
+}  // namespace
+
+void dumpModelViews(const Model& original, const Recipe& recipe) {
+  dumpViewIfAsked(recipe, "original", [&] { return diagramOf(original); });
+  dumpViewIfAsked(recipe, "optimized", [&] { return diagramOf(rewrite(original, recipe).model, original); });
+}
+
+void dumpPlanViews(const Plan& plan, const Model& original, const Recipe& recipe) {
+  for (const char* view : {"dfp", "dfp-details"})
+    dumpViewIfAsked(recipe, view, [&] { return diagramOf(plan, original); });
+  if (recipe.debugging.dumps.contains("schedule")) {
+    writeFile(fileInDebugFolder(recipe, "schedule.txt"), toString(*plan.schedule));
+  }
+}
+
+}  // namespace fusescope
