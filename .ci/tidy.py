@@ -19,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+CLANG_TIDY = os.environ.get("CLANG_TIDY", "clang-tidy")
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fusescope" / "tidy"
 
 # QtTest calls slots, which cannot be static.
@@ -89,7 +90,7 @@ def with_headers(sources: list[Path]) -> list[Path]:
 def fingerprint(command: list[str], sources: list[Path]) -> str:
     """environment.yml stands for the libraries' headers."""
     files = [ROOT / ".clang-tidy", ROOT / "environment.yml", Path(__file__), *with_headers(sources)]
-    parts = [output_of("clang-tidy", "--version"), *command, *(f"{f}\0{f.read_text(errors='replace')}" for f in files)]
+    parts = [output_of(CLANG_TIDY, "--version"), *command, *(f"{f}\0{f.read_text(errors='replace')}" for f in files)]
     return hashlib.sha256("\0".join(parts).replace(str(ROOT), "").encode()).hexdigest()
 
 
@@ -125,7 +126,7 @@ def check(target: Target, sources: list[Path], reported: list[Path]) -> bool:
         # What moc writes is not ours to lint, so empty files do for it, and nothing has to be built first.
         for name in {name for source in sources for name in included_by(source) if name.endswith(".moc")}:
             Path(scratch, name).touch()
-        command = ["clang-tidy", *options, str(unity), "--", f"-I{scratch}", *flags]
+        command = [CLANG_TIDY, *options, str(unity), "--", f"-I{scratch}", *flags]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     findings = done.stdout.replace(f"{ROOT}/", "") if done.returncode else ""
     print(

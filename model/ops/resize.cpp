@@ -28,8 +28,8 @@ std::vector<AxisScale> scalesFromSizes(const Call& call, const Shape& from) {
   const Shape sizes = call.dims(3).value_or(Shape(from.size()));
   call.require(sizes.size() == from.size(), "it has {} sizes for {} axes", sizes.size(), from.size());
   const auto real = [](const Dim& size) { return static_cast<double>(size.number().value_or(1)); };
-  std::vector<AxisScale> scales;
-  for (std::size_t i = 0; i < from.size(); ++i) scales.push_back({sizes[i], real(sizes[i]) / real(from[i])});
+  std::vector<AxisScale> scales(from.size());
+  for (std::size_t i = 0; i < from.size(); ++i) scales[i] = {sizes[i], real(sizes[i]) / real(from[i])};
 
   const std::string policy = call.text("keep_aspect_ratio_policy", "stretch");
   if (policy == "stretch" || scales.empty()) return scales;

@@ -81,7 +81,7 @@ class GraphGrower {
     return name;
   }
 
-  Edge emit(const std::string& op, const std::vector<std::string>& inputs, const std::vector<Extents>& results) {
+  Edge addNode(const std::string& op, const std::vector<std::string>& inputs, const std::vector<Extents>& results) {
     std::vector<std::string> names;
     names.reserve(results.size());
     for (const Extents& extents : results)
@@ -94,9 +94,9 @@ class GraphGrower {
   }
 
   void activate(const Edge& x) {
-    emit(nameAmong({"Relu", "Relu", "Sigmoid", "Tanh", "Erf", "Neg", "Abs", "HardSwish", "LeakyRelu<alpha=0.1>",
-                    "Softplus", "Identity"}),
-         {x.name}, {x.extents});
+    addNode(nameAmong({"Relu", "Relu", "Sigmoid", "Tanh", "Erf", "Neg", "Abs", "HardSwish", "LeakyRelu<alpha=0.1>",
+                       "Softplus", "Identity"}),
+            {x.name}, {x.extents});
   }
 
   /// With another value of the same extents, which makes diamonds.
@@ -106,15 +106,15 @@ class GraphGrower {
                          [&](const Edge& e) { return e.extents == x.extents && e.name != x.name; });
     const Edge other = alike.empty() ? addInput(x.extents) : alike[below(alike.size())];
     // Scaled first, so that a value and its negation do not cancel.
-    const Edge scaled = emit("Mul", {other.name, weight({1}, 0.1, 0.5)}, {x.extents});
-    emit(nameAmong({"Add", "Add", "Sub", "Mul", "Max", "Min"}), {x.name, scaled.name}, {x.extents});
+    const Edge scaled = addNode("Mul", {other.name, weight({1}, 0.1, 0.5)}, {x.extents});
+    addNode(nameAmong({"Add", "Add", "Sub", "Mul", "Max", "Min"}), {x.name, scaled.name}, {x.extents});
   }
 
   void broadcast(const Edge& x) {
     Extents extents(x.extents.begin() + between(1, 3), x.extents.end());
     for (std::int64_t& extent : extents) extent = chance(2) ? 1 : extent;
     const char* op = nameAmong({"Add", "Sub", "Mul", "Div"});
-    emit(op, {x.name, weight(extents, 0.5, 1)}, {x.extents});
+    addNode(op, {x.name, weight(extents, 0.5, 1)}, {x.extents});
   }
 
   /// Kernel, stride and padding along both spatial axes; adds the sizes to `kernel` and to the output's `extents`.
@@ -140,16 +140,16 @@ class GraphGrower {
     kernel.insert(kernel.begin(), {extents[1], channels / groups});
     std::vector inputs{x.name, weight(kernel, spreadFor(elementCount(kernel) / kernel[0]))};
     if (!chance(3)) inputs.push_back(weight({extents[1]}));
-    emit(formatted("Conv<{}, group={}>", attributes, groups), inputs, {extents});
+    addNode(formatted("Conv<{}, group={}>", attributes, groups), inputs, {extents});
   }
 
   void upsample(const Edge& x) {
     const std::int64_t channels = oneOf({2, 5});
     const std::int64_t taps = oneOf({2, 3});
     const Extents extents{x.extents[0], channels, (2 * x.extents[2]) + taps - 2, (2 * x.extents[3]) + taps - 2};
-    emit("ConvTranspose<strides=[2,2]>",
-         {x.name, weight({x.extents[1], channels, taps, taps}, spreadFor(x.extents[1])), weight({channels})},
-         {extents});
+    addNode("ConvTranspose<strides=[2,2]>",
+            {x.name, weight({x.extents[1], channels, taps, taps}, spreadFor(x.extents[1])), weight({channels})},
+            {extents});
   }
 
   void pool(const Edge& x) {
@@ -157,7 +157,7 @@ class GraphGrower {
     Extents extents{x.extents[0], x.extents[1]};
     const std::string attributes = window(x, kernel, extents);
     const char* op = nameAmong({"MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "});
-    emit(op + attributes + ">", {x.name}, {extents});
+    addNode(op + attributes + ">", {x.name}, {extents});
   }
 
   static double spreadFor(std::int64_t terms) { return std::sqrt(3 / static_cast<double>(terms)); }
@@ -165,16 +165,17 @@ class GraphGrower {
   void multiply(const Edge& x) {
     Extents extents = x.extents;
     if (chance(3) && extents[2] < 32) {
-      const Edge bounded = emit("Tanh", {x.name}, {extents});
+      const Edge bounded = addNode("Tanh", {x.name}, {extents});
       const Edge turned =
-          emit("Transpose<perm=[0,1,3,2]>", {bounded.name}, {{extents[0], extents[1], extents[3], extents[2]}});
-      const Edge scaled = emit("Mul", {bounded.name, weight({1}, 0, 1 / static_cast<double>(extents[3]))}, {extents});
+          addNode("Transpose<perm=[0,1,3,2]>", {bounded.name}, {{extents[0], extents[1], extents[3], extents[2]}});
+      const Edge scaled =
+          addNode("Mul", {bounded.name, weight({1}, 0, 1 / static_cast<double>(extents[3]))}, {extents});
       extents[3] = extents[2];
-      emit("MatMul", {scaled.name, turned.name}, {extents});
+      addNode("MatMul", {scaled.name, turned.name}, {extents});
       return;
     }
     extents[3] = oneOf({1, 6, 16, 35});
-    emit("MatMul", {x.name, weight({x.extents[3], extents[3]}, spreadFor(x.extents[3]))}, {extents});
+    addNode("MatMul", {x.name, weight({x.extents[3], extents[3]}, spreadFor(x.extents[3]))}, {extents});
   }
 
   /// Often put back against its source, as in a gate or a normalization.
@@ -184,19 +185,21 @@ class GraphGrower {
     Extents extents = x.extents;
     for (const std::int64_t axis : axes) extents[axis] = 1;
     const char* op = nameAmong({"ReduceMean", "ReduceMean", "ReduceMax", "ReduceMin"});
-    const Edge reduced = emit(op, {x.name, integers(axes)}, {extents});
-    if (chance(2)) emit("Add", {x.name, reduced.name}, {x.extents});
+    const Edge reduced = addNode(op, {x.name, integers(axes)}, {extents});
+    if (chance(2)) addNode("Add", {x.name, reduced.name}, {x.extents});
   }
 
   void normalize(const Edge& x) {
     const Extents channels{x.extents[1]};
     const Extents row{x.extents[3]};
     switch (below(3)) {
-      case 0: emit(formatted("Softmax<axis={}>", between(1, 3)), {x.name}, {x.extents}); break;
-      case 1: emit("LayerNormalization<epsilon=0.1>", {x.name, weight(row, 0.5, 1), weight(row)}, {x.extents}); break;
+      case 0: addNode(formatted("Softmax<axis={}>", between(1, 3)), {x.name}, {x.extents}); break;
+      case 1:
+        addNode("LayerNormalization<epsilon=0.1>", {x.name, weight(row, 0.5, 1), weight(row)}, {x.extents});
+        break;
       default:
-        emit("BatchNormalization",
-             {x.name, weight(channels), weight(channels), weight(channels), weight(channels, 0.5, 1)}, {x.extents});
+        addNode("BatchNormalization",
+                {x.name, weight(channels), weight(channels), weight(channels), weight(channels, 0.5, 1)}, {x.extents});
     }
   }
 
@@ -205,7 +208,7 @@ class GraphGrower {
     const Extents& permutation = choices[below(choices.size())];
     Extents extents;
     for (const std::int64_t axis : permutation) extents.push_back(x.extents[axis]);
-    emit(formatted("Transpose<perm={}>", toString(permutation)), {x.name}, {extents});
+    addNode(formatted("Transpose<perm={}>", toString(permutation)), {x.name}, {extents});
   }
 
   /// Moves a factor from one axis to another.
@@ -215,7 +218,7 @@ class GraphGrower {
     const std::int64_t factor = std::gcd(extents[from], oneOf({6, 10, 21, 0}));
     extents[from] /= factor;
     extents[between(1, 3)] *= factor;
-    emit("Reshape", {x.name, integers(extents)}, {extents});
+    addNode("Reshape", {x.name, integers(extents)}, {extents});
   }
 
   void slice(const Edge& x) {
@@ -225,8 +228,8 @@ class GraphGrower {
     const std::int64_t start = step > 0 ? between(0, size / 2) : between(size / 2, size - 1);
     Extents extents = x.extents;
     extents[axis] = step > 0 ? (size - start + step - 1) / step : start + 1;
-    emit("Slice", {x.name, integers({start}), integers({step * 1'000'000}), integers({axis}), integers({step})},
-         {extents});
+    addNode("Slice", {x.name, integers({start}), integers({step * 1'000'000}), integers({axis}), integers({step})},
+            {extents});
   }
 
   void split(const Edge& x) {
@@ -235,7 +238,7 @@ class GraphGrower {
     std::vector parts{x.extents, x.extents};
     parts[0][axis] = between(1, x.extents[axis] - 1);
     parts[1][axis] -= parts[0][axis];
-    emit(formatted("Split<axis={}>", axis), {x.name, integers({parts[0][axis], parts[1][axis]})}, parts);
+    addNode(formatted("Split<axis={}>", axis), {x.name, integers({parts[0][axis], parts[1][axis]})}, parts);
   }
 
   void concat(const Edge& x) {
@@ -249,14 +252,14 @@ class GraphGrower {
       inputs.push_back(edge.name);
       extents[axis] += edge.extents[axis];
     }
-    emit(formatted("Concat<axis={}>", axis), inputs, {extents});
+    addNode(formatted("Concat<axis={}>", axis), inputs, {extents});
   }
 
   void pad(const Edge& x) {
     const Extents pads{0, 0, between(0, 2), between(0, 2), 0, 0, between(0, 1), between(0, 1)};
     Extents extents = x.extents;
     for (const std::size_t axis : {2, 3}) extents[axis] += pads[axis] + pads[axis + 4];
-    emit(chance(3) ? R"(Pad<mode="edge">)" : "Pad", {x.name, integers(pads)}, {extents});
+    addNode(chance(3) ? R"(Pad<mode="edge">)" : "Pad", {x.name, integers(pads)}, {extents});
   }
 
   std::mt19937_64 m_engine;
