@@ -15,6 +15,7 @@ class ScratchFolder {
   [[nodiscard]] std::filesystem::path operator/(const std::string& name) const { return path() / name; }
 
   /// Writes the model here, and returns its file.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): it is also called only to write
   std::filesystem::path saved(const Model& model, const std::string& name = "model.onnx") const {
     writeModel(model, path() / name);
     return path() / name;
