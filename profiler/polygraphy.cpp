@@ -19,6 +19,7 @@ std::vector<std::vector<NamedTensor>> readPolygraphyInputs(const std::filesystem
     return true;
   };
   const Json iterations = Json::parse(MappedFile(file).text(), limitNesting, /*allow_exceptions=*/false);
+  if (iterations.is_discarded()) throw malformed("it is not valid JSON");
   if (!iterations.is_array() || iterations.empty()) throw malformed("it is not a JSON list of iterations");
 
   std::vector<std::vector<NamedTensor>> samples;
