@@ -102,6 +102,7 @@ def toolchain_flags(compiler: str) -> list[str]:
     return [
         f"--gcc-install-dir={installation}",
         f"-idirafter{sys.prefix}/include",
+        f"-idirafter{installation}/include",  # omp.h
         *([f"--sysroot={sysroot}"] if sysroot else []),
     ]
 

@@ -7,8 +7,6 @@
 #include <llvm/Support/DynamicLibrary.h>
 #include <llvm/Support/Memory.h>
 
-#include <bit>
-
 #include "model/error.h"
 
 namespace fusescope::cpu {
@@ -60,7 +58,7 @@ struct LoadedObject {
   ~LoadedObject() {
     if (debugger) debugger->notifyFreeingObject(key());
   }
-  [[nodiscard]] llvm::JITEventListener::ObjectKey key() const { return std::bit_cast<std::uintptr_t>(this); }
+  [[nodiscard]] llvm::JITEventListener::ObjectKey key() const { return reinterpret_cast<std::uintptr_t>(this); }
 };
 
 }  // namespace
@@ -76,7 +74,7 @@ std::shared_ptr<const KernelEntry> loadObject(const std::string& object, const s
   const auto sections = linker.loadObject(**file);
   if (!linker.hasError()) linker.finalizeWithMemoryManagerLocking();
   if (linker.hasError()) throw internalError("cannot load a compiled kernel: {}", linker.getErrorString().str());
-  loaded->entry = std::bit_cast<KernelEntry>(linker.getSymbolLocalAddress(symbol));
+  loaded->entry = reinterpret_cast<KernelEntry>(linker.getSymbolLocalAddress(symbol));
   if (!loaded->entry) throw internalError("a compiled kernel lacks its entry, {}", symbol);
   if (announce) {
     loaded->debugger = llvm::JITEventListener::createGDBRegistrationListener();

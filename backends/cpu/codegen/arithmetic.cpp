@@ -9,7 +9,6 @@ namespace fusescope::cpu {
 
 using kernel::Op;
 using llvm::Value;
-namespace Intrinsic = llvm::Intrinsic;
 
 namespace {
 
@@ -87,7 +86,7 @@ Value* Arithmetic::cast(ElementType from, ElementType to, Value* value) {
   }
   if (!isFloat(from)) return m_ir.CreateIntCast(value, type, isSignedInteger(from));
   // Saturates at 64 bits, where a plain conversion would be undefined, and wraps from there as integers do.
-  const auto convert = to == ElementType::UInt64 ? Intrinsic::fptoui_sat : Intrinsic::fptosi_sat;
+  const auto convert = to == ElementType::UInt64 ? llvm::Intrinsic::fptoui_sat : llvm::Intrinsic::fptosi_sat;
   return m_ir.CreateTrunc(m_ir.CreateIntrinsic(shapedLike(value, m_ir.getInt64Ty()), convert, {value}), type);
 }
 
@@ -97,26 +96,26 @@ Value* Arithmetic::apply(Op op, ElementType type, Value* a, Value* b) {
 
 Value* Arithmetic::applyToFloats(Op op, Value* a, Value* b) {
   const bool isSingle = a->getType()->getScalarType()->isFloatTy();
-  const auto call = [&](Intrinsic::ID id) { return m_ir.CreateUnaryIntrinsic(id, a); };
+  const auto call = [&](llvm::Intrinsic::ID id) { return m_ir.CreateUnaryIntrinsic(id, a); };
   switch (op) {
     case Op::Neg: return m_ir.CreateFNeg(a);
-    case Op::Abs: return call(Intrinsic::fabs);
-    case Op::Sqrt: return call(Intrinsic::sqrt);
-    case Op::Exp: return isSingle ? emitExp(m_ir, a) : call(Intrinsic::exp);
-    case Op::Log: return call(Intrinsic::log);
-    case Op::Tanh: return isSingle ? emitTanh(m_ir, a) : call(Intrinsic::tanh);
+    case Op::Abs: return call(llvm::Intrinsic::fabs);
+    case Op::Sqrt: return call(llvm::Intrinsic::sqrt);
+    case Op::Exp: return isSingle ? emitExp(m_ir, a) : call(llvm::Intrinsic::exp);
+    case Op::Log: return call(llvm::Intrinsic::log);
+    case Op::Tanh: return isSingle ? emitTanh(m_ir, a) : call(llvm::Intrinsic::tanh);
     case Op::Erf: return isSingle ? emitErf(m_ir, a) : callForEachLane("erf", a);
-    case Op::Sin: return call(Intrinsic::sin);
-    case Op::Cos: return call(Intrinsic::cos);
-    case Op::Floor: return call(Intrinsic::floor);
-    case Op::Ceil: return call(Intrinsic::ceil);
-    case Op::Round: return call(Intrinsic::roundeven);
+    case Op::Sin: return call(llvm::Intrinsic::sin);
+    case Op::Cos: return call(llvm::Intrinsic::cos);
+    case Op::Floor: return call(llvm::Intrinsic::floor);
+    case Op::Ceil: return call(llvm::Intrinsic::ceil);
+    case Op::Round: return call(llvm::Intrinsic::roundeven);
     case Op::Add: return m_ir.CreateFAdd(a, b);
     case Op::Sub: return m_ir.CreateFSub(a, b);
     case Op::Mul: return m_ir.CreateFMul(a, b);
     case Op::Div: return m_ir.CreateFDiv(a, b);
     case Op::Rem: return m_ir.CreateFRem(a, b);
-    case Op::Pow: return m_ir.CreateBinaryIntrinsic(Intrinsic::pow, a, b);
+    case Op::Pow: return m_ir.CreateBinaryIntrinsic(llvm::Intrinsic::pow, a, b);
     case Op::Min:
     case Op::Max: return extreme(op == Op::Max, a, b);
     case Op::Equal: return m_ir.CreateFCmpOEQ(a, b);
@@ -130,7 +129,7 @@ Value* Arithmetic::applyToIntegers(Op op, ElementType type, Value* a, Value* b) 
   const bool isSigned = isSignedInteger(type);
   switch (op) {
     case Op::Neg: return m_ir.CreateNeg(a);
-    case Op::Abs: return isSigned ? m_ir.CreateBinaryIntrinsic(Intrinsic::abs, a, m_ir.getFalse()) : a;
+    case Op::Abs: return isSigned ? m_ir.CreateBinaryIntrinsic(llvm::Intrinsic::abs, a, m_ir.getFalse()) : a;
     case Op::Not: return m_ir.CreateNot(a);
     case Op::Floor:
     case Op::Ceil:
@@ -140,8 +139,8 @@ Value* Arithmetic::applyToIntegers(Op op, ElementType type, Value* a, Value* b) 
     case Op::Mul: return m_ir.CreateMul(a, b);
     case Op::Div:
     case Op::Rem: return divide(op, isSigned, a, b);
-    case Op::Min: return m_ir.CreateBinaryIntrinsic(isSigned ? Intrinsic::smin : Intrinsic::umin, a, b);
-    case Op::Max: return m_ir.CreateBinaryIntrinsic(isSigned ? Intrinsic::smax : Intrinsic::umax, a, b);
+    case Op::Min: return m_ir.CreateBinaryIntrinsic(isSigned ? llvm::Intrinsic::smin : llvm::Intrinsic::umin, a, b);
+    case Op::Max: return m_ir.CreateBinaryIntrinsic(isSigned ? llvm::Intrinsic::smax : llvm::Intrinsic::umax, a, b);
     case Op::And: return m_ir.CreateAnd(a, b);
     case Op::Or: return m_ir.CreateOr(a, b);
     case Op::Xor: return m_ir.CreateXor(a, b);

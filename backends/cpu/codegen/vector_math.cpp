@@ -37,7 +37,7 @@ Value* sigmoidCurve(llvm::IRBuilder<>& ir, Value* x, double limit, std::span<con
 Value* emitExp(llvm::IRBuilder<>& ir, Value* x) {
   constexpr std::array series{1.0, 1.0, 0.499999934, 0.166665201, 0.0416683942, 0.00836878066, 0.0013814467};
   constexpr double rounder = 0x1.8p23;     // adding it rounds to an integer, which is left in the low bits
-  constexpr double ln2High = 0x1.62e4p-1;  // short enough that n times it is exact
+  constexpr double ln2High = 355.0 / 512;  // short enough that n times it is exact
   constexpr double least = -87.33654;
   constexpr double greatest = 88.72283;
   constexpr int mantissaBits = 23;
