@@ -23,7 +23,7 @@ constexpr std::int64_t fewestColumns = 4;
 constexpr std::int64_t shortestGuardedRun = 16;
 
 /// The Load that an operand is or guards.
-const Expr& loadIn(const Expr& operand) { return operand->op == Op::Guard ? operand->operands[0] : operand; }
+Expr loadIn(const Expr& operand) { return operand->op == Op::Guard ? operand->operands[0] : operand; }
 
 bool isAffineLoad(const Expr& expr) {
   return expr->op == Op::Load && std::ranges::all_of(expr->indices, &Index::isAffine);
@@ -127,7 +127,7 @@ bool streamsLeft(const Draft& draft, const Expr& left, std::vector<kernel::Varia
 
 /// A Load of a new stage that holds all that `operand` reads, padding included.
 Expr copyOperand(Draft& draft, const Expr& operand, NodeId node) {
-  const Expr& load = loadIn(operand);
+  const Expr load = loadIn(operand);
   Extents extents;
   Point shifted;
   Point source;

@@ -77,10 +77,11 @@ class EpilogueSearch {
       const std::string reader = stage.node == none ? m_draft.label(id) : m_draft.graph.nodes[stage.node].label();
       return std::unexpected(formatted("{} {}", reader, cause));
     };
-    if (!m_draft.mayJoin(epilogues, m_product, id)) return refuse("is another node");
-    if (stage.concatenation) return refuse("needs it in memory");
+    const std::string result = m_draft.label(m_best.stages.back());
+if (!m_draft.mayJoin(epilogues, m_product, id)) return refuse("is another node");
+    if (stage.concatenation) return refuse(formatted("needs {} in memory", result));
     if (!m_draft.runsItsBody(id) || contains(stage.body, kernel::Op::Reduce)) {
-      return refuse("needs many of its elements at once");
+      return refuse(formatted("needs many elements of {} at once", result));
     }
     if (m_draft.notes[id].kernel != none) return refuse("is fused with its other input");
     if (m_members.size() == longestEpilogue) return refuse("would make the kernel too long");
@@ -94,7 +95,7 @@ class EpilogueSearch {
     });
     const std::int64_t size = elementCount(m_draft.stage(m_product).extents);
     if (addresses.size() != 1 || !visitsEachOnce(*addresses.begin(), stage.extents, size)) {
-      return refuse("does not read it element by element");
+      return refuse(formatted("does not read {} element by element", result));
     }
     return Member{value, *addresses.begin()};
   }
