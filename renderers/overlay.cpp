@@ -22,8 +22,7 @@ Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds)
 }
 
 Series memorySeries(const Plan& plan) {
-  // These are the very bytes that a run takes, not an estimate of them.
-  Series series{.title = "Memory", .unit = Series::Unit::Bytes, .source = Series::Source::Measured};
+  Series series{.title = "Memory", .unit = Series::Unit::Bytes, .source = Series::Source::Counted};
   for (int cluster = 0; cluster < std::ssize(plan.clusters); ++cluster) {
     series.figures.push_back(
         {static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins, cluster});

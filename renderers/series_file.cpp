@@ -118,16 +118,19 @@ class SeriesReader {
     return badInput("'{}', line {}: {}", m_file.string(), row.line, shortened(cause, 200).toStdString());
   }
 
-  /// The separator and the column with which most rows name a node. Bare numbers, which may be paths, come last.
+  /// The separator and the column with which most rows name a node. A bare number may be a path, but counts for little,
+  /// and in the last column for nothing.
   void findTable(const QString& text) {
     std::int64_t best = 0;
     for (const QChar separator : {u'\t', u';', u',', u'|'}) {
       std::vector<CsvRow> rows = splitRows(text, separator);
       std::map<qsizetype, std::int64_t> scores;
       for (const CsvRow& row : rows) {
-        for (qsizetype column = 0; column + 1 < row.fields.size(); ++column) {
+        for (qsizetype column = 0; row.fields.size() > 1 && column < row.fields.size(); ++column) {
           const QString& field = row.fields[column];
-          if (m_nodes.contains(field)) scores[column] += field.front().isDigit() ? 1 : std::ssize(rows);
+          if (!m_nodes.contains(field)) continue;
+          const bool isLast = column + 1 == row.fields.size();
+          scores[column] += !field.front().isDigit() ? std::ssize(rows) : isLast ? 0 : 1;
         }
       }
       const auto top = std::ranges::max_element(scores, {}, [](const auto& score) { return score.second; });
@@ -137,22 +140,26 @@ class SeriesReader {
       m_rows = std::move(rows);
     }
     if (best == 0)
-      throw badInput("'{}': no row has the name of one of the model's nodes and then a number", m_file.string());
+      throw badInput("'{}': no row has the name of one of the model's nodes beside a number", m_file.string());
   }
 
-  /// The first after the names that holds a number, and whether it has decimal commas.
+  /// The first column of numbers after the names, or else before them; and whether it has decimal commas.
   void findValueColumn() {
-    static const QRegularExpression numeric(R"([-+−(]?[.,]?\d.*)");
+    static const QRegularExpression numeric(R"(^[-+−(]?[.,]?\d)");
     static const QRegularExpression decimalComma(R"(,(\d{1,2}|\d{4,})($|[eE%])|^[-+]?0,|\.\d{3},)");
     auto known = m_rows | std::views::filter(
                               [&](const CsvRow& row) { return m_nodes.contains(row.fields.value(m_nameColumn)); });
-    m_valueColumn = std::numeric_limits<qsizetype>::max();
+    std::map<qsizetype, int> balance;  // numbers, less words
     for (const CsvRow& row : known) {
-      const qsizetype column = row.fields.indexOf(numeric, m_nameColumn + 1);
-      if (column >= 0) m_valueColumn = std::min(m_valueColumn, column);
+      for (qsizetype column = 0; column < row.fields.size(); ++column) {
+        const QString& cell = row.fields[column];
+        if (column != m_nameColumn && !isBlank(cell)) balance[column] += cell.contains(numeric) ? 1 : -1;
+      }
     }
-    if (m_valueColumn == std::numeric_limits<qsizetype>::max())
-      throw fault(known.front(), "no number follows the node's name");
+    std::erase_if(balance, [](const auto& column) { return column.second < 0; });
+    if (balance.empty()) throw fault(known.front(), "there is no number beside the node's name");
+    const auto after = balance.upper_bound(m_nameColumn);
+    m_valueColumn = (after == balance.end() ? std::prev(after) : after)->first;
     m_hasDecimalCommas = std::ranges::any_of(
         known, [&](const CsvRow& row) { return row.fields.value(m_valueColumn).contains(decimalComma); });
     m_hasDecimalPoints = !m_hasDecimalCommas && std::ranges::any_of(known, [&](const CsvRow& row) {

@@ -15,6 +15,16 @@ constexpr int mostScheduleRows = 8;
 
 QString scheduleRow(std::string_view key, const QString& value) { return printable(key, 28) + u'\t' + value; }
 
+/// "Gather + … + Softmax", where all the operators would be too long.
+QString clusterTitle(const Cluster& cluster) {
+  QStringList operators = printable(cluster.summary, longestName).split(" + ");
+  while (operators.size() > 3 && operators.join(" + ").size() > longestLabel) {
+    operators.removeAt(operators.size() - 2);
+    operators[operators.size() - 2] = "…";
+  }
+  return shortened(operators.join(" + "), longestLine);
+}
+
 /// A line that starts with a tab is a heading.
 QStringList scheduleLines(const Cluster& cluster) {
   QStringList lines;
@@ -24,13 +34,14 @@ QStringList scheduleLines(const Cluster& cluster) {
     if (std::ssize(rows) > mostScheduleRows) lines += QStringLiteral("and %1 more").arg(rows.size() - mostScheduleRows);
   };
   section("Loops", cluster.loops, [&](const Cluster::Loop& loop) {
-    const QString extent = QString::number(loop.extent);
+    const QString extent = QString::fromStdString(formatInteger(loop.extent));
     const bool isTiled = loop.tile > 0 && loop.tile < loop.extent;
     lines += scheduleRow(loop.name, isTiled ? extent + " in tiles of " + QString::number(loop.tile) : extent);
   });
   section("Buffers", cluster.buffers, [&](const Cluster::Buffer& buffer) {
     const QString bytes = QString::fromStdString(formatBytes(static_cast<double>(buffer.bytes)));
-    lines += scheduleRow(buffer.name, dimensionsOf(buffer.extents) + " · " + bytes);
+    lines += scheduleRow(shortValueName(printable(buffer.name, longestName)).toStdString(),
+                         dimensionsOf(buffer.extents) + " · " + bytes);
     if (!buffer.tile.empty()) lines += scheduleRow("    tile", dimensionsOf(buffer.tile));
     if (std::ranges::any_of(buffer.halo, [](std::int64_t halo) { return halo != 0; })) {
       lines += scheduleRow("    halo", printable(toString(buffer.halo)));
@@ -95,8 +106,8 @@ class PlanBuilder {
     });
     Diagram::Item item{.kind = Diagram::Kind::Cluster,
                        .children = m_draft.addBlocks(groupMembers(members, Modules(), "Nodes"), leaves),
-                       .title = printable(cluster.summary),
-                       .subtitle = printable(cluster.name, 28),
+                       .title = clusterTitle(cluster),
+                       .subtitle = shortValueName(printable(cluster.name, longestName)),
                        .name = printable(cluster.name, longestName),
                        .family = m_draft[chief].family,
                        .cluster = index,

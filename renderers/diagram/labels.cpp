@@ -69,6 +69,15 @@ QString printable(std::string_view text, int longest) {
   return result;
 }
 
+QString shortValueName(QString name) {
+  constexpr int longest = 24;
+  constexpr QStringView suffix = u"_output_0";
+  if (name.endsWith(suffix)) name.chop(suffix.size());
+  while (name.startsWith(u'/') || (name.size() > longest && name.contains(u'/')))
+    name.remove(0, name.indexOf(u'/') + 1);
+  return name.isEmpty() ? QStringLiteral("(no name)") : shortened(name, longest);
+}
+
 QString dimensionsOf(const Extents& extents) {
   if (extents.empty()) return QStringLiteral("scalar");
   return printable(joined(extents, "×", [](std::int64_t extent) { return std::to_string(extent); }));
@@ -91,7 +100,9 @@ QStringList constantLines(std::span<const Value* const> constants) {
 
 QString countsLine(std::int64_t macs, std::int64_t parameters) {
   std::string line = macs > 0 ? formatCount(static_cast<double>(macs)) + " MACs" : "";
-  if (parameters > 0) line += (line.empty() ? "" : " · ") + formatCount(static_cast<double>(parameters)) + " params";
+  if (parameters > 0)
+    line += (line.empty() ? "" : " · ") + formatCount(static_cast<double>(parameters)) +
+            (parameters > 1 ? " params" : " param");
   return QString::fromStdString(line);
 }
 

@@ -21,6 +21,9 @@ constexpr int longestName = 1000;
 QString printable(std::string_view text, int longest = longestLabel);
 QString shortened(const QString& text, int longest);
 
+/// The end of a name, which tells most: "layer.3/output/Add" of "/encoder/layer.3/output/Add_output_0".
+QString shortValueName(QString name);
+
 /// "64×3×7×7", or "scalar"
 QString dimensionsOf(const Extents& extents);
 

@@ -27,7 +27,7 @@ class DotGraph {
     declare(AGRAPH, "splines", "none");
     declare(AGRAPH, "nodesep", inches(Layers::spacing / scale));
     declare(AGRAPH, "mclimit", "0.5");
-    declare(AGRAPH, "nslimit", "4");
+    declare(AGRAPH, "nslimit", "12");
     declare(AGNODE, "shape", "box");
     declare(AGNODE, "label", "");
     declare(AGNODE, "fixedsize", "true");

@@ -65,7 +65,7 @@ class Placer {
     const Slot& to = m_slots[edge.to];
 
     const int lanes = static_cast<int>(from.kind == Slot::Kind::Lane) + static_cast<int>(to.kind == Slot::Kind::Lane);
-    return lanes == 2 ? 16 : lanes == 1 ? 2 : 8;
+    return lanes == 1 ? 1 : 16;
   }
 
   void arrangeAcross(RowArranger& arranger) {
@@ -75,6 +75,14 @@ class Placer {
     }
     for (const Piece::Edge& edge : m_edges) layers.edges.push_back({edge.from, edge.to, weightOf(edge)});
     for (auto [slot, x] : std::views::zip(m_slots, arranger.arrange(layers))) slot.x = x;
+
+    // Lanes keep to the right in every block, so that a skip connection does not change sides as it enters one.
+    double lean = 0;
+    for (const Piece::Edge& edge : m_edges) {
+      const bool leavesLane = m_slots[edge.from].kind == Slot::Kind::Lane && m_slots[edge.to].item != none;
+      if (leavesLane) lean += m_slots[edge.from].x - m_slots[edge.to].x;
+    }
+    for (Slot& slot : m_slots) slot.x *= lean < 0 ? -1 : 1;
 
     // The spine goes through the port nearest the middle, or else through the last child.
     std::vector<double> ports;

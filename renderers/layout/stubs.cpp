@@ -14,20 +14,10 @@ struct StubTally {
   int uses = 0;
 };
 
-/// The end of a name tells most: "layer.3/output/Add" of "/encoder/layer.3/output/Add_output_0".
-QString stubName(const Diagram::Signal& signal) {
-  constexpr qsizetype longest = 24;
-  QString name = signal.name;
-  if (name.endsWith(u"_output_0")) name.chop(9);
-  while (name.startsWith(u'/') || (name.size() > longest && name.contains(u'/')))
-    name.remove(0, name.indexOf(u'/') + 1);
-  return name.isEmpty() ? QStringLiteral("(no name)") : shortened(name, longest);
-}
-
 std::unordered_map<ItemId, Stub> labelled(const Diagram& diagram, std::unordered_map<ItemId, StubTally> tallies) {
   std::unordered_map<ItemId, Stub> stubs;
   for (auto& [card, tally] : tallies) {
-    QString& text = tally.stub.text = stubName(diagram.tensors[tally.stub.signal]);
+    QString& text = tally.stub.text = shortValueName(diagram.tensors[tally.stub.signal].name);
     if (tally.tensors > 1) text += QString::fromStdString(" and " + formatInteger(tally.tensors - 1) + " more");
     if (tally.uses > 0) text += QString::fromStdString(" · " + counted(tally.uses, "use"));
     stubs.emplace(card, std::move(tally.stub));

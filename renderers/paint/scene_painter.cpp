@@ -3,20 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "renderers/paint/painting.h"
+
 namespace fusescope {
 namespace {
 
-using Share = Emphasis::Share;
-
-// The zoom from which each detail is painted.
-constexpr double zoomForWires = 0.08;
-constexpr double zoomForTitles = 0.3;
-constexpr double zoomForDetails = 0.48;
 /// An open block that is narrower or lower than this on the screen is painted as one patch.
 constexpr double fewestPixelsToEnter = 9;
 constexpr double regionRadius = 10;
-
-Share shareOf(const std::vector<Share>& shares, ItemId item) { return shares.empty() ? Share::None : shares[item]; }
 
 struct CardColors {
   QColor fill;
@@ -25,15 +19,9 @@ struct CardColors {
   QColor detail;
 };
 
-class ScenePainter {
+class ScenePainter : Painting {
  public:
-  ScenePainter(Surface& surface, const Scene& scene, const QRectF& area, const Look& look)
-      : m_surface(surface),
-        m_scene(scene),
-        m_diagram(*scene.diagram),
-        m_area(area),
-        m_look(look),
-        m_theme(look.theme) {}
+  explicit ScenePainter(const Painting& painting) : Painting(painting) {}
 
   /// Recurses once for each level of blocks.
   void paintContents(ItemId block, int depth) {
@@ -47,71 +35,10 @@ class ScenePainter {
         paintCard(child);
       }
     }
-    if (m_look.zoom < zoomForWires) return;
-    for (const bool lit : {false, true}) {  // those that are lit go on top
-      for (const Scene::Wire& wire : m_scene.wiresIn(block)) {
-        if (wire.bounds().intersects(m_area) && isLit(wire) == lit) paintWire(wire, lit);
-      }
-    }
-
-    for (const Scene::Tag& tag : m_scene.tagsIn(block)) {
-      if (tag.rect.intersects(m_area)) paintTag(tag);
-    }
+    if (m_look.zoom >= zoomForWires) paintWires(*this, block);
   }
 
  private:
-  [[nodiscard]] bool isDimmed(ItemId item) const {
-    return !m_look.emphasis.traced.empty() && m_look.emphasis.traced[item] == Share::None;
-  }
-  [[nodiscard]] QColor faded(const QColor& color, bool isDimmed) const {
-    return isDimmed && color.isValid() ? mixed(color, m_theme.canvas, 0.72) : color;
-  }
-
-  /// A wire is lit if its value leaves or enters a selected card.
-  [[nodiscard]] bool isLit(const Scene::Wire& wire) const {
-    if (m_look.emphasis.selected.empty()) return false;
-    const auto isSelected = [&](ItemId card) { return m_look.emphasis.selected[card] != Share::None; };
-    if (isSelected(m_scene.folds.shownFor(m_diagram, m_diagram.tensors[wire.signal].producer))) return true;
-    return wire.target != none && wire.hasArrow && isSelected(wire.target);
-  }
-
-  void paintWire(const Scene::Wire& wire, bool lit) {
-    const bool dimmed =
-        isDimmed(m_diagram.tensors[wire.signal].producer) || (wire.target != none && isDimmed(wire.target));
-    const QColor color = faded(lit ? m_theme.accent : m_theme.wire, dimmed);
-    const bool showsArrow = wire.hasArrow && m_look.zoom >= zoomForTitles;
-    const QPointF end = wire.to - QPointF(0, showsArrow ? metrics::arrowLength - 1 : 0);
-    m_surface.wire(wire.from, wire.bend, end, {color});
-    if (!showsArrow) return;
-    const double back = -metrics::arrowLength;
-    m_surface.triangle(std::array{wire.to, wire.to + QPointF(-3.2, back), wire.to + QPointF(3.2, back)}, color);
-  }
-
-  void paintTag(const Scene::Tag& tag) {
-    const bool lit = shareOf(m_look.emphasis.selected, tag.card) != Share::None ||
-                     (tag.farEnd != none &&
-                      shareOf(m_look.emphasis.selected, m_diagram.tensors[tag.signal].producer) != Share::None);
-    const auto tone = [&](const QColor& plain) {
-      return faded(tag.isBackward ? m_theme.danger : lit ? m_theme.accent : plain, isDimmed(tag.card));
-    };
-    const QPointF middle = tag.rect.center();
-    if (tag.kind != Scene::Tag::Kind::Shape) {
-      m_surface.box(tag.rect, tag.rect.height() / 2, {}, {tone(m_theme.outline)});
-      if (m_look.zoom < zoomForTitles) return;
-      const QPointF tip(tag.kind == Scene::Tag::Kind::StubIn ? tag.rect.right() + metrics::stubGap : tag.rect.left(),
-                        middle.y());
-      const double back = -metrics::arrowLength;
-      m_surface.box({tip.x() - metrics::stubGap, tip.y() - 0.5, metrics::stubGap + back + 1, 1}, 0, tone(m_theme.wire),
-                    {});
-      m_surface.triangle(std::array{tip, tip + QPointF(back, -3.2), tip + QPointF(back, 3.2)}, tone(m_theme.wire));
-    } else if (m_look.zoom < zoomForDetails) {  // the gap that the shape has in its wire is closed
-      m_surface.wire({middle.x(), tag.rect.top()}, tag.rect.top(), {middle.x(), tag.rect.bottom()},
-                     {tone(m_theme.wire)});
-    }
-    if (m_look.zoom >= zoomForDetails)
-      m_surface.text(middle, tag.text, TextStyle::Shape, tone(m_theme.mutedText), Qt::AlignHCenter);
-  }
-
   [[nodiscard]] CardColors colorsOf(ItemId id) const {
     const Diagram::Item& item = m_diagram.items[id];
     CardColors colors{m_theme.surface, m_theme.outline, m_theme.text, m_theme.mutedText};
@@ -293,18 +220,11 @@ class ScenePainter {
       left.ry() += metrics::lineHeight;
     }
   }
-
-  Surface& m_surface;
-  const Scene& m_scene;
-  const Diagram& m_diagram;
-  QRectF m_area;
-  const Look& m_look;
-  const Theme& m_theme;
 };
 
 }  // namespace
 
-std::vector<Share> Emphasis::spread(const Diagram& diagram, std::span<const ItemId> items) {
+std::vector<Emphasis::Share> Emphasis::spread(const Diagram& diagram, std::span<const ItemId> items) {
   std::vector<Share> shares(items.empty() ? 0 : diagram.items.size());
   for (const ItemId item : items) {
     shares[item] = Share::Is;
@@ -318,7 +238,7 @@ std::vector<Share> Emphasis::spread(const Diagram& diagram, std::span<const Item
 
 void paintScene(Surface& surface, const Scene& scene, const QRectF& area, const Look& look) {
   constexpr double overhang = 8;  // of marks, and of the copy behind a repeat
-  ScenePainter(surface, scene, area.adjusted(-overhang, -overhang, overhang, overhang), look)
+  ScenePainter({surface, scene, area.adjusted(-overhang, -overhang, overhang, overhang), look})
       .paintContents(Diagram::root, 0);
 }
 

@@ -167,6 +167,7 @@ class PictureTest : public QObject {
     QTest::newRow("an output and a path") << QByteArray("c\t1\n3\t2") << "figures: 2=1 3=2";
     QTest::newRow("decimal commas") << QByteArray("Run 7\nNode;ms\na;1.234,5\n\"b\";0,25\n") << "ms: 0=1234.5 1=0.25";
     QTest::newRow("more columns") << QByteArray(",name,op,ms\n0,b,Relu,7\n1,c,Flatten,\n") << "ms: 1=7";
+    QTest::newRow("names last") << QByteArray("ms,node\n7.5,b\n") << "ms: 1=7.5";
     QTest::newRow("a stranger") << QByteArray("a,1\nghost,2\n") << "figures: 0=1 ?ghost";
     QTest::newRow("a word") << QByteArray("a,1\nb,fast\n") << "line 2: 'fast' is not a number";
     QTest::newRow("ambiguous") << QByteArray("a;1,234\n") << "line 1: '1,234'";
