@@ -54,7 +54,8 @@ int main(int argc, char** argv) {
   waitUntilIdle(window);
   if (!workbench.measurer.latest()) return 1;
 
-  auto* clusters = window.findChild<QTreeView*>("Clusters");
+  window.workspace().views().canvas()->resetZoom();
+auto* clusters = window.findChild<QTreeView*>("Clusters");
   clusters->setCurrentIndex(clusters->model()->index(0, 0));
   waitUntilIdle(window);
   return window.grab().save(arguments[2]) ? 0 : 1;

@@ -12,7 +12,7 @@ namespace fusescope::samples {
 /// A graph under construction.
 struct Draft {
   Graph graph;
-  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed,cert-msc51-cpp): a sample is the same every time
+  std::mt19937 random{1};  ///< a sample is the same every time
   std::map<std::string, int> nameCounts;
 
   ValueId input(std::string name, ElementType type, Shape shape);

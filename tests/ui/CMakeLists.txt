@@ -8,8 +8,3 @@ add_executable(capture_window EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/images
 target_compile_options(capture_window PRIVATE -O0)
 target_link_libraries(capture_window PRIVATE fusescope::ui)
 add_dependencies(capture_window fusescope-worker)
-
-add_executable(bench_window EXCLUDE_FROM_ALL ../bench/window.cpp)
-target_compile_options(bench_window PRIVATE -O1)
-add_dependencies(bench_window fusescope-worker)
-target_link_libraries(bench_window PRIVATE fusescope::ui)

@@ -22,10 +22,16 @@ Widget& visibleIn(const QWidget& window) {
   for (Widget* widget : window.findChildren<Widget*>()) {
     if (widget->isVisible()) return *widget;
   }
-  throw internalError("no {} is showing", Widget::staticMetaObject.className());
+  giveUp(formatted("no {} is showing", Widget::staticMetaObject.className()));
 }
 
 }  // namespace
+
+void giveUp(const std::string& why) {
+  const QTest::ThrowOnFailEnabler throwing;
+  [&] { QFAIL(why.c_str()); }();
+  std::abort();
+}
 
 Driver::Driver() {
   prepareApplication();
@@ -35,7 +41,7 @@ Driver::Driver() {
   m_window->resize(1600, 1000);
   m_window->show();
   m_window->activateWindow();
-  if (!QTest::qWaitForWindowActive(m_window.get())) throw internalError("the window did not open");
+  if (!QTest::qWaitForWindowActive(m_window.get())) giveUp("the window did not open");
 }
 
 Views& Driver::views() const { return m_window->workspace().views(); }
@@ -62,7 +68,7 @@ void Driver::settle() const {
     quietTurns = isBusy ? 0 : quietTurns + 1;
     return quietTurns > 3;  // one job's end starts the next on a later turn of the event loop
   };
-  if (!QTest::qWaitFor(isQuiet, std::chrono::minutes(2))) throw internalError("the window is still busy");
+  if (!QTest::qWaitFor(isQuiet, std::chrono::minutes(2))) giveUp("the window is still busy");
 }
 
 void Driver::click(const QString& button) const {
@@ -71,16 +77,16 @@ void Driver::click(const QString& button) const {
     QTest::mouseClick(candidate, Qt::LeftButton, {}, {8, candidate->height() / 2});
     return;
   }
-  throw internalError("no button '{}' is showing", button.toStdString());
+  giveUp(formatted("no button '{}' is showing", button.toStdString()));
 }
 
 void Driver::command(const QString& text) const {
   for (QAction* action : m_window->findChildren<QAction*>()) {
-    if (action->menu() || !action->isEnabled() || !action->iconText().startsWith(text)) continue;
+    if (action->menu() || !action->isEnabled() || !action->text().remove('&').startsWith(text)) continue;
     action->trigger();
     return;
   }
-  throw internalError("no command '{}' is enabled", text.toStdString());
+  giveUp(formatted("no command '{}' is enabled", text.toStdString()));
 }
 
 void Driver::answerFileDialog(const QString& file) const {
@@ -102,7 +108,7 @@ void Driver::clickItem(const QString& canvas, ItemId item) const {
   const QRectF box = widget.rectOf(item);
   // Near the top, which is the title of an open block too.
   const QPoint point = QPointF(box.center().x(), box.top() + std::min(box.height() / 2, 10 * widget.zoom())).toPoint();
-  if (!widget.rect().contains(point)) throw internalError("item {} is out of view", item);
+  if (!widget.rect().contains(point)) giveUp(formatted("item {} is out of view", item));
   QTest::mouseClick(&widget, Qt::LeftButton, {}, point);
 }
 
@@ -143,14 +149,14 @@ void Driver::show(Views::View view) const {
 
 ItemId itemNamed(const Diagram& diagram, const QString& name) {
   const auto found = std::ranges::find(diagram.items, name, &Diagram::Item::name);
-  if (found == diagram.items.end()) throw internalError("no item is named '{}'", name.toStdString());
+  if (found == diagram.items.end()) giveUp(formatted("no item is named '{}'", name.toStdString()));
   return static_cast<ItemId>(found - diagram.items.begin());
 }
 
 QModelIndex rowShowing(const QTreeView& view, const QString& text) {
   const QModelIndexList rows =
       view.model()->match(view.model()->index(0, 0), Qt::DisplayRole, text, 1, Qt::MatchExactly);
-  if (rows.isEmpty()) throw internalError("no row shows '{}'", text.toStdString());
+  if (rows.isEmpty()) giveUp(formatted("no row shows '{}'", text.toStdString()));
   return rows.front();
 }
 

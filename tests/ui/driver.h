@@ -12,8 +12,11 @@
 
 namespace fusescope::ui {
 
+/// Fails the test and leaves it.
+[[noreturn]] void giveUp(const std::string& why);
+
 /// Works the real window as a user would, and waits for it. Every item model in it is under a model tester.
-/// A step that cannot be taken throws, which fails the test.
+/// A step that cannot be taken fails the test.
 class Driver {
  public:
   Driver();
@@ -31,7 +34,7 @@ class Driver {
     for (Widget* widget : m_window->findChildren<Widget*>()) {
       if (widget->accessibleName() == name || widget->objectName() == name) return *widget;
     }
-    throw internalError("the window has no '{}'", name.toStdString());
+    giveUp(formatted("the window has no '{}'", name.toStdString()));
   }
   /// All the text that the labels in this widget show.
   [[nodiscard]] QString textIn(const QString& name) const;

@@ -252,7 +252,7 @@ class ProfilingTest : public QObject {
   /// Freezes the window's own worker, so that a measurement cannot finish before the test acts.
   static int stopWorker(const Driver& driver) {
     const Worker& worker = driver.document().worker();
-    if (!QTest::qWaitFor([&] { return worker.processId() > 0; })) throw internalError("no worker was started");
+    if (!QTest::qWaitFor([&] { return worker.processId() > 0; })) giveUp("no worker was started");
     ::kill(worker.processId(), SIGSTOP);
     return worker.processId();
   }

@@ -197,8 +197,8 @@ void Canvas::goBack() { travel(m_past, m_future); }
 void Canvas::goForward() { travel(m_future, m_past); }
 
 void Canvas::resizeEvent(QResizeEvent* event) {
-  if (!m_scene) return;
-  const QPointF growth(event->oldSize().isValid() ? (event->size().width() - event->oldSize().width()) / 2.0 : 0, 0);
+  const QPointF growth((event->size().width() - std::exchange(m_lastWidth, event->size().width())) / 2.0, 0);
+if (!m_scene) return;
   lookThrough(m_choosesCamera ? overview() : Camera{zoom(), m_camera.offset + growth});
 }
 

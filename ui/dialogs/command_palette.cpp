@@ -35,8 +35,7 @@ CommandPalette::CommandPalette(QMenuBar& menus)
   m_query->setFocus();
 }
 
-void CommandPalette::collect(const QList<QAction*>& actions,
-                             const QString& place) {  // NOLINT(misc-no-recursion): menus are shallow
+void CommandPalette::collect(const QList<QAction*>& actions, const QString& place) {
   for (QAction* action : actions) {
     if (action->isSeparator() || !action->isEnabled() || !action->isVisible()) continue;
     if (const QMenu* menu = action->menu()) {

@@ -50,6 +50,7 @@ void openInterfaceDialog(QWidget* parent, Document& document, ValueId value, boo
 
   auto* dialog = new FormDialog(parent, isInput ? "Edit Input" : "Edit Output", sheet, [=, &document] {
     std::vector<std::string> sizes;
+    sizes.reserve(axes.size());
     for (const QLineEdit* axis : axes) sizes.push_back(contentOf(*axis, shape[sizes.size()].toString()));
     document.setRecipe(withInterface(document, edited, contentOf(*name, edited.name), sizes),
                        isInput ? "editing an input" : "renaming an output");

@@ -52,25 +52,25 @@ void writeKernel(const Subject& subject, int place) {
   const Measurer& measurer = subject.workbench.measurer;
   const std::optional<ClusterProfile>& measured = measurer.clusters()[place];
   Sheet& sheet = subject.sheet;
-  sheet.section("Kernel", 10);
+  sheet.section("Kernel", 8);
   if (!cluster.implementation.empty()) sheet.fact("Code", shown(cluster.implementation));
   if (measured) sheet.fact("Ran on", shown(measured->backend));
   if (cluster.macs > 0) sheet.fact("MACs", shown(formatCount(static_cast<double>(cluster.macs))), wording::macs);
   if (cluster.macs > 0 && measured && measured->milliseconds > 0) {
-    sheet.fact("Rate", shown(formatNumber(gigaflopsOf(cluster.macs, measured->milliseconds))) + " GFLOP/s",
+    sheet.fact("Rate", QString::number(gigaflopsOf(cluster.macs, measured->milliseconds), 'f', 1) + " GFLOP/s",
                wording::rate, measurer.isStale() ? Tone::Faint : Tone::Normal);
   }
   if (cluster.weightBytes > 0) sheet.fact("Weights", shown(formatBytes(static_cast<double>(cluster.weightBytes))));
 }
 
 void writeSchedule(Sheet& sheet, const Cluster& cluster) {
-  if (!cluster.loops.empty()) sheet.section("Loops, outermost first", 10);
+  if (!cluster.loops.empty()) sheet.section("Loops, outermost first", 8);
   for (const Cluster::Loop& loop : cluster.loops) {
     const bool isTiled = loop.tile > 0 && loop.tile < loop.extent;
     sheet.fact(shown(loop.name),
                shown(formatInteger(loop.extent) + (isTiled ? " in tiles of " + formatInteger(loop.tile) : "")));
   }
-  if (!cluster.buffers.empty()) sheet.section("Buffers", 7);
+  if (!cluster.buffers.empty()) sheet.section("Buffers", 8);
   sheet.list(cluster.buffers.size(), [&](std::size_t place) {
     const Cluster::Buffer& buffer = cluster.buffers[place];
     std::string text =

@@ -113,13 +113,18 @@ void writeDecisions(const Subject& subject) {
     const auto isSelected = [&](const NodePath& node) {
       return std::ranges::binary_search(subject.selection.nodes, node);
     };
-    if (std::ranges::any_of(decision.nodes, isSelected)) decisions.push_back(&decision);
+    const auto readsTheSame = [&](const Decision* other) {
+      return other->rule == decision.rule && other->reason == decision.reason;
+    };
+    if (std::ranges::any_of(decision.nodes, isSelected) &&
+        std::ranges::none_of(decisions | std::views::take(64), readsTheSame))
+      decisions.push_back(&decision);
   }
   if (!decisions.empty()) subject.sheet.section("Fusion");
   subject.sheet.list(decisions.size(), [&](std::size_t place) {
     const Decision& decision = *decisions[place];
     subject.sheet.fact(shown(decision.rule), decision.applied ? "Applied" : "Refused: " + shown(decision.reason), {},
-                       decision.applied ? Tone::Good : Tone::Warning);
+                       decision.applied ? Tone::Good : Tone::Normal);
   });
 }
 

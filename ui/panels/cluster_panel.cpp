@@ -16,12 +16,12 @@ std::vector<Column> clusterColumns() {
   return {{"#", 46, true, "The order in which the clusters run"},
           {"Cluster"},
           {"Time", 80, true, wording::clusterTime},
-          {"Share", 128, true, "Of the sum of all clusters' times"},
-          {"Own memory", 102, true, wording::ownBytes},
-          {"Live memory", 102, true, wording::liveBytes},
-          {"MACs", 72, true, wording::macs},
-          {"GFLOP/s", 80, true, wording::rate},
-          {"Ran on", 68, false, "Where the cluster really ran"}};
+          {"Share", 116, true, "Of the sum of all clusters' times"},
+          {"Own memory", 98, true, wording::ownBytes},
+          {"Live memory", 98, true, wording::liveBytes, true},
+          {"MACs", 66, true, wording::macs, true},
+          {"GFLOP/s", 76, true, wording::rate, true},
+          {"Ran on", 62, false, "Where the cluster really ran", true}};
 }
 
 class ClusterCells {
@@ -66,7 +66,7 @@ class ClusterCells {
       cell.barScale = m_timeTone == Tone::Faint ? HeatScale::Grey : HeatScale::Warm;
     } else if (column == ClusterPanel::Rate && cluster.macs > 0 && time > 0) {
       cell.number = gigaflopsOf(cluster.macs, time);
-      cell.text = shown(formatNumber(*cell.number));
+      cell.text = QString::number(*cell.number, 'f', 1);
     } else {
       return absent();
     }

@@ -23,6 +23,7 @@ struct ComparePanel::Difference {
 std::vector<ComparePanel::Difference> ComparePanel::Difference::allOf(const ComparedModels& models) {
   using enum ModelDiff::Change;
   std::vector<Difference> all;
+  all.reserve(models.result.diff.interface.size() + models.result.diff.weights.size());
   for (const std::string& change : models.result.diff.interface)
     all.push_back({"Interface", Tone::Warning, "The model", change});
   for (const ModelDiff::NodePair& pair : models.result.diff.nodes) {

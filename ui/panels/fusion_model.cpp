@@ -57,7 +57,8 @@ void FusionModel::setPlan(PlanPtr plan) {
         if (decision.rule == row.switches.front()) decisions.push_back(&decision);
       }
     }
-    row.applied = static_cast<int>(std::ranges::stable_partition(decisions, std::not_fn(&Decision::applied)).size());
+    std::ranges::sort(decisions, {}, [](const Decision* each) { return std::tie(each->applied, each->nodes); });
+    row.applied = static_cast<int>(std::ranges::count(decisions, true, &Decision::applied));
     row.refused = static_cast<int>(decisions.size()) - row.applied;
     if (!row.decisions.empty()) {
       beginRemoveRows(index(place, 0), 0, static_cast<int>(row.decisions.size()) - 1);

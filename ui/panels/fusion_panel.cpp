@@ -37,11 +37,11 @@ FusionPanel::FusionPanel(Workbench& workbench) {
   view->header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
   for (const int column : {FusionModel::Applied, FusionModel::Refused}) view->setColumnWidth(column, 62);
 
-  const QString hint =
-      "Untick a pattern to see what it is worth. Expand it to see where it applied, and why it was refused.";
+  const QString hint = "Untick a pattern to see what it is worth. Expand it for places and reasons.";
   Label* explanation = Label::wrapping(hint, Tone::Muted, Lettering::Small);
   explanation->setAlignment(Qt::AlignLeft | Qt::AlignTop);
-  explanation->setFixedHeight(3 * explanation->minimumSizeHint().height());
+  explanation->setMinimumHeight(2 * explanation->minimumSizeHint().height());
+  explanation->setMaximumHeight(7 * explanation->minimumSizeHint().height());
   QFrame* footer = makeFrame("footer");
   makeColumn(footer, {14, 8, 12, 8})->addWidget(explanation);
   QVBoxLayout* column = makeColumn(this);

@@ -10,6 +10,13 @@
 
 namespace fusescope::ui {
 
+namespace {
+
+/// Widths are given for 13-pixel text.
+int scaledToFont(int width) { return width * fontOf(Lettering::Body).pixelSize() / 13; }
+
+}  // namespace
+
 ItemView::ItemView(const QString& name) {
   setObjectName(name);
   setAccessibleName(name);
@@ -37,12 +44,12 @@ void ItemView::paintEvent(QPaintEvent* event) {
 }
 
 Table::Table(const QString& name, const std::vector<Column>& columns)
-    : ItemView(name), m_model(new TableModel(columns, this)) {
+    : ItemView(name), m_columns(columns), m_model(new TableModel(columns, this)) {
   QTreeView::setModel(m_model);
   setRootIsDecorated(false);
   for (int column = 0; column < std::ssize(columns); ++column) {
     if (columns[column].width > 0) {
-      setColumnWidth(column, columns[column].width);
+      setColumnWidth(column, scaledToFont(columns[column].width));
     } else {
       header()->setSectionResizeMode(column, QHeaderView::Stretch);
     }
@@ -95,6 +102,18 @@ void Table::keyPressEvent(QKeyEvent* event) {
   } else {
     QTreeView::keyPressEvent(event);
   }
+}
+
+void Table::resizeEvent(QResizeEvent* event) {
+  constexpr int roomForStretched = 250;
+  int needed = 0;
+  for (const Column& column : m_columns) needed += scaledToFont(column.width > 0 ? column.width : roomForStretched);
+  for (int column = m_model->columnCount() - 1; column >= 0; --column) {
+    const bool givesWay = m_columns[column].isOptional && needed > width();
+    setColumnHidden(column, givesWay);
+    if (givesWay) needed -= scaledToFont(m_columns[column].width);
+  }
+  QTreeView::resizeEvent(event);
 }
 
 void Table::copySelection() const {

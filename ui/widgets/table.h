@@ -42,10 +42,12 @@ class Table : public ItemView {
  protected:
   void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;
   void keyPressEvent(QKeyEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
   void copySelection() const;
 
+  std::vector<Column> m_columns;
   TableModel* m_model;
   bool m_isFollowing = false;
 };

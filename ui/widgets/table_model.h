@@ -13,6 +13,7 @@ struct Column {
   int width = 0;  ///< 0 shares what the others leave
   bool isFigure = false;
   QString help;
+  bool isOptional = false;  ///< gives way, from the right, where the table is narrow
 };
 
 /// A sortable table whose cells are made only as they are shown. A "record" is a row's place before sorting.

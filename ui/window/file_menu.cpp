@@ -77,9 +77,15 @@ void Menus::addRecentFiles(QMenu& menu) {
 
 void Menus::addExports(QMenu& menu) {
   const auto stem = [this] { return fromPath(m_workbench->document.file().stem()); };
-  addForModel(menu, "Optimized &Model…", {}, QKeySequence("Ctrl+E"), [this, stem] {
+  QAction* exportModel = addForModel(menu, "Optimized &Model…", {}, QKeySequence("Ctrl+E"), [this, stem] {
     askWhereToSave(m_window, "Export Optimized Model", stem() + ".optimized", {modelFilter},
                    [this](const auto& file) { m_workbench->exporter.exportModel(file); });
+  });
+  connect(&m_workbench->document, &Document::modelChanged, this, [&document = m_workbench->document, exportModel] {
+    if (document.recipe().edits.keptNodes.empty()) return;
+    emit document.noticed({.text = "This is the part that you cut out. Undo brings back the whole model.",
+                           .actionText = "Export it…",
+                           .action = [exportModel] { exportModel->trigger(); }});
   });
   const auto exportPicture = [this, stem](bool onlyInView) {
     const Canvas* canvas = m_workspace->views().canvas();
