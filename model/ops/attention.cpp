@@ -115,8 +115,10 @@ void lowerAttention(Builder& b) {
     const Expr unguarded = b.load(weights, at);
     weights = b.stage(extents, kernel::select(isNan(unguarded), kernel::constant(unguarded->type, 0), unguarded));
   }
-  const std::vector steps{scaled, capped, b.load(scores, at), b.load(weights, at)};
-  b.result(steps[b.axis(b.integer("qk_matmul_output_mode", 0), 4)], scoresOutput);
+  // ONNX 1.22 swapped the meanings of modes 1 and 2 within the same opset, so a file does not say which it wants.
+  const std::int64_t mode = b.integer("qk_matmul_output_mode", 0);
+  b.require(!b.gives(scoresOutput) || mode == 0 || mode == 3, "'qk_matmul_output_mode' {} is not supported", mode);
+  b.result(mode == 0 ? scaled : b.load(weights, at), scoresOutput);
 
   extents[3] = b.extentsOf(v)[3];
   at = axesOf(extents);
@@ -141,7 +143,8 @@ Operators attentionOperators() {
            .infer = inferAttention,
            .lower = lowerAttention,
            .macs = attentionMacs,
-           .harmless = {"q_num_heads", "kv_num_heads", "softmax_precision"}}};
+           .harmless = {"q_num_heads", "kv_num_heads", "softmax_precision"},
+           .note = "The output of scores only in modes 0 and 3"}};
 }
 
 }  // namespace fusescope::ops

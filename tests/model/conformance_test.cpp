@@ -89,7 +89,7 @@ class ConformanceTest : public QObject {
  private slots:
   void vectors_data() {
     QTest::addColumn<int>("leastPassing");
-    QTest::newRow("node") << 1186;
+    QTest::newRow("node") << 1177;
     QTest::newRow("pytorch-converted") << 82;
     QTest::newRow("pytorch-operator") << 31;
   }
