@@ -15,6 +15,7 @@
 
 namespace {
 
+using namespace fusescope;
 using namespace fusescope::ui;
 
 /// Sleeps between turns of the event loop, to leave the cores to the measurement.
@@ -54,7 +55,13 @@ int main(int argc, char** argv) {
   waitUntilIdle(window);
   if (!workbench.measurer.latest()) return 1;
 
-  window.workspace().views().canvas()->resetZoom();
+  Canvas& canvas = *window.workspace().views().canvas();
+const DiagramPtr diagram = canvas.diagram();
+for (ItemId item = 0; item < std::ssize(diagram->items); ++item) {
+if (diagram->items[item].kind == Diagram::Kind::Block) canvas.setOpen(item, true);
+}
+waitUntilIdle(window);
+canvas.resetZoom();
 auto* clusters = window.findChild<QTreeView*>("Clusters");
   clusters->setCurrentIndex(clusters->model()->index(0, 0));
   waitUntilIdle(window);

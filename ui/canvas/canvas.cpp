@@ -148,8 +148,8 @@ void Canvas::paintEvent(QPaintEvent* event) {
 
   PainterSurface glass(painter, 1, {}, &m_paintCache);
   const QSizeF legend = legendSize(*m_colouring);
-  if (legend.height() * 2 < height())
-    paintLegend(glass, {inset, height() - inset - legend.height()}, *m_colouring, m_theme);
+  const bool wouldHideGraph = legend.height() * 2 > height() || (legend.height() > 100 && legend.width() * 3 > width());
+  if (!wouldHideGraph) paintLegend(glass, {inset, height() - inset - legend.height()}, *m_colouring, m_theme);
   QColor tint = m_theme.accent;
   tint.setAlphaF(0.1F);
   glass.box(m_band, 0, tint, {m_theme.accent});

@@ -15,6 +15,7 @@ QFileDialog* makeFileDialog(QWidget* parent, const QString& title, const QString
   auto* dialog = new QFileDialog(parent, title, QSettings().value(folderKey).toString());
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setNameFilters(filters);
+  dialog->resize(820, 520);
   QObject::connect(dialog, &QFileDialog::fileSelected, parent, [chosen](const QString& file) {
     QSettings().setValue(folderKey, QFileInfo(file).absolutePath());
     chosen(toPath(file));

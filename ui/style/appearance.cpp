@@ -10,6 +10,8 @@
 #include <array>
 #include <map>
 
+#include "ui/style/icons.h"
+
 namespace fusescope::ui {
 namespace {
 
@@ -25,6 +27,26 @@ class WindowStyle : public QProxyStyle {
     if (hint == SH_UnderlineShortcut) return QApplication::keyboardModifiers().testFlag(Qt::AltModifier) ? 1 : 0;
     if (hint == SH_DialogButtonBox_ButtonsHaveIcons || hint == SH_EtchDisabledText) return 0;
     return QProxyStyle::styleHint(hint, option, widget, result);
+  }
+
+  /// For Qt's own file dialog, which stands in where the desktop offers none.
+  QIcon standardIcon(StandardPixmap which, const QStyleOption* option, const QWidget* widget) const override {
+    switch (which) {
+      case SP_ArrowBack: return iconOf("back");
+      case SP_ArrowForward: return iconOf("forward");
+      case SP_FileDialogToParent: return iconOf("up");
+      case SP_FileDialogListView: return iconOf("tensor");
+      case SP_FileDialogDetailedView: return iconOf("list");
+      case SP_FileDialogNewFolder: return iconOf("folder");
+      case SP_DirIcon:
+      case SP_DirHomeIcon:
+      case SP_DirLinkIcon: return iconOf("folder", Tone::Accent);
+      case SP_FileIcon:
+      case SP_FileLinkIcon: return iconOf("file");
+      case SP_ComputerIcon:
+      case SP_DriveHDIcon: return iconOf("computer");
+      default: return QProxyStyle::standardIcon(which, option, widget);
+    }
   }
 };
 

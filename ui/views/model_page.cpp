@@ -35,7 +35,7 @@ void writeOperatorCounts(Sheet& sheet, const Graph& graph) {
   for (const Node& node : graph.nodes) ++counts[node.op];
   std::vector<std::pair<std::string, int>> sorted(counts.begin(), counts.end());
   std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, int>::second);
-  if (!sorted.empty()) sheet.section("Operators");
+  if (!sorted.empty()) sheet.section("Operators", 26);
   sheet.list(sorted.size(), [&](std::size_t place) {
     sheet.fact(shown(sorted[place].first), shown(formatInteger(sorted[place].second)));
   });

@@ -141,6 +141,7 @@ void Views::addToHeader(QWidget* widget) {
 void Views::arrange() {
   const std::vector<PaneId> panes = panesInFront();
   if (view() == View::Optimized || view() == View::Dfp) m_beside = panes.front();
+  const bool hadFocus = m_pages->isAncestorOf(QApplication::focusWidget());
   bool isRearranged = false;
   for (const PaneId id : {OriginalPane, OptimizedPane, DfpPane, OtherPane}) {
     const bool isInFront = std::ranges::contains(panes, id);
@@ -149,6 +150,9 @@ void Views::arrange() {
   }
   if (isRearranged) static_cast<QSplitter*>(m_pages->widget(0))->setSizes(QList<int>(PaneCount, width()));
   m_pages->setCurrentIndex(view() == View::Model ? 1 : 0);
+  // A canvas that is hidden would pass the keyboard to whatever comes next.
+  if (hadFocus && isRearranged) canvas()->setFocus();
+  if (hadFocus && view() == View::Model) m_pages->setFocus();
   if (std::ranges::contains(panes, OptimizedPane)) m_workbench->planner.requireOptimized();
   if (std::ranges::contains(panes, DfpPane)) m_workbench->planner.requirePlan();
   m_pending.start();
