@@ -99,7 +99,9 @@ void Colouring::surveyCards(const Scene& scene) {
     const bool isCluster = item.kind == Diagram::Kind::Cluster;
     if (!scene.isShown(id) || (scene.folds.isOpen(id) && !isCluster)) continue;
     if (m_marks[id] != Mark::None) marks.insert(m_marks[id]);
-    if (isCluster || item.kind == Diagram::Kind::Operator) families.insert(item.family);
+    for (int family = 0; family < familyCount; ++family) {
+      if (item.nodesByFamily[family] > 0) families.insert(static_cast<Family>(family));
+    }
     if (m_heat && m_heat->sums[id]) {
       m_low = std::min(m_low, *m_heat->sums[id]);
       m_high = std::max(m_high, *m_heat->sums[id]);

@@ -29,7 +29,7 @@ std::vector<std::string_view> dottedParts(std::string_view name) {
   std::vector<std::string_view> parts;
   for (const std::string_view part : partsOf(name, '.')) {
     if (!parts.empty() && isIndex(part)) {
-      parts.back() = {parts.back().data(), part.data() + part.size()};
+      parts.back() = name.substr(parts.back().begin() - name.begin(), parts.back().size() + 1 + part.size());
     } else {
       parts.push_back(part);
     }

@@ -115,7 +115,8 @@ void DiagramDraft::setConstants(ItemId item, std::span<const Value* const> const
   for (const Value* value : constants) {
     // Some exporters keep their weights in Constant nodes.
     const Tensor* tensor = value->constant();
-    if (!tensor || !(value->weight || (isFloat(tensor->type()) && tensor->size() > 1))) continue;
+    const bool isWeight = value->weight || (tensor && isFloat(tensor->type()) && tensor->size() > 1);
+    if (!isWeight) continue;
     cost.parameters += tensor->size();
     cost.weightBytes += tensor->byteSize();
     m_weightUses.push_back({tensor, item});
@@ -148,6 +149,7 @@ ItemId DiagramDraft::addPart(const Hierarchy& hierarchy, int part, std::span<con
 
 std::vector<ItemId> DiagramDraft::addBlocks(const Hierarchy& hierarchy, std::span<const ItemId> itemOfMember) {
   std::vector<ItemId> top;
+  top.reserve(hierarchy.top.size());
   for (const int part : hierarchy.top) top.push_back(addPart(hierarchy, part, itemOfMember));
   return top;
 }

@@ -62,10 +62,12 @@ class PlanBuilder {
       m_sources[input].signal = m_draft.addSignal(inputs.back(), m_graph.values[input]);
     }
     std::vector<ItemId> clusters;
+    clusters.reserve(m_plan.clusters.size());
     for (int cluster = 0; cluster < std::ssize(m_plan.clusters); ++cluster)
       clusters.push_back(addCluster(cluster, modules));
 
     std::vector<ItemId> outputs;
+    outputs.reserve(m_graph.outputs.size());
     for (int place = 0; place < std::ssize(m_graph.outputs); ++place) outputs.push_back(addOutput(place));
     const std::vector<ItemId> work = m_draft.addBlocks(groupMembers(m_members, modules, "Clusters"), clusters);
     return std::move(m_draft).finish(m_draft.between(inputs, work, outputs));

@@ -68,6 +68,7 @@ class DotGraph {
     static GVC_t* const context = gvContextPlugins(plugins.data(), 0);
     if (gvLayout(context, m_graph, "dot") != 0) throw internalError("Graphviz could not lay out a block");
     std::vector<double> middles;
+    middles.reserve(m_nodes.size());
     for (Agnode_t* node : m_nodes) middles.push_back(std::round(ND_coord(node).x * scale));
     gvFreeLayout(context, m_graph);
     return middles;

@@ -119,7 +119,7 @@ class Placer {
 
   /// Graphviz lines a port up with the middle of a child. Here it moves to the very pin, so that its wire is straight.
   void alignPorts(Slot::Kind kind) {
-    std::map<int, double> pins;
+    std::map<int, std::vector<double>> pins;
     for (const Piece::Edge& edge : m_edges) {
       const int port = kind == Slot::Kind::InPort ? edge.from : edge.to;
       if (m_slots[port].kind != kind) continue;
@@ -129,11 +129,13 @@ class Placer {
       const double pin = kind == Slot::Kind::OutPort   ? startOf(edge)
                          : to.kind == Slot::Kind::Card ? std::clamp(x, to.x - reach, to.x + reach)
                                                        : pinX(to, to.outline.inlets, edge.signal);
-      double& nearest = pins.try_emplace(port, pin).first->second;
-      if (std::abs(pin - x) < std::abs(nearest - x)) nearest = pin;
+      pins[port].push_back(pin);
     }
     std::vector<std::pair<double, int>> order;
-    for (const auto [port, pin] : pins) order.emplace_back(pin, port);
+    for (const auto& [port, choices] : pins) {
+      const auto [first, last] = std::ranges::minmax(choices);
+      order.emplace_back(std::clamp(0.0, first, last), port);  // one that forks stays as near the spine as it can
+    }
     std::ranges::sort(order);
     double least = std::numeric_limits<double>::lowest();
     for (const auto& [pin, port] : order) {

@@ -73,7 +73,10 @@ void PainterSurface::fill(const QRectF& rect, const QColor& color) {
 
 void PainterSurface::fillAround(const QRectF& rect, const QRectF& hole, const QColor& color) {
   const QRectF left = hole.intersected(rect);
-  if (left.isEmpty()) return fill(rect, color);
+  if (left.isEmpty()) {
+    fill(rect, color);
+    return;
+  }
   fill({rect.topLeft(), QPointF(rect.right(), left.top())}, color);
   fill({QPointF(rect.left(), left.top()), left.bottomLeft()}, color);
   fill({left.topRight(), QPointF(rect.right(), left.bottom())}, color);

@@ -79,8 +79,10 @@ class ScenePainter : Painting {
     const QRectF& rect = m_scene.boxes[id].rect;
     const CardColors colors = colorsOf(id);
     const Surface::Stroke edge = edgeOf(id, colors.edge, Share::Holds);
-    if (m_look.zoom < zoomForWires)
-      return m_surface.box(rect, 0, edge.width > 1 ? edge.color : mixed(colors.fill, colors.edge, 0.5), {});
+    if (m_look.zoom < zoomForWires) {
+      m_surface.box(rect, 0, edge.width > 1 ? edge.color : mixed(colors.fill, colors.edge, 0.5), {});
+      return;
+    }
 
     const double radius = isTerminal(item) && item.lines.isEmpty() ? rect.height() / 2 : 7;
     if (item.repeats > 1 && !m_scene.folds.isOpen(id)) {  // the edge of the next copy shows behind
@@ -189,7 +191,8 @@ class ScenePainter : Painting {
     if (figure.isEmpty()) return;
     if (m_look.colouring.scale() != HeatScale::Warm) {
       const QColor ink = m_look.colouring.isStale() ? mixed(colors.title, colors.fill, 0.5) : colors.title;
-      return m_surface.text(right, figure, TextStyle::Badge, ink, Qt::AlignRight);
+      m_surface.text(right, figure, TextStyle::Badge, ink, Qt::AlignRight);
+      return;
     }
     const double width = textWidth(figure, TextStyle::Badge) + 12;
     const QRectF pill(right.x() + 5 - width, right.y() - 8, width, 16);

@@ -33,6 +33,7 @@ QString faultIn(const Scene& scene, ItemId block) {
   const QRectF& outer = scene.boxes[block].rect;
   if (item.children.size() > Hierarchy::maxChildren + 22) return "it has too many children";
   std::vector<QRectF> rects;
+  rects.reserve(item.children.size());
   for (const ItemId child : item.children) rects.push_back(scene.boxes[child].rect);
   for (const Scene::Tag& tag : scene.tagsIn(block)) rects.push_back(tag.rect);
   if (block != Diagram::root) rects.emplace_back(outer.topLeft(), QSizeF(headerWidth(item), metrics::titleHeight));

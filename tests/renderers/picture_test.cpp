@@ -65,6 +65,7 @@ class PictureTest : public QObject {
     QTest::addColumn<QByteArray>("name");
     QTest::addColumn<QString>("shown");
     QTest::newRow("markup") << QByteArray("</text><b>&amp;") << "</text><b>&amp;";
+    // NOLINTNEXTLINE(modernize-raw-string-literal): moc cannot read a quote in a raw string
     QTest::newRow("DOT") << QByteArray("\"]; a -> b \\N {\\") << "\"]; a -> b \\N {\\";
     QTest::newRow("not UTF-8") << QByteArray("a\xff") << "a�";
     QTest::newRow("controls") << QByteArray("a\0\n\x1b", 4) << "a���";

@@ -51,7 +51,10 @@ void Canvas::openToFit() {
 }
 
 void Canvas::refold(Folds folds, Aim aim) {
-  if (m_scene && !isBusy() && folds == m_folds) return lookThrough(aim());
+  if (m_scene && !isBusy() && folds == m_folds) {
+    lookThrough(aim());
+    return;
+  }
   m_choosesFolds = false;
   m_folds = std::move(folds);
   start([diagram = m_diagram, folds = m_folds](const std::stop_token& stop) { return layOut(diagram, folds, stop); },

@@ -120,7 +120,10 @@ void Pointer::click(const QMouseEvent& event) {
 }
 
 void Pointer::doubleClick(const QMouseEvent& event) {
-  if (event.button() != Qt::LeftButton) return press(event);
+  if (event.button() != Qt::LeftButton) {
+    press(event);
+    return;
+  }
   m_drag = Drag::None;
   const ItemId item = itemAt(event.position());
   if (item != none && !m_clickFolded)
@@ -130,8 +133,10 @@ void Pointer::doubleClick(const QMouseEvent& event) {
 void Pointer::scroll(const QWheelEvent& event) {
   // A trackpad gives pixels; a wheel gives eighths of a degree, 120 to the notch.
   QPointF step = event.pixelDelta().isNull() ? QPointF(event.angleDelta()) * 0.75 : QPointF(event.pixelDelta());
-  if (event.modifiers().testFlag(Qt::ControlModifier))
-    return m_canvas.zoomBy(std::exp2(step.y() / 320), event.position());
+  if (event.modifiers().testFlag(Qt::ControlModifier)) {
+    m_canvas.zoomBy(std::exp2(step.y() / 320), event.position());
+    return;
+  }
   if (event.modifiers().testFlag(Qt::ShiftModifier) && step.x() == 0) step = step.transposed();
   m_canvas.panBy(step);
 }
