@@ -1,6 +1,7 @@
 #include "optimizer/clusters.h"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 #include <set>
 
