@@ -20,13 +20,15 @@ class Executable {
 
   /// Takes the inputs of later runs, in the graph's order. Throws, naming the input, if one differs from the Plan's.
   virtual void bind(std::span<const Tensor> inputs) = 0;
-  /// From inputs to outputs, both in host memory and in the model's own layout. Allocates nothing.
+  /// The Plan as it runs on these inputs, whose clusters the other functions count. A provisional one takes a run.
+  virtual PlanPtr settle() = 0;
+  /// From inputs to outputs, both in host memory and in the model's own layout. With static shapes, allocates nothing.
   virtual void run() = 0;
   /// As run(), and writes how long each of the Plan's clusters took.
   virtual void runTimed(std::span<double> clusterMilliseconds) = 0;
   /// Copies of the last run's outputs.
   [[nodiscard]] virtual std::vector<Tensor> outputs() const = 0;
-  /// Where a cluster really runs: "cpu".
+  /// Where a cluster really runs: "cpu", "host" or "onnxruntime".
   [[nodiscard]] virtual std::string backendOf(std::size_t cluster) const = 0;
 };
 

@@ -5,8 +5,8 @@
 
 namespace fusescope {
 
-/// Numbered as in ONNX's TensorProto.DataType. Types without a name here keep their number and are written back as
-/// read.
+/// Numbered as in ONNX's TensorProto.DataType. A type that is newer than this list keeps its number and is written back
+/// as read.
 enum class ElementType : std::uint8_t {
   Unknown = 0,
   Float32 = 1,
@@ -22,7 +22,20 @@ enum class ElementType : std::uint8_t {
   Float64 = 11,
   UInt32 = 12,
   UInt64 = 13,
+  Complex64 = 14,
+  Complex128 = 15,
   BFloat16 = 16,
+  Float8E4M3FN = 17,
+  Float8E4M3FNUZ = 18,
+  Float8E5M2 = 19,
+  Float8E5M2FNUZ = 20,
+  UInt4 = 21,
+  Int4 = 22,
+  Float4E2M1 = 23,
+  Float8E8M0 = 24,
+  UInt2 = 25,
+  Int2 = 26,
+
 };
 
 /// "float32", "int64", "bool"

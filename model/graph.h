@@ -34,7 +34,8 @@ struct Unparsed {
 
 struct TensorType {
   ElementType element = ElementType::Unknown;
-  std::optional<Shape> shape;  ///< absent where even the rank is unknown
+  std::optional<Shape> shape;         ///< absent where even the rank is unknown, and for what is in containers
+  std::vector<Container> containers;  ///< outermost first; empty for a plain tensor
 
   /// The shape, if it is all numbers.
   [[nodiscard]] std::optional<Extents> extents() const;
@@ -87,6 +88,10 @@ struct Node {
   /// For a call of one of the model's local functions: this call's own copy of the body, with its attributes filled
   /// in. Its inputs and outputs pair up with the node's. It is drawn and run, but the file's definition is written.
   GraphPtr function;
+  /// For an operator that is defined by others: those, for these types and attributes. Inference makes it. Its inputs
+  /// and outputs pair up with the node's, and its nodes have the node's origins. It is run, but not drawn or written.
+  GraphPtr expansion;
+
   Metadata metadata;
   Unparsed unparsed;
 

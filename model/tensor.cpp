@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 
 #include "model/error.h"
@@ -35,6 +36,9 @@ class Tensor::Storage {
   Storage(std::span<const std::byte> bytes, std::shared_ptr<const void> owner)
       : m_ready(true), m_bytes(bytes), m_owner(std::move(owner)) {}
   explicit Storage(std::function<Tensor()> compute) : m_compute(std::move(compute)) {}
+  explicit Storage(std::vector<Tensor> items) : m_items(std::move(items)) {}
+
+  [[nodiscard]] std::span<const Tensor> items() const { return m_items; }
 
   std::span<const std::byte> bytes(std::int64_t expectedSize) {
     if (m_ready.load(std::memory_order_acquire)) return m_bytes;
@@ -56,6 +60,7 @@ class Tensor::Storage {
   std::function<Tensor()> m_compute;
   std::span<const std::byte> m_bytes;
   std::shared_ptr<const void> m_owner;
+  std::vector<Tensor> m_items;
 };
 
 Tensor Tensor::filled(ElementType type, Extents extents, const std::function<void(std::span<std::byte>)>& fill) {
@@ -106,6 +111,36 @@ Tensor Tensor::ofIntegers(Extents extents, std::span<const std::int64_t> values)
   return borrowed(ElementType::Int64, std::move(extents), std::as_bytes(std::span(*copy)), copy);
 }
 
+Tensor Tensor::ofStrings(Extents extents, std::span<const std::string> values) {
+  if (elementCount(extents) != std::ssize(values))
+    throw badInput("string{} takes {} strings, not {}", toString(extents), elementCount(extents), values.size());
+  const auto packed = std::make_shared<std::string>();
+  for (const std::string& value : values) {
+    const auto length = static_cast<std::uint32_t>(value.size());
+    packed->append(reinterpret_cast<const char*>(&length), sizeof(length)).append(value);
+  }
+  return borrowed(ElementType::String, std::move(extents), std::as_bytes(std::span(*packed)), packed);
+}
+
+Tensor Tensor::holding(Container container, ElementType type, std::vector<Tensor> items) {
+  Tensor tensor;
+  tensor.m_type = type;
+  tensor.m_container = container;
+  tensor.m_extents = {std::ssize(items)};
+  tensor.m_storage = std::make_shared<Storage>(std::move(items));
+  return tensor;
+}
+
+std::span<const Tensor> Tensor::items() const { return m_storage ? m_storage->items() : std::span<const Tensor>(); }
+
+std::string Tensor::describe() const {
+  if (!m_container) return std::string(nameOf(m_type)) + toString(m_extents);
+  const std::span<const Tensor> held = items();
+  if (m_container == Container::Optional) return held.empty() ? "an empty optional" : held[0].describe();
+  if (m_container == Container::Map) return formatted("a map of {} {} values", held[0].size(), nameOf(m_type));
+  return formatted("a sequence of {} {} {}", held.size(), nameOf(m_type), held.size() == 1 ? "item" : "items");
+}
+
 Tensor Tensor::reshaped(Extents extents) const {
   if (elementCount(extents) != size())
     throw badInput("cannot reshape {} to {}", toString(m_extents), toString(extents));
@@ -115,6 +150,7 @@ Tensor Tensor::reshaped(Extents extents) const {
 }
 
 std::span<const std::byte> Tensor::bytes() const {
+  if (m_container) throw badInput("a tensor is needed, but this is {}", describe());
   return m_storage ? m_storage->bytes(byteSize()) : std::span<const std::byte>();
 }
 
@@ -129,6 +165,18 @@ std::vector<std::int64_t> Tensor::toIntegers() const {
   const std::byte* elements = bytes().data();
   std::vector<std::int64_t> values(size());
   for (std::int64_t i = 0; i < std::ssize(values); ++i) values[i] = integerAt(m_type, elements, i);
+  return values;
+}
+
+std::vector<std::string> Tensor::toStrings() const {
+  if (m_type != ElementType::String) throw badInput("strings are needed, but this is {}", describe());
+  std::string_view packed(reinterpret_cast<const char*>(bytes().data()), bytes().size());
+  std::vector<std::string> values;
+  for (std::uint32_t length = 0; packed.size() >= sizeof(length);) {
+    std::memcpy(&length, packed.data(), sizeof(length));
+    packed.remove_prefix(sizeof(length) + values.emplace_back(packed.substr(sizeof(length), length)).size());
+  }
+  if (std::ssize(values) != size()) throw badInput("{} holds {} strings", describe(), values.size());
   return values;
 }
 

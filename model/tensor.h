@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,8 +22,17 @@ Extents rowMajorStrides(const Extents& extents);
 /// "[1, 3, 224, 224]"
 std::string toString(const Extents& extents);
 
+/// What ONNX can put tensors in.
+enum class Container : std::uint8_t {
+  Sequence,
+  Optional,  ///< of one item, or none
+  Map,       ///< of two items: the keys and their values, as tensors of one axis
+};
+
 /// An immutable, dense, row-major array. Copies share their elements, which may lie in a mapped file or be
 /// computed when they are first read. Safe to read from several threads.
+///
+/// A Container of tensors travels as a Tensor too. It has items, and no elements to read.
 class Tensor {
  public:
   Tensor() = default;
@@ -36,6 +46,9 @@ class Tensor {
   static Tensor lazy(ElementType type, Extents extents, std::function<Tensor()> compute);
   static Tensor ofFloats(Extents extents, std::span<const float> values);
   static Tensor ofIntegers(Extents extents, std::span<const std::int64_t> values);
+  static Tensor ofStrings(Extents extents, std::span<const std::string> values);
+  /// `type` is that of the innermost elements. The extents are the number of items.
+  static Tensor holding(Container container, ElementType type, std::vector<Tensor> items);
 
   [[nodiscard]] ElementType type() const { return m_type; }
   [[nodiscard]] const Extents& extents() const { return m_extents; }
@@ -55,12 +68,21 @@ class Tensor {
   /// The elements of any numeric type, converted.
   [[nodiscard]] std::vector<double> toDoubles() const;
   [[nodiscard]] std::vector<std::int64_t> toIntegers() const;
+  [[nodiscard]] std::vector<std::string> toStrings() const;
+
+  /// Absent for a plain tensor.
+  [[nodiscard]] std::optional<Container> container() const { return m_container; }
+  [[nodiscard]] std::span<const Tensor> items() const;
+  /// "float32[1, 3]", or "a sequence of 2 float32 items"
+  [[nodiscard]] std::string describe() const;
 
  private:
   class Storage;
 
   ElementType m_type = ElementType::Unknown;
+  std::optional<Container> m_container;
   Extents m_extents;
+
   std::shared_ptr<Storage> m_storage;
 };
 

@@ -14,6 +14,7 @@ namespace fusescope {
 
 struct Recipe;
 struct Schedule;
+struct SteppedPlan;
 
 /// Work that is run and timed as one, described for people. How it runs is in the Schedule.
 struct Cluster {
@@ -21,6 +22,10 @@ struct Cluster {
     Heavy,    ///< a convolution, matrix product, attention or recurrence, and the element-wise work after it
     Loops,    ///< element-wise, pooling, normalizing and reducing layers in one loop nest
     Reorder,  ///< only moves data
+    Host,     ///< an operator that the kernel IR cannot express, or the bookkeeping of a branch or a loop
+    Foreign,  ///< runs on ONNX Runtime
+    Pending,  ///< nodes whose clusters are known only after a run
+
   };
 
   /// A tensor that comes from outside the cluster.
@@ -60,6 +65,7 @@ struct Cluster {
   std::vector<Buffer> buffers;    ///< what it writes: tiles, then results
   std::string boundary;           ///< why it takes in no more: "not fused: 'relu3' is also a graph output"
 
+  std::int64_t repeats = 1;  ///< how often it runs in one run of the model; its time and MACs are the sum
   std::int64_t macs = 0;
   std::int64_t weightBytes = 0;
   std::int64_t ownBytes = 0;   ///< its results, tiles and scratch
@@ -74,7 +80,12 @@ struct Plan {
   std::vector<Decision> decisions;   ///< of rewrites and of clustering
   std::int64_t activationBytes = 0;  ///< the arena, and every thread's tiles and scratch
   std::int64_t weightBytes = 0;
-  std::shared_ptr<const Schedule> schedule;  ///< for back ends; see optimizer/schedule.h
+  /// The clusters and the figures depend on the data, or on another runtime. A run settles them.
+  bool isProvisional = false;
+
+  // For back ends: the first for a model that is all kernels of known shapes, and otherwise the second.
+  std::shared_ptr<const Schedule> schedule;  ///< see optimizer/schedule.h
+  std::shared_ptr<const SteppedPlan> steps;  ///< see optimizer/stepped_plan.h
 };
 using PlanPtr = std::shared_ptr<const Plan>;
 

@@ -16,6 +16,16 @@ namespace fusescope {
 /// Who computes convolutions and matrix products.
 enum class HeavyKernels : std::uint8_t { Auto, Generated, OneDnn };
 
+/// Where a model runs.
+struct Running {
+  std::string backend = "cpu";         ///< or "onnxruntime"
+  bool noFallback = false;             ///< an operator that we lack is refused, and not left to ONNX Runtime
+  std::vector<std::string> providers;  ///< ONNX Runtime's execution providers, the preferred one first
+  std::vector<std::string> customOps;  ///< libraries of operators, for ONNX Runtime to load
+
+  bool operator==(const Running&) const = default;
+};
+
 /// Changes to what a model takes and gives, applied in this order and before anything else.
 struct Edits {
   /// Only these nodes of the main graph are kept; empty keeps all. Each has its name, by which it is found again if
@@ -53,7 +63,9 @@ struct Recipe {
   std::set<std::string, std::less<>> fusionOff;
   HeavyKernels heavyKernels = HeavyKernels::Auto;
   int opset = 0;  ///< the newest that an export may move to; 0 for the model's own
+  Running running;
   Edits edits;
+
   Debugging debugging;
 
   /// Whether a rewrite or clustering rule is switched on.

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace fusescope {
+
+struct Plan;
 
 /// Repeated measurements of one thing, in milliseconds.
 struct Timing {
@@ -33,6 +36,8 @@ struct Profile {
   Timing latency;                        ///< of runs without instrumentation, after warm-up
   double compileMilliseconds = 0;        ///< from the Plan to something that runs
   std::vector<ClusterProfile> clusters;  ///< in the Plan's order
+  /// The Plan that was asked for or, if that was provisional, the one that the run settled on.
+  std::shared_ptr<const Plan> plan;
 
   /// The sum of the clusters' times: the other total, to show beside the latency.
   [[nodiscard]] double clusterMilliseconds() const;

@@ -13,7 +13,7 @@ namespace {
 
 std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
   std::vector<std::int64_t> tasks;
-tasks.reserve(schedule.kernels.size());
+  tasks.reserve(schedule.kernels.size());
   for (const Kernel& kernel : schedule.kernels)
     tasks.push_back(std::holds_alternative<kernel::HeavyOp>(kernel.work) ? 0 : kernel.tasks);
   return tasks;

@@ -27,6 +27,7 @@ class CpuExecutable : public Executable {
   CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, bool checks);
 
   void bind(std::span<const Tensor> inputs) override;
+  PlanPtr settle() override { return m_plan; }
   void run() override;
   void runTimed(std::span<double> clusterMilliseconds) override;
   [[nodiscard]] std::vector<Tensor> outputs() const override;

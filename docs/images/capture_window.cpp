@@ -23,7 +23,8 @@ void waitUntilIdle(const MainWindow& window) {
   for (int quietTurns = 0; quietTurns < 25; ++quietTurns) {
     QThread::msleep(20);
     QApplication::processEvents();
-    if (window.workbench().document.activities().current() || window.workspace().views().canvas()->isBusy()) quietTurns = 0;
+    if (window.workbench().document.activities().current() || window.workspace().views().canvas()->isBusy())
+      quietTurns = 0;
   }
 }
 
@@ -56,13 +57,13 @@ int main(int argc, char** argv) {
   if (!workbench.measurer.latest()) return 1;
 
   Canvas& canvas = *window.workspace().views().canvas();
-const DiagramPtr diagram = canvas.diagram();
-for (ItemId item = 0; item < std::ssize(diagram->items); ++item) {
-if (diagram->items[item].kind == Diagram::Kind::Block) canvas.setOpen(item, true);
-}
-waitUntilIdle(window);
-canvas.resetZoom();
-auto* clusters = window.findChild<QTreeView*>("Clusters");
+  const DiagramPtr diagram = canvas.diagram();
+  for (ItemId item = 0; item < std::ssize(diagram->items); ++item) {
+    if (diagram->items[item].kind == Diagram::Kind::Block) canvas.setOpen(item, true);
+  }
+  waitUntilIdle(window);
+  canvas.resetZoom();
+  auto* clusters = window.findChild<QTreeView*>("Clusters");
   clusters->setCurrentIndex(clusters->model()->index(0, 0));
   waitUntilIdle(window);
   return window.grab().save(arguments[2]) ? 0 : 1;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -11,13 +12,37 @@ namespace fusescope::ops {
 
 using Dims = std::optional<std::vector<Dim>>;
 
-/// All that we know of a standard operator, at every opset.
+/// A Call that runs on the host. Only the tensors are sure to have their types and shapes, and nothing has checked
+/// them.
+class HostCall : public Call {
+ public:
+  /// There is a tensor for each of the node's inputs, and an empty one where it is left out.
+  HostCall(const Graph& graph, const Node& node, int opset, std::span<const Tensor> inputs)
+      : Call(graph, node, opset), m_inputs(inputs) {}
+
+  [[nodiscard]] const Tensor& tensor(std::size_t slot) const {
+    require(has(slot), "input {} is missing", slot);
+    return m_inputs[slot];
+  }
+
+ private:
+  std::span<const Tensor> m_inputs;
+};
+
+/// All that we know of an operator, at every opset.
 struct Operator {
   std::string_view name;
+  std::string_view domain;  ///< empty for standard operators
+
   /// Checks the inputs and attributes, and sets the results' shapes. The inputs' ranks are known.
   std::function<void(Inference&)> infer;
   /// Null if inference works out the result itself.
   std::function<void(Builder&)> lower;
+  /// The inputs whose elements `infer` and `lower` must know, such as a Reshape's shape. Where they come from the data,
+  /// the run is cut before the node, and what follows is planned once they are there.
+  std::vector<std::size_t> shaping;
+  /// For what the kernel IR cannot express: the results, in the order of the node's outputs.
+  std::function<std::vector<Tensor>(const HostCall&)> compute;
   /// The results' element type, if it is not that of the first input. `infer` can set another for each.
   std::function<ElementType(const Call&)> element;
   /// For shape arithmetic: the elements of a short integer result in terms of named sizes.

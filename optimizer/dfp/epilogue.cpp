@@ -78,7 +78,7 @@ class EpilogueSearch {
       return std::unexpected(formatted("{} {}", reader, cause));
     };
     const std::string result = m_draft.label(m_best.stages.back());
-if (!m_draft.mayJoin(epilogues, m_product, id)) return refuse("is another node");
+    if (!m_draft.mayJoin(epilogues, m_product, id)) return refuse("is another node");
     if (stage.concatenation) return refuse(formatted("needs {} in memory", result));
     if (!m_draft.runsItsBody(id) || contains(stage.body, kernel::Op::Reduce)) {
       return refuse(formatted("needs many elements of {} at once", result));

@@ -139,7 +139,7 @@ class Canvas : public QWidget {
   Folds m_folds;
   ScenePtr m_scene;
   Camera m_camera;
-  int m_lastWidth = 0;  ///< a resize that came while hidden does not say what the size was
+  int m_lastWidth = 0;           ///< a resize that came while hidden does not say what the size was
   bool m_choosesFolds = false;   ///< until the user folds something
   bool m_choosesCamera = false;  ///< until the user moves
 

@@ -201,7 +201,7 @@ void Canvas::goForward() { travel(m_future, m_past); }
 
 void Canvas::resizeEvent(QResizeEvent* event) {
   const QPointF growth((event->size().width() - std::exchange(m_lastWidth, event->size().width())) / 2.0, 0);
-if (!m_scene) return;
+  if (!m_scene) return;
   lookThrough(m_choosesCamera ? overview() : Camera{zoom(), m_camera.offset + growth});
 }
 
