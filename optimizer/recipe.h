@@ -28,6 +28,8 @@ struct Running {
 
 /// Changes to what a model takes and gives, applied in this order and before anything else.
 struct Edits {
+  /// From an operator in the model to the standard one that it is taken for.
+  std::map<std::string, std::string> operators;
   /// Only these nodes of the main graph are kept; empty keeps all. Each has its name, by which it is found again if
   /// the model has changed.
   std::map<NodePath, std::string> keptNodes;
@@ -81,6 +83,8 @@ std::string toJson(const Recipe& recipe);
 /// Throws, naming the key or the place, if the text is not a recipe.
 Recipe recipeFromJson(std::string_view json);
 
+/// A recipe's file may come from anyone, so it never holds what makes ONNX Runtime load code: custom operators, and
+/// the providers' settings. They are left out in writing, and refused in reading.
 Recipe readRecipe(const std::filesystem::path& file);
 void writeRecipe(const Recipe& recipe, const std::filesystem::path& file);
 

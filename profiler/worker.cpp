@@ -110,8 +110,11 @@ std::vector<Timing> Worker::race(std::span<const Job> jobs, const Effort& effort
 }
 
 std::optional<std::vector<Tensor>> Worker::runOnOnnxRuntime(const std::filesystem::path& file,
-                                                            std::span<const Tensor> inputs, const Monitor& monitor) {
-  const protocol::Task task{.file = std::filesystem::absolute(file), .inputs = {inputs.begin(), inputs.end()}};
+                                                            std::span<const Tensor> inputs, const Monitor& monitor,
+                                                            const Running& running) {
+  const protocol::Task task{.file = std::filesystem::absolute(file),
+                            .recipe = {.running = running},
+                            .inputs = {inputs.begin(), inputs.end()}};
   protocol::Result result = m_connection->call({protocol::Action::RunOnOnnxRuntime, {task}}, monitor);
   if (result.unavailable) return std::nullopt;
   return std::move(result.outputs);

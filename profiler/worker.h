@@ -39,7 +39,7 @@ class Worker {
   std::vector<Timing> race(std::span<const Job> jobs, const Effort& effort = {}, const Monitor& monitor = {});
   /// The outputs from ONNX Runtime with its optimizer off, or nothing if it is not installed.
   std::optional<std::vector<Tensor>> runOnOnnxRuntime(const std::filesystem::path& file, std::span<const Tensor> inputs,
-                                                      const Monitor& monitor = {});
+                                                      const Monitor& monitor = {}, const Running& running = {});
 
  private:
   class Connection;

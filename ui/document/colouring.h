@@ -22,8 +22,9 @@ class Colouring : public QObject {
   [[nodiscard]] By by() const { return m_by; }
   /// Asks for the Plan or the measurement that the choice needs. For By::File, call import().
   void setBy(By by);
-  /// Colours by a CSV file of nodes and values.
+  /// Colours by a CSV file of nodes and values, or by a profile that ONNX Runtime wrote.
   void import(const std::filesystem::path& file);
+  void importProfile(const std::filesystem::path& file);
   [[nodiscard]] Overlay overlay() const;
 
  signals:
