@@ -18,9 +18,10 @@ void requireSameType(Op op, const Expr& a, const Expr& b) {
 
 std::string_view nameOf(Op op) {
   static constexpr std::array names{
-      "constant", "position", "load", "cast", "select", "guard", "reduce", "neg",   "abs",  "not",       "sqrt", "exp",
-      "log",      "tanh",     "erf",  "sin",  "cos",    "floor", "ceil",   "round", "add",  "sub",       "mul",  "div",
-      "rem",      "pow",      "min",  "max",  "and",    "or",    "xor",    "equal", "less", "less_equal"};
+      "constant", "position", "load", "cast",  "bitcast", "select",     "guard",       "reduce", "neg",  "abs",
+      "not",      "sqrt",     "exp",  "log",   "tanh",    "erf",        "asin",        "acos",   "atan", "sin",
+      "cos",      "floor",    "ceil", "round", "add",     "sub",        "mul",         "div",    "rem",  "pow",
+      "min",      "max",      "and",  "or",    "xor",     "shift_left", "shift_right", "equal",  "less", "less_equal"};
   static_assert(names.size() == std::to_underlying(Op::LessEqual) + 1);
   return names[std::to_underlying(op)];
 }
@@ -55,6 +56,10 @@ Expr load(StageId stage, ElementType type, Point point) {
 
 Expr cast(ElementType type, const Expr& value) {
   return value->type == type ? value : Expr({.op = Op::Cast, .type = type, .operands = {value}});
+}
+
+Expr bitcast(ElementType type, const Expr& value) {
+  return value->type == type ? value : Expr({.op = Op::Bitcast, .type = type, .operands = {value}});
 }
 
 Expr select(const Expr& condition, const Expr& ifTrue, const Expr& ifFalse) {

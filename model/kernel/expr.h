@@ -20,13 +20,14 @@ enum class Op : std::uint8_t {
   Constant,
   Position,  ///< an index as an int64
   Load,
-  Cast,    ///< from any type. Floats are cut toward zero, and anything but zero is true
-  Select,  ///< (bool, a, b). Both sides may be computed
-  Guard,   ///< (inside, outside). Only the side that the bounds choose is computed, so it can protect a Load
+  Cast,     ///< from any type. Floats are cut toward zero, and anything but zero is true
+  Bitcast,  ///< the same bits as another type of the same width
+  Select,   ///< (bool, a, b). Both sides may be computed
+  Guard,    ///< (inside, outside). Only the side that the bounds choose is computed, so it can protect a Load
   Reduce,
 
   // clang-format off
-  Neg, Abs, Not, Sqrt, Exp, Log, Tanh, Erf, Sin, Cos, Floor, Ceil,
+  Neg, Abs, Not, Sqrt, Exp, Log, Tanh, Erf, Asin, Acos, Atan, Sin, Cos, Floor, Ceil,
   Round,  ///< halves go to even
   Add, Sub, Mul,
   Div,  ///< integers are cut toward zero, and give 0 for a divisor of 0
@@ -34,6 +35,7 @@ enum class Op : std::uint8_t {
   Pow,  ///< floats only
   Min, Max,  ///< NaN if either operand is
   And, Or, Xor,  ///< bitwise, as is Not
+  ShiftLeft, ShiftRight,  ///< unsigned integers only; a shift by the whole width or more gives 0
   Equal, Less, LessEqual,  ///< give bool
   // clang-format on
 };
@@ -76,6 +78,7 @@ Expr identityOf(Op combine, ElementType type);
 Expr position(const Index& index);
 Expr load(StageId stage, ElementType type, Point point);
 Expr cast(ElementType type, const Expr& value);
+Expr bitcast(ElementType type, const Expr& value);
 Expr select(const Expr& condition, const Expr& ifTrue, const Expr& ifFalse);
 /// `inside` where each index lies in [0, its bound), else `outside`. Tests that always hold are left out.
 Expr guard(const Point& indices, const Extents& bounds, const Expr& inside, const Expr& outside);

@@ -184,6 +184,8 @@ class Interpreter {
   static void performArithmetic(Step& step) {
     if (step.node.op == Op::Cast) {
       castLanes(*step.operands[0], step.value);
+    } else if (step.node.op == Op::Bitcast) {
+      bitcastLanes(*step.operands[0], step.value);
     } else if (step.operands.size() == 1) {
       unaryLanes(step.node.op, *step.operands[0], step.value);
     } else {

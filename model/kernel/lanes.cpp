@@ -23,6 +23,9 @@ void unaryReals(Op op, const Lanes& a, Lanes& result) {
     case Op::Log: each([](double x) { return std::log(x); }); break;
     case Op::Tanh: each([](double x) { return std::tanh(x); }); break;
     case Op::Erf: each([](double x) { return std::erf(x); }); break;
+    case Op::Asin: each([](double x) { return std::asin(x); }); break;
+    case Op::Acos: each([](double x) { return std::acos(x); }); break;
+    case Op::Atan: each([](double x) { return std::atan(x); }); break;
     case Op::Sin: each([](double x) { return std::sin(x); }); break;
     case Op::Cos: each([](double x) { return std::cos(x); }); break;
     case Op::Floor: each([](double x) { return std::floor(x); }); break;
@@ -93,6 +96,8 @@ void binaryIntegers(Op op, const Lanes& a, const Lanes& b, Lanes& result) {
     case Op::And: each([](Bits x, Bits y) { return x & y; }); break;
     case Op::Or: each([](Bits x, Bits y) { return x | y; }); break;
     case Op::Xor: each([](Bits x, Bits y) { return x ^ y; }); break;
+    case Op::ShiftLeft: each([](Bits x, Bits y) { return y < 64 ? x << y : 0; }); break;
+    case Op::ShiftRight: each([](Bits x, Bits y) { return y < 64 ? x >> y : 0; }); break;
     case Op::Div: each(integerQuotient<T>); break;
     case Op::Rem: each(integerRemainder<T>); break;
     case Op::Min: each([](T x, T y) { return std::min(x, y); }); break;
@@ -130,6 +135,15 @@ void castLanes(const Lanes& a, Lanes& result) {
       return truncated(result.type == ElementType::UInt64 && x >= 0x1p63 ? x - 0x1p64 : x);
     });
   }
+}
+
+void bitcastLanes(const Lanes& a, Lanes& result) {
+  std::vector<std::uint64_t> memory(std::max(a.reals.size(), a.integers.size()));
+  auto* bits = reinterpret_cast<std::byte*>(memory.data());
+  for (std::int64_t i = 0; i < std::ssize(a.reals); ++i) setReal(a.type, bits, i, a.reals[i]);
+  for (std::int64_t i = 0; i < std::ssize(a.integers); ++i) setInteger(a.type, bits, i, a.integers[i]);
+  for (std::int64_t i = 0; i < std::ssize(result.reals); ++i) result.reals[i] = realAt(result.type, bits, i);
+  for (std::int64_t i = 0; i < std::ssize(result.integers); ++i) result.integers[i] = integerAt(result.type, bits, i);
 }
 
 void unaryLanes(Op op, const Lanes& a, Lanes& result) { (isFloat(a.type) ? unaryReals : unaryIntegers)(op, a, result); }

@@ -22,6 +22,7 @@ struct Lanes {
 
 // What each operation of the IR means. None of these narrows its result.
 void castLanes(const Lanes& a, Lanes& result);
+void bitcastLanes(const Lanes& a, Lanes& result);
 void unaryLanes(Op op, const Lanes& a, Lanes& result);
 void binaryLanes(Op op, const Lanes& a, const Lanes& b, Lanes& result);
 void selectLanes(const std::vector<std::int64_t>& condition, const Lanes& a, const Lanes& b, Lanes& result);

@@ -119,6 +119,7 @@ Operators indexingOperators() {
       {.name = "OneHot",
        .infer = inferOneHot,
        .lower = lowerOneHot,
+       .shaping = {1},
        .element = [](const Call& call) { return call.element(2); }},
   };
 }

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace fusescope::ops {
+namespace {
+
+std::pair<std::string_view, std::string_view> keyOf(const Operator& op) { return {op.domain, op.name}; }
+
+}  // namespace
 
 const Operators& allOperators() {
   static const Operators all = [] {
@@ -13,16 +18,22 @@ const Operators& allOperators() {
           reductionOperators, resizeOperators, scatterOperators, slicingOperators, viewOperators}) {
       operators.append_range(family());
     }
-    std::ranges::sort(operators, {}, &Operator::name);
+    std::ranges::sort(operators, {}, keyOf);
     return operators;
   }();
   return all;
 }
 
 const Operator* findOperator(const Node& node) {
-  if (!node.domain.empty() || node.function) return nullptr;
-  const auto found = std::ranges::lower_bound(allOperators(), node.op, {}, &Operator::name);
-  return found != allOperators().end() && found->name == node.op ? &*found : nullptr;
+  if (node.function) return nullptr;
+  const std::pair<std::string_view, std::string_view> key(node.domain, node.op);
+  const auto found = std::ranges::lower_bound(allOperators(), key, {}, keyOf);
+  return found != allOperators().end() && keyOf(*found) == key ? &*found : nullptr;
+}
+
+bool isRandom(const Node& node) {
+  if (node.is("Dropout")) return node.input(2) != none;  // its training mode
+  return node.op.starts_with("Random") || node.is("Bernoulli") || node.is("Multinomial");
 }
 
 void inferResults(const Operator& op, Inference& call) {

@@ -43,6 +43,8 @@ struct Operator {
   std::vector<std::size_t> shaping;
   /// For what the kernel IR cannot express: the results, in the order of the node's outputs.
   std::function<std::vector<Tensor>(const HostCall&)> compute;
+  /// For an operator with both `lower` and `compute`: whether this node is better left to the host.
+  std::function<bool(const Call&)> prefersHost;
   /// The results' element type, if it is not that of the first input. `infer` can set another for each.
   std::function<ElementType(const Call&)> element;
   /// For shape arithmetic: the elements of a short integer result in terms of named sizes.
@@ -60,8 +62,11 @@ using Operators = std::vector<Operator>;
 
 /// Null if we lack it.
 const Operator* findOperator(const Node& node);
-/// By name.
+/// By domain, and then by name.
 const Operators& allOperators();
+
+/// Whether the node draws random numbers, so that it must be neither folded into a constant nor merged with its like.
+bool isRandom(const Node& node);
 
 /// Sets the results' types as far as the inputs allow.
 void inferResults(const Operator& op, Inference& call);
@@ -76,11 +81,16 @@ Operators indexingOperators();
 Operators normalizationOperators();
 Operators poolingOperators();
 Operators productOperators();
+Operators randomOperators();
 Operators recurrentOperators();
 Operators reductionOperators();
 Operators resizeOperators();
+Operators samplingOperators();
 Operators scatterOperators();
+Operators selectionOperators();
+Operators signalOperators();
 Operators slicingOperators();
+Operators trainingOperators();
 Operators viewOperators();
 
 // Parts that many definitions share.

@@ -62,6 +62,7 @@ Operator alongAxes(std::string_view name, const Reduction& reduction, Dims (*fol
   return {.name = name,
           .infer = inferReduction,
           .lower = [reduction](Builder& b) { lowerReduction(b, b.known(reducedAxes(b), "its axes"), reduction); },
+          .shaping = {1},
           .follow = follow};
 }
 
@@ -157,6 +158,7 @@ Operator cumulative(std::string_view name, Op combine) {
   return {.name = name,
           .infer = sameShapeAsInput,
           .lower = [combine](Builder& b) { lowerCumulative(b, combine); },
+          .shaping = {1},
           .note = "Takes time in proportion to the square of the axis"};
 }
 
@@ -174,7 +176,7 @@ Operators reductionOperators() {
       alongAxes("ReduceL1", {.prepare = [](X x) { return apply(Op::Abs, x); }}),
       alongAxes("ReduceL2", {.prepare = squared, .finish = [](X sum, double) { return apply(Op::Sqrt, asReal(sum)); }}),
       alongAxes("ReduceLogSum", {.finish = [](X sum, double) { return apply(Op::Log, asReal(sum)); }}),
-      {.name = "ReduceLogSumExp", .infer = inferReduction, .lower = lowerLogSumExp},
+      {.name = "ReduceLogSumExp", .infer = inferReduction, .lower = lowerLogSumExp, .shaping = {1}},
       globalPool("GlobalAveragePool", {.finish = averaged}),
       globalPool("GlobalMaxPool", {.combine = Op::Max}),
       argument("ArgMin", Op::Min),

@@ -188,11 +188,12 @@ Operators resizeOperators() {
       {.name = "Resize",
        .infer = inferResize,
        .lower = lowerResize,
+       .shaping = {1, 2, 3},
        .harmless = {"antialias", "cubic_coeff_a", "exclude_outside", "extrapolation_value", "keep_aspect_ratio_policy",
                     "nearest_mode"},
        .note = "Not `tf_crop_and_resize`; integers only in `nearest` mode; `align_corners` spans the whole-number "
                "output size, as in PyTorch and ONNX Runtime"},
-      {.name = "Upsample", .infer = inferResize, .lower = lowerResize},
+      {.name = "Upsample", .infer = inferResize, .lower = lowerResize, .shaping = {1}},
   };
 }
 

@@ -227,10 +227,10 @@ void lowerTrilu(Builder& b) {
 
 Operators slicingOperators() {
   return {
-      {.name = "Slice", .infer = inferSlice, .lower = lowerSlice, .follow = followSlice},
-      {.name = "Split", .infer = inferSplit, .lower = lowerSplit},
+      {.name = "Slice", .infer = inferSlice, .lower = lowerSlice, .shaping = {1, 2, 3, 4}, .follow = followSlice},
+      {.name = "Split", .infer = inferSplit, .lower = lowerSplit, .shaping = {1}},
       {.name = "Concat", .infer = inferConcat, .lower = lowerConcat, .follow = followConcat},
-      {.name = "Pad", .infer = inferPad, .lower = lowerPad, .harmless = {"value"}},
+      {.name = "Pad", .infer = inferPad, .lower = lowerPad, .shaping = {1, 3}, .harmless = {"value"}},
       {.name = "Trilu", .infer = sameShapeAsInput, .lower = lowerTrilu},
   };
 }

@@ -14,6 +14,7 @@ Operator reshaping(std::string_view name, void (*infer)(Inference&), bool takesA
   return {.name = name,
           .infer = infer,
           .lower = lowerAsReshape,
+          .shaping = {1},  // the new shape or the axes, for those that take them
           .follow = sameElementsAsInput,
           .takesAnyRank = takesAnyRank};
 }
@@ -162,8 +163,11 @@ Operators viewOperators() {
       {.name = "Transpose",
        .infer = inferTranspose,
        .lower = [](Builder& b) { b.result(b.transposed(b.stageOf(0), permutationOf(b))); }},
-      {.name = "Expand", .infer = inferExpand, .lower = [](Builder& b) { b.result(b.inputBroadcast(0, b.axes())); }},
-      {.name = "Tile", .infer = inferTile, .lower = lowerTile},
+      {.name = "Expand",
+       .infer = inferExpand,
+       .lower = [](Builder& b) { b.result(b.inputBroadcast(0, b.axes())); },
+       .shaping = {1}},
+      {.name = "Tile", .infer = inferTile, .lower = lowerTile, .shaping = {1}},
       {.name = "DepthToSpace", .infer = inferDepthToSpace, .lower = lowerDepthToSpace},
       {.name = "SpaceToDepth", .infer = inferSpaceToDepth, .lower = lowerSpaceToDepth},
   };

@@ -90,6 +90,10 @@ Value* Arithmetic::cast(ElementType from, ElementType to, Value* value) {
   return m_ir.CreateTrunc(m_ir.CreateIntrinsic(shapedLike(value, m_ir.getInt64Ty()), convert, {value}), type);
 }
 
+Value* Arithmetic::bitcast(ElementType from, ElementType to, Value* value) {
+  return fromMemory(to, m_ir.CreateBitCast(toMemory(from, value), shapedLike(value, memoryType(to))));
+}
+
 Value* Arithmetic::apply(Op op, ElementType type, Value* a, Value* b) {
   return isFloat(type) ? applyToFloats(op, a, b) : applyToIntegers(op, type, a, b);
 }
@@ -105,6 +109,9 @@ Value* Arithmetic::applyToFloats(Op op, Value* a, Value* b) {
     case Op::Log: return call(llvm::Intrinsic::log);
     case Op::Tanh: return isSingle ? emitTanh(m_ir, a) : call(llvm::Intrinsic::tanh);
     case Op::Erf: return isSingle ? emitErf(m_ir, a) : callForEachLane("erf", a);
+    case Op::Asin: return call(llvm::Intrinsic::asin);
+    case Op::Acos: return call(llvm::Intrinsic::acos);
+    case Op::Atan: return call(llvm::Intrinsic::atan);
     case Op::Sin: return call(llvm::Intrinsic::sin);
     case Op::Cos: return call(llvm::Intrinsic::cos);
     case Op::Floor: return call(llvm::Intrinsic::floor);
@@ -144,6 +151,8 @@ Value* Arithmetic::applyToIntegers(Op op, ElementType type, Value* a, Value* b) 
     case Op::And: return m_ir.CreateAnd(a, b);
     case Op::Or: return m_ir.CreateOr(a, b);
     case Op::Xor: return m_ir.CreateXor(a, b);
+    case Op::ShiftLeft:
+    case Op::ShiftRight: return shift(op, a, b);
     case Op::Equal: return m_ir.CreateICmpEQ(a, b);
     case Op::Less: return isSigned ? m_ir.CreateICmpSLT(a, b) : m_ir.CreateICmpULT(a, b);
     case Op::LessEqual: return isSigned ? m_ir.CreateICmpSLE(a, b) : m_ir.CreateICmpULE(a, b);
@@ -169,6 +178,12 @@ Value* Arithmetic::divide(Op op, bool isSigned, Value* a, Value* b) {
   if (op == Op::Rem) return isSigned ? m_ir.CreateSRem(a, divisor) : m_ir.CreateURem(a, divisor);
   Value* quotient = isSigned ? m_ir.CreateSDiv(a, divisor) : m_ir.CreateUDiv(a, divisor);
   return m_ir.CreateSelect(byZero, integerLike(a, 0), m_ir.CreateSelect(negates, m_ir.CreateNeg(a), quotient));
+}
+
+// LLVM leaves a shift by the whole width or more undefined.
+Value* Arithmetic::shift(Op op, Value* a, Value* b) {
+  Value* fits = m_ir.CreateICmpULT(b, integerLike(b, b->getType()->getScalarSizeInBits()));
+  return m_ir.CreateSelect(fits, op == Op::ShiftLeft ? m_ir.CreateShl(a, b) : m_ir.CreateLShr(a, b), integerLike(a, 0));
 }
 
 Value* Arithmetic::callForEachLane(const char* function, Value* x) {

@@ -19,6 +19,7 @@ class Arithmetic {
 
   llvm::Value* constant(const kernel::Expr& expr);
   llvm::Value* cast(ElementType from, ElementType to, llvm::Value* value);
+  llvm::Value* bitcast(ElementType from, ElementType to, llvm::Value* value);
   /// `b` is null for an operation with one operand. A 16-bit result is not rounded yet.
   llvm::Value* apply(kernel::Op op, ElementType type, llvm::Value* a, llvm::Value* b);
   llvm::Value* rounded(ElementType type, llvm::Value* value);
@@ -28,6 +29,7 @@ class Arithmetic {
   llvm::Value* applyToIntegers(kernel::Op op, ElementType type, llvm::Value* a, llvm::Value* b);
   llvm::Value* extreme(bool greatest, llvm::Value* a, llvm::Value* b);
   llvm::Value* divide(kernel::Op op, bool isSigned, llvm::Value* a, llvm::Value* b);
+  llvm::Value* shift(kernel::Op op, llvm::Value* a, llvm::Value* b);
   llvm::Value* callForEachLane(const char* function, llvm::Value* x);
 
   llvm::IRBuilder<>& m_ir;

@@ -59,6 +59,7 @@ Value* Emitter::compute(const Expr& expr, Scope& scope) {
   match(values);
   const ElementType operandType = expr->operands[0]->type;
   if (expr->op == Op::Cast) return m_arithmetic.cast(operandType, expr->type, values[0]);
+  if (expr->op == Op::Bitcast) return m_arithmetic.bitcast(operandType, expr->type, values[0]);
   if (expr->op == Op::Select) return m_ir.CreateSelect(values[0], values[1], values[2]);
   Value* result = m_arithmetic.apply(expr->op, operandType, values[0], values.size() > 1 ? values[1] : nullptr);
   return m_arithmetic.rounded(expr->type, result);
