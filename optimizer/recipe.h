@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "model/node_path.h"
@@ -43,6 +44,52 @@ struct Edits {
   bool operator==(const Edits&) const = default;
 };
 
+/// The sizes that an axis may take, both ends included.
+struct SizeRange {
+  static constexpr std::int64_t unbounded = INT64_MAX;
+
+  std::int64_t least = 0;
+  std::int64_t most = unbounded;
+
+  [[nodiscard]] bool isOpen() const { return least != most; }
+
+  bool operator==(const SizeRange&) const = default;
+};
+
+/// An input's shape, with at least one axis left open.
+struct OpenShape {
+  std::string input;
+  std::vector<SizeRange> axes;
+
+  bool operator==(const OpenShape&) const = default;
+};
+
+/// Sizes for open dimensions. Each goes by its name in the model, by "input:axis", or, with no name, by its place.
+/// The input may be `*`, for all that have the axis open, and the axis may be a letter of the format, such as `H`.
+using ShapeProfile = std::vector<std::pair<std::string, std::int64_t>>;
+
+/// The shapes that a model is meant for, beyond those of one run.
+struct Shaping {
+  std::vector<OpenShape> open;  ///< in the order in which they were written
+  std::string format = "auto";  ///< which axis of an image is which: "nchw", "nhwc", ...
+  std::vector<ShapeProfile> profiles;
+  /// For each open dimension in turn: "open", "fixed" at the run's size, or a size. settleShapes() makes edits of them.
+  std::vector<std::string> fixing;
+
+  bool operator==(const Shaping&) const = default;
+};
+
+/// How a picture becomes an input.
+struct ImageReading {
+  std::string resize = "stretch";
+  std::string normalize = "unit";
+  std::vector<double> mean;  ///< for all channels or for each; if empty, that of `normalize`
+  std::vector<double> deviation;
+  std::string channels = "rgb";
+
+  bool operator==(const ImageReading&) const = default;
+};
+
 /// Aids for working on a model or on Fusescope. They change no result.
 struct Debugging {
   std::string folder = "fusescope-debug";    ///< where files are written
@@ -67,6 +114,8 @@ struct Recipe {
   int opset = 0;  ///< the newest that an export may move to; 0 for the model's own
   Running running;
   Edits edits;
+  Shaping shaping;
+  ImageReading images;
 
   Debugging debugging;
 
