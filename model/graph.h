@@ -112,7 +112,7 @@ struct Node {
     return nullptr;
   }
   template <class T>
-  [[nodiscard]] T attribute(std::string_view attribute, T otherwise) const {
+  [[nodiscard]] T attribute(std::string_view attribute, const T& otherwise) const {
     const T* value = find<T>(attribute);
     return value ? *value : otherwise;
   }
