@@ -10,8 +10,14 @@
 
 namespace fusescope {
 
-/// Whether we can compute with the type: any that ElementType names, strings apart.
+/// Whether the elements are real numbers, which the functions here convert: not strings, and not complex.
 bool isNumeric(ElementType type);
+/// The floats of 8 and 4 bits, and the integers of 4 and 2, which are stored but never computed in.
+constexpr bool isNarrow(ElementType type) { return type >= ElementType::Float8E4M3FN && type <= ElementType::Int2; }
+constexpr bool isNarrowFloat(ElementType type) {
+  using enum ElementType;
+  return isNarrow(type) && type != UInt4 && type != Int4 && type != UInt2 && type != Int2;
+}
 
 /// The nearest value of a float type.
 double roundedTo(ElementType type, double value);

@@ -70,6 +70,8 @@ struct Program {
   std::vector<StageId> inputs;   ///< in the order of the graph's
   std::vector<StageId> outputs;  ///< likewise; any stage can be one, and more than once
   std::vector<HeavyOp> heavyOps;
+  /// The outputs of a narrow type, by their place. Like such inputs, they are stages of uint8 that hold their bytes.
+  std::map<std::size_t, TensorType> narrowOutputs;
 
   /// Appends a stage and returns its id.
   StageId add(Stage stage) {

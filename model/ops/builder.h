@@ -37,6 +37,9 @@ class Builder : public Inference {
   Builder(Scope& scope, const Node& node, int opset, NodeId owner)
       : Inference(scope.graph, node, opset), m_scope(scope), m_owner(owner) {}
 
+  [[nodiscard]] Scope& scope() const { return m_scope; }
+  [[nodiscard]] NodeId owner() const { return m_owner; }
+
   [[nodiscard]] Extents extents(std::size_t slot) const;
   [[nodiscard]] Extents resultExtents(std::size_t slot = 0) const;
   /// The point that ranges over a result.

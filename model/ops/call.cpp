@@ -144,6 +144,10 @@ void Call::requireBroadcastsTo(std::size_t slot, const Shape& target) const {
                                toString(shape(slot)), toString(target)));
 }
 
+void Inference::setType(TensorType type, std::size_t slot) {
+  if (slot < m_results.size()) m_results[slot] = std::move(type);
+}
+
 void Inference::setShape(Shape shape, std::size_t slot) {
   for (const Dim& size : shape) {
     if (size.number().value_or(0) < 0)

@@ -45,6 +45,8 @@ class Call {
   [[nodiscard]] std::optional<std::vector<Dim>> dims(std::string_view attribute, std::size_t slot) const;
   [[nodiscard]] std::optional<Extents> numbers(std::string_view attribute, std::size_t slot) const;
 
+  /// An attribute of any type, or null.
+  [[nodiscard]] const AttributeValue* consult(std::string_view name) const;
   template <class T>
   [[nodiscard]] const T* find(std::string_view name) const {
     const AttributeValue* attribute = consult(name);
@@ -80,7 +82,6 @@ class Call {
   }
 
  private:
-  [[nodiscard]] const AttributeValue* consult(std::string_view name) const;
   [[noreturn]] void fail(std::string_view format, std::format_args arguments) const;
 
   const Graph& m_graph;
@@ -95,7 +96,8 @@ class Inference : public Call {
   Inference(const Graph& graph, const Node& node, int opset)
       : Call(graph, node, opset), m_results(node.outputs.size()) {}
 
-  /// Both pass over an output that the node does not have.
+  /// These pass over an output that the node does not have.
+  void setType(TensorType type, std::size_t slot = 0);
   void setShape(Shape shape, std::size_t slot = 0);
   void setElement(ElementType element, std::size_t slot);
 

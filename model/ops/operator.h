@@ -53,6 +53,8 @@ struct Operator {
   std::function<Dim(const Inference&)> macs;
   /// Whether `infer` also copes with inputs of unknown rank.
   bool takesAnyRank = false;
+  /// What the definition deals with itself. Operators that only move elements get more: see `model/ops/coverage.h`.
+  enum class Takes : std::uint8_t { Numbers, NarrowNumbers, Anything } takes = Takes::Numbers;
   /// Attributes that may go unread. A node with any other that was not consulted is refused, as it could matter.
   std::vector<std::string_view> harmless;
   /// What is refused, or otherwise worth knowing, for docs/operators.md.
@@ -78,9 +80,11 @@ Operators attentionOperators();
 Operators convolutionOperators();
 Operators generatorOperators();
 Operators indexingOperators();
+Operators microsoftOperators();
 Operators normalizationOperators();
 Operators poolingOperators();
 Operators productOperators();
+Operators quantizationOperators();
 Operators randomOperators();
 Operators recurrentOperators();
 Operators reductionOperators();
@@ -88,8 +92,10 @@ Operators resizeOperators();
 Operators samplingOperators();
 Operators scatterOperators();
 Operators selectionOperators();
+Operators sequenceOperators();
 Operators signalOperators();
 Operators slicingOperators();
+Operators textOperators();
 Operators trainingOperators();
 Operators viewOperators();
 
