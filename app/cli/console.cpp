@@ -39,7 +39,7 @@ void put(std::FILE* stream, std::string_view text) {
 
 /// Valid UTF-8 on one line.
 QString printable(std::string_view text) {
-  QString result = QString::fromUtf8(text.data(), std::ssize(text));
+  QString result = QString::fromUtf8(QByteArrayView(text));
   for (QChar& letter : result) {
     if (letter.category() == QChar::Other_Control) letter = letter.isSpace() ? QChar(' ') : QChar::ReplacementCharacter;
   }

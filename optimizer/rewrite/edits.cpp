@@ -28,6 +28,7 @@ std::vector<NodePath> locateNodes(const Graph& graph, const std::map<NodePath, s
       paths.push_back(pathsByName.find(name)->second);
     } else {
       std::vector<std::string_view> names;
+      names.reserve(graph.nodes.size());
       for (const Node& node : graph.nodes) names.emplace_back(node.name);
       throw badInput("the main graph has no single node '{}' to keep{}", name, suggestion(name, names));
     }

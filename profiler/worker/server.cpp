@@ -80,6 +80,7 @@ protocol::Result Server::perform(const protocol::Request& request) {
     result.profiles = {measure(first, clusters, request.effort, progress)};
   } else {
     std::vector<Executable*> executables;
+    executables.reserve(m_compiled.size());
     for (const Compiled& compiled : m_compiled) executables.push_back(compiled.executable.get());
     result.profiles = measureInAlternation(executables, request.effort, progress);
   }

@@ -23,10 +23,10 @@ class RecipeTest : public QObject {
                           .fusionOff = {"attention", "loop-nests"},
                           .heavyKernels = HeavyKernels::OneDnn,
                           .opset = 20,
-                          .edits = {{{NodePath{{3}}, "stem/conv"}, {NodePath{{4}}, ""}},
-                                    {"relu3:0"},
-                                    {{"batch", "1"}},
-                                    {{"y", "scores"}}},
+                          .edits = {.keptNodes = {{NodePath{{3}}, "stem/conv"}, {NodePath{{4}}, ""}},
+                                    .outNodes = {"relu3:0"},
+                                    .dimensions = {{"batch", "1"}},
+                                    .renames = {{"y", "scores"}}},
                           .debugging = {.checks = true}};
     QVERIFY(readRecipe(fixture) == expected);
     QCOMPARE(toJson(expected), readFile(fixture));

@@ -28,6 +28,7 @@ std::vector<CostShare> sharesByOperator(const Model& model) {
     share.cost += costOf(*model.graph, node, model.opset());
   }
   std::vector<CostShare> shares;
+  shares.reserve(byName.size());
   for (const auto& [name, share] : byName) shares.push_back(share);
   std::ranges::stable_sort(shares, std::greater(), [](const CostShare& share) {
     return std::tuple(share.cost.macs, share.cost.parameters, share.nodes);
