@@ -27,8 +27,11 @@ const Tensor* weightOf(const Graph& graph, const Value& value) {
   return inNode && isFloat(constant->type()) && constant->size() > 1 ? constant : nullptr;
 }
 
+Cost costOfGraph(const Graph& graph, int opset);
+
 std::int64_t macsOf(const Graph& graph, const Node& node, int opset) {
   const ops::Operator* op = ops::findOperator(node);
+  if (node.expansion) return costOfGraph(*node.expansion, opset).macs;
   if (!op || !op->macs) return 0;
   try {
     ops::Inference call(graph, node, opset);

@@ -6,6 +6,7 @@
 #include "model/lowering.h"
 #include "model/numeric.h"
 #include "model/ops/control_flow.h"
+#include "model/ops/host.h"
 #include "model/ops/operator.h"
 #include "model/sorting.h"
 
@@ -48,6 +49,24 @@ void complete(TensorType& type, const TensorType& declared) {
 bool conflict(const TensorType& a, const TensorType& b) {
   if (a.element != b.element && a.element != ElementType::Unknown && b.element != ElementType::Unknown) return true;
   return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, std::not_fn(ops::differ));
+}
+
+/// Puts every node of an expansion, those in its bodies too, down to the node that it defines.
+Graph attributedTo(const Node& owner, Graph graph, int& count) {
+  for (Node& node : graph.nodes) {
+    node.name = owner.name;
+    node.origins = owner.origins;
+    node.role = formatted("{}{}{}", owner.role, node.op, count++);
+    for (Attribute& attribute : node.attributes) {
+      if (auto* body = std::get_if<GraphPtr>(&attribute.value))
+        *body = std::make_shared<const Graph>(attributedTo(owner, **body, count));
+    }
+  }
+  return graph;
+}
+
+bool isControlFlow(const Node& node) {
+  return node.function || node.is("If") || node.is("Loop") || node.is("Scan") || node.is("SequenceMap");
 }
 
 /// Infers one graph in place, node by node. Its inputs and what it captures already have their types.
@@ -100,9 +119,12 @@ class GraphInference {
   }
 
   void inferNode(Node& node) {
+    node.expansion = nullptr;
     try {
       if (const ops::Operator* op = ops::findOperator(node)) {
         inferOperator(*op, node);
+      } else if (const GraphPtr body = isControlFlow(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
+        inferExpansion(node, *body);
       } else if (!node.bodies().empty()) {
         inferControlFlow(node);
       } else {
@@ -135,7 +157,7 @@ class GraphInference {
       first.inferred = ops::constantOf(call);
     } else if (usesOnlyNumbers(node)) {
       if (op.follow) followElements(op, call, first);
-      if (!first.inferred) evaluateIfSmall(node);
+      if (!first.inferred && !ops::isRandom(node)) evaluateIfSmall(node);
     }
   }
 
@@ -172,8 +194,13 @@ class GraphInference {
       const auto extents = id == none ? Extents() : m_graph.values[id].type.extents();
       return extents && elementCount(*extents) <= ops::smallTensor;
     };
-    if (!std::ranges::all_of(node.inputs, isSmallConstant) || !std::ranges::all_of(node.outputs, isSmallResult)) return;
+    if (!std::ranges::all_of(node.inputs, isSmallConstant)) return;
     try {
+      if (ops::runsOnHost(m_graph, node)) {
+        computeIfSmall(node);
+        return;
+      }
+      if (!std::ranges::all_of(node.outputs, isSmallResult)) return;
       // With its inputs computed now, reading a result never sets off a long chain of others.
       for (const ValueId id : node.inputs) {
         if (id != none && m_graph.values[id].inferred) std::ignore = m_graph.values[id].constant()->bytes();
@@ -183,6 +210,49 @@ class GraphInference {
     } catch (const Error&) {
       return;  // lowering says why, if the model is ever run
     }
+  }
+
+  /// A shape that depends on the data, such as a NonZero's, is known once the data is.
+  void computeIfSmall(const Node& node) {
+    bool suits = true;
+    forEachResult(node, [&](const Value& value, std::size_t /*slot*/) {
+      suits = suits && value.type.containers.empty() &&
+              elementCount(value.type.extents().value_or(Extents())) <= ops::smallTensor;
+    });
+    if (!suits) return;
+    std::vector<Tensor> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const ValueId id : node.inputs) inputs.push_back(id == none ? Tensor() : *m_graph.values[id].constant());
+    const std::vector<Tensor> results = ops::computeOnHost(m_graph, node, m_opset, inputs);
+    forEachResult(node, [&](Value& value, std::size_t slot) {
+      value.type = {results[slot].type(), ops::shapeOf(results[slot].extents())};
+      value.inferred = results[slot];
+    });
+  }
+
+  void inferExpansion(Node& node, const Graph& body) {
+    int count = 0;
+    Graph graph = attributedTo(node, body, count);
+    // A body lists every input and output that the operator can have, even those that it leaves undefined.
+    if (graph.inputs.size() < node.inputs.size() || graph.outputs.size() < node.outputs.size())
+      throw node.error("it has more inputs or outputs than its definition");
+    graph.outputs.resize(node.outputs.size());
+    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      if (node.inputs[slot] != none) mirror(graph.values[graph.inputs[slot]], m_graph.values[node.inputs[slot]]);
+    }
+    std::vector<Problem> problems;
+    GraphInference(m_model, graph, problems).run();
+    for (const Problem& problem : problems) {
+      if (problem.severity != Severity::Warning && problem.node)
+        report(problem.severity, node.error("in its definition, " + problem.message));
+    }
+    // ONNX may know more of the results than follows from the body.
+    const std::vector<TensorType> stated = format::resultTypesBySchema(m_model, m_graph, node);
+    forEachResult(node, [&](Value& value, std::size_t slot) {
+      mirror(value, graph.values[graph.outputs[slot]]);
+      complete(value.type, stated[slot]);
+    });
+    node.expansion = std::make_shared<const Graph>(std::move(graph));
   }
 
   void inferUnsupported(const Node& node) {

@@ -27,6 +27,9 @@ void store(const TensorType& type, onnx::TypeProto& proto);
 /// For any attribute but a graph. A tensor's elements must be in the message.
 AttributeValue attributeOf(const onnx::AttributeProto& proto);
 
+/// The function's body for one call, which is given both as a message and as a node. It is not inferred yet.
+GraphPtr bodyOfCall(const onnx::FunctionProto& function, const onnx::NodeProto& call, const Node& node);
+
 /// Whether a message of the node's is written with its bodies and its tensors' elements, or with their outlines alone.
 enum class Detail : std::uint8_t { Whole, Outline };
 void store(const Graph& graph, const Node& node, onnx::NodeProto& proto, Detail detail);

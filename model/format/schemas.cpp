@@ -43,6 +43,18 @@ struct SchemaInputs {
   }
 };
 
+bool hasBody(const onnx::OpSchema& schema) { return schema.HasFunction() || schema.HasContextDependentFunction(); }
+
+/// Absent if the schema has none for this call.
+std::optional<onnx::FunctionProto> functionOf(const onnx::OpSchema& schema, int opset, const onnx::NodeProto& call,
+                                              const std::vector<onnx::TypeProto>& inputTypes) {
+  if (const onnx::FunctionProto* fixed = schema.HasFunction() ? schema.GetFunction(opset) : nullptr) return *fixed;
+  onnx::FunctionProto built;
+  if (!schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(call, inputTypes), built, opset))
+    return {};
+  return built;
+}
+
 std::vector<OperatorDocs::Parameter> parametersOf(const std::vector<onnx::OpSchema::FormalParameter>& formals) {
   std::vector<OperatorDocs::Parameter> parameters;
   parameters.reserve(formals.size());
@@ -88,6 +100,37 @@ std::vector<TensorType> resultTypesBySchema(const Model& model, const Graph& gra
     results.assign(results.size(), {});  // findProblems says what is wrong with the node
   }
   return results;
+}
+
+GraphPtr standardBodyOf(const Model& model, const Graph& graph, const Node& node) {
+  const onnx::OpSchema* schema = schemaOf(model, node);
+  if (!schema || !hasBody(*schema)) return nullptr;
+  std::vector<onnx::TypeProto> types(node.inputs.size());
+  for (std::size_t slot = 0; slot < types.size(); ++slot) {
+    if (node.inputs[slot] != none) store(graph.values[node.inputs[slot]].type, types[slot]);
+  }
+  onnx::NodeProto call;
+  store(graph, node, call, Detail::Whole);
+  std::optional<onnx::FunctionProto> function;
+  try {
+    schema->Verify(call);
+    function = functionOf(*schema, static_cast<int>(model.opsets.at(node.domain)), call, types);
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();
+    throw node.error(message.substr(0, message.find('\n')));
+  }
+  if (!function) return nullptr;
+  for (const auto& [name, attribute] : schema->attributes()) {
+    if (attribute.default_value.has_type()) *function->add_attribute_proto() = attribute.default_value;
+  }
+  return bodyOfCall(*function, call, node);
+}
+
+std::vector<StandardOperator> standardOperators() {
+  std::vector<StandardOperator> operators;
+  for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas())
+    operators.push_back({schema.domain(), schema.Name(), hasBody(schema)});
+  return operators;
 }
 
 std::optional<std::string> schemaViolation(const Model& model, const Graph& graph, const Node& node) {

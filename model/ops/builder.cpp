@@ -21,6 +21,15 @@ Expr partAt(const Builder& builder, std::span<const StageId> parts, Point point,
                        partAt(builder, parts.subspan(front.size()), point, axis, middle));
 }
 
+Tensor asFloat32(const Tensor& tensor) {
+  const std::byte* elements = tensor.bytes().data();
+  return Tensor::filled(ElementType::Float32, tensor.extents(), [&](std::span<std::byte> bytes) {
+    auto* wide = reinterpret_cast<float*>(bytes.data());
+    for (std::int64_t i = 0, count = tensor.size(); i < count; ++i)
+      wide[i] = static_cast<float>(realAt(tensor.type(), elements, i));
+  });
+}
+
 }  // namespace
 
 StageId Scope::stageOf(ValueId value) {
@@ -74,6 +83,15 @@ StageId Builder::stage(const Extents& extents, const Expr& body, std::vector<int
 
 StageId Builder::constantStage(const Tensor& tensor) {
   return m_scope.program.add({.type = tensor.type(), .extents = tensor.extents(), .node = m_owner, .constant = tensor});
+}
+
+StageId Builder::widenedStage(StageId source) {
+  const Extents extents = extentsOf(source);
+  const Expr element = widened(load(source, axesOf(extents)));
+  if (element->op == Op::Load) return source;
+  const std::optional<Tensor> narrow = m_scope.program.stages[source].constant;
+  if (!narrow) return stage(extents, element);
+  return constantStage(Tensor::lazy(ElementType::Float32, extents, [narrow = *narrow] { return asFloat32(narrow); }));
 }
 
 StageId Builder::reshaped(StageId source, const Extents& extents) {

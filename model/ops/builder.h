@@ -67,6 +67,8 @@ class Builder : public Inference {
 
   StageId stage(const Extents& extents, const Expr& body, std::vector<int> preferredOrder = {});
   StageId constantStage(const Tensor& tensor);
+  /// As float32 if it holds 16-bit floats, or else the stage itself. Products of plain loads get the fast kernels.
+  StageId widenedStage(StageId source);
   /// The same elements under other extents: the stage itself, if they are its own.
   StageId reshaped(StageId source, const Extents& extents);
   /// Axis i of the result is axis permutation[i] of the source.

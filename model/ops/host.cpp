@@ -4,9 +4,9 @@
 
 namespace fusescope::ops {
 
-bool runsOnHost(const Graph& /*graph*/, const Node& node) {
+bool runsOnHost(const Graph& graph, const Node& node) {
   const Operator* op = findOperator(node);
-  return op && op->compute && !op->lower;
+  return op && op->compute && (!op->lower || (op->prefersHost && op->prefersHost(Call(graph, node, 0))));
 }
 
 std::vector<Tensor> computeOnHost(const Graph& graph, const Node& node, int opset, std::span<const Tensor> inputs) {

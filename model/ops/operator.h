@@ -44,6 +44,7 @@ struct Operator {
   /// For what the kernel IR cannot express: the results, in the order of the node's outputs.
   std::function<std::vector<Tensor>(const HostCall&)> compute;
   /// For an operator with both `lower` and `compute`: whether this node is better left to the host.
+  /// It never throws, and does not ask for the opset.
   std::function<bool(const Call&)> prefersHost;
   /// The results' element type, if it is not that of the first input. `infer` can set another for each.
   std::function<ElementType(const Call&)> element;
