@@ -65,9 +65,7 @@ Graph attributedTo(const Node& owner, Graph graph, int& count) {
   return graph;
 }
 
-bool isControlFlow(const Node& node) {
-  return node.function || node.is("If") || node.is("Loop") || node.is("Scan") || node.is("SequenceMap");
-}
+bool bringsItsBodies(const Node& node) { return node.function || ops::isControlFlow(node); }
 
 /// Infers one graph in place, node by node. Its inputs and what it captures already have their types.
 class GraphInference {
@@ -123,7 +121,7 @@ class GraphInference {
     try {
       if (const ops::Operator* op = ops::findOperator(node)) {
         inferOperator(*op, node);
-      } else if (const GraphPtr body = isControlFlow(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
+      } else if (const GraphPtr body = bringsItsBodies(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
         inferExpansion(node, *body);
       } else if (!node.bodies().empty()) {
         inferControlFlow(node);
@@ -297,7 +295,7 @@ class GraphInference {
         value.type = ops::controlResultType(m_graph, node, slot);
       }
     });
-    if (!node.function && !node.is("If")) inferUnsupported(node);
+    if (!bringsItsBodies(node)) inferUnsupported(node);
   }
 
   void applyDeclarations(const Node& node) {

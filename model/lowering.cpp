@@ -7,7 +7,6 @@
 #include "model/inference.h"
 #include "model/kernel/evaluator.h"
 #include "model/numeric.h"
-#include "model/ops/control_flow.h"
 #include "model/ops/operator.h"
 
 namespace fusescope {
@@ -82,79 +81,18 @@ std::vector<bool> neededValues(const Graph& graph) {
   return needed;
 }
 
-std::vector<StageId> lowerGraph(Scope& scope, int opset, NodeId owner);
-
-/// Lowers a body in place of its node, and returns the stages of its outputs.
-std::vector<StageId> lowerBody(Scope& outer, const Node& node, const Graph& body, int opset, NodeId owner) {
-  Scope scope{outer.program, outer.nextCounter, body};
-  for (const auto& [inside, outside] : ops::bindingsOf(outer.graph, node, body)) {
-    if (!body.values[inside].constant()) scope.stages[inside] = outer.stageOf(outside);
-  }
-  return lowerGraph(scope, opset, owner);
-}
-
-void setResults(Scope& scope, const Node& node, const std::vector<StageId>& stages) {
-  for (std::size_t slot = 0; slot < std::min(stages.size(), node.outputs.size()); ++slot) {
-    if (node.outputs[slot] != none) scope.stages[node.outputs[slot]] = stages[slot];
-  }
-}
-
-/// Where the condition is not known, both branches are computed and one is chosen.
-void lowerIf(Scope& scope, const Node& node, int opset, NodeId owner) {
-  const auto branch = [&](bool which) { return lowerBody(scope, node, *ops::branchOf(node, which), opset, owner); };
-  if (const auto condition = ops::knownCondition(scope.graph, node)) {
-    setResults(scope, node, branch(*condition));
-    return;
-  }
-  ops::Builder b(scope, node, opset, owner);
-  const std::vector<StageId> ifTrue = branch(true);
-  const std::vector<StageId> ifFalse = branch(false);
-  std::vector<StageId> chosen;
-  for (std::size_t slot = 0; slot < std::min(ifTrue.size(), ifFalse.size()); ++slot) {
-    const Extents extents = b.extentsOf(ifTrue[slot]);
-    b.require(extents == b.extentsOf(ifFalse[slot]), "branches that give different shapes are not supported");
-    const kernel::Point at = kernel::axesOf(extents);
-    chosen.push_back(
-        b.stage(extents, kernel::select(b.scalar(0), b.load(ifTrue[slot], at), b.load(ifFalse[slot], at))));
-    if (b.gives(slot)) scope.program.stages.back().name = scope.graph.values[node.outputs[slot]].name;
-  }
-  setResults(scope, node, chosen);
-}
-
-void lowerNode(Scope& scope, const Node& node, int opset, NodeId owner) {
+void lowerNode(Scope& scope, NodeId id, int opset, const std::vector<bool>& needed) {
+  const Node& node = scope.graph.nodes[id];
   try {
-    if (node.function) {
-      setResults(scope, node, lowerBody(scope, node, *node.function, opset, owner));
-    } else if (node.is("If")) {
-      lowerIf(scope, node, opset, owner);
-    } else {
-      lowerOperator(scope, node, opset, owner);
-    }
+    lowerOperator(scope, node, opset, id);
   } catch (const Error& error) {
     if (error.node() || error.kind() != Error::Kind::BadInput) throw;
     throw node.error(error.what());
   }
-}
-
-/// `owner` is none for the main graph, whose nodes own their stages.
-std::vector<StageId> lowerGraph(Scope& scope, int opset, NodeId owner) {
-  const Graph& graph = scope.graph;
-  const std::vector<bool> needed = neededValues(graph);
-  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-    const Node& node = graph.nodes[id];
-    const auto isMissing = [&](ValueId output) {
-      return output != none && needed[output] && !scope.stages.contains(output);
-    };
-    if (std::ranges::none_of(node.outputs, isMissing)) continue;
-    lowerNode(scope, node, opset, owner == none ? id : owner);
-    if (const auto missing = std::ranges::find_if(node.outputs, isMissing); missing != node.outputs.end()) {
-      throw node.error(formatted("its output '{}' is not supported", graph.values[*missing].name));
-    }
+  for (const ValueId output : node.outputs) {
+    if (output != none && needed[output] && !scope.stages.contains(output))
+      throw node.error(formatted("its output '{}' is not supported", scope.graph.values[output].name));
   }
-  std::vector<StageId> outputs;
-  outputs.reserve(graph.outputs.size());
-  for (const ValueId output : graph.outputs) outputs.push_back(scope.stageOf(output));
-  return outputs;
 }
 
 /// One node as a program. Inputs that are not constants become its inputs, and an output that is left out is `none`.
@@ -198,6 +136,16 @@ class SharedEvaluation {
 
 }  // namespace
 
+std::vector<NodeId> neededNodes(const Graph& graph) {
+  const std::vector<bool> needed = neededValues(graph);
+  std::vector<NodeId> nodes;
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    if (std::ranges::any_of(graph.nodes[id].outputs, [&](ValueId output) { return output != none && needed[output]; }))
+      nodes.push_back(id);
+  }
+  return nodes;
+}
+
 kernel::Program lower(const Model& specialized) {
   requireRunnable(specialized);
   const Graph& graph = *specialized.graph;
@@ -212,7 +160,9 @@ kernel::Program lower(const Model& specialized) {
     program.inputs.push_back(scope.stages[id] =
                                  program.add({.name = input.name, .type = input.type.element, .extents = *extents}));
   }
-  program.outputs = lowerGraph(scope, specialized.opset(), none);
+  const std::vector<bool> needed = neededValues(graph);
+  for (const NodeId id : neededNodes(graph)) lowerNode(scope, id, specialized.opset(), needed);
+  for (const ValueId output : graph.outputs) program.outputs.push_back(scope.stageOf(output));
   return program;
 }
 
@@ -240,15 +190,6 @@ std::vector<Tensor> evaluateNode(const Graph& graph, const Node& node, int opset
         Tensor::lazy(stage.type, stage.extents, [evaluation, index = next++] { return evaluation->output(index); });
   }
   return results;
-}
-
-std::vector<Tensor> evaluateModel(const Model& model, std::span<const Tensor> inputs) {
-  const Graph& graph = *model.graph;
-  if (inputs.size() != graph.inputs.size())
-    throw badInput("the model takes {} inputs, not {}", graph.inputs.size(), inputs.size());
-  std::map<std::string, Extents> extents;
-  for (std::size_t i = 0; i < inputs.size(); ++i) extents[graph.values[graph.inputs[i]].name] = inputs[i].extents();
-  return kernel::evaluate(lower(specialize(model, extents)), inputs);
 }
 
 }  // namespace fusescope

@@ -2,12 +2,12 @@
 
 #include <array>
 
-#include "model/inference.h"
 #include "model/lowering.h"
 #include "optimizer/clusters.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/stepped_plan.h"
 
 namespace fusescope {
 namespace {
@@ -29,13 +29,8 @@ constexpr std::array planningPasses{
 
 }  // namespace
 
-PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
-  Rewritten rewritten = rewrite(original, recipe, stop);
-  Plan plan{.model = specialize(rewritten.model, recipe.inputShapes),
-            .target = target,
-            .decisions = std::move(rewritten.decisions)};
-  requireRunnable(plan.model);
-
+Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
+  Plan plan{.model = std::move(specialized), .target = target};
   Draft draft(*plan.model.graph, recipe, target, lower(plan.model));
   for (const auto pass : planningPasses) {
     throwIfCancelled(stop);
@@ -43,10 +38,19 @@ PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& targ
   }
 
   plan.clusters = describeClusters(draft, plan.model.opset());
-  plan.decisions.append_range(draft.decisions);
+  plan.decisions = std::move(draft.decisions);
   plan.activationBytes = draft.schedule.arenaBytes + (draft.schedule.scratchBytes * target.threads);
   plan.weightBytes = weightBytesOf(draft.schedule, draft.schedule.kernels);
   plan.schedule = std::make_shared<const Schedule>(std::move(draft.schedule));
+  return plan;
+}
+
+PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
+  const Rewritten rewritten = rewrite(original, recipe, stop);
+  SteppedModel stepped = cutIntoSteps(rewritten.model, recipe.inputShapes, !recipe.running.noFallback);
+  Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), recipe, target, stop)
+                                 : planSteps(std::move(stepped), recipe, target, stop);
+  plan.decisions.insert_range(plan.decisions.begin(), rewritten.decisions);
   return std::make_shared<const Plan>(std::move(plan));
 }
 

@@ -34,7 +34,7 @@ struct ClusterProfile {
 /// What was measured of a Plan. Its memory figures are in the Plan itself.
 struct Profile {
   Timing latency;                        ///< of runs without instrumentation, after warm-up
-  double compileMilliseconds = 0;        ///< from the Plan to something that runs
+  double compileMilliseconds = 0;        ///< from the Plan to something that runs, with the run that settles it
   std::vector<ClusterProfile> clusters;  ///< in the Plan's order
   /// The Plan that was asked for or, if that was provisional, the one that the run settled on.
   std::shared_ptr<const Plan> plan;

@@ -9,7 +9,7 @@
 
 #include "model/files.h"
 #include "optimizer/options.h"
-#include "profiler/protocol.pb.h"
+#include "profiler/profile_messages.h"
 
 namespace fusescope::protocol {
 namespace {
@@ -60,17 +60,22 @@ void readMessage(int input, MessageLite& message) {
 /// Reads each tensor once, so that one that cannot be read throws before anything is sent.
 void describeTensors(std::span<const Tensor> tensors, TensorTypes& types) {
   for (const Tensor& tensor : tensors) {
-    std::ignore = tensor.bytes();
     wire::TensorType& type = *types.Add();
-    type.set_element(std::to_underlying(tensor.type()));
-    type.mutable_extents()->Assign(tensor.extents().begin(), tensor.extents().end());
+    encodeType(tensor.type(), tensor.extents(), type);
+    if (const auto container = tensor.container()) {
+      type.set_container(std::to_underlying(*container));
+      describeTensors(tensor.items(), *type.mutable_items());
+    } else if (const std::size_t size = tensor.bytes().size(); tensor.type() == ElementType::String) {
+      type.set_text_bytes(size);
+    }
   }
 }
 
 void writeElements(int output, std::span<const Tensor> tensors) {
   wire::Chunk chunk;
   for (const Tensor& tensor : tensors) {
-    const std::string_view bytes = asText(tensor.bytes());
+    writeElements(output, tensor.items());
+    const std::string_view bytes = tensor.container() ? "" : asText(tensor.bytes());
     for (std::size_t at = 0; at < bytes.size(); at += chunkBytes) {
       chunk.set_elements(bytes.substr(at, chunkBytes));
       writeMessage(output, chunk);
@@ -89,36 +94,19 @@ std::vector<Tensor> readElements(int input, const TensorTypes& types) {
   };
   std::vector<Tensor> tensors;
   for (const wire::TensorType& type : types) {
+    const auto element = static_cast<ElementType>(type.element());
     const Extents extents(type.extents().begin(), type.extents().end());
-    tensors.push_back(Tensor::filled(static_cast<ElementType>(type.element()), extents, fill));
+    if (type.has_container()) {
+      tensors.push_back(Tensor::holding(static_cast<Container>(type.container()), element, readElements(input, type.items())));
+    } else if (type.has_text_bytes()) {
+      const auto text = std::make_shared<std::vector<std::byte>>(type.text_bytes());
+      fill(*text);
+      tensors.push_back(Tensor::borrowed(element, extents, *text, text));
+    } else {
+      tensors.push_back(Tensor::filled(element, extents, fill));
+    }
   }
   return tensors;
-}
-
-void encodeProfile(const Profile& profile, wire::Profile& message) {
-  wire::Timing& latency = *message.mutable_latency();
-  latency.set_median(profile.latency.median);
-  latency.set_lower_quartile(profile.latency.lowerQuartile);
-  latency.set_upper_quartile(profile.latency.upperQuartile);
-  latency.set_minimum(profile.latency.minimum);
-  latency.set_maximum(profile.latency.maximum);
-  latency.set_runs(profile.latency.runs);
-  message.set_compile_milliseconds(profile.compileMilliseconds);
-  for (const ClusterProfile& cluster : profile.clusters) {
-    message.add_cluster_milliseconds(cluster.milliseconds);
-    message.add_cluster_backends(cluster.backend);
-  }
-}
-
-Profile decodeProfile(const wire::Profile& message) {
-  const wire::Timing& latency = message.latency();
-  Profile profile{.latency = {latency.median(), latency.lower_quartile(), latency.upper_quartile(), latency.minimum(),
-                              latency.maximum(), latency.runs()},
-                  .compileMilliseconds = message.compile_milliseconds()};
-  for (int i = 0; i < std::min(message.cluster_milliseconds_size(), message.cluster_backends_size()); ++i) {
-    profile.clusters.push_back({message.cluster_milliseconds(i), std::string(message.cluster_backends(i))});
-  }
-  return profile;
 }
 
 }  // namespace

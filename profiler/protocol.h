@@ -30,7 +30,8 @@ struct Request {
 };
 
 struct Result {
-  std::vector<Profile> profiles;  ///< one for each task
+  /// One for each task. A Plan comes only with one that a run settled, and has only its clusters and its bytes.
+  std::vector<Profile> profiles;
   std::vector<Tensor> outputs;
   bool unavailable = false;  ///< the back end is not installed
 };

@@ -2,7 +2,7 @@
 
 #include "model/files.h"
 #include "optimizer/rewrite/rewrite.h"
-#include "optimizer/schedule.h"
+#include "optimizer/stepped_plan.h"
 #include "renderers/export.h"
 
 namespace fusescope {
@@ -38,7 +38,7 @@ void dumpPlanViews(const Plan& plan, const Model& original, const Recipe& recipe
   for (const char* view : {"dfp", "dfp-details"})
     dumpViewIfAsked(recipe, view, [&] { return diagramOf(plan, original); });
   if (recipe.debugging.dumps.contains("schedule")) {
-    writeFile(fileInDebugFolder(recipe, "schedule.txt"), toString(*plan.schedule));
+    writeFile(fileInDebugFolder(recipe, "schedule.txt"), schedulesOf(plan));
   }
 }
 

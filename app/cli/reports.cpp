@@ -57,7 +57,7 @@ Json jsonOf(const Timing& timing) {
 }
 
 Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
-  const Plan& plan = *job.plan;
+  const Plan& plan = *profile.plan;
   const NodeIndex index(original);
   Json clusters = Json::array();
   for (std::size_t i = 0; i < plan.clusters.size(); ++i) {
@@ -69,7 +69,8 @@ Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
                         {"backend", profile.clusters.at(i).backend},
                         {"implementation", cluster.implementation},
                         {"time_ms", profile.clusters.at(i).milliseconds},
-                        {"macs", cluster.macs},
+                        {"repeats", cluster.repeats},
+{"macs", cluster.macs},
                         {"weight_bytes", cluster.weightBytes},
                         {"own_bytes", cluster.ownBytes},
                         {"live_bytes", cluster.liveBytes},

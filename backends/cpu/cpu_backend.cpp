@@ -5,6 +5,7 @@
 #include "backends/cpu/codegen/kernel_source.h"
 #include "backends/cpu/cpu_executable.h"
 #include "backends/cpu/kernel_cache.h"
+#include "backends/stepped_executable.h"
 #include "model/files.h"
 
 namespace fusescope {
@@ -46,11 +47,33 @@ void computeConstants(const Schedule& schedule, const Kernel& kernel) {
   }
 }
 
+CompileOptions forRegion(CompileOptions options, int number) {
+  for (std::filesystem::path* folder : {&options.sourceFolder, &options.reportFolder}) {
+    if (!folder->empty()) *folder /= formatted("region_{:04}", number);
+  }
+  return options;
+}
+
 class CpuBackend : public Backend {
  public:
   explicit CpuBackend(const std::filesystem::path& cacheFolder) : m_cache(cacheFolder) {}
 
   std::unique_ptr<Executable> compile(const PlanPtr& plan, const CompileOptions& options) override {
+    const auto memory = std::make_shared<Memory>();
+    if (!plan->steps) return compileKernels(plan, options, *memory);
+    return makeSteppedExecutable(plan, [this, options, memory, count = 0](const PlanPtr& region) mutable {
+      return compileKernels(region, forRegion(options, count++), *memory);
+    });
+  }
+
+ private:
+  /// What the regions of one model share.
+  struct Memory {
+    std::shared_ptr<Arena> arena = std::make_shared<Arena>();
+    WeightPacker packer;
+  };
+
+  std::unique_ptr<Executable> compileKernels(const PlanPtr& plan, const CompileOptions& options, Memory& memory) {
     const std::vector<Kernel>& kernels = plan->schedule->kernels;
     std::vector<Launch> launches(kernels.size());
     std::mutex progressing;
@@ -65,10 +88,10 @@ class CpuBackend : public Backend {
     for (auto&& [kernel, launch] : std::views::zip(kernels, launches)) {
       if (const auto* op = std::get_if<kernel::HeavyOp>(&kernel.work)) launch = libraryLaunch(*plan, kernel, *op);
     }
-    return std::make_unique<CpuExecutable>(plan, std::move(launches), packWeights(*plan->schedule), options.checks);
+    return std::make_unique<CpuExecutable>(plan, std::move(launches), memory.packer.pack(*plan->schedule), memory.arena, options.checks);
   }
 
- private:
+
   Launch generate(const Plan& plan, std::size_t number, const CompileOptions& options) {
     const Kernel& kernel = plan.schedule->kernels[number];
     if (kernel.tasks == 0 || std::holds_alternative<kernel::HeavyOp>(kernel.work)) return {};

@@ -21,16 +21,18 @@ std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
 
 }  // namespace
 
-CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, bool checks)
+CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, std::shared_ptr<Arena> arena, bool checks)
     : m_plan(std::move(plan)),
       m_schedule(*m_plan->schedule),
       m_launches(std::move(launches)),
       m_weights(std::move(weights)),
-      m_arena(m_plan->activationBytes),
+      m_arena(std::move(arena)),
       m_team(m_plan->target.threads, generatedTasks(m_schedule), std::bind_front(&CpuExecutable::runTask, this)),
       m_faults(m_launches.size() * m_plan->target.threads),
       m_checks(checks),
-      m_intact(m_schedule.buffers.size()) {}
+      m_intact(m_schedule.buffers.size()) {
+  m_arena->growTo(m_plan->activationBytes);
+}
 
 void CpuExecutable::bind(std::span<const Tensor> inputs) {
   const kernel::Program& program = m_schedule.program;
@@ -58,7 +60,7 @@ Operand CpuExecutable::operandFor(StageId id, std::int64_t offset) const {
   const kernel::Program& program = m_schedule.program;
   const Placement& place = m_schedule.placements[id];
   const Buffer& buffer = m_schedule.buffers[place.buffer];
-  const std::byte* begin = m_arena.data() + buffer.offset;
+  const std::byte* begin = m_arena->data() + buffer.offset;
   if (const auto& constant = program.stages[buffer.stage].constant) {
     begin = constant->bytes().data();
   } else if (buffer.home == Buffer::Home::Input) {
@@ -89,7 +91,7 @@ void CpuExecutable::trackLifetimes(std::size_t number) {
 
 void CpuExecutable::runTask(std::size_t number, std::int64_t task, int thread) {
   const Launch& launch = m_launches[number];
-  std::byte* scratch = m_arena.data() + m_schedule.arenaBytes + (thread * m_schedule.scratchBytes);
+  std::byte* scratch = m_arena->data() + m_schedule.arenaBytes + (thread * m_schedule.scratchBytes);
   (*launch.entry)(launch.operands.data(), task, scratch, &m_faults[(number * m_plan->target.threads) + thread]);
 }
 

@@ -24,7 +24,7 @@ struct Launch {
 
 class CpuExecutable : public Executable {
  public:
-  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, bool checks);
+  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, std::shared_ptr<Arena> arena, bool checks);
 
   void bind(std::span<const Tensor> inputs) override;
   PlanPtr settle() override { return m_plan; }
@@ -45,7 +45,7 @@ class CpuExecutable : public Executable {
   const Schedule& m_schedule;
   std::vector<Launch> m_launches;
   PackedWeights m_weights;
-  Pages m_arena;  ///< followed by each thread's scratch
+  std::shared_ptr<Arena> m_arena;  ///< followed by each thread's scratch
   ThreadTeam m_team;
   std::vector<Fault> m_faults;  ///< for each kernel, one for each thread
   std::vector<Tensor> m_inputs;

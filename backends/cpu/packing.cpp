@@ -1,7 +1,7 @@
 #include "backends/cpu/packing.h"
 
 #include <algorithm>
-#include <map>
+#include <atomic>
 #include <ranges>
 
 #include "backends/cpu/thread_team.h"
@@ -28,12 +28,16 @@ std::int64_t packedBytes(const Contraction& work) {
   return kernel::roundUp(byteSize(ElementType::Float32, elements), memoryAlignment);
 }
 
+Tensor weightOf(const Schedule& schedule, const Contraction& work) {
+  return schedule.program.stages[work.right->stage].constant.value_or(Tensor());
+}
+
 /// `panels` starts zeroed, which pads the last panel.
 void packPanels(const Schedule& schedule, const Contraction& work, float* panels) {
   const kernel::Index address = schedule.addressOf(work.right);
   const Extents offsets = depthOffsets(address, work.depth);
   const std::int64_t stride = address.strideOf(work.column.id).value_or(0);
-  const float* weights = schedule.program.stages[work.right->stage].constant.value_or(Tensor()).as<float>().data();
+  const float* weights = weightOf(schedule, work).as<float>().data();
   for (std::int64_t batch = 0; batch < work.batch.extent; ++batch) {
     const auto atStart = [&](kernel::Variable v) {
       return v.id == work.batch.id ? kernel::Interval{batch, batch} : kernel::Interval{};
@@ -53,44 +57,53 @@ void packPanels(const Schedule& schedule, const Contraction& work, float* panels
 /// Equal for two contractions if their panels are, whatever their counters are called.
 Extents packingOf(const Schedule& schedule, const Contraction& work) {
   const kernel::Index address = schedule.addressOf(work.right);
-  Extents key{work.right->stage, work.tileColumns, address.constant()};
+  Extents key{reinterpret_cast<std::intptr_t>(weightOf(schedule, work).bytes().data()), work.tileColumns, address.constant()};
   std::vector<kernel::Variable> counters{work.batch, work.column};
   counters.append_range(work.depth);
   for (const kernel::Variable counter : counters) {
-    // A batch of several axes may have no one stride. Such panels are not shared.
-    key.append_range(Extents{counter.extent, address.strideOf(counter.id).value_or(-work.product - 1)});
+        // A batch of several axes may have no one stride. Such panels are not shared.
+        static std::atomic<std::int64_t> unique;
+    const std::optional<std::int64_t> stride = address.strideOf(counter.id);
+    key.append_range(Extents{stride ? counter.extent : --unique, stride.value_or(0)});
   }
   return key;
 }
 
 }  // namespace
 
-PackedWeights packWeights(const Schedule& schedule) {
+PackedWeights WeightPacker::pack(const Schedule& schedule) {
   struct Job {
     const Contraction* work = nullptr;
+    Extents packing;
     std::int64_t offset = 0;
-    std::vector<std::size_t> kernels;
   };
+  std::erase_if(m_packed, [](const auto& entry) { return entry.second.block.expired(); });
   std::vector<Job> jobs;
-  std::map<Extents, std::size_t> jobOfPacking;
+  std::map<std::size_t, const Packed*> ofKernel;
   std::int64_t bytes = 0;
   for (const auto& [number, kernel] : std::views::enumerate(schedule.kernels)) {
     const auto* work = std::get_if<Contraction>(&kernel.work);
     if (!work || !work->packedAhead) continue;
-    const auto [known, isNew] = jobOfPacking.try_emplace(packingOf(schedule, *work), jobs.size());
-    if (isNew) jobs.push_back({.work = work, .offset = std::exchange(bytes, bytes + packedBytes(*work))});
-    jobs[known->second].kernels.push_back(number);
+    const auto [entry, isNew] = m_packed.try_emplace(packingOf(schedule, *work));
+    if (isNew) jobs.push_back({work, entry->first, std::exchange(bytes, bytes + packedBytes(*work))});
+    ofKernel[number] = &entry->second;
   }
 
-  PackedWeights packed{.memory = std::make_unique<Pages>(bytes),
-                       .panels = std::vector<Operand>(schedule.kernels.size())};
+  const auto block = std::make_shared<PanelBlock>(bytes);
   forEachInParallel(std::ssize(jobs), [&](std::int64_t number) {
-    const Job& job = jobs[number];
-    std::byte* panels = packed.memory->data() + job.offset;
-    packPanels(schedule, *job.work, reinterpret_cast<float*>(panels));
-    for (const std::size_t kernel : job.kernels)
-      packed.panels[kernel] = {panels, panels, panels + packedBytes(*job.work)};
+    packPanels(schedule, *jobs[number].work, reinterpret_cast<float*>(block->memory.data() + jobs[number].offset));
   });
+  for (const Job& job : jobs) {
+    const std::byte* panels = block->memory.data() + job.offset;
+    m_packed[job.packing] = {block, {panels, panels, panels + packedBytes(*job.work)}};
+    block->sources.push_back(weightOf(schedule, *job.work));
+  }
+
+  PackedWeights packed{.panels = std::vector<Operand>(schedule.kernels.size())};
+  for (const auto& [number, entry] : ofKernel) {
+    packed.blocks.insert(entry->block.lock());
+    packed.panels[number] = entry->panels;
+  }
   return packed;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "backends/cpu/kernel_abi.h"
@@ -9,13 +11,32 @@
 
 namespace fusescope::cpu {
 
-/// The contractions' constant operands, laid out as the kernels read them: [batch][panel][depth][column of the panel].
-struct PackedWeights {
-  std::unique_ptr<Pages> memory;
-  /// For each kernel. Those that read a weight in the same way, as the steps of a recurrence do, share its panels.
-  std::vector<Operand> panels;
+/// Constant operands of contractions, laid out as the kernels read them: [batch][panel][depth][column of the panel].
+struct PanelBlock {
+  explicit PanelBlock(std::int64_t bytes) : memory(bytes) {}
+
+  Pages memory;
+  std::vector<Tensor> sources;  ///< kept alive, as their addresses are keys
 };
 
-PackedWeights packWeights(const Schedule& schedule);
+struct PackedWeights {
+  std::set<std::shared_ptr<const PanelBlock>> blocks;
+  std::vector<Operand> panels;  ///< for each kernel
+};
+
+/// Kernels that read a weight in the same way share its panels, as the steps of a recurrence do, and the Schedules of
+/// one region for different shapes.
+class WeightPacker {
+ public:
+  PackedWeights pack(const Schedule& schedule);
+
+ private:
+  struct Packed {
+    std::weak_ptr<const PanelBlock> block;
+    Operand panels;
+  };
+
+  std::map<Extents, Packed> m_packed;
+};
 
 }  // namespace fusescope::cpu

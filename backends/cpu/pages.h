@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 namespace fusescope::cpu {
 
@@ -19,6 +20,23 @@ class Pages {
  private:
   std::size_t m_bytes;
   std::byte* m_data;
+};
+
+/// Memory for activations, which the regions of one model take turns with.
+class Arena {
+ public:
+  /// May move it, and lose what it holds.
+  void growTo(std::int64_t bytes) {
+    if (m_pages && bytes <= m_bytes) return;
+    m_pages.reset();
+    m_pages = std::make_unique<Pages>(bytes);
+    m_bytes = bytes;
+  }
+  [[nodiscard]] std::byte* data() const { return m_pages->data(); }
+
+ private:
+  std::unique_ptr<Pages> m_pages;
+  std::int64_t m_bytes = 0;
 };
 
 }  // namespace fusescope::cpu

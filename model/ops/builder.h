@@ -33,7 +33,7 @@ using Element = std::function<Expr(const Point&)>;
 /// A Call that is being lowered. Its inputs' shapes are numbers, and have passed the operator's inference.
 class Builder : public Inference {
  public:
-  /// The stages are put down to `owner`, the node of the main graph that this one is, or is inside.
+  /// The stages are put down to `owner`, the node's place in the graph.
   Builder(Scope& scope, const Node& node, int opset, NodeId owner)
       : Inference(scope.graph, node, opset), m_scope(scope), m_owner(owner) {}
 

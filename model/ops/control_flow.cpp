@@ -5,9 +5,6 @@
 namespace fusescope::ops {
 namespace {
 
-/// A Loop's first two inputs are its trip count and its condition.
-constexpr std::size_t loopControls = 2;
-
 TensorType typeAt(const Graph& graph, const std::vector<ValueId>& values, std::size_t slot) {
   return slot < values.size() && values[slot] != none ? graph.values[values[slot]].type : TensorType();
 }
@@ -15,7 +12,7 @@ TensorType typeAt(const Graph& graph, const std::vector<ValueId>& values, std::s
 /// What is true of both.
 TensorType commonType(TensorType a, const TensorType& b) {
   if (a.element == ElementType::Unknown) a.element = b.element;
-  if (!a.shape || !b.shape || a.shape->size() != b.shape->size()) return {a.element};
+    if (!a.shape || !b.shape || a.shape->size() != b.shape->size()) return {a.element, std::nullopt, a.containers};
   std::ranges::transform(*a.shape, *b.shape, a.shape->begin(),
                          [](const Dim& x, const Dim& y) { return x == y ? x : Dim(); });
   return a;
@@ -33,6 +30,13 @@ std::optional<std::int64_t> scanAxis(const Node& node, std::string_view list, st
   return axis >= -rank && axis < rank ? std::optional((axis + rank) % rank) : std::nullopt;
 }
 
+/// Scalars, unless the body declares a list of one.
+Shape loopControlShape(const Node& node, std::size_t slot) {
+  const Graph& body = *bodiesToRun(node).front();
+  const auto& declared = slot < body.inputs.size() ? body.values[body.inputs[slot]].declared : std::nullopt;
+  return declared && declared->shape && declared->shape->size() == 1 ? Shape{1} : Shape();
+}
+
 Dim iterationCount(const Graph& graph, const Node& node) {
   const auto scanned = node.is("Scan") ? typeAt(graph, node.inputs, stateCount(node)).shape : std::nullopt;
   const auto axis = scanned ? scanAxis(node, "scan_input_axes", 0, std::ssize(*scanned)) : std::nullopt;
@@ -41,9 +45,21 @@ Dim iterationCount(const Graph& graph, const Node& node) {
 
 }  // namespace
 
+bool isControlFlow(const Node& node) {
+  return node.is("If") || node.is("Loop") || node.is("Scan") || node.is("SequenceMap");
+}
+
+std::vector<GraphPtr> bodiesToRun(const Node& node) {
+  if (node.is("If")) return {branchOf(node, true), branchOf(node, false)};
+  const auto* body = node.find<GraphPtr>("body");
+  if (!body) throw node.error("attribute 'body' is missing");
+  return {*body};
+}
+
 std::vector<Binding> bindingsOf(const Graph& graph, const Node& node, const Graph& body) {
   std::vector<Binding> bindings;
-  for (std::size_t slot = 0; node.function.get() == &body && slot < body.inputs.size(); ++slot) {
+  const bool isCalled = node.function.get() == &body || node.expansion.get() == &body;
+  for (std::size_t slot = 0; isCalled && slot < body.inputs.size(); ++slot) {
     if (node.input(slot) != none) bindings.push_back({body.inputs[slot], node.input(slot)});
   }
   std::map<std::string_view, ValueId> captures;
@@ -72,9 +88,10 @@ std::optional<bool> knownCondition(const Graph& graph, const Node& node) {
 TensorType iterationInputType(const Graph& graph, const Node& node, std::size_t slot) {
   TensorType type = typeAt(graph, node.inputs, slot);
   if (node.is("Loop")) {
-    if (slot < loopControls) return {slot == 0 ? ElementType::Int64 : ElementType::Bool, Shape()};
-    return {type.element};  // what a loop carries may change its shape
+        if (slot < loopControls) return {slot == 0 ? ElementType::Int64 : ElementType::Bool, loopControlShape(node, slot)};
+    return {type.element, std::nullopt, type.containers};  // what a loop carries may change its shape
   }
+  if (node.is("SequenceMap")) return type.containers.empty() ? type : TensorType{type.element};
   if (!node.is("Scan")) return {};
   if (slot < stateCount(node) || !type.shape) return type;
   const auto axis = scanAxis(node, "scan_input_axes", slot - stateCount(node), std::ssize(*type.shape));
@@ -90,9 +107,11 @@ TensorType controlResultType(const Graph& graph, const Node& node, std::size_t s
     };
     return commonType(typeIn(true), typeIn(false));
   }
-  const auto* body = node.find<GraphPtr>("body");
-  if (!body || (*body)->inputs.size() != node.inputs.size() || (!node.is("Loop") && !node.is("Scan"))) return {};
-  TensorType type = typeAt(**body, (*body)->outputs, slot + (node.is("Loop") ? 1 : 0));
+    if (!isControlFlow(node)) return {};
+  const GraphPtr body = bodiesToRun(node).front();
+  TensorType type = typeAt(*body, body->outputs, slot + (node.is("Loop") ? 1 : 0));
+  if (node.is("SequenceMap")) return {type.element, std::nullopt, {Container::Sequence}};
+  if (body->inputs.size() != node.inputs.size()) return {type.element};
   if (slot < stateCount(node))
     return commonType(type, typeAt(graph, node.inputs, slot + (node.is("Loop") ? loopControls : 0)));
   const auto axis = type.shape

@@ -70,7 +70,7 @@ protocol::Result Server::perform(const protocol::Request& request) {
   prepare(request.tasks);
   const ProgressReport progress = [this](const Progress& now) { report(now); };
   Executable& first = *m_compiled[0].executable;
-  const std::size_t clusters = m_compiled[0].plan->clusters.size();
+  const std::size_t clusters = m_compiled[0].settled->clusters.size();
   protocol::Result result;
   if (request.action == protocol::Action::Run) {
     report({"Running"});
@@ -86,6 +86,7 @@ protocol::Result Server::perform(const protocol::Request& request) {
   }
   for (std::size_t i = 0; i < result.profiles.size(); ++i) {
     result.profiles[i].compileMilliseconds = m_compiled[i].compileMilliseconds;
+    if (m_compiled[i].plan->isProvisional) result.profiles[i].plan = m_compiled[i].settled;
   }
   return result;
 }
@@ -111,11 +112,16 @@ void Server::prepare(const std::vector<protocol::Task>& tasks) {
 
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Compiled& compiled = m_compiled[i];
-    if (!compiled.executable) compile(compiled, tasks[i]);
+    const bool isNew = !compiled.executable;
+    if (isNew) compile(compiled, tasks[i]);
     const Recipe& recipe = compiled.recipe;
     compiled.executable->bind(tasks[i].inputs.empty()
                                   ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
                                   : tasks[i].inputs);
+    const Stopwatch watch;
+    compiled.settled = compiled.executable->settle();
+    if (isNew) compiled.compileMilliseconds += watch.milliseconds();  // regions are compiled as they first run
+
   }
 }
 

@@ -11,7 +11,8 @@ namespace fusescope::test {
 /// Compiles a plan for the CPU and runs it twice, so that nothing can depend on fresh memory.
 inline std::vector<Tensor> runPlan(const PlanPtr& plan, std::span<const Tensor> inputs,
                                    const CompileOptions& options = {}) {
-  const auto executable = makeCpuBackend({})->compile(plan, options);
+  const auto backend = makeCpuBackend({});
+  const auto executable = backend->compile(plan, options);
   executable->bind(inputs);
   executable->run();
   executable->run();

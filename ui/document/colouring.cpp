@@ -48,7 +48,7 @@ std::optional<Series> Colouring::times() const {
   if (!latest) return {};
   std::vector<double> milliseconds;
   for (const ClusterProfile& cluster : latest->profile.clusters) milliseconds.push_back(cluster.milliseconds);
-  Series series = timeSeries(*latest->job.plan, milliseconds);
+  Series series = timeSeries(*latest->profile.plan, milliseconds);
   if (m_measurer->isStale()) {  // the clusters have other numbers now
     for (Series::Figure& figure : series.figures) figure.cluster = none;
   }

@@ -56,14 +56,17 @@ void Measurer::followPlan() {
 
 void Measurer::measure() {
   m_measuring.start(
-      [&worker = m_document->worker(), job = m_planner->job()](const Monitor& monitor) {
-        return std::make_shared<const Measurement>(job, worker.profile(job, {}, monitor));
+      [&worker = m_document->worker(), job = m_planner->job(), source = m_document->source()](const Monitor& monitor) {
+        const auto measurement = std::make_shared<const Measurement>(job, worker.profile(job, {}, monitor));
+        return std::pair(measurement, job.plan->isProvisional ? diagramOf(*measurement->profile.plan, source) : nullptr);
       },
-      [this](MeasurementPtr measurement) {
-        m_latest = std::move(measurement);
+      [this](std::pair<MeasurementPtr, DiagramPtr> result) {
+        m_latest = std::move(result.first);
         // A change of shapes is another task, not a gain or a loss.
         if (!m_baseline || m_baseline->job.recipe.inputShapes != m_latest->job.recipe.inputShapes)
-          m_baseline = m_latest;
+                    m_baseline = m_latest;
+        if (result.second) m_planner->show(m_latest->profile.plan, std::move(result.second));
+
         matchClusters();
         emit changed();
         if (!std::exchange(m_wasProfiled, true)) emit firstMeasured();
@@ -75,13 +78,13 @@ void Measurer::matchClusters() {
   m_clusters.assign(plan ? plan->clusters.size() : 0, std::nullopt);
   if (!plan || !m_latest) return;
   const std::vector<ClusterProfile>& measured = m_latest->profile.clusters;
-  if (!isStale()) {  // the same Recipe gives the same Plan
+  if (plan == m_latest->profile.plan || (!isStale() && !plan->isProvisional)) {  // the same Recipe gives the same Plan
     m_clusters.assign(measured.begin(), measured.end());
     return;
   }
   std::map<std::vector<NodePath>, std::size_t> byOrigins;
   for (std::size_t place = 0; place < measured.size(); ++place)
-    byOrigins.emplace(m_latest->job.plan->clusters[place].origins, place);
+    byOrigins.emplace(m_latest->profile.plan->clusters[place].origins, place);
   for (std::size_t place = 0; place < m_clusters.size(); ++place) {
     if (const auto match = byOrigins.extract(plan->clusters[place].origins))
       m_clusters[place] = measured[match.mapped()];

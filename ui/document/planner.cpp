@@ -32,7 +32,8 @@ Planner::Planner(Document& document) : m_document(&document) {
 }
 
 void Planner::forget() {
-  m_job = {};
+    m_job = {};
+  m_plan = nullptr;
   m_diagram = m_optimized = nullptr;
   m_error = m_optimizedError = std::nullopt;
   m_isCurrent = m_isOptimizedCurrent = false;
@@ -82,7 +83,12 @@ void Planner::requireOptimized() {
 void Planner::setPlan(Job job, DiagramPtr diagram, std::optional<Error> error) {
   m_job = std::move(job);
   m_error = std::move(error);
-  m_isCurrent = true;
+    m_isCurrent = true;
+  show(m_job.plan, std::move(diagram));
+}
+
+void Planner::show(PlanPtr plan, DiagramPtr diagram) {
+  m_plan = std::move(plan);
   const DiagramPtr old = std::exchange(m_diagram, std::move(diagram));
   emit planChanged();
   if (old) carrySelectionOver(old);

@@ -18,9 +18,12 @@ class Planner : public QObject {
   void requirePlan();
   void requireOptimized();
 
+    /// The Job's Plan, or in place of a provisional one, that which a run settled on.
+  void show(PlanPtr plan, DiagramPtr diagram);
+
   [[nodiscard]] const Job& job() const { return m_job; }
   /// Null before the first Plan, and if the model cannot be planned.
-  [[nodiscard]] const PlanPtr& plan() const { return m_job.plan; }
+  [[nodiscard]] const PlanPtr& plan() const { return m_plan; }
   /// Whether plan() or error() is that of the Document's Recipe.
   [[nodiscard]] bool isCurrent() const { return m_isCurrent; }
   [[nodiscard]] const std::optional<Error>& error() const { return m_error; }
@@ -47,7 +50,9 @@ class Planner : public QObject {
   void carrySelectionOver(const DiagramPtr& from);
 
   Document* m_document;
-  Job m_job;
+    Job m_job;
+  PlanPtr m_plan;
+
   DiagramPtr m_diagram;
   DiagramPtr m_optimized;
   std::optional<Error> m_error;

@@ -95,7 +95,7 @@ void Strip::showPlan() {
     for (const Figure& figure : {m_memory, m_weights, m_clusters}) figure.set("–", true);
     return;
   }
-  const bool isStale = !planner.isCurrent();
+  const bool isStale = !planner.isCurrent() || plan->isProvisional;
   const bool isMeasured = measurer.latest() && !measurer.isStale();
   m_memory.set(formatBytes(static_cast<double>(plan->activationBytes)), isStale);
   m_weights.set(formatBytes(static_cast<double>(plan->weightBytes)), isStale);
@@ -104,7 +104,7 @@ void Strip::showPlan() {
 
   const MeasurementPtr& baseline = measurer.baseline();
   if (!baseline || baseline->job.recipe.inputShapes != planner.job().recipe.inputShapes) return;
-  const Plan& first = *baseline->job.plan;
+  const Plan& first = *baseline->profile.plan;
   m_memory.compare(static_cast<double>(plan->activationBytes), static_cast<double>(first.activationBytes), isStale);
   m_weights.compare(static_cast<double>(plan->weightBytes), static_cast<double>(first.weightBytes), isStale);
 }

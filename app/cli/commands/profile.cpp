@@ -8,7 +8,7 @@ namespace fusescope::cli {
 namespace {
 
 void printTotals(const Job& job, const Profile& profile) {
-  const Plan& plan = *job.plan;
+  const Plan& plan = *profile.plan;
   const auto shape = [](const auto& input) { return formatted("{} {}", input.first, toString(input.second)); };
   Table table{"", "", ""};
   table.add({"Latency", describe(profile.latency),
@@ -33,7 +33,7 @@ Json profileModel(const Arguments& arguments) {
   const Profile profile = worker.profile(job, effort, terminalMonitor());
 
   printTotals(job, profile);
-  printClusters(*job.plan, profile, arguments.has("--all") ? job.plan->clusters.size() : usualRows);
+  printClusters(*profile.plan, profile, arguments.has("--all") ? profile.clusters.size() : usualRows);
   Json result{{"latency_ms", jsonOf(profile.latency)}, {"clusters_ms", profile.clusterMilliseconds()}};
   result.update(jsonOf(job, profile, loaded.model));
   result["decisions"] = jsonOf(job.plan->decisions, loaded.model);

@@ -8,12 +8,18 @@
 namespace fusescope::cli {
 namespace {
 
-Series measuredTimes(const Job& job, const Effort& effort) {
+Series measuredTimes(const Profile& profile) {
   std::vector<double> milliseconds;
-  for (const ClusterProfile& cluster : Worker().profile(job, effort, terminalMonitor()).clusters) {
-    milliseconds.push_back(cluster.milliseconds);
-  }
-  return timeSeries(*job.plan, milliseconds);
+  milliseconds.reserve(profile.clusters.size());
+  for (const ClusterProfile& cluster : profile.clusters) milliseconds.push_back(cluster.milliseconds);
+  return timeSeries(*profile.plan, milliseconds);
+}
+
+/// The Plan, with times if they are wanted. One that depends on the data takes a run in any case.
+Profile planToDraw(const Arguments& arguments, const Loaded& loaded) {
+  const Job job = planned(loaded, loaded.firstSample());
+  if (arguments.text("--colour-by") == "time") return Worker().profile(job, effortFrom(arguments), terminalMonitor());
+  return job.plan->isProvisional ? Worker().run(job, terminalMonitor()).profile : Profile{.plan = job.plan};
 }
 
 Series importedSeries(const std::filesystem::path& file, const Model& original) {
@@ -25,7 +31,7 @@ Series importedSeries(const std::filesystem::path& file, const Model& original) 
   return std::move(imported.series);
 }
 
-Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Job& job) {
+Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Profile& profile) {
   const std::string quantity = arguments.text("--colour-by");
   if (arguments.has("--colour-csv")) {
     if (!quantity.empty()) throw badInput("--colour-by and --colour-csv exclude each other");
@@ -34,10 +40,8 @@ Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Job& 
   if (quantity == "macs") return {.count = Overlay::Count::Macs};
   if (quantity == "parameters") return {.count = Overlay::Count::Parameters};
   if (quantity == "bytes") return {.count = Overlay::Count::Bytes};
-  if (quantity == "memory") return {.heat = memorySeries(*job.plan)};
-  if (quantity == "time") {
-    return {.heat = measuredTimes(job, effortFrom(arguments)), .aside = memorySeries(*job.plan)};
-  }
+  if (quantity == "memory") return {.heat = memorySeries(*profile.plan)};
+  if (quantity == "time") return {.heat = measuredTimes(profile), .aside = memorySeries(*profile.plan)};
   return {};
 }
 
@@ -48,12 +52,12 @@ Json renderModel(const Arguments& arguments) {
   const std::string view = arguments.text("--view", "original");
   const std::string quantity = arguments.text("--colour-by");
   const bool needsPlan = view == "dfp" || quantity == "time" || quantity == "memory";
-  const Job job = needsPlan ? planned(loaded, loaded.firstSample()) : Job{};
+  const Profile profile = needsPlan ? planToDraw(arguments, loaded) : Profile{};
 
-  Picture picture{.overlay = overlayFor(arguments, loaded, job),
+  Picture picture{.overlay = overlayFor(arguments, loaded, profile),
                   .theme = arguments.text("--theme") == "dark" ? Theme::dark() : Theme::light()};
   if (view == "dfp") {
-    picture.diagram = diagramOf(*job.plan, loaded.model);
+    picture.diagram = diagramOf(*profile.plan, loaded.model);
   } else if (view == "optimized") {
     picture.diagram = diagramOf(loaded.withGivenShapes(rewrite(loaded.model, loaded.recipe).model), loaded.model);
   } else {

@@ -46,7 +46,7 @@ Json runModel(const Arguments& arguments) {
 
   table.print();
   if (job.recipe.debugging.clusterTimes) {
-    printClusters(*job.plan, last.profile, job.plan->clusters.size());
+    printClusters(*last.profile.plan, last.profile, last.profile.clusters.size());
     printLine("  These times are of one run without warm-up; `fusescope profile` gives steady ones.");
   }
   Json result = jsonOf(job, last.profile, loaded.model);

@@ -1,0 +1,215 @@
+#include "backends/stepped_executable.h"
+
+#include <algorithm>
+#include <chrono>
+#include <ranges>
+#include <unordered_map>
+
+#include "backends/onnxruntime/fallback.h"
+#include "model/steps/runner.h"
+#include "optimizer/stepped_plan.h"
+
+namespace fusescope {
+namespace {
+
+/// Compiled regions are forgotten when they hold this many nodes in all, which is about a gigabyte.
+constexpr std::size_t mostNodesKept = 250'000;
+
+/// For each cluster of a region's Plan, the one that does the same work in another Plan of that region.
+std::vector<std::size_t> counterpartsOf(const Plan& plan, const Plan& other) {
+  std::vector<std::size_t> clusterOfNode(other.model.graph->nodes.size(), other.clusters.size() - 1);
+  for (const auto& [place, cluster] : std::views::enumerate(other.clusters)) {
+    for (const NodeId node : cluster.nodes) clusterOfNode[node] = place;
+  }
+  std::vector<std::size_t> counterparts;
+  for (const auto& [place, cluster] : std::views::enumerate(plan.clusters)) {
+    const auto chief = std::ranges::find(cluster.nodes, cluster.name, [&](NodeId id) { return plan.model.graph->nodes[id].name; });
+    if (place < std::ssize(other.clusters) && other.clusters[place].nodes == cluster.nodes) {
+      counterparts.push_back(place);
+    } else if (cluster.nodes.empty()) {
+      counterparts.push_back(counterparts.empty() ? 0 : counterparts.back());
+    } else {
+      counterparts.push_back(clusterOfNode[chief == cluster.nodes.end() ? cluster.nodes.back() : *chief]);
+    }
+  }
+  return counterparts;
+}
+
+class SteppedExecutable : public Executable, StepRunner {
+ public:
+  SteppedExecutable(PlanPtr plan, RegionCompiler compile)
+      : m_plan(std::move(plan)), m_steps(*m_plan->steps), m_compile(std::move(compile)), m_states(m_steps.model.stepCount) {}
+
+  void bind(std::span<const Tensor> inputs) override {
+    const Graph& graph = *m_steps.model.main.graph;
+    for (const auto& [id, given] : std::views::zip(graph.inputs, inputs)) {
+      const TensorType& wanted = graph.values[id].type;
+      if (!wanted.containers.empty() || (given.type() == wanted.element && given.extents() == wanted.extents())) continue;
+      throw badInput("input '{}' must be {}, but is {}", graph.values[id].name, wanted.toString(), given.describe());
+    }
+    m_inputs.assign_range(inputs);
+  }
+
+  PlanPtr settle() override {
+    m_records.assign(m_states.size(), {});
+    runAs(Mode::Recording);
+    Plan settled = *m_plan;
+    settled.isProvisional = false;
+    describeSteps(settled, m_records);
+    m_backends.clear();
+    for (const auto& [step, state, record] : std::views::zip(m_steps.model.allSteps(), m_states, m_records)) {
+      state.firstCluster = m_backends.size();
+      for (std::size_t cluster = 0; cluster < record.clusterCount(); ++cluster)
+        m_backends.push_back(record.region ? state.backend : step->kind == Step::Kind::Foreign ? "onnxruntime" : "host");
+    }
+    return std::make_shared<const Plan>(std::move(settled));
+  }
+
+  void run() override { runAs(Mode::Plain); }
+
+  void runTimed(std::span<double> clusterMilliseconds) override {
+    if (m_records.size() != m_states.size()) throw internalError("the plan is not settled");
+    std::ranges::fill(clusterMilliseconds, 0.0);
+    m_milliseconds = clusterMilliseconds;
+    m_charged = Clock::now();
+    runAs(Mode::Timed);
+  }
+
+  [[nodiscard]] std::vector<Tensor> outputs() const override { return m_outputs; }
+  [[nodiscard]] std::string backendOf(std::size_t cluster) const override { return m_backends.at(cluster); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  enum class Mode : std::uint8_t { Plain, Recording, Timed };
+
+  /// A region for one signature.
+  struct Variant {
+    RegionPlanPtr region;
+    std::unique_ptr<Executable> executable;
+    RegionPlanPtr shownAs;  ///< the one that `counterparts` are in
+    std::vector<std::size_t> counterparts;
+  };
+
+  struct StepState {
+    std::unordered_map<std::string, Variant> variants;
+    std::string backend;
+    ForeignNode foreign;
+    std::size_t firstCluster = 0;
+  };
+
+  void runAs(Mode mode) {
+    m_mode = mode;
+    m_outputs.clear();
+    m_outputs = runSteps(m_steps.model, m_inputs);
+  }
+
+  Variant& variantFor(const Step& step, std::span<const Tensor> inputs) {
+    StepState& state = m_states[step.id];
+    const std::string signature = signatureOf(step, inputs);
+    if (const auto known = state.variants.find(signature); known != state.variants.end()) return known->second;
+
+    const auto ahead = m_steps.planned.find(step.id);
+    const bool isPlanned = ahead != m_steps.planned.end() && ahead->second->signature == signature;
+    Variant variant{.region = isPlanned ? ahead->second : m_steps.planRegion(step, inputs)};
+    if (variant.region->plan) {
+      variant.executable = m_compile(variant.region->plan);
+      state.backend = variant.executable->backendOf(0);
+    }
+    m_nodesKept += step.nodes.size() + 1;
+    if (m_nodesKept > mostNodesKept) {
+      for (StepState& each : m_states) each.variants.clear();
+      m_nodesKept = 0;
+    }
+    return state.variants[signature] = std::move(variant);
+  }
+
+  /// Empty if the recorded run had no clusters here.
+  static std::span<const std::size_t> counterpartsIn(const StepRecord& record, Variant& variant) {
+    if (record.clusterCount() == 0) return {};
+    if (std::exchange(variant.shownAs, record.region) != record.region)
+      variant.counterparts = counterpartsOf(*variant.region->plan, *record.region->plan);
+    return variant.counterparts;
+  }
+
+  std::vector<Tensor> runKernels(const Step& step, std::span<const Tensor> inputs) override {
+    Variant& variant = variantFor(step, inputs);
+    if (m_mode == Mode::Recording) recordRegion(m_records[step.id], variant);
+    if (!variant.executable) return variant.region->region.completed({});
+    variant.executable->bind(dataInputsOf(step, inputs));
+    if (m_mode == Mode::Timed) {
+      m_regionMilliseconds.resize(variant.region->plan->clusters.size());
+      variant.executable->runTimed(m_regionMilliseconds);
+      for (const auto& [cluster, time] : std::views::zip(counterpartsIn(m_records[step.id], variant), m_regionMilliseconds)) {
+        m_milliseconds[m_states[step.id].firstCluster + cluster] += time;
+        m_charged += std::chrono::duration_cast<Clock::duration>(Milliseconds(time));
+      }
+    } else {
+      variant.executable->run();
+    }
+    return variant.region->region.completed(variant.executable->outputs());
+  }
+
+  static void recordRegion(StepRecord& record, Variant& variant) {
+    ++record.runs;
+    if (!record.region || !record.region->plan) record.region = variant.region;
+    if (!variant.executable) return;
+    const Plan& plan = *variant.region->plan;
+    record.macs.resize(record.clusterCount());
+    for (const auto& [place, cluster] : std::views::zip(counterpartsIn(record, variant), plan.clusters))
+      record.macs[place] += cluster.macs;
+    record.regionBytes = std::max(record.regionBytes, plan.activationBytes);
+  }
+
+  std::vector<Tensor> runForeign(const Step& step, std::span<const Tensor> inputs) override {
+    ForeignNode& foreign = m_states[step.id].foreign;
+    if (!foreign) foreign = onOnnxRuntime(m_steps.model.model, *step.graph, step.node(), m_steps.recipe.running);
+    return foreign(inputs);
+  }
+
+  /// For a region, this is the handing over of its tensors, which goes to its last cluster.
+  void paused(const Step& step) override {
+    const std::size_t clusters = m_mode == Mode::Timed ? m_records[step.id].clusterCount() : 0;
+    if (clusters == 0) return;
+    const Clock::time_point now = Clock::now();
+    m_milliseconds[m_states[step.id].firstCluster + clusters - 1] += Milliseconds(now - std::exchange(m_charged, now)).count();
+  }
+
+  void finished(const Step& step, std::span<const Tensor> outputs) override {
+    paused(step);
+    if (m_mode != Mode::Recording) return;
+    StepRecord& record = m_records[step.id];
+    record.heldBytes = std::max(record.heldBytes, heldBytes());
+    if (step.kind == Step::Kind::Kernels) return;
+    std::int64_t bytes = 0;
+    for (const Tensor& output : outputs) {
+      bytes += bytesHeldBy(output);
+      if (record.runs == 0) record.results.push_back(Tensor::lazy(output.type(), output.extents(), {}));
+    }
+    record.resultBytes = std::max(record.resultBytes, bytes);
+    ++record.runs;
+  }
+
+  PlanPtr m_plan;
+  const SteppedPlan& m_steps;
+  RegionCompiler m_compile;
+  std::vector<StepState> m_states;    ///< by step
+  std::vector<StepRecord> m_records;  ///< likewise, of the run that settled the Plan
+  std::vector<std::string> m_backends;
+  std::size_t m_nodesKept = 0;
+  std::vector<Tensor> m_inputs;
+  std::vector<Tensor> m_outputs;
+
+  Mode m_mode = Mode::Plain;
+  std::span<double> m_milliseconds;
+  std::vector<double> m_regionMilliseconds;
+  Clock::time_point m_charged;  ///< the time up to here is in `m_milliseconds`
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> makeSteppedExecutable(PlanPtr plan, RegionCompiler compile) {
+  return std::make_unique<SteppedExecutable>(std::move(plan), std::move(compile));
+}
+
+}  // namespace fusescope

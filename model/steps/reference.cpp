@@ -1,0 +1,45 @@
+// The slow reference run.
+
+#include <ranges>
+
+#include "model/kernel/evaluator.h"
+#include "model/lowering.h"
+#include "model/steps/region.h"
+#include "model/steps/runner.h"
+
+namespace fusescope {
+namespace {
+
+class ReferenceRunner : public StepRunner {
+ public:
+  explicit ReferenceRunner(const Model& model) : m_model(model) {}
+
+ private:
+  std::vector<Tensor> runKernels(const Step& step, std::span<const Tensor> inputs) override {
+    const SpecializedRegion region = specializeRegion(m_model, step, inputs);
+    return region.completed(kernel::evaluate(lower(region.model), dataInputsOf(step, inputs)));
+  }
+
+  std::vector<Tensor> runForeign(const Step& step, std::span<const Tensor> /*inputs*/) override {
+    throw step.node().error("this operator is not supported");
+  }
+
+  const Model& m_model;
+};
+
+}  // namespace
+
+std::vector<Tensor> evaluateModel(const Model& model, std::span<const Tensor> inputs) {
+  const Graph& graph = *model.graph;
+  if (inputs.size() != graph.inputs.size())
+    throw badInput("the model takes {} inputs, not {}", graph.inputs.size(), inputs.size());
+  std::map<std::string, Extents> extents;
+  for (const auto& [id, input] : std::views::zip(graph.inputs, inputs)) {
+    if (graph.values[id].type.containers.empty()) extents[graph.values[id].name] = input.extents();
+  }
+  const SteppedModel stepped = cutIntoSteps(model, extents, false);
+  if (stepped.isStatic()) return kernel::evaluate(lower(stepped.model), inputs);
+  return ReferenceRunner(stepped.model).runSteps(stepped, inputs);
+}
+
+}  // namespace fusescope

@@ -1,0 +1,125 @@
+#include "profiler/profile_messages.h"
+
+#include <algorithm>
+
+#include "optimizer/plan.h"
+
+namespace fusescope::protocol {
+namespace {
+
+template <class Repeated>
+auto vectorOf(const Repeated& items) {
+  return std::vector<typename Repeated::value_type>(items.begin(), items.end());
+}
+
+void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
+  message.set_kind(std::to_underlying(cluster.kind));
+  message.set_name(cluster.name);
+  message.set_summary(cluster.summary);
+  message.set_implementation(cluster.implementation);
+  message.mutable_nodes()->Assign(cluster.nodes.begin(), cluster.nodes.end());
+  for (const NodePath& path : cluster.origins)
+    message.add_origins()->mutable_steps()->Assign(path.steps.begin(), path.steps.end());
+  for (const Cluster::Input& input : cluster.inputs) {
+    wire::Cluster::Input& encoded = *message.add_inputs();
+    encoded.set_cluster(input.cluster);
+    encoded.set_graph_input(input.graphInput);
+    encodeType(input.type, input.extents, *encoded.mutable_type());
+  }
+  message.mutable_graph_outputs()->Assign(cluster.graphOutputs.begin(), cluster.graphOutputs.end());
+  for (const Cluster::Loop& loop : cluster.loops) {
+    wire::Cluster::Loop& encoded = *message.add_loops();
+    encoded.set_name(loop.name);
+    encoded.set_extent(loop.extent);
+    encoded.set_tile(loop.tile);
+  }
+  for (const Cluster::Buffer& buffer : cluster.buffers) {
+    wire::Cluster::Buffer& encoded = *message.add_buffers();
+    encoded.set_name(buffer.name);
+    encodeType(buffer.type, buffer.extents, *encoded.mutable_type());
+    encoded.mutable_tile()->Assign(buffer.tile.begin(), buffer.tile.end());
+    encoded.mutable_halo()->Assign(buffer.halo.begin(), buffer.halo.end());
+    encoded.set_bytes(buffer.bytes);
+  }
+  message.set_boundary(cluster.boundary);
+  message.set_repeats(cluster.repeats);
+  message.set_macs(cluster.macs);
+  message.set_weight_bytes(cluster.weightBytes);
+  message.set_own_bytes(cluster.ownBytes);
+  message.set_live_bytes(cluster.liveBytes);
+}
+
+Cluster decodeCluster(const wire::Cluster& message) {
+  Cluster cluster{.kind = static_cast<Cluster::Kind>(message.kind()),
+                  .name = std::string(message.name()),
+                  .summary = std::string(message.summary()),
+                  .implementation = std::string(message.implementation()),
+                  .nodes = vectorOf(message.nodes()),
+                  .graphOutputs = vectorOf(message.graph_outputs()),
+                  .boundary = std::string(message.boundary()),
+                  .repeats = message.repeats(),
+                  .macs = message.macs(),
+                  .weightBytes = message.weight_bytes(),
+                  .ownBytes = message.own_bytes(),
+                  .liveBytes = message.live_bytes()};
+  for (const wire::Cluster::Path& path : message.origins()) cluster.origins.push_back({vectorOf(path.steps())});
+  for (const wire::Cluster::Input& input : message.inputs()) {
+    cluster.inputs.push_back({input.cluster(), input.graph_input(), static_cast<ElementType>(input.type().element()),
+                              vectorOf(input.type().extents())});
+  }
+  for (const wire::Cluster::Loop& loop : message.loops())
+    cluster.loops.push_back({std::string(loop.name()), loop.extent(), loop.tile()});
+  for (const wire::Cluster::Buffer& buffer : message.buffers()) {
+    cluster.buffers.push_back({std::string(buffer.name()), static_cast<ElementType>(buffer.type().element()),
+                               vectorOf(buffer.type().extents()), vectorOf(buffer.tile()), vectorOf(buffer.halo()),
+                               buffer.bytes()});
+  }
+  return cluster;
+}
+
+PlanPtr decodeSettlement(const wire::Settlement& message) {
+  Plan plan{.activationBytes = message.activation_bytes(), .weightBytes = message.weight_bytes()};
+  for (const wire::Cluster& cluster : message.clusters()) plan.clusters.push_back(decodeCluster(cluster));
+  return std::make_shared<const Plan>(std::move(plan));
+}
+
+}  // namespace
+
+void encodeType(ElementType type, const Extents& extents, wire::TensorType& message) {
+  message.set_element(std::to_underlying(type));
+  message.mutable_extents()->Assign(extents.begin(), extents.end());
+}
+
+void encodeProfile(const Profile& profile, wire::Profile& message) {
+  wire::Timing& latency = *message.mutable_latency();
+  latency.set_median(profile.latency.median);
+  latency.set_lower_quartile(profile.latency.lowerQuartile);
+  latency.set_upper_quartile(profile.latency.upperQuartile);
+  latency.set_minimum(profile.latency.minimum);
+  latency.set_maximum(profile.latency.maximum);
+  latency.set_runs(profile.latency.runs);
+  message.set_compile_milliseconds(profile.compileMilliseconds);
+  for (const ClusterProfile& cluster : profile.clusters) {
+    message.add_cluster_milliseconds(cluster.milliseconds);
+    message.add_cluster_backends(cluster.backend);
+  }
+  if (!profile.plan) return;
+  wire::Settlement& settlement = *message.mutable_settlement();
+  for (const Cluster& cluster : profile.plan->clusters) encodeCluster(cluster, *settlement.add_clusters());
+  settlement.set_activation_bytes(profile.plan->activationBytes);
+  settlement.set_weight_bytes(profile.plan->weightBytes);
+}
+
+Profile decodeProfile(const wire::Profile& message) {
+  const wire::Timing& latency = message.latency();
+  Profile profile{.latency = {latency.median(), latency.lower_quartile(), latency.upper_quartile(), latency.minimum(),
+                              latency.maximum(), latency.runs()},
+                  .compileMilliseconds = message.compile_milliseconds(),
+                  .plan = message.has_settlement() ? decodeSettlement(message.settlement()) : nullptr};
+  for (int i = 0; i < std::min(message.cluster_milliseconds_size(), message.cluster_backends_size()); ++i) {
+    profile.clusters.push_back({message.cluster_milliseconds(i), std::string(message.cluster_backends(i))});
+  }
+  return profile;
+}
+
+}  // namespace fusescope::protocol
