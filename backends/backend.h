@@ -48,7 +48,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-    /// The result must not outlive the back end.
+  /// The result must not outlive the back end.
   virtual std::unique_ptr<Executable> compile(const PlanPtr& plan, const CompileOptions& options) = 0;
 };
 

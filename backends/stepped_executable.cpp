@@ -23,7 +23,8 @@ std::vector<std::size_t> counterpartsOf(const Plan& plan, const Plan& other) {
   }
   std::vector<std::size_t> counterparts;
   for (const auto& [place, cluster] : std::views::enumerate(plan.clusters)) {
-    const auto chief = std::ranges::find(cluster.nodes, cluster.name, [&](NodeId id) { return plan.model.graph->nodes[id].name; });
+    const auto chief =
+        std::ranges::find(cluster.nodes, cluster.name, [&](NodeId id) { return plan.model.graph->nodes[id].name; });
     if (place < std::ssize(other.clusters) && other.clusters[place].nodes == cluster.nodes) {
       counterparts.push_back(place);
     } else if (cluster.nodes.empty()) {
@@ -38,13 +39,17 @@ std::vector<std::size_t> counterpartsOf(const Plan& plan, const Plan& other) {
 class SteppedExecutable : public Executable, StepRunner {
  public:
   SteppedExecutable(PlanPtr plan, RegionCompiler compile)
-      : m_plan(std::move(plan)), m_steps(*m_plan->steps), m_compile(std::move(compile)), m_states(m_steps.model.stepCount) {}
+      : m_plan(std::move(plan)),
+        m_steps(*m_plan->steps),
+        m_compile(std::move(compile)),
+        m_states(m_steps.model.stepCount) {}
 
   void bind(std::span<const Tensor> inputs) override {
     const Graph& graph = *m_steps.model.main.graph;
     for (const auto& [id, given] : std::views::zip(graph.inputs, inputs)) {
       const TensorType& wanted = graph.values[id].type;
-      if (!wanted.containers.empty() || (given.type() == wanted.element && given.extents() == wanted.extents())) continue;
+      if (!wanted.containers.empty() || (given.type() == wanted.element && given.extents() == wanted.extents()))
+        continue;
       throw badInput("input '{}' must be {}, but is {}", graph.values[id].name, wanted.toString(), given.describe());
     }
     m_inputs.assign_range(inputs);
@@ -60,7 +65,9 @@ class SteppedExecutable : public Executable, StepRunner {
     for (const auto& [step, state, record] : std::views::zip(m_steps.model.allSteps(), m_states, m_records)) {
       state.firstCluster = m_backends.size();
       for (std::size_t cluster = 0; cluster < record.clusterCount(); ++cluster)
-        m_backends.push_back(record.region ? state.backend : step->kind == Step::Kind::Foreign ? "onnxruntime" : "host");
+        m_backends.push_back(record.region                       ? state.backend
+                             : step->kind == Step::Kind::Foreign ? "onnxruntime"
+                                                                 : "host");
     }
     return std::make_shared<const Plan>(std::move(settled));
   }
@@ -140,7 +147,8 @@ class SteppedExecutable : public Executable, StepRunner {
     if (m_mode == Mode::Timed) {
       m_regionMilliseconds.resize(variant.region->plan->clusters.size());
       variant.executable->runTimed(m_regionMilliseconds);
-      for (const auto& [cluster, time] : std::views::zip(counterpartsIn(m_records[step.id], variant), m_regionMilliseconds)) {
+      for (const auto& [cluster, time] :
+           std::views::zip(counterpartsIn(m_records[step.id], variant), m_regionMilliseconds)) {
         m_milliseconds[m_states[step.id].firstCluster + cluster] += time;
         m_charged += std::chrono::duration_cast<Clock::duration>(Milliseconds(time));
       }
@@ -172,7 +180,8 @@ class SteppedExecutable : public Executable, StepRunner {
     const std::size_t clusters = m_mode == Mode::Timed ? m_records[step.id].clusterCount() : 0;
     if (clusters == 0) return;
     const Clock::time_point now = Clock::now();
-    m_milliseconds[m_states[step.id].firstCluster + clusters - 1] += Milliseconds(now - std::exchange(m_charged, now)).count();
+    m_milliseconds[m_states[step.id].firstCluster + clusters - 1] +=
+        Milliseconds(now - std::exchange(m_charged, now)).count();
   }
 
   void finished(const Step& step, std::span<const Tensor> outputs) override {

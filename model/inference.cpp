@@ -121,7 +121,8 @@ class GraphInference {
     try {
       if (const ops::Operator* op = ops::findOperator(node)) {
         inferOperator(*op, node);
-      } else if (const GraphPtr body = bringsItsBodies(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
+      } else if (const GraphPtr body =
+                     bringsItsBodies(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
         inferExpansion(node, *body);
       } else if (!node.bodies().empty()) {
         inferControlFlow(node);

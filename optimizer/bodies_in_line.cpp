@@ -60,7 +60,8 @@ class BodyFlattener {
     m_graph.values.append_range(graph.values);
     for (const Routine::Capture& capture : body.captures) ids[capture.value] = stepInputs[capture.place];
     const auto own = std::span(stepInputs).first(step.node().inputs.size());
-    for (const auto& [inside, outside] : std::views::zip(graph.inputs | std::views::reverse, own | std::views::reverse)) {
+    for (const auto& [inside, outside] :
+         std::views::zip(graph.inputs | std::views::reverse, own | std::views::reverse)) {
       if (outside != none && !m_graph.values[outside].constant()) ids[inside] = outside;
     }
     addSteps(body, ids);

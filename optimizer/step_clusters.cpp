@@ -13,7 +13,8 @@ namespace {
 
 class StepDescriber {
  public:
-  explicit StepDescriber(Plan& plan) : m_plan(plan), m_graph(*plan.model.graph), m_writers(m_graph.values.size(), none) {
+  explicit StepDescriber(Plan& plan)
+      : m_plan(plan), m_graph(*plan.model.graph), m_writers(m_graph.values.size(), none) {
     plan.clusters.clear();
   }
 
@@ -54,8 +55,10 @@ class StepDescriber {
     cluster.ownBytes = record.resultBytes;
     for (const auto& [id, result] : std::views::zip(places.outputs, record.results)) {
       if (id == none) continue;
-      cluster.buffers.push_back(
-          {.name = m_graph.values[id].name, .type = result.type(), .extents = result.extents(), .bytes = result.byteSize()});
+      cluster.buffers.push_back({.name = m_graph.values[id].name,
+                                 .type = result.type(),
+                                 .extents = result.extents(),
+                                 .bytes = result.byteSize()});
     }
     for (const ValueId id : places.outputs) {
       if (id != none) m_writers[id] = static_cast<int>(m_plan.clusters.size());
@@ -111,7 +114,8 @@ class StepDescriber {
         m_writers[computed[output]] = first + static_cast<int>(place);
         // To the region's planner, whatever leaves the region is a graph output.
         if (!m_graph.values[computed[output]].isOutput && cluster.boundary.ends_with("graph output"))
-          cluster.boundary = formatted("not fused: a later step of the run needs '{}'", m_graph.values[computed[output]].name);
+          cluster.boundary =
+              formatted("not fused: a later step of the run needs '{}'", m_graph.values[computed[output]].name);
       }
       if (!record.macs.empty()) cluster.macs = record.macs[place];
     }

@@ -33,12 +33,14 @@ RegionPlanPtr SteppedPlan::planRegion(const Step& region, std::span<const Tensor
 
 Plan planSteps(SteppedModel model, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
   const auto steps = std::make_shared<SteppedPlan>(std::move(model), recipe, target);
-  Plan plan{.model = withBodiesInLine(steps->model, steps->places), .target = target, .isProvisional = true, .steps = steps};
+  Plan plan{
+      .model = withBodiesInLine(steps->model, steps->places), .target = target, .isProvisional = true, .steps = steps};
   std::vector<StepRecord> records(steps->model.stepCount, {.runs = 1});
   for (const Step& step : steps->model.main.steps) {
     const auto inputs = step.kind == Step::Kind::Kernels ? inputsKnownAhead(step) : std::nullopt;
     if (!inputs) continue;
-    const RegionPlanPtr region = records[step.id].region = steps->planned[step.id] = steps->planRegion(step, *inputs, stop);
+    const RegionPlanPtr region = records[step.id].region = steps->planned[step.id] =
+        steps->planRegion(step, *inputs, stop);
     if (!region->plan) continue;
     records[step.id].regionBytes = region->plan->activationBytes;
     plan.decisions.append_range(region->plan->decisions);

@@ -44,12 +44,12 @@ struct SteppedPlan {
 /// What is known of a step in one run of the model.
 struct StepRecord {
   std::int64_t runs = 0;
-  RegionPlanPtr region;             ///< that of its first run, whose clusters stand for those of the others
-  std::vector<std::int64_t> macs;   ///< of each of those clusters, over all runs
-  std::vector<Tensor> results;      ///< of a step that is no region: their types and extents, with no elements
-  std::int64_t resultBytes = 0;     ///< the most in any run
-  std::int64_t heldBytes = 0;       ///< between steps, when it has run; the most in any run
-  std::int64_t regionBytes = 0;     ///< the most that any of its Plans takes
+  RegionPlanPtr region;            ///< that of its first run, whose clusters stand for those of the others
+  std::vector<std::int64_t> macs;  ///< of each of those clusters, over all runs
+  std::vector<Tensor> results;     ///< of a step that is no region: their types and extents, with no elements
+  std::int64_t resultBytes = 0;    ///< the most in any run
+  std::int64_t heldBytes = 0;      ///< between steps, when it has run; the most in any run
+  std::int64_t regionBytes = 0;    ///< the most that any of its Plans takes
 
   [[nodiscard]] std::size_t clusterCount() const;
 };

@@ -97,7 +97,8 @@ std::vector<Tensor> readElements(int input, const TensorTypes& types) {
     const auto element = static_cast<ElementType>(type.element());
     const Extents extents(type.extents().begin(), type.extents().end());
     if (type.has_container()) {
-      tensors.push_back(Tensor::holding(static_cast<Container>(type.container()), element, readElements(input, type.items())));
+      tensors.push_back(
+          Tensor::holding(static_cast<Container>(type.container()), element, readElements(input, type.items())));
     } else if (type.has_text_bytes()) {
       const auto text = std::make_shared<std::vector<std::byte>>(type.text_bytes());
       fill(*text);

@@ -76,14 +76,14 @@ namespace {
 
 protocol::Task taskOf(const Job& job) {
   return {std::filesystem::absolute(job.file), job.recipe, job.plan->target.threads, protocol::digestOf(*job.plan),
-                    job.inputs};
+          job.inputs};
 }
 
 Profile withPlanOf(const Job& job, Profile profile) {
   const PlanPtr settlement = std::exchange(profile.plan, job.plan);
   if (!settlement) return profile;
   Plan plan = *job.plan;
-    plan.isProvisional = false;
+  plan.isProvisional = false;
   plan.clusters = settlement->clusters;
   plan.activationBytes = settlement->activationBytes;
   plan.weightBytes = settlement->weightBytes;
@@ -104,7 +104,8 @@ void Worker::start() { m_connection->start(); }
 int Worker::processId() const { return m_connection->processId(); }
 
 Profile Worker::profile(const Job& job, const Effort& effort, const Monitor& monitor) {
-  return withPlanOf(job, m_connection->call({protocol::Action::Profile, {taskOf(job)}, effort}, monitor).profiles.at(0));
+  return withPlanOf(job,
+                    m_connection->call({protocol::Action::Profile, {taskOf(job)}, effort}, monitor).profiles.at(0));
 }
 
 RunResult Worker::run(const Job& job, const Monitor& monitor) {

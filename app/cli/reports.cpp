@@ -70,7 +70,7 @@ Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
                         {"implementation", cluster.implementation},
                         {"time_ms", profile.clusters.at(i).milliseconds},
                         {"repeats", cluster.repeats},
-{"macs", cluster.macs},
+                        {"macs", cluster.macs},
                         {"weight_bytes", cluster.weightBytes},
                         {"own_bytes", cluster.ownBytes},
                         {"live_bytes", cluster.liveBytes},

@@ -88,9 +88,9 @@ class CpuBackend : public Backend {
     for (auto&& [kernel, launch] : std::views::zip(kernels, launches)) {
       if (const auto* op = std::get_if<kernel::HeavyOp>(&kernel.work)) launch = libraryLaunch(*plan, kernel, *op);
     }
-    return std::make_unique<CpuExecutable>(plan, std::move(launches), memory.packer.pack(*plan->schedule), memory.arena, options.checks);
+    return std::make_unique<CpuExecutable>(plan, std::move(launches), memory.packer.pack(*plan->schedule), memory.arena,
+                                           options.checks);
   }
-
 
   Launch generate(const Plan& plan, std::size_t number, const CompileOptions& options) {
     const Kernel& kernel = plan.schedule->kernels[number];

@@ -21,7 +21,8 @@ std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
 
 }  // namespace
 
-CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, std::shared_ptr<Arena> arena, bool checks)
+CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights,
+                             std::shared_ptr<Arena> arena, bool checks)
     : m_plan(std::move(plan)),
       m_schedule(*m_plan->schedule),
       m_launches(std::move(launches)),

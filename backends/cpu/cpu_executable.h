@@ -24,7 +24,8 @@ struct Launch {
 
 class CpuExecutable : public Executable {
  public:
-  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, std::shared_ptr<Arena> arena, bool checks);
+  CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, std::shared_ptr<Arena> arena,
+                bool checks);
 
   void bind(std::span<const Tensor> inputs) override;
   PlanPtr settle() override { return m_plan; }

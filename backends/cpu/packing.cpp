@@ -57,12 +57,13 @@ void packPanels(const Schedule& schedule, const Contraction& work, float* panels
 /// Equal for two contractions if their panels are, whatever their counters are called.
 Extents packingOf(const Schedule& schedule, const Contraction& work) {
   const kernel::Index address = schedule.addressOf(work.right);
-  Extents key{reinterpret_cast<std::intptr_t>(weightOf(schedule, work).bytes().data()), work.tileColumns, address.constant()};
+  Extents key{reinterpret_cast<std::intptr_t>(weightOf(schedule, work).bytes().data()), work.tileColumns,
+              address.constant()};
   std::vector<kernel::Variable> counters{work.batch, work.column};
   counters.append_range(work.depth);
   for (const kernel::Variable counter : counters) {
-        // A batch of several axes may have no one stride. Such panels are not shared.
-        static std::atomic<std::int64_t> unique;
+    // A batch of several axes may have no one stride. Such panels are not shared.
+    static std::atomic<std::int64_t> unique;
     const std::optional<std::int64_t> stride = address.strideOf(counter.id);
     key.append_range(Extents{stride ? counter.extent : --unique, stride.value_or(0)});
   }

@@ -12,7 +12,7 @@ TensorType typeAt(const Graph& graph, const std::vector<ValueId>& values, std::s
 /// What is true of both.
 TensorType commonType(TensorType a, const TensorType& b) {
   if (a.element == ElementType::Unknown) a.element = b.element;
-    if (!a.shape || !b.shape || a.shape->size() != b.shape->size()) return {a.element, std::nullopt, a.containers};
+  if (!a.shape || !b.shape || a.shape->size() != b.shape->size()) return {a.element, std::nullopt, a.containers};
   std::ranges::transform(*a.shape, *b.shape, a.shape->begin(),
                          [](const Dim& x, const Dim& y) { return x == y ? x : Dim(); });
   return a;
@@ -88,7 +88,7 @@ std::optional<bool> knownCondition(const Graph& graph, const Node& node) {
 TensorType iterationInputType(const Graph& graph, const Node& node, std::size_t slot) {
   TensorType type = typeAt(graph, node.inputs, slot);
   if (node.is("Loop")) {
-        if (slot < loopControls) return {slot == 0 ? ElementType::Int64 : ElementType::Bool, loopControlShape(node, slot)};
+    if (slot < loopControls) return {slot == 0 ? ElementType::Int64 : ElementType::Bool, loopControlShape(node, slot)};
     return {type.element, std::nullopt, type.containers};  // what a loop carries may change its shape
   }
   if (node.is("SequenceMap")) return type.containers.empty() ? type : TensorType{type.element};
@@ -107,7 +107,7 @@ TensorType controlResultType(const Graph& graph, const Node& node, std::size_t s
     };
     return commonType(typeIn(true), typeIn(false));
   }
-    if (!isControlFlow(node)) return {};
+  if (!isControlFlow(node)) return {};
   const GraphPtr body = bodiesToRun(node).front();
   TensorType type = typeAt(*body, body->outputs, slot + (node.is("Loop") ? 1 : 0));
   if (node.is("SequenceMap")) return {type.element, std::nullopt, {Container::Sequence}};

@@ -20,7 +20,9 @@ class ControlCall : public ops::HostCall {
   ControlCall(const Step& step, int opset, std::span<const Tensor> inputs, const BodyRunner& runBody)
       : HostCall(*step.graph, step.node(), opset, inputs), m_step(step), m_runBody(runBody) {}
 
-  [[nodiscard]] Tensors runIf() const { return m_runBody(m_step.bodies[numberIn(tensor(0), "condition") != 0 ? 0 : 1], {}); }
+  [[nodiscard]] Tensors runIf() const {
+    return m_runBody(m_step.bodies[numberIn(tensor(0), "condition") != 0 ? 0 : 1], {});
+  }
 
   [[nodiscard]] Tensors runLoop() const {
     const std::int64_t limit = has(0) ? numberIn(tensor(0), "trip count") : std::numeric_limits<std::int64_t>::max();
@@ -190,8 +192,9 @@ class ControlCall : public ops::HostCall {
     extents.insert(extents.begin() + place, 1);
     for (Tensor& item : items) {
       requireWholeBytes(item);
-      require(item.type() == first.type() && item.extents() == first.extents(), "'{}' is {} in one turn and {} in another",
-              body().values[result].name, first.describe(), item.describe());
+      require(item.type() == first.type() && item.extents() == first.extents(),
+              "'{}' is {} in one turn and {} in another", body().values[result].name, first.describe(),
+              item.describe());
       item = item.reshaped(extents);
     }
     extents[place] = std::ssize(items);

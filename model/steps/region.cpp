@@ -18,12 +18,14 @@ Graph graphOfRegion(const Step& region, std::span<const Tensor> inputs) {
     const auto [known, isNew] = ids.try_emplace(id, static_cast<ValueId>(graph.values.size()));
     if (isNew) {
       const Tensor* constant = whole.values[id].constant();
-      graph.values.push_back({.name = whole.values[id].name, .weight = constant ? std::optional(*constant) : std::nullopt});
+      graph.values.push_back(
+          {.name = whole.values[id].name, .weight = constant ? std::optional(*constant) : std::nullopt});
     }
     return known->second;
   };
   for (const auto& [id, tensor, isShaping] : std::views::zip(region.inputs, inputs, region.shaping)) {
-    if (tensor.container()) throw badInput("'{}' must be a tensor, but is {}", whole.values[id].name, tensor.describe());
+    if (tensor.container())
+      throw badInput("'{}' must be a tensor, but is {}", whole.values[id].name, tensor.describe());
     const ValueId input = carryOver(id);
     graph.values[input].type = {tensor.type(), ops::shapeOf(tensor.extents())};
     if (isShaping) {
@@ -62,9 +64,10 @@ std::string signatureOf(const Step& region, std::span<const Tensor> inputs) {
 }
 
 SpecializedRegion specializeRegion(const Model& whole, const Step& region, std::span<const Tensor> inputs) {
-  SpecializedRegion specialized{.model = inferTypes({.graph = std::make_shared<const Graph>(graphOfRegion(region, inputs)),
-                                                     .opsets = whole.opsets,
-                                                     .irVersion = whole.irVersion})};
+  SpecializedRegion specialized{.model =
+                                    inferTypes({.graph = std::make_shared<const Graph>(graphOfRegion(region, inputs)),
+                                                .opsets = whole.opsets,
+                                                .irVersion = whole.irVersion})};
   requireRunnable(specialized.model);
   Graph graph = *specialized.model.graph;
   for (const ValueId output : std::exchange(graph.outputs, {})) {

@@ -26,7 +26,7 @@ class Rounds {
     for (const Value& value : m_graph->values) {
       const auto extents = value.type.extents();
       const std::int64_t limit = value.constant() ? ops::smallTensor : ops::smallList;
-            // What a loop's body captures is the same in each turn. A branch, which has no inputs, cannot tell.
+      // What a loop's body captures is the same in each turn. A branch, which has no inputs, cannot tell.
       const bool isSteady = value.constant() || (value.captured && !m_graph->inputs.empty());
       m_values.push_back({.isShort = extents && elementCount(*extents) <= limit, .fromData = !isSteady});
     }
@@ -79,7 +79,8 @@ class Rounds {
   }
 
   [[nodiscard]] auto computedBy(const Node& node) const {
-    return node.outputs | std::views::filter([this](ValueId id) { return id != none && !m_graph->values[id].constant(); });
+    return node.outputs |
+           std::views::filter([this](ValueId id) { return id != none && !m_graph->values[id].constant(); });
   }
 
   void addAlone(NodeId id, Step::Kind kind) {

@@ -56,7 +56,8 @@ std::vector<Tensor> StepRunner::runStep(const Step& step, std::span<const Tensor
   if (step.kind == Step::Kind::Host) return ops::computeOnHost(*step.graph, step.node(), m_opset, own);
   return runControl(step, m_opset, own, [&](const Routine& body, std::span<const Tensor> arguments) {
     if (arguments.size() != body.graph->inputs.size()) {
-      throw step.node().error(formatted("its body takes {} inputs, not {}", body.graph->inputs.size(), arguments.size()));
+      throw step.node().error(
+          formatted("its body takes {} inputs, not {}", body.graph->inputs.size(), arguments.size()));
     }
     paused(step);
     return runRoutine(body, arguments, inputs);

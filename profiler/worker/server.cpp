@@ -121,7 +121,6 @@ void Server::prepare(const std::vector<protocol::Task>& tasks) {
     const Stopwatch watch;
     compiled.settled = compiled.executable->settle();
     if (isNew) compiled.compileMilliseconds += watch.milliseconds();  // regions are compiled as they first run
-
   }
 }
 

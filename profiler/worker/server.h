@@ -33,7 +33,7 @@ class Server {
     Recipe recipe;
     PlanPtr plan;
     std::unique_ptr<Executable> executable;
-        double compileMilliseconds = 0;
+    double compileMilliseconds = 0;
     PlanPtr settled;  ///< for the inputs that are bound
   };
 

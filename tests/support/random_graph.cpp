@@ -12,7 +12,7 @@ namespace {
 /// Grows a graph of four-axis tensors. It works out their extents itself, so it is also a check on inference.
 class GraphGrower {
  public:
-  explicit GraphGrower(std::uint64_t seed) : m_engine(seed) {}
+  GraphGrower(std::uint64_t seed, Flow flow) : m_engine(seed), m_flow(flow) {}
 
   std::string grow(int nodes) {
     addInput({oneOf({1, 1, 2}), oneOf({1, 3, 5, 8, 16, 19, 32}), between(3, 13), between(3, 18)});
@@ -22,8 +22,11 @@ class GraphGrower {
                                       &GraphGrower::multiply,  &GraphGrower::reduce,    &GraphGrower::normalize,
                                       &GraphGrower::transpose, &GraphGrower::reshape,   &GraphGrower::slice,
                                       &GraphGrower::split,     &GraphGrower::concat,    &GraphGrower::pad};
+    static constexpr std::array dynamicMoves{&GraphGrower::branch, &GraphGrower::loop, &GraphGrower::filter,
+                                             &GraphGrower::rank};
     while (m_nodes < nodes) {
       constexpr std::int64_t largest = 20'000;
+      if (m_flow == Flow::Dynamic && chance(4)) (this->*dynamicMoves[below(dynamicMoves.size())])(pick());
       const Edge x = pick();
       (this->*(elementCount(x.extents) > largest ? &GraphGrower::slice : moves[below(moves.size())]))(x);
     }
@@ -262,7 +265,58 @@ class GraphGrower {
     addNode(chance(3) ? R"(Pad<mode="edge">)" : "Pad", {x.name, integers(pads)}, {extents});
   }
 
+  /// Bools, from an input of their own, so that rounding cannot change them.
+  std::string coins(const Extents& extents) {
+    const Edge input{formatted("x{}", m_inputs.size()), extents};
+    m_inputs.push_back(declaration(input));
+    m_body += formatted("  {0}_up = Greater({0}, {1})\n", input.name, weight({1}, 0));
+    return input.name + "_up";
+  }
+
+  void branch(const Edge& x) {
+    const std::string shape = toString(x.extents);
+    addNode(formatted("If<then_branch = yes () => (float{0} a{1}) {{ a{1} = Tanh({2}) }}, "
+                      "else_branch = no () => (float{0} b{1}) {{ b{1} = Mul({2}, {3}) }}>",
+                      shape, m_nodes, x.name, weight({x.extents[3]}, 0.5, 1)),
+            {coins({1})}, {x.extents});
+    m_read.push_back(x.name);
+  }
+
+  void loop(const Edge& x) {
+    const std::string matrix = weight({x.extents[3], x.extents[3]}, spreadFor(x.extents[3]));
+    addNode(
+        formatted("Loop<body = turn (int64 i{0}, bool c{0}, float{1} s{0}) => (bool d{0}, float{1} u{0}) "
+                  "{{ d{0} = Identity(c{0})  p{0} = MatMul(s{0}, {2})  q{0} = Add(p{0}, {3})  u{0} = Sigmoid(q{0}) }}>",
+                  m_nodes, toString(x.extents), matrix, x.name),
+        {integers({between(0, 3)}), coins({1}), x.name}, {x.extents});
+  }
+
+  /// Sums over some of an axis, or none of it.
+  void filter(const Edge& x) {
+    const std::int64_t axis = between(1, 3);
+    const std::string kept = coins({x.extents[axis]});
+    m_body += formatted("  {0}_at = NonZero({0})\n  {0}_list = Squeeze({0}_at, {1})\n", kept, integers({0}));
+    m_body +=
+        formatted("  {0}_some = Gather<axis={1}>({2}, {0}_list)\n  {0}_size = Abs({0}_some)\n", kept, axis, x.name);
+    Extents extents = x.extents;
+    extents[axis] = 1;
+    addNode("ReduceSum", {kept + "_size", integers({axis})}, {extents});
+    m_read.push_back(x.name);
+  }
+
+  void rank(const Edge& x) {
+    const std::int64_t axis = between(1, 3);
+    Extents extents = x.extents;
+    extents[axis] = between(1, extents[axis]);
+    const std::string best = formatted("best{}", m_nodes);
+    m_body += formatted("  {0}, {0}_at = TopK<axis={1}>({2}, {3})\n", best, axis, x.name, integers({extents[axis]}));
+    addNode("Identity", {best}, {extents});
+    m_read.push_back(x.name);
+  }
+
   std::mt19937_64 m_engine;
+  Flow m_flow;
+
   std::vector<Edge> m_edges;
   std::vector<std::string> m_inputs;
   std::vector<std::string> m_weights;
@@ -273,6 +327,6 @@ class GraphGrower {
 
 }  // namespace
 
-std::string randomGraph(std::uint64_t seed, int nodes) { return GraphGrower(seed).grow(nodes); }
+std::string randomGraph(std::uint64_t seed, int nodes, Flow flow) { return GraphGrower(seed, flow).grow(nodes); }
 
 }  // namespace fusescope::test

@@ -58,13 +58,14 @@ void Measurer::measure() {
   m_measuring.start(
       [&worker = m_document->worker(), job = m_planner->job(), source = m_document->source()](const Monitor& monitor) {
         const auto measurement = std::make_shared<const Measurement>(job, worker.profile(job, {}, monitor));
-        return std::pair(measurement, job.plan->isProvisional ? diagramOf(*measurement->profile.plan, source) : nullptr);
+        return std::pair(measurement,
+                         job.plan->isProvisional ? diagramOf(*measurement->profile.plan, source) : nullptr);
       },
       [this](std::pair<MeasurementPtr, DiagramPtr> result) {
         m_latest = std::move(result.first);
         // A change of shapes is another task, not a gain or a loss.
         if (!m_baseline || m_baseline->job.recipe.inputShapes != m_latest->job.recipe.inputShapes)
-                    m_baseline = m_latest;
+          m_baseline = m_latest;
         if (result.second) m_planner->show(m_latest->profile.plan, std::move(result.second));
 
         matchClusters();

@@ -32,7 +32,7 @@ Planner::Planner(Document& document) : m_document(&document) {
 }
 
 void Planner::forget() {
-    m_job = {};
+  m_job = {};
   m_plan = nullptr;
   m_diagram = m_optimized = nullptr;
   m_error = m_optimizedError = std::nullopt;
@@ -83,7 +83,7 @@ void Planner::requireOptimized() {
 void Planner::setPlan(Job job, DiagramPtr diagram, std::optional<Error> error) {
   m_job = std::move(job);
   m_error = std::move(error);
-    m_isCurrent = true;
+  m_isCurrent = true;
   show(m_job.plan, std::move(diagram));
 }
 

@@ -18,7 +18,7 @@ class Planner : public QObject {
   void requirePlan();
   void requireOptimized();
 
-    /// The Job's Plan, or in place of a provisional one, that which a run settled on.
+  /// The Job's Plan, or in place of a provisional one, that which a run settled on.
   void show(PlanPtr plan, DiagramPtr diagram);
 
   [[nodiscard]] const Job& job() const { return m_job; }
@@ -50,7 +50,7 @@ class Planner : public QObject {
   void carrySelectionOver(const DiagramPtr& from);
 
   Document* m_document;
-    Job m_job;
+  Job m_job;
   PlanPtr m_plan;
 
   DiagramPtr m_diagram;
