@@ -102,18 +102,6 @@ Dims followCast(const Inference& call) {
   return keepsValues ? call.dims(0) : std::nullopt;
 }
 
-void inferDropout(Inference& call) {
-  call.setShape(call.shape(0));
-  call.setShape(call.shape(0), 1);
-  if (call.opset() >= 10) call.setElement(ElementType::Bool, 1);
-}
-
-void lowerDropout(Builder& b) {
-  b.require(!b.has(2) || b.known(b.numbers(2), "its training mode") == Extents{0}, "training mode is not supported");
-  b.result(b.input(0, b.axes()));
-  b.result(constant(ElementType::Bool, 1), 1);
-}
-
 }  // namespace
 
 Operators activationOperators() {
@@ -132,6 +120,9 @@ Operators activationOperators() {
       ofFloats("Erf", primitive<Op::Erf>),
       ofFloats("Sin", primitive<Op::Sin>),
       ofFloats("Cos", primitive<Op::Cos>),
+      ofFloats("Asin", primitive<Op::Asin>),
+      ofFloats("Acos", primitive<Op::Acos>),
+      ofFloats("Atan", primitive<Op::Atan>),
       ofFloats("Floor", primitive<Op::Floor>),
       ofFloats("Ceil", primitive<Op::Ceil>),
       ofFloats("Round", primitive<Op::Round>),
@@ -173,11 +164,6 @@ Operators activationOperators() {
        .element = [](C c) { return c.element(1); },
        .follow = followCast,
        .harmless = {"saturate", "round_mode"}},
-      {.name = "Dropout",
-       .infer = inferDropout,
-       .lower = lowerDropout,
-       .harmless = {"ratio", "seed", "is_test"},
-       .note = "Not in training mode"},
   };
 }
 

@@ -11,9 +11,25 @@ using kernel::cast;
 using kernel::constant;
 using kernel::select;
 
+/// Before opset 7, `axis` says which axis of the first input the second one's first lines up with. This is how many
+/// axes then follow its last.
+int axesAfterSecondInput(const Call& call) {
+  const auto* axis = call.opset() < 7 ? call.find<std::int64_t>("axis") : nullptr;
+  if (!axis || productOf(call.shape(1)) == 1) return 0;
+  const int after = call.rank(0) - call.axis(*axis, call.rank(0)) - call.rank(1);
+  call.require(after >= 0, "its second input does not fit from axis {} on", *axis);
+  return after;
+}
+
+Expr secondInput(Builder& b) {
+  Point at = b.axes();
+  at.resize(at.size() - axesAfterSecondInput(b));
+  return b.inputBroadcast(1, at);
+}
+
 void inferBroadcast(Inference& call) {
-  // Before opset 7, `axis` aligned the shapes in another way. It is never consulted, so such a node is refused.
-  if (call.node().find<std::int64_t>("axis")) {
+  if (const int after = axesAfterSecondInput(call); after > 0) {
+    call.requireBroadcastsTo(1, Shape(call.shape(0).begin(), call.shape(0).end() - after));
     sameShapeAsInput(call);
     return;
   }
@@ -68,9 +84,8 @@ Operator binary(std::string_view name, PairFormula formula, SizeRule rule = null
                 ElementType (*element)(const Call&) = nullptr) {
   const auto lower = [formula](Builder& b) {
     b.require(b.inputCount() == 2, "it takes two inputs");
-    const Point at = b.axes();
-    const Expr left = b.inputBroadcast(0, at);
-    b.result(formula(b, left, b.inputBroadcast(1, at)));
+    const Expr left = b.inputBroadcast(0, b.axes());
+    b.result(formula(b, left, secondInput(b)));
   };
   return {.name = name,
           .infer = inferAlike<>,
@@ -114,6 +129,13 @@ Expr bitwise(const Call& call, const Expr& a, const Expr& b) {
   return apply(op, a, b);
 }
 
+Expr bitShift(const Call& call, const Expr& a, const Expr& b) {
+  const std::string direction = call.text("direction", "");
+  call.require(direction == "LEFT" || direction == "RIGHT", "there is no direction '{}'", direction);
+  call.require(!isFloat(a->type) && !isSignedInteger(a->type), "it takes unsigned integers, not {}", nameOf(a->type));
+  return apply(direction == "LEFT" ? Op::ShiftLeft : Op::ShiftRight, a, b);
+}
+
 void lowerNot(Builder& b) {
   b.require(!isFloat(b.element(0)), "it does not take floats");
   b.result(apply(Op::Not, b.input(0, b.axes())));
@@ -143,7 +165,7 @@ Expr power(const Expr& base, const Expr& exponent) {
 
 void lowerPow(Builder& b) {
   const Expr base = widened(b.inputBroadcast(0, b.axes()));
-  b.result(power(base, b.inputBroadcast(1, b.axes())));
+  b.result(power(base, secondInput(b)));
 }
 
 /// Before opset 7, a list of slopes has one for each channel.
@@ -204,6 +226,7 @@ Operators arithmeticOperators() {
       binary("And", bitwise<Op::And>),
       binary("Or", bitwise<Op::Or>),
       binary("Xor", bitwise<Op::Xor>),
+      binary("BitShift", bitShift),
       binary("BitwiseAnd", bitwise<Op::And>),
       binary("BitwiseOr", bitwise<Op::Or>),
       binary("BitwiseXor", bitwise<Op::Xor>),

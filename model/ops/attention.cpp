@@ -1,4 +1,4 @@
-// Scaled dot-product attention.
+// Scaled dot-product attention, and the rotation of its queries and keys.
 
 #include <cmath>
 #include <limits>
@@ -93,7 +93,7 @@ Expr maskedScore(Builder& b, Expr score, const Point& at, std::int64_t keys) {
 
 void lowerAttention(Builder& b) {
   requireFloats(b);
-  const StageId q = headsStage(b, querySlot);
+  const StageId q = b.widenedStage(headsStage(b, querySlot));
   const StageId k = headsStage(b, keySlot);
   const StageId v = headsStage(b, valueSlot);
   Extents extents = b.extentsOf(q);
@@ -104,7 +104,7 @@ void lowerAttention(Builder& b) {
   extents[3] = key.extent;
   Point at = axesOf(extents);
   const Expr product =
-      widened(b.load(q, {at[0], at[1], at[2], lane})) * widened(b.load(k, {at[0], at[1] / perGroup, at[3], lane}));
+      b.load(q, {at[0], at[1], at[2], lane}) * b.load(b.widenedStage(k), {at[0], at[1] / perGroup, at[3], lane});
   const StageId products = b.stage(extents, kernel::reduce(Op::Add, {lane}, product), {0, 1, 2, 3});
   const Expr scaled = b.load(products, at) * b.real("scale", 1 / std::sqrt(static_cast<double>(lane.extent)));
   const double cap = b.real("softcap", 0);
@@ -123,7 +123,8 @@ void lowerAttention(Builder& b) {
   extents[3] = b.extentsOf(v)[3];
   at = axesOf(extents);
   const Expr weight = b.load(weights, {at[0], at[1], at[2], key});
-  const Expr share = weight * kernel::cast(weight->type, b.load(v, {at[0], at[1] / perGroup, key, at[3]}));
+  const Expr share =
+      weight * kernel::cast(weight->type, b.load(b.widenedStage(v), {at[0], at[1] / perGroup, key, at[3]}));
   const StageId mixed = b.stage(extents, kernel::reduce(Op::Add, {key}, share), {0, 2, 1, 3});
   b.result(b.rank(querySlot) == 3 ? b.transposed(mixed, {0, 2, 1, 3}) : mixed);
   b.result(k, keySlot);
@@ -136,6 +137,75 @@ Dim attentionMacs(const Inference& call) {
   return productOf(q, 0, 3) * v[2] * (q[3] + v[3]);
 }
 
+// RotaryEmbedding's inputs after the first.
+constexpr std::size_t cosinesSlot = 1;
+constexpr std::size_t sinesSlot = 2;
+constexpr std::size_t positionsSlot = 3;
+
+/// [batch, sequence, heads, size] for an input of three axes, and [batch, heads, sequence, size] for one of four.
+Shape rotatedShape(const Call& call) {
+  if (call.rank(0) != 3) return call.shape(0, 4);
+  const Shape& x = call.shape(0);
+  const std::int64_t heads = call.integer("num_heads");
+  call.require(heads > 0 && !differ(x[2] / heads * heads, x[2]), "its input does not split into {} heads", heads);
+  return {x[0], x[1], heads, x[2] / heads};
+}
+
+/// Of each head, the first so many pairs are rotated.
+Dim rotatedPairs(const Call& call) {
+  const Dim size = rotatedShape(call)[3];
+  const std::int64_t stated = call.integer("rotary_embedding_dim", 0);
+  const Dim rotated = stated == 0 ? size : Dim(stated);
+  call.require(stated >= 0 && stated <= size.number().value_or(stated) && !differ(rotated / 2 * 2, rotated),
+               "it cannot rotate {} of {} elements in pairs", rotated.toString(), size.toString());
+  return rotated / 2;
+}
+
+void inferRotaryEmbedding(Inference& call) {
+  const Shape x = rotatedShape(call);
+  const Shape tokens{x[0], x[call.rank(0) == 3 ? 1 : 2]};
+  call.requireShape(sinesSlot, call.shape(cosinesSlot));
+  if (call.has(positionsSlot)) {
+    call.requireBroadcastsTo(positionsSlot, tokens);
+    call.requireShape(cosinesSlot, {Dim(), rotatedPairs(call)});
+  } else {
+    call.requireBroadcastsTo(cosinesSlot, {tokens[0], tokens[1], rotatedPairs(call)});
+  }
+  sameShapeAsInput(call);
+}
+
+void lowerRotaryEmbedding(Builder& b) {
+  requireFloats(b);
+  const Extents whole = b.known(numbersOf(rotatedShape(b)), "its shapes");
+  const StageId x = b.reshaped(b.stageOf(0), whole);
+  const std::int64_t pairs = b.known(rotatedPairs(b).number(), "its shapes");
+  // The two members of a pair are neighbours, or else half of the rotated part apart.
+  const bool interleaved = b.flag("interleaved");
+  const Extents extents{whole[0], whole[1], whole[2], interleaved ? pairs : 2, interleaved ? 2 : pairs};
+  const Point at = axesOf(extents);
+  const Index& pair = at[interleaved ? 3 : 4];
+  const Index& member = at[interleaved ? 4 : 3];
+  const auto element = [&](const Index& which) {
+    return widened(b.load(x, {at[0], at[1], at[2], interleaved ? (pair * 2) + which : (which * pairs) + pair}));
+  };
+  Point angle{at[0], at[b.rank(0) == 3 ? 1 : 2]};
+  if (b.has(positionsSlot)) angle = {wrappedIndex(b.inputBroadcast(positionsSlot, angle), b.extents(cosinesSlot)[0])};
+  angle.push_back(pair);
+  const auto factor = [&](std::size_t slot) {
+    return widened(b.has(positionsSlot) ? b.load(b.stageOf(slot), angle) : b.inputBroadcast(slot, angle));
+  };
+  const Expr cosine = factor(cosinesSlot);
+  const Expr sine = factor(sinesSlot);
+  const Expr signedSine = kernel::select(kernel::position(member), sine, -sine);
+  const Expr turned = (element(member) * cosine) + (element(1 - member) * signedSine);
+  const StageId rotated =
+      b.reshaped(b.stage(extents, kernel::cast(b.element(0), turned)), {whole[0], whole[1], whole[2], 2 * pairs});
+  const Extents left{whole[0], whole[1], whole[2], whole[3] - (2 * pairs)};
+  Point rest = axesOf(left);
+  rest[3] = rest[3] + (2 * pairs);
+  b.result(left[3] == 0 ? rotated : b.concatenated({rotated, b.stage(left, b.load(x, rest))}, 3));
+}
+
 }  // namespace
 
 Operators attentionOperators() {
@@ -144,7 +214,11 @@ Operators attentionOperators() {
            .lower = lowerAttention,
            .macs = attentionMacs,
            .harmless = {"q_num_heads", "kv_num_heads", "softmax_precision"},
-           .note = "The output of scores only in modes 0 and 3"}};
+           .note = "The output of scores only in modes 0 and 3: ONNX 1.22 swapped 1 and 2 without a new opset"},
+          {.name = "RotaryEmbedding",
+           .infer = inferRotaryEmbedding,
+           .lower = lowerRotaryEmbedding,
+           .harmless = {"num_heads"}}};
 }
 
 }  // namespace fusescope::ops

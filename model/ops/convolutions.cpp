@@ -1,4 +1,4 @@
-// Conv and ConvTranspose.
+// Conv, ConvTranspose, and Col2Im, which is the sum in a ConvTranspose.
 
 #include <algorithm>
 #include <numeric>
@@ -98,14 +98,25 @@ SumLayout sumLayoutOf(const Builder& b) {
   return layout;
 }
 
-Expr weightAt(Builder& b, const Index& outer, const Index& inner, const std::vector<Variable>& taps) {
+/// The image, the weights and the bias if there is one, in the type that the sums are taken in.
+using ConvolutionInputs = std::vector<StageId>;
+
+ConvolutionInputs convolutionInputs(Builder& b) {
+  ConvolutionInputs inputs{b.widenedStage(b.stageOf(0)), b.widenedStage(b.stageOf(1))};
+  if (b.has(2)) inputs.push_back(b.widenedStage(b.stageOf(2)));
+  return inputs;
+}
+
+Expr weightAt(const Builder& b, StageId weights, const Index& outer, const Index& inner,
+              const std::vector<Variable>& taps) {
   Point point{outer, inner};
   point.append_range(taps);
-  return widened(b.load(b.stageOf(1), point));
+  return b.load(weights, point);
 }
 
 /// Gives the sums their shape and their bias, and offers the whole to a library.
-void finishConvolution(Builder& b, StageId sums, const std::vector<Window>& windows, bool transposed) {
+void finishConvolution(Builder& b, const ConvolutionInputs& inputs, StageId sums, const std::vector<Window>& windows,
+                       bool transposed) {
   kernel::Convolution convolution{.transposed = transposed, .groups = groupsOf(b)};
   for (const Window& w : windows) {
     convolution.strides.push_back(w.stride);
@@ -113,31 +124,32 @@ void finishConvolution(Builder& b, StageId sums, const std::vector<Window>& wind
     convolution.padsBefore.push_back(fixed(w.padBefore));
     convolution.padsAfter.push_back(fixed(w.padAfter));
   }
-  std::vector inputs{b.stageOf(0), b.stageOf(1)};
-  if (b.has(2)) inputs.push_back(b.stageOf(2));
   sums = b.reshaped(sums, b.resultExtents());
   const Point at = b.axes();
-  const StageId output = b.has(2) ? b.result(b.load(sums, at) + widened(b.load(inputs[2], {at[1]}))) : b.result(sums);
-  if (b.element(0) == ElementType::Float32 && elementCount(b.extents(0)) > 0)
+  const StageId output = b.has(2) ? b.stage(b.resultExtents(), b.load(sums, at) + b.load(inputs[2], {at[1]})) : sums;
+  b.result(output);
+  if (b.load(output, at)->type == ElementType::Float32 && elementCount(b.extents(0)) > 0)
     b.addHeavyOp({convolution, inputs, {output}});
 }
 
 void lowerConv(Builder& b) {
   const std::vector<Window> windows = slidingWindows(b, kernelOf(b));
   const SumLayout layout = sumLayoutOf(b);
+  const ConvolutionInputs inputs = convolutionInputs(b);
   const Extents weights = b.extents(1);
   Taps taps = tapsAround(b, windows, layout.spatial);
   const Variable channel = b.counter(weights[1]);
-  const Expr w = weightAt(b, (layout.group * (weights[0] / groupsOf(b))) + layout.withinGroup, channel, taps.counters);
-  const Expr x =
-      paddedInput(b, b.axes()[0], (layout.group * weights[1]) + channel, taps.positions, kernel::constant(w->type, 0));
+  const Expr w =
+      weightAt(b, inputs[1], (layout.group * (weights[0] / groupsOf(b))) + layout.withinGroup, channel, taps.counters);
+  const Expr x = paddedLoad(b, inputs[0], b.axes()[0], (layout.group * weights[1]) + channel, taps.positions,
+                            kernel::constant(w->type, 0));
   taps.counters.push_back(channel);
-  finishConvolution(b, b.stage(layout.extents, kernel::reduce(Op::Add, taps.counters, x * w), layout.order), windows,
-                    false);
+  finishConvolution(b, inputs, b.stage(layout.extents, kernel::reduce(Op::Add, taps.counters, x * w), layout.order),
+                    windows, false);
 }
 
 /// Where the stride is the kernel, each input pixel alone makes a block of the output: [N, M, H, kh, W, kw].
-StageId upsampledBlocks(Builder& b, const std::vector<Window>& windows) {
+StageId upsampledBlocks(Builder& b, const ConvolutionInputs& inputs, const std::vector<Window>& windows) {
   const Extents input = b.extents(0);
   Extents extents{input[0], b.extents(1)[1]};
   for (std::size_t axis = 0; axis < windows.size(); ++axis)
@@ -152,12 +164,11 @@ StageId upsampledBlocks(Builder& b, const std::vector<Window>& windows) {
     order.push_back(axis);
   }
   order.push_back(1);
-  const Expr pixel = widened(b.load(b.stageOf(0), x));
-  return b.stage(extents, kernel::reduce(Op::Add, {channel}, pixel * widened(b.load(b.stageOf(1), w))), order);
+  return b.stage(extents, kernel::reduce(Op::Add, {channel}, b.load(inputs[0], x) * b.load(inputs[1], w)), order);
 }
 
 /// A tap adds to an output only where it falls on an input pixel, and not between two.
-StageId scatteredSums(Builder& b, const std::vector<Window>& windows) {
+StageId scatteredSums(Builder& b, const ConvolutionInputs& inputs, const std::vector<Window>& windows) {
   const SumLayout layout = sumLayoutOf(b);
   const Extents input = b.extents(0);
   std::vector<Variable> counters;
@@ -172,10 +183,10 @@ StageId scatteredSums(Builder& b, const std::vector<Window>& windows) {
   }
   const Variable counter = b.counter(input[1] / groupsOf(b));
   const Index channel = (layout.group * counter.extent) + counter;
-  const Expr w = weightAt(b, channel, layout.withinGroup, counters);
+  const Expr w = weightAt(b, inputs[1], channel, layout.withinGroup, counters);
   const Expr zero = kernel::constant(w->type, 0);
   const Expr x = kernel::guard(remainders, Extents(remainders.size(), 1),
-                               paddedInput(b, b.axes()[0], channel, positions, zero), zero);
+                               paddedLoad(b, inputs[0], b.axes()[0], channel, positions, zero), zero);
   counters.push_back(counter);
   return b.stage(layout.extents, kernel::reduce(Op::Add, counters, x * w), layout.order);
 }
@@ -185,7 +196,60 @@ void lowerConvTranspose(Builder& b) {
   const bool inBlocks = groupsOf(b) == 1 && std::ranges::all_of(windows, [](const Window& w) {
                           return w.taps == w.stride && w.dilation == 1 && w.padBefore == 0 && w.padAfter == 0;
                         });
-  finishConvolution(b, inBlocks ? upsampledBlocks(b, windows) : scatteredSums(b, windows), windows, true);
+  const ConvolutionInputs inputs = convolutionInputs(b);
+  finishConvolution(b, inputs, (inBlocks ? upsampledBlocks : scatteredSums)(b, inputs, windows), windows, true);
+}
+
+/// The windows whose contents the columns are, over an image of these sizes.
+std::vector<Window> columnWindows(const Call& call, const Shape& image, const Shape& block) {
+  call.require(image.size() == block.size(), "its image has {} axes, but its blocks have {}", image.size(),
+               block.size());
+  std::vector<Window> windows = kernelWindows(call, block);
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    Window& w = windows[axis];
+    w.outputSize = ((image[axis] + w.padBefore + w.padAfter - w.span()) / w.stride) + 1;
+    call.require(w.outputSize.number().value_or(1) > 0, "its blocks are larger than its padded image");
+  }
+  return windows;
+}
+
+void inferCol2Im(Inference& call) {
+  const Shape& columns = call.shape(0, 3);
+  const Dims image = call.dims(1);
+  const Dims block = call.dims(2);
+  if (!image || !block) return;
+  Dim blocks = 1;
+  for (const Window& w : columnWindows(call, *image, *block)) blocks = blocks * w.outputSize;
+  Shape shape{columns[0], columns[1] / productOf(*block)};
+  call.requireShape(0, {shape[0], shape[1] * productOf(*block), blocks});
+  shape.append_range(*image);
+  call.setShape(std::move(shape));
+}
+
+/// Each pixel adds up the taps that fall on it.
+void lowerCol2Im(Builder& b) {
+  const Point at = b.axes();
+  const Extents block = b.known(b.numbers(2), "its block shape");
+  const std::vector<Window> windows =
+      columnWindows(b, shapeOf(b.known(b.numbers(1), "its image shape")), shapeOf(block));
+  std::vector<Variable> taps;
+  Point place;
+  Point remainders;
+  Extents places;
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    const Window& w = windows[axis];
+    const Index tap = taps.emplace_back(b.counter(block[axis]));
+    const Index reach = at[axis + 2] + fixed(w.padBefore) - (tap * w.dilation);
+    place.push_back(reach / w.stride);
+    remainders.push_back(reach % w.stride);
+    places.push_back(fixed(w.outputSize));
+  }
+  const Index row = (at[1] * elementCount(block)) + kernel::flatten(Point(taps.begin(), taps.end()), block);
+  const Expr x = widened(b.load(b.stageOf(0), {at[0], row, kernel::flatten(place, places)}));
+  const Expr zero = kernel::constant(x->type, 0);
+  const Expr term =
+      kernel::guard(remainders, Extents(remainders.size(), 1), kernel::guard(place, places, x, zero), zero);
+  b.result(b.stage(b.resultExtents(), kernel::reduce(Op::Add, taps, term)));
 }
 
 }  // namespace
@@ -203,6 +267,7 @@ Operators convolutionOperators() {
        .infer = inferConvTranspose,
        .lower = lowerConvTranspose,
        .macs = [](const Inference& call) { return productOf(call.shape(0)) * productOf(call.shape(1), 1); }},
+      {.name = "Col2Im", .infer = inferCol2Im, .lower = lowerCol2Im, .shaping = {1, 2}},
   };
 }
 

@@ -107,6 +107,29 @@ void lowerOneHot(Builder& b) {
   b.result(kernel::select(hot, on, b.input(2, {0})));
 }
 
+int timeAxis(const Call& call) {
+  const std::int64_t time = call.integer("time_axis", 0);
+  call.require((time == 0 || time == 1) && call.integer("batch_axis", 1) == 1 - time,
+               "its time and batch axes must be 0 and 1, in either order");
+  return static_cast<int>(time);
+}
+
+void inferReverseSequence(Inference& call) {
+  call.require(call.rank(0) >= 2, "its input has only {} axes", call.rank(0));
+  call.requireShape(1, {call.shape(0)[1 - timeAxis(call)]});
+  sameShapeAsInput(call);
+}
+
+void lowerReverseSequence(Builder& b) {
+  Point at = b.axes();
+  const int axis = timeAxis(b);
+  const Expr time = kernel::position(at[axis]);
+  const Expr length = kernel::cast(ElementType::Int64, b.input(1, {at[1 - axis]}));
+  at[axis] =
+      Index::fromData(kernel::select(apply(Op::Less, time, length), length - time - 1, time), b.extents(0)[axis]);
+  b.result(b.load(b.stageOf(0), at));
+}
+
 }  // namespace
 
 Operators indexingOperators() {
@@ -116,6 +139,7 @@ Operators indexingOperators() {
        .infer = [](Inference& call) { call.setShape(call.shape(1, call.rank(0))); },
        .lower = lowerGatherElements},
       {.name = "GatherND", .infer = inferGatherNd, .lower = lowerGatherNd},
+      {.name = "ReverseSequence", .infer = inferReverseSequence, .lower = lowerReverseSequence},
       {.name = "OneHot",
        .infer = inferOneHot,
        .lower = lowerOneHot,

@@ -59,14 +59,16 @@ class Standardizer {
       const Expr mean = averageOf([&](const Point& at) { return centred(at); });
       m_mean = b.stage(m_kept, mean);
     }
-    const Expr variance = averageOf([&](const Point& at) {
+    m_variance = averageOf([&](const Point& at) {
       const Expr deviation = centred(at);
       return deviation * deviation;
     });
-    m_inverseDeviation = b.stage(m_kept, 1 / apply(Op::Sqrt, variance + b.real("epsilon", 1e-5)));
+    m_inverseDeviation = b.stage(m_kept, 1 / apply(Op::Sqrt, m_variance + b.real("epsilon", 1e-5)));
   }
 
   [[nodiscard]] StageId mean() const { return m_mean; }
+  /// Over the axes of the mean's stage.
+  [[nodiscard]] const Expr& variance() const { return m_variance; }
   [[nodiscard]] StageId inverseDeviation() const { return m_inverseDeviation; }
   [[nodiscard]] Expr operator()(const Point& at) const {
     return centred(at) * m_builder.loadBroadcast(m_inverseDeviation, at);
@@ -82,6 +84,7 @@ class Standardizer {
   StageId m_x;
   Extents m_kept;
   StageId m_mean = none;
+  Expr m_variance;
   StageId m_inverseDeviation = none;
 };
 
@@ -120,11 +123,10 @@ void lowerRmsNormalization(Builder& b) {
   b.result(scaledAndShifted(b, standardized(b.axes()), b.axes()));
 }
 
-/// Every input and output but the first has one element for each channel.
+/// Every input but the first has one element for each channel.
 void inferPerChannel(Inference& call) {
   call.require(call.rank(0) >= 2, "its input has no channel axis");
   for (std::size_t slot = 1; slot < call.inputCount(); ++slot) call.requireShape(slot, {call.shape(0)[1]});
-  for (std::size_t slot = 1; slot < call.node().outputs.size(); ++slot) call.setShape({call.shape(0)[1]}, slot);
   sameShapeAsInput(call);
 }
 
@@ -155,18 +157,57 @@ void lowerGroupNormalization(Builder& b) {
   b.result(b.stage(extents, scaledAndShifted(b, standardized(at), {parameter})));
 }
 
+// BatchNormalization's inputs after the scale and the bias.
+constexpr std::size_t meanSlot = 3;
+constexpr std::size_t varianceSlot = 4;
+
+/// How many axes after the first have statistics of their own: the channels, or all if `spatial` is off.
+int statisticsRank(const Call& call) { return call.flag("spatial", true) || call.rank(1) == 1 ? 1 : call.rank(0) - 1; }
+
+void inferBatchNormalization(Inference& call) {
+  call.require(call.rank(0) >= 2, "its input has no channel axis");
+  const Shape statistics(call.shape(0).begin() + 1, call.shape(0).begin() + 1 + statisticsRank(call));
+  for (std::size_t slot = 1; slot <= varianceSlot; ++slot) {
+    call.requireShape(slot, statistics);
+    call.setType({call.element(meanSlot), statistics}, slot);
+  }
+  sameShapeAsInput(call);
+}
+
+/// The outputs after the first are the running mean and variance and, before opset 14, those of the batch.
+void normalizeByBatch(Builder& b, const Point& channel) {
+  std::vector<bool> mask = axesFrom(1 + statisticsRank(b), b.rank(0));
+  mask[0] = true;
+  const Standardizer standardized(b, b.stageOf(0), mask);
+  b.result(scaledAndShifted(b, standardized(b.axes()), channel));
+  const Extents statistics = b.extents(meanSlot);
+  const Point at = axesOf(statistics);
+  const double momentum = b.real("momentum", 0.9);
+  const StageId variance = b.stage(b.extentsOf(standardized.mean()), standardized.variance());
+  for (const std::size_t slot : {meanSlot, varianceSlot}) {
+    const Expr current = b.load(b.reshaped(slot == meanSlot ? standardized.mean() : variance, statistics), at);
+    b.result((kernel::cast(current->type, b.input(slot, at)) * momentum) + (current * (1 - momentum)), slot - 2);
+    b.result(current, slot);
+  }
+}
+
 void lowerBatchNormalization(Builder& b) {
   requireFloats(b);
-  b.require(!b.flag("training_mode") && !b.gives(1), "training mode is not supported");
-  const Expr x = widened(b.input(0, b.axes()));
-  const Extents channels{b.extents(0)[1]};
+  const Point at = b.axes();
+  const Point own(at.begin() + 1, at.begin() + 1 + statisticsRank(b));
+  if (b.flag("training_mode", b.gives(1))) {
+    normalizeByBatch(b, own);
+    return;
+  }
+  const Expr x = widened(b.input(0, at));
+  const Extents channels = b.extents(meanSlot);
   const Point channel = axesOf(channels);
   const auto parameter = [&](std::size_t slot) { return kernel::cast(x->type, b.input(slot, channel)); };
   const Expr gamma = parameter(1);
-  const StageId scale = b.stage(channels, gamma / apply(Op::Sqrt, parameter(4) + b.real("epsilon", 1e-5)));
+  const StageId scale = b.stage(channels, gamma / apply(Op::Sqrt, parameter(varianceSlot) + b.real("epsilon", 1e-5)));
   const Expr beta = parameter(2);
-  const StageId shift = b.stage(channels, beta - (parameter(3) * b.load(scale, channel)));
-  b.result((x * b.load(scale, {b.axes()[1]})) + b.load(shift, {b.axes()[1]}));
+  const StageId shift = b.stage(channels, beta - (parameter(meanSlot) * b.load(scale, channel)));
+  b.result((x * b.load(scale, own)) + b.load(shift, own));
 }
 
 void lowerLpNormalization(Builder& b) {
@@ -229,10 +270,9 @@ Operators normalizationOperators() {
        .lower = lowerGroupNormalization,
        .harmless = {"stash_type"}},
       {.name = "BatchNormalization",
-       .infer = inferPerChannel,
+       .infer = inferBatchNormalization,
        .lower = lowerBatchNormalization,
-       .harmless = {"momentum", "spatial", "is_test"},
-       .note = "Not in training mode"},
+       .harmless = {"momentum", "is_test"}},
       {.name = "LpNormalization", .infer = sameShapeAsInput, .lower = lowerLpNormalization},
       {.name = "LRN", .infer = inferPerChannel, .lower = lowerLrn},
   };

@@ -13,9 +13,11 @@ const Operators& allOperators() {
   static const Operators all = [] {
     Operators operators;
     for (const auto family :
-         {activationOperators, arithmeticOperators, attentionOperators, convolutionOperators, generatorOperators,
-          indexingOperators, normalizationOperators, poolingOperators, productOperators, recurrentOperators,
-          reductionOperators, resizeOperators, scatterOperators, slicingOperators, viewOperators}) {
+         {activationOperators, arithmeticOperators,    attentionOperators, convolutionOperators, generatorOperators,
+          indexingOperators,   normalizationOperators, poolingOperators,   productOperators,     randomOperators,
+          recurrentOperators,  reductionOperators,     regionOperators,    resizeOperators,      samplingOperators,
+          scatterOperators,    selectionOperators,     signalOperators,    slicingOperators,     trainingOperators,
+          viewOperators}) {
       operators.append_range(family());
     }
     std::ranges::sort(operators, {}, keyOf);

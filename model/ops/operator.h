@@ -89,6 +89,7 @@ Operators quantizationOperators();
 Operators randomOperators();
 Operators recurrentOperators();
 Operators reductionOperators();
+Operators regionOperators();
 Operators resizeOperators();
 Operators samplingOperators();
 Operators scatterOperators();

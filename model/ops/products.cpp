@@ -1,10 +1,12 @@
-// MatMul, Gemm and Einsum.
+// MatMul, Gemm, Einsum and Det.
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <numeric>
 
-#include "model/ops/operator.h"
+#include "model/numeric.h"
+#include "model/ops/computation.h"
 
 namespace fusescope::ops {
 namespace {
@@ -35,8 +37,8 @@ void lowerMatMul(Builder& b) {
   const std::size_t rank = std::max(left.size(), right.size());
   left.insert(left.begin(), rank - left.size(), 1);
   right.insert(right.begin(), rank - right.size(), 1);
-  const StageId a = b.reshaped(b.stageOf(0), left);
-  b.result(matrixProduct(b, a, b.reshaped(b.stageOf(1), right)));
+  const StageId a = b.reshaped(b.widenedStage(b.stageOf(0)), left);
+  b.result(matrixProduct(b, a, b.reshaped(b.widenedStage(b.stageOf(1)), right)));
 }
 
 void inferGemm(Inference& call) {
@@ -52,7 +54,8 @@ void inferGemm(Inference& call) {
 
 void lowerGemm(Builder& b) {
   const auto operand = [&](std::size_t slot, std::string_view transposed) {
-    return b.flag(transposed) ? b.transposed(b.stageOf(slot), {1, 0}) : b.stageOf(slot);
+    const StageId matrix = b.widenedStage(b.stageOf(slot));
+    return b.flag(transposed) ? b.transposed(matrix, {1, 0}) : matrix;
   };
   const StageId a = operand(0, "transA");
   const StageId product = matrixProduct(b, a, operand(1, "transB"));
@@ -65,8 +68,7 @@ void lowerGemm(Builder& b) {
   }
   const auto times = [&](const Expr& x, double factor) {
     if (factor == 1) return x;
-    requireFloats(b);
-    return x * factor;
+    return isFloat(x->type) ? x * factor : kernel::cast(x->type, kernel::cast(ElementType::Float64, x) * factor);
   };
   const Expr scaled = times(b.load(product, b.axes()), alpha);
   b.result(hasBias ? scaled + times(widened(b.inputBroadcast(2, b.axes())), beta) : scaled);
@@ -148,10 +150,13 @@ void lowerEinsum(Builder& b) {
   for (std::size_t slot = 0; slot < b.inputCount(); ++slot) {
     Point point;
     for (const int label : equation.inputs[slot]) point.push_back(indices[label]);
-    const Expr factor = widened(b.inputBroadcast(slot, point));
+    const Expr factor = b.loadBroadcast(b.widenedStage(b.stageOf(slot)), point);
     product = product ? product * factor : factor;
   }
-  b.result(b.stage(b.resultExtents(), kernel::reduce(Op::Add, counters, product)));
+  // With an order of its own, a product of two gets the kernels of a MatMul.
+  std::vector<int> order(b.inputCount() == 2 && !counters.empty() ? at.size() : 0);
+  std::ranges::iota(order, 0);
+  b.result(b.stage(b.resultExtents(), kernel::reduce(Op::Add, counters, product), order));
 }
 
 Dim einsumMacs(const Inference& call) {
@@ -160,9 +165,47 @@ Dim einsumMacs(const Inference& call) {
   return macs;
 }
 
+void inferDet(Inference& call) {
+  requireFloats(call);
+  const Shape& shape = call.shape(0);
+  call.require(shape.size() >= 2 && !differ(shape.back(), shape[shape.size() - 2]), "it takes square matrices");
+  call.setShape(Shape(shape.begin(), shape.end() - 2));
+}
+
+/// By Gaussian elimination with partial pivoting, which overwrites the matrix.
+double determinantOf(std::span<double> matrix, std::int64_t size) {
+  const auto row = [&](std::int64_t i) { return matrix.subspan(i * size, size); };
+  double product = 1;
+  for (std::int64_t k = 0; k < size; ++k) {
+    std::int64_t pivot = k;
+    for (std::int64_t i = k + 1; i < size; ++i) {
+      if (std::abs(row(i)[k]) > std::abs(row(pivot)[k])) pivot = i;
+    }
+    if (pivot != k) std::ranges::swap_ranges(row(pivot), row(k));
+    product *= pivot == k ? row(k)[k] : -row(k)[k];
+    if (row(k)[k] == 0) break;
+    for (std::int64_t i = k + 1; i < size; ++i) {
+      const double factor = row(i)[k] / row(k)[k];
+      for (std::int64_t j = k; j < size; ++j) row(i)[j] -= factor * row(k)[j];
+    }
+  }
+  return product;
+}
+
+std::vector<Tensor> computeDet(const Computation& call) {
+  const std::int64_t size = call.extents(0).back();
+  std::vector<double> matrices = call.tensor(0).toDoubles();
+  std::vector<double> determinants(elementCount(call.resultExtents()));
+  for (std::size_t i = 0; i < determinants.size(); ++i)
+    determinants[i] = determinantOf(std::span(matrices).subspan(i * size * size, size * size), size);
+  return {tensorOfReals(call.element(0), call.resultExtents(), determinants)};
+}
+
 }  // namespace
 
 StageId matrixProduct(Builder& builder, StageId a, StageId b) {
+  a = builder.widenedStage(a);
+  b = builder.widenedStage(b);
   const Extents left = builder.extentsOf(a);
   Extents extents = builder.extentsOf(b);
   const std::size_t row = left.size() - 2;
@@ -177,7 +220,7 @@ StageId matrixProduct(Builder& builder, StageId a, StageId b) {
   std::vector<int> order(extents.size());
   std::ranges::iota(order, 0);
   const StageId product =
-      builder.stage(extents, kernel::reduce(Op::Add, {k}, widened(x) * widened(builder.loadBroadcast(b, inB))), order);
+      builder.stage(extents, kernel::reduce(Op::Add, {k}, x * builder.loadBroadcast(b, inB)), order);
   if (x->type == ElementType::Float32 && k.extent > 0) builder.addHeavyOp({kernel::MatrixProduct(), {a, b}, {product}});
   return product;
 }
@@ -194,6 +237,7 @@ Operators productOperators() {
        .macs = [](const Inference& call) { return resultCount(call) * call.shape(0)[call.flag("transA") ? 0 : 1]; },
        .harmless = {"broadcast"}},
       {.name = "Einsum", .infer = inferEinsum, .lower = lowerEinsum, .macs = einsumMacs},
+      computedBy(computeDet, {.name = "Det", .infer = inferDet}),
   };
 }
 

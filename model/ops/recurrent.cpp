@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/ops/gate_functions.h"
 #include "model/ops/operator.h"
 
 namespace fusescope::ops {
@@ -24,6 +25,7 @@ struct TimeStep {
   std::int64_t direction = 0;
   std::int64_t time = 0;
   std::vector<StageId> states;
+  std::span<const GateFunction> functions;  ///< of this direction
 
   [[nodiscard]] Point at() const { return axesOf(extents); }
   [[nodiscard]] Index unitOf(std::int64_t gate) const { return at()[2] + (gate * extents[2]); }
@@ -48,6 +50,11 @@ struct TimeStep {
   [[nodiscard]] Expr gate(StageId product, std::int64_t gate) const {
     return fromInput(gate) + fromState(product, gate);
   }
+  /// A gate's sum, clipped, through one of the direction's functions.
+  [[nodiscard]] Expr activated(std::size_t function, const Expr& sum) const {
+    const auto* limit = b.find<float>("clip");
+    return functions[function](limit ? minOf(maxOf(sum, -*limit), *limit) : sum);
+  }
 };
 
 struct Cell {
@@ -57,30 +64,38 @@ struct Cell {
   std::vector<StageId> (*advance)(const TimeStep&) = nullptr;
 };
 
-/// The gates are input, output, forget and cell.
+/// The gates are input, output, forget and cell. Through peepholes, the first three see the cell too.
 std::vector<StageId> advanceLstm(const TimeStep& step) {
+  Builder& b = step.b;
   const StageId product = step.times(step.states[0], 0, 4);
-  const Expr added = sigmoid(step.gate(product, 0)) * apply(Op::Tanh, step.gate(product, 3));
-  const StageId cell = step.b.stage(step.extents, (sigmoid(step.gate(product, 2)) * step.state(1)) + added);
-  return {step.b.stage(step.extents, sigmoid(step.gate(product, 1)) * apply(Op::Tanh, step.b.load(cell, step.at()))),
-          cell};
+  const auto opening = [&](std::int64_t gate, const Expr& cell) {
+    const Expr sum = step.gate(product, gate);
+    if (!b.has(peepholesSlot)) return step.activated(0, sum);
+    return step.activated(0, sum + (widened(b.input(peepholesSlot, {step.direction, step.unitOf(gate)})) * cell));
+  };
+  const Expr input = opening(0, step.state(1));
+  const Expr forget = b.flag("input_forget") ? 1 - input : opening(2, step.state(1));
+  const StageId cell =
+      b.stage(step.extents, (forget * step.state(1)) + (input * step.activated(1, step.gate(product, 3))));
+  const Expr held = b.load(cell, step.at());
+  return {b.stage(step.extents, opening(1, held) * step.functions[2](held)), cell};
 }
 
 /// The gates are update, reset and hidden.
 std::vector<StageId> advanceGru(const TimeStep& step) {
   const bool resetsLast = step.b.flag("linear_before_reset");
   const StageId product = step.times(step.states[0], 0, resetsLast ? 3 : 2);
-  const Expr update = sigmoid(step.gate(product, 0));
-  const Expr reset = sigmoid(step.gate(product, 1));
+  const Expr update = step.activated(0, step.gate(product, 0));
+  const Expr reset = step.activated(0, step.gate(product, 1));
   const Expr recalled = resetsLast
                             ? reset * step.fromState(product, 2)
                             : step.fromState(step.times(step.b.stage(step.extents, reset * step.state(0)), 2, 1), 2, 2);
   return {step.b.stage(step.extents,
-                       ((1 - update) * apply(Op::Tanh, step.fromInput(2) + recalled)) + (update * step.state(0)))};
+                       ((1 - update) * step.activated(1, step.fromInput(2) + recalled)) + (update * step.state(0)))};
 }
 
 std::vector<StageId> advanceRnn(const TimeStep& step) {
-  return {step.b.stage(step.extents, apply(Op::Tanh, step.gate(step.times(step.states[0], 0, 1), 0)))};
+  return {step.b.stage(step.extents, step.activated(0, step.gate(step.times(step.states[0], 0, 1), 0)))};
 }
 
 Direction directionOf(const Call& call) {
@@ -102,6 +117,8 @@ void inferRecurrence(Inference& call, const Cell& cell) {
   call.requireShape(1, {directions, hidden * cell.gates, x[2]});
   call.requireShape(2, {directions, hidden * cell.gates, hidden});
   if (call.has(biasSlot)) call.requireShape(biasSlot, {directions, hidden * cell.gates * 2});
+  if (call.has(sequenceLengthsSlot)) call.requireShape(sequenceLengthsSlot, {batch});
+  if (call.has(peepholesSlot)) call.requireShape(peepholesSlot, {directions, hidden * 3});
   call.setShape(batchFirst ? Shape{batch, time, directions, hidden} : Shape{time, directions, batch, hidden});
   for (std::size_t i = 0; i < cell.states; ++i) {
     if (call.has(firstStateSlot + i)) call.requireShape(firstStateSlot + i, state);
@@ -109,22 +126,49 @@ void inferRecurrence(Inference& call, const Cell& cell) {
   }
 }
 
-void requirePlainCell(const Builder& b, const Cell& cell, std::int64_t steps) {
-  requireFloats(b);
-  b.require(steps > 0, "its sequence is empty");
-  b.require(!b.has(peepholesSlot) && !b.flag("input_forget"), "peepholes and coupled gates are not supported");
-  const auto* activations = b.find<std::vector<std::string>>("activations");
-  for (std::size_t i = 0; activations && i < activations->size(); ++i) {
-    b.require((*activations)[i] == cell.activations[i % cell.activations.size()],
-              "the activation '{}' is not supported", (*activations)[i]);
-  }
-  if (!b.has(sequenceLengthsSlot)) return;
-  const Extents lengths = b.known(b.numbers(sequenceLengthsSlot), "its sequence lengths");
-  b.require(std::ranges::count(lengths, steps) == std::ssize(lengths),
-            "sequences of different lengths are not supported");
+/// Whether some sequences of the batch may end early.
+bool isRagged(const Builder& b, std::int64_t steps) {
+  if (!b.has(sequenceLengthsSlot)) return false;
+  const auto lengths = b.numbers(sequenceLengthsSlot);
+  return !lengths || std::ranges::count(*lengths, steps) != std::ssize(*lengths);
 }
 
-/// x, W, R, the bias and the first states: time first, and zeros for what is left out.
+/// `running` for the sequences that reach this time, and `ended` or else zero for the others.
+StageId whileRunning(const TimeStep& step, std::int64_t time, StageId running, StageId ended = none) {
+  Builder& b = step.b;
+  const Point at = step.at();
+  const Expr length = kernel::cast(ElementType::Int64, b.input(sequenceLengthsSlot, {at[1]}));
+  const Expr value = b.load(running, at);
+  const Expr otherwise = ended == none ? kernel::constant(value->type, 0) : b.load(ended, at);
+  return b.stage(step.extents, kernel::select(apply(Op::Less, kernel::position(time), length), value, otherwise));
+}
+
+/// Takes the step's states through all times, and returns the hidden state at each. Past its end, a sequence keeps
+/// its states and gives zeros.
+std::vector<StageId> runDirection(TimeStep& step, const Cell& cell, std::int64_t steps, bool backwards) {
+  const bool ragged = isRagged(step.b, steps);
+  std::vector<StageId> history(steps);
+  for (std::int64_t done = 0; done < steps; ++done) {
+    step.time = backwards ? steps - 1 - done : done;
+    const std::vector<StageId> next = cell.advance(step);
+    history[step.time] = ragged ? whileRunning(step, step.time, next[0]) : next[0];
+    for (std::size_t i = 0; i < next.size(); ++i)
+      step.states[i] = ragged ? whileRunning(step, step.time, next[i], step.states[i]) : next[i];
+  }
+  if (ragged) {  // an empty sequence gives zeros, as in ONNX Runtime
+    for (StageId& state : step.states) state = whileRunning(step, 0, state);
+  }
+  return history;
+}
+
+/// Whether it is the LSTM that libraries have.
+bool isPlainLstm(const Builder& b, const Cell& cell, std::int64_t steps) {
+  return b.node().is("LSTM") && b.element(0) != ElementType::Float64 && !b.has(peepholesSlot) &&
+         !b.flag("input_forget") && !b.find<float>("clip") && hasDefaultGateFunctions(b, cell.activations) &&
+         !isRagged(b, steps);
+}
+
+/// x, W, R, the bias and the first states: time first, widened, and zeros for what is left out.
 std::vector<StageId> recurrenceInputs(Builder& b, const Cell& cell) {
   const auto timeFirst = [&](std::size_t slot) {
     return b.flag("layout") ? b.transposed(b.stageOf(slot), {1, 0, 2}) : b.stageOf(slot);
@@ -136,6 +180,7 @@ std::vector<StageId> recurrenceInputs(Builder& b, const Cell& cell) {
   for (std::size_t slot = firstStateSlot; slot < firstStateSlot + cell.states; ++slot) {
     inputs.push_back(b.has(slot) ? timeFirst(slot) : zeros({r[0], b.extentsOf(inputs[0])[1], r[2]}));
   }
+  for (StageId& input : inputs) input = b.widenedStage(input);
   return inputs;
 }
 
@@ -150,25 +195,23 @@ StageId projectInputs(Builder& b, StageId x, StageId weights) {
 }
 
 void lowerRecurrence(Builder& b, const Cell& cell) {
+  requireFloats(b);
   const std::vector<StageId> inputs = recurrenceInputs(b, cell);
   const std::int64_t steps = b.extentsOf(inputs[0])[0];
-  requirePlainCell(b, cell, steps);
+  b.require(steps > 0, "its sequence is empty");
   const Extents all = b.extentsOf(inputs[4]);
+  const std::vector<GateFunction> functions = gateFunctionsOf(b, cell.activations, all[0]);
   TimeStep step{b, {1, all[1], all[2]}, inputs[2], inputs[biasSlot], projectInputs(b, inputs[0], inputs[1])};
 
   std::vector<std::vector<StageId>> parts(1 + cell.states);  // of each output, by direction
   for (; step.direction < all[0]; ++step.direction) {
     const bool backwards = step.direction == 1 || directionOf(b) == Direction::Reverse;
+    step.functions = std::span(functions).subspan(step.direction * cell.activations.size());
     step.states.clear();
     for (const StageId first : std::span(inputs).subspan(4)) {
       step.states.push_back(b.stage(step.extents, b.load(first, {step.direction, step.at()[1], step.at()[2]})));
     }
-    std::vector<StageId> history(steps);
-    for (std::int64_t done = 0; done < steps; ++done) {
-      step.time = backwards ? steps - 1 - done : done;
-      step.states = cell.advance(step);
-      history[step.time] = step.states[0];
-    }
+    const std::vector<StageId> history = runDirection(step, cell, steps, backwards);
     parts[0].push_back(b.reshaped(b.concatenated(history, 0), {steps, 1, all[1], all[2]}));
     // Views, so that an output is never a stage that the steps read.
     for (std::size_t i = 0; i < cell.states; ++i) parts[1 + i].push_back(b.transposed(step.states[i], {0, 1, 2}));
@@ -180,8 +223,7 @@ void lowerRecurrence(Builder& b, const Cell& cell) {
     const Extents batchFirst = slot == 0 ? Extents{2, 0, 1, 3} : Extents{1, 0, 2};
     b.result(b.flag("layout") ? b.transposed(output, batchFirst) : output, slot);
   }
-  if (b.node().is("LSTM") && b.element(0) == ElementType::Float32)
-    b.addHeavyOp({kernel::Lstm{directionOf(b)}, inputs, outputs});
+  if (isPlainLstm(b, cell, steps)) b.addHeavyOp({kernel::Lstm{directionOf(b)}, inputs, outputs});
 }
 
 Operator recurrence(std::string_view name, const Cell& cell) {
@@ -192,8 +234,7 @@ Operator recurrence(std::string_view name, const Cell& cell) {
               [](const Inference& call) {
                 return productOf(call.shape(0), 0, 2) * (productOf(call.shape(1)) + productOf(call.shape(2)));
               },
-          .harmless = {"output_sequence"},
-          .note = "Default activations and whole sequences; no clipping or peepholes"};
+          .harmless = {"output_sequence"}};
 }
 
 }  // namespace

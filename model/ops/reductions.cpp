@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "model/ops/operator.h"
+#include "model/numeric.h"
+#include "model/ops/computation.h"
+#include "model/ops/extremes.h"
 
 namespace fusescope::ops {
 namespace {
@@ -66,16 +68,28 @@ Operator alongAxes(std::string_view name, const Reduction& reduction, Dims (*fol
           .follow = follow};
 }
 
+std::vector<bool> spatialAxes(const Call& call) {
+  call.require(call.rank(0) >= 2, "its input has no channel axis");
+  std::vector<bool> mask(call.rank(0), true);
+  mask[0] = mask[1] = false;
+  return mask;
+}
+
+void inferGlobalPool(Inference& call) { setReducedShape(call, spatialAxes(call)); }
+
 Operator globalPool(std::string_view name, const Reduction& reduction) {
-  const auto spatialAxes = [](const Call& call) {
-    call.require(call.rank(0) >= 2, "its input has no channel axis");
-    std::vector<bool> mask(call.rank(0), true);
-    mask[0] = mask[1] = false;
-    return mask;
-  };
-  return {.name = name,
-          .infer = [=](Inference& call) { setReducedShape(call, spatialAxes(call)); },
-          .lower = [=](Builder& b) { lowerReduction(b, spatialAxes(b), reduction); }};
+  return {.name = name, .infer = inferGlobalPool, .lower = [=](Builder& b) {
+            lowerReduction(b, spatialAxes(b), reduction);
+          }};
+}
+
+void lowerGlobalLpPool(Builder& b) {
+  requireFloats(b);
+  const auto p = static_cast<double>(b.integer("p", 2));
+  const auto raised = [](const Expr& x, double power) { return apply(Op::Pow, x, kernel::constant(x->type, power)); };
+  const StageId sum = b.reduced(Op::Add, b.extents(0), spatialAxes(b),
+                                [&](const Point& at) { return raised(apply(Op::Abs, widened(b.input(0, at))), p); });
+  b.result(raised(b.load(sum, b.axes()), 1 / p));
 }
 
 Expr asReal(const Expr& x) { return isFloat(x->type) ? x : cast(ElementType::Float64, x); }
@@ -103,18 +117,6 @@ void lowerLogSumExp(Builder& b) {
   b.result(b.stage(b.extentsOf(sum), apply(Op::Log, b.load(sum, at)) + shift(at)));
 }
 
-/// The position of the least or greatest element along an axis. A NaN counts as either.
-StageId positionOfExtreme(Builder& b, StageId x, int axis, Op extreme, bool takesLast) {
-  const Extents extents = b.extentsOf(x);
-  const std::vector<bool> mask = b.axisMask({axis}, static_cast<int>(extents.size()));
-  const StageId best = b.reduced(extreme, extents, mask, [&](const Point& at) { return b.load(x, at); });
-  return b.reduced(takesLast ? Op::Max : Op::Min, extents, mask, [&](const Point& at) {
-    const Expr value = b.load(x, at);
-    const Expr isBest = apply(Op::Or, apply(Op::Equal, value, b.loadBroadcast(best, at)), isNan(value));
-    return kernel::select(isBest, kernel::position(at[axis]), kernel::position(takesLast ? 0 : extents[axis]));
-  });
-}
-
 Operator argument(std::string_view name, Op extreme) {
   const auto lower = [extreme](Builder& b) {
     b.result(positionOfExtreme(b, b.stageOf(0), b.axis(b.integer("axis", 0), b.rank(0)), extreme,
@@ -140,10 +142,15 @@ void lowerHardmax(Builder& b) {
   b.result(b.stage(extents, apply(Op::Equal, kernel::position(at[axis]), b.loadBroadcast(best, at))));
 }
 
+int cumulativeAxis(const Call& call) {
+  const Extents listed = call.numbers(1).value_or(Extents());
+  call.require(listed.size() == 1, "it takes one axis");
+  return call.axis(listed[0], call.rank(0));
+}
+
+/// Each element adds up all those before it anew.
 void lowerCumulative(Builder& b, Op combine) {
-  const Extents listed = b.known(b.numbers(1), "its axis");
-  b.require(listed.size() == 1, "it takes one axis");
-  const int axis = b.axis(listed[0], b.rank(0));
+  const int axis = cumulativeAxis(b);
   const std::int64_t extent = b.extents(0)[axis];
   const Variable source = b.counter(extent);
   Point at = b.axes();
@@ -154,15 +161,58 @@ void lowerCumulative(Builder& b, Op combine) {
   b.result(b.stage(b.extents(0), kernel::reduce(combine, {source}, term)));
 }
 
+/// Whether that would take longer than a break between kernels.
+bool accumulatesFar(const Call& call) {
+  constexpr std::int64_t mostTerms = 1 << 16;
+  const auto extents = call.has(0) ? call.value(0).type.extents() : std::nullopt;
+  return !extents || extents->empty() || elementCount({elementCount(*extents), std::ranges::max(*extents)}) > mostTerms;
+}
+
+Tensor runningTotals(const Computation& call, Op combine) {
+  const Tensor x = convertedTo(widened(kernel::constant(call.element(0), 0))->type, call.tensor(0));
+  const AroundAxis around(x.extents(), cumulativeAxis(call));
+  const std::int64_t width = byteSize(x.type());
+  const std::int64_t lag = call.flag("exclusive") ? 1 : 0;
+  const bool backwards = call.flag("reverse");
+  const std::byte* terms = x.bytes().data();
+  return Tensor::filled(x.type(), x.extents(), [&](std::span<std::byte> totals) {
+    for (std::int64_t before = 0; !totals.empty() && before < around.outer; ++before) {
+      const auto at = [&](std::int64_t step) {
+        return around.offset(before, backwards ? around.length - 1 - step : step) * width;
+      };
+      for (std::int64_t i = 0; i < around.inner; ++i) setReal(x.type(), &totals[at(0)], i, combine == Op::Mul ? 1 : 0);
+      for (std::int64_t step = lag; step < around.length; ++step) {
+        std::copy_n(terms + at(step - lag), around.inner * width, &totals[at(step)]);
+        if (step > 0) combineRun(combine, x.type(), &totals[at(step)], &totals[at(step - 1)], around.inner);
+      }
+    }
+  });
+}
+
 Operator cumulative(std::string_view name, Op combine) {
-  return {.name = name,
-          .infer = sameShapeAsInput,
-          .lower = [combine](Builder& b) { lowerCumulative(b, combine); },
-          .shaping = {1},
-          .note = "Takes time in proportion to the square of the axis"};
+  return computedBy(
+      [combine](const Computation& call) {
+        return std::vector{convertedTo(call.element(0), runningTotals(call, combine))};
+      },
+      {.name = name,
+       .infer = sameShapeAsInput,
+       .lower = [combine](Builder& b) { lowerCumulative(b, combine); },
+       .shaping = {1},
+       .prefersHost = accumulatesFar});
 }
 
 }  // namespace
+
+StageId positionOfExtreme(Builder& b, StageId x, int axis, Op extreme, bool takesLast) {
+  const Extents extents = b.extentsOf(x);
+  const std::vector<bool> mask = b.axisMask({axis}, static_cast<int>(extents.size()));
+  const StageId best = b.reduced(extreme, extents, mask, [&](const Point& at) { return b.load(x, at); });
+  return b.reduced(takesLast ? Op::Max : Op::Min, extents, mask, [&](const Point& at) {
+    const Expr value = b.load(x, at);
+    const Expr isBest = apply(Op::Or, apply(Op::Equal, value, b.loadBroadcast(best, at)), isNan(value));
+    return kernel::select(isBest, kernel::position(at[axis]), kernel::position(takesLast ? 0 : extents[axis]));
+  });
+}
 
 Operators reductionOperators() {
   using X = const Expr&;
@@ -179,6 +229,7 @@ Operators reductionOperators() {
       {.name = "ReduceLogSumExp", .infer = inferReduction, .lower = lowerLogSumExp, .shaping = {1}},
       globalPool("GlobalAveragePool", {.finish = averaged}),
       globalPool("GlobalMaxPool", {.combine = Op::Max}),
+      {.name = "GlobalLpPool", .infer = inferGlobalPool, .lower = lowerGlobalLpPool},
       argument("ArgMin", Op::Min),
       argument("ArgMax", Op::Max),
       {.name = "Hardmax", .infer = sameShapeAsInput, .lower = lowerHardmax},

@@ -13,6 +13,9 @@ namespace {
 struct AxisScale {
   Dim size;  ///< of the output
   double scale = 1;
+  /// The part of the input that `tf_crop_and_resize` shows.
+  double start = 0;
+  double end = 1;
 };
 
 /// Upsample, and Resize at opset 10, have no `roi` input and only one way to map coordinates.
@@ -40,10 +43,21 @@ std::vector<AxisScale> scalesFromSizes(const Call& call, const Shape& from) {
   return scales;
 }
 
-std::vector<AxisScale> scalesAsGiven(const Call& call, const Shape& from) {
+std::string transformationOf(const Call& call) {
+  return isLegacyResize(call) ? "asymmetric" : call.text("coordinate_transformation_mode", "half_pixel");
+}
+
+bool cropsToRegion(const Call& call) { return transformationOf(call) == "tf_crop_and_resize"; }
+
+/// Two attributes before opset 7, one up to opset 8, and an input from then on.
+std::optional<std::vector<double>> factorsOf(const Call& call) {
+  if (call.opset() < 7) return std::vector{1.0, 1.0, call.real("height_scale", 1), call.real("width_scale", 1)};
   const auto* stated = call.find<std::vector<float>>("scales");
-  const auto factors =
-      stated ? std::vector<double>(stated->begin(), stated->end()) : call.reals(isLegacyResize(call) ? 1 : 2);
+  return stated ? std::vector<double>(stated->begin(), stated->end()) : call.reals(isLegacyResize(call) ? 1 : 2);
+}
+
+std::vector<AxisScale> scalesAsGiven(const Call& call, const Shape& from) {
+  const auto factors = factorsOf(call);
   std::vector<AxisScale> scales(from.size());
   if (!factors) return scales;
   call.require(factors->size() == from.size(), "it has {} scales for {} axes", factors->size(), from.size());
@@ -62,7 +76,15 @@ std::vector<AxisScale> axisScalesOf(const Call& call) {
   Shape from;
   for (const std::int64_t axis : axes) from.push_back(call.shape(0)[call.axis(axis, call.rank(0))]);
   const bool hasSizes = call.has(3) && productOf(call.shape(3)) != 0;
-  const std::vector<AxisScale> listed = hasSizes ? scalesFromSizes(call, from) : scalesAsGiven(call, from);
+  std::vector<AxisScale> listed = hasSizes ? scalesFromSizes(call, from) : scalesAsGiven(call, from);
+  if (const auto region = cropsToRegion(call) ? call.reals(1) : std::nullopt) {
+    call.require(region->size() == 2 * axes.size(), "its region has {} numbers for {} axes", region->size(),
+                 axes.size());
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      listed[i].start = (*region)[i];
+      listed[i].end = (*region)[axes.size() + i];
+    }
+  }
   std::vector<AxisScale> scales;
   for (const Dim& size : call.shape(0)) scales.push_back({size});
   for (std::size_t i = 0; i < axes.size(); ++i) scales[call.axis(axes[i], call.rank(0))] = listed[i];
@@ -76,19 +98,23 @@ void inferResize(Inference& call) {
 }
 
 /// Where each output position lies in the input.
-std::vector<double> sourceCoordinates(const Call& call, std::int64_t from, std::int64_t to, double scale) {
-  const std::string mode =
-      isLegacyResize(call) ? "asymmetric" : call.text("coordinate_transformation_mode", "half_pixel");
+std::vector<double> sourceCoordinates(const Call& call, std::int64_t from, std::int64_t to, const AxisScale& axis) {
+  const std::string mode = transformationOf(call);
+  const double scale = axis.scale;
   const auto in = static_cast<double>(from);
   const auto out = static_cast<double>(to);
-  const auto coordinate = [&](double x) {
+  const auto coordinate = [&](double x) -> double {
     if (mode == "asymmetric") return x / scale;
     if (mode == "align_corners") return to == 1 ? 0 : x * (in - 1) / (out - 1);
+    if (mode == "tf_crop_and_resize") {
+      const double along = to == 1 ? 0.5 : x / (out - 1);
+      return static_cast<float>(std::lerp(axis.start, axis.end, along) * (in - 1));
+    }
     if (mode == "tf_half_pixel_for_nn") return (x + 0.5) / scale;
     const double centred = ((x + 0.5) / scale) - 0.5;
     if (mode == "pytorch_half_pixel") return to == 1 ? 0 : centred;
     if (mode == "half_pixel_symmetric") return centred + (in / 2 * (1 - (out / (scale * in))));
-    call.require(mode == "half_pixel", "the coordinate transformation '{}' is not supported", mode);
+    call.require(mode == "half_pixel", "there is no coordinate transformation '{}'", mode);
     return centred;
   };
   std::vector<double> coordinates(to);
@@ -155,30 +181,54 @@ StageId interpolated(Builder& b, StageId source, std::size_t axis, const std::ve
   const Variable tap = b.counter(2 * reach);
   const Index entry = (at[axis] * tap.extent) + tap;
   at[axis] = tabulated(b, positions, entry, from);
-  const Expr x = widened(b.load(source, at));
+  Expr x = widened(b.load(source, at));
+  if (!isFloat(x->type)) x = kernel::cast(byteSize(x->type) <= 2 ? ElementType::Float32 : ElementType::Float64, x);
   const StageId table = b.constantStage(tensorOfReals(x->type, {std::ssize(weights)}, weights));
   return b.stage(extents, kernel::reduce(Op::Add, {tap}, x * b.load(table, {entry})));
 }
 
+/// Interpolated integers are rounded, and stay within their type.
+Expr asElement(const Expr& value, ElementType type) {
+  if (isFloat(type) || value->type == type) return kernel::cast(type, value);
+  const auto bound = [&](Op combine) { return kernel::cast(value->type, kernel::identityOf(combine, type)); };
+  return kernel::cast(type, apply(Op::Min, apply(Op::Max, apply(Op::Round, value), bound(Op::Max)), bound(Op::Min)));
+}
+
+/// The output positions whose coordinates lie inside the input, which form one stretch.
+kernel::Interval stretchInside(const std::vector<double>& coordinates, std::int64_t from) {
+  const auto isInside = [&](double x) { return x >= 0 && x <= static_cast<double>(from - 1); };
+  const std::int64_t first = std::ranges::find_if(coordinates, isInside) - coordinates.begin();
+  return {first, first + std::ranges::count_if(coordinates, isInside) - 1};
+}
+
 void lowerResize(Builder& b) {
   const std::string mode = b.text("mode", "nearest");
-  b.require(mode == "nearest" || mode == "linear" || mode == "cubic", "there is no mode '{}'", mode);
+  b.require(mode == "nearest" || mode == "linear" || mode == "bilinear" || mode == "cubic", "there is no mode '{}'",
+            mode);
   b.require(elementCount(b.extents(0)) > 0, "its input is empty");
-  if (mode != "nearest") requireFloats(b);
   const std::vector<AxisScale> scales = axisScalesOf(b);
   StageId stage = b.stageOf(0);
   Point at = b.axes();
+  Point inRegion;
+  Extents regionSizes;
   for (std::size_t axis = 0; axis < at.size(); ++axis) {
     const std::int64_t from = b.extents(0)[axis];
-    const auto coordinates = sourceCoordinates(b, from, b.resultExtents()[axis], scales[axis].scale);
-    if (scales[axis].scale == 1) continue;
+    const auto coordinates = sourceCoordinates(b, from, b.resultExtents()[axis], scales[axis]);
+    if (scales[axis].scale == 1 && scales[axis].start == 0 && scales[axis].end == 1) continue;
+    if (cropsToRegion(b)) {
+      const kernel::Interval inside = stretchInside(coordinates, from);
+      inRegion.push_back(at[axis] - inside.first);
+      regionSizes.push_back(inside.size());
+    }
     if (mode == "nearest") {
       at[axis] = nearestIndex(b, coordinates, at[axis], from);
     } else {
       stage = interpolated(b, stage, axis, coordinates, scales[axis].scale, mode == "cubic");
     }
   }
-  b.result(mode == "nearest" ? b.stage(b.resultExtents(), b.load(stage, at)) : stage);
+  const Expr beyond = kernel::constant(b.element(0), b.real("extrapolation_value", 0));
+  const Expr resized = kernel::guard(inRegion, regionSizes, asElement(b.load(stage, at), b.element(0)), beyond);
+  b.result(mode != "nearest" && resized->op == Op::Load ? stage : b.stage(b.resultExtents(), resized));
 }
 
 }  // namespace
@@ -189,9 +239,8 @@ Operators resizeOperators() {
        .infer = inferResize,
        .lower = lowerResize,
        .shaping = {1, 2, 3},
-       .harmless = {"antialias", "cubic_coeff_a", "exclude_outside", "extrapolation_value", "keep_aspect_ratio_policy",
-                    "nearest_mode"},
-       .note = "Not `tf_crop_and_resize`; integers only in `nearest` mode; `align_corners` spans the whole-number "
+       .harmless = {"antialias", "cubic_coeff_a", "exclude_outside", "keep_aspect_ratio_policy", "nearest_mode"},
+       .note = "`align_corners` spans the whole-number "
                "output size, as in PyTorch and ONNX Runtime"},
       {.name = "Upsample", .infer = inferResize, .lower = lowerResize, .shaping = {1}},
   };

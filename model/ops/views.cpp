@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "model/ops/operator.h"
+#include "model/numeric.h"
+#include "model/ops/computation.h"
 
 namespace fusescope::ops {
 namespace {
@@ -151,6 +152,28 @@ void lowerSpaceToDepth(Builder& b) {
   b.result(b.input(0, {at[0], at[1] % channels, (at[2] * block) + (cell / block), (at[3] * block) + (cell % block)}));
 }
 
+void inferBitCast(Inference& call) {
+  const ElementType from = call.element(0);
+  const ElementType to = typeAttribute(call, "to");
+  constexpr std::int64_t wholeBytes = 8;
+  call.require(
+      from == ElementType::Unknown || (byteSize(to) > 0 && byteSize(from, wholeBytes) == byteSize(to, wholeBytes)),
+      "{} and {} differ in width", nameOf(from), nameOf(to));
+  sameShapeAsInput(call);
+}
+
+/// For the types that kernels do not compute in.
+std::vector<Tensor> computeBitCast(const Computation& call) {
+  const auto source = std::make_shared<const Tensor>(call.tensor(0));
+  return {Tensor::borrowed(call.resultType().element, source->extents(), source->bytes(), source)};
+}
+
+bool bitCastsOtherTypes(const Call& call) {
+  const auto to = static_cast<ElementType>(call.node().attribute<std::int64_t>("to", 0));
+  const auto isPlain = [](ElementType type) { return isNumeric(type) && !isNarrow(type); };
+  return call.has(0) && (!isPlain(call.element(0)) || !isPlain(to));
+}
+
 }  // namespace
 
 Operators viewOperators() {
@@ -168,6 +191,13 @@ Operators viewOperators() {
        .lower = [](Builder& b) { b.result(b.inputBroadcast(0, b.axes())); },
        .shaping = {1}},
       {.name = "Tile", .infer = inferTile, .lower = lowerTile, .shaping = {1}},
+      computedBy(computeBitCast,
+                 {.name = "BitCast",
+                  .infer = inferBitCast,
+                  .lower = [](Builder& b) { b.result(kernel::bitcast(b.resultType().element, b.input(0, b.axes()))); },
+                  .prefersHost = bitCastsOtherTypes,
+                  .element = [](const Call& call) { return typeAttribute(call, "to"); },
+                  .takes = Operator::Takes::Anything}),
       {.name = "DepthToSpace", .infer = inferDepthToSpace, .lower = lowerDepthToSpace},
       {.name = "SpaceToDepth", .infer = inferSpaceToDepth, .lower = lowerSpaceToDepth},
   };

@@ -4,10 +4,9 @@
 
 namespace fusescope::ops {
 
-std::vector<Window> statedWindows(const Call& call, const Shape& taps) {
+std::vector<Window> kernelWindows(const Call& call, const Shape& taps) {
   const std::size_t axes = taps.size();
-  call.require(axes > 0 && call.shape(0).size() == axes + 2, "its input has {} axes, but its kernel has {}",
-               call.rank(0), axes);
+  call.require(axes > 0, "its kernel has no axes");
   const auto list = [&](std::string_view name, std::size_t length, std::int64_t least) {
     Extents values = call.integers(name);
     if (values.empty()) values.assign(length, least);
@@ -25,6 +24,12 @@ std::vector<Window> statedWindows(const Call& call, const Shape& taps) {
     windows.push_back({taps[axis], strides[axis], dilations[axis], pads[axis], pads[axes + axis]});
   }
   return windows;
+}
+
+std::vector<Window> statedWindows(const Call& call, const Shape& taps) {
+  call.require(call.shape(0).size() == taps.size() + 2, "its input has {} axes, but its kernel has {}", call.rank(0),
+               taps.size());
+  return kernelWindows(call, taps);
 }
 
 std::vector<Window> slidingWindows(const Call& call, const Shape& taps) {
@@ -77,10 +82,15 @@ Taps tapsAround(Builder& builder, const std::vector<Window>& windows, std::span<
 }
 
 Expr paddedInput(Builder& builder, const Index& n, const Index& channel, const Point& positions, const Expr& padding) {
-  const Extents extents = builder.extents(0);
+  return paddedLoad(builder, builder.stageOf(0), n, channel, positions, padding);
+}
+
+Expr paddedLoad(const Builder& builder, StageId image, const Index& n, const Index& channel, const Point& positions,
+                const Expr& padding) {
+  const Extents extents = builder.extentsOf(image);
   Point point{n, channel};
   point.append_range(positions);
-  const Expr inside = kernel::cast(padding->type, builder.load(builder.stageOf(0), point));
+  const Expr inside = kernel::cast(padding->type, builder.load(image, point));
   return kernel::guard(positions, Extents(extents.begin() + 2, extents.end()), inside, padding);
 }
 

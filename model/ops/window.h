@@ -19,7 +19,9 @@ struct Window {
   [[nodiscard]] Dim span() const { return ((taps - 1) * dilation) + 1; }
 };
 
-/// One for each spatial axis of the first input, with the strides, dilations and pads that the attributes state.
+/// One for each axis of the kernel, with the strides, dilations and pads that the attributes state.
+std::vector<Window> kernelWindows(const Call& call, const Shape& taps);
+/// The same, for a kernel that has the spatial axes of the first input.
 std::vector<Window> statedWindows(const Call& call, const Shape& taps);
 /// The same after `auto_pad` and `ceil_mode`, with their output sizes.
 std::vector<Window> slidingWindows(const Call& call, const Shape& taps);
@@ -37,5 +39,8 @@ Taps tapsAround(Builder& builder, const std::vector<Window>& windows, std::span<
 
 /// Element [n, channel, positions...] of the first input, or `padding` outside it.
 Expr paddedInput(Builder& builder, const Index& n, const Index& channel, const Point& positions, const Expr& padding);
+/// The same of any stage.
+Expr paddedLoad(const Builder& builder, StageId image, const Index& n, const Index& channel, const Point& positions,
+                const Expr& padding);
 
 }  // namespace fusescope::ops
