@@ -171,7 +171,10 @@ class SteppedExecutable : public Executable, StepRunner {
 
   std::vector<Tensor> runForeign(const Step& step, std::span<const Tensor> inputs) override {
     ForeignNode& foreign = m_states[step.id].foreign;
-    if (!foreign) foreign = onOnnxRuntime(m_steps.model.model, *step.graph, step.node(), m_steps.recipe.running);
+    if (!foreign) {
+      foreign =
+          onOnnxRuntime(m_steps.model.model, *step.graph, step.node(), m_steps.recipe.running, m_steps.target.threads);
+    }
     return foreign(inputs);
   }
 

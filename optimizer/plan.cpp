@@ -6,6 +6,7 @@
 #include "optimizer/clusters.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/memory/passes.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/stepped_plan.h"
 
@@ -46,6 +47,7 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
 }
 
 PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
+  if (recipe.running.backend == "onnxruntime") return ort::provisionalPlan(original, recipe, target, stop);
   const Rewritten rewritten = rewrite(original, recipe, stop);
   SteppedModel stepped = cutIntoSteps(rewritten.model, recipe.inputShapes, !recipe.running.noFallback);
   Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), recipe, target, stop)

@@ -58,6 +58,13 @@ RecipeJson parseRecipe(std::string_view json) {
   }
 }
 
+/// A provider's settings can name a library too, or a file to write.
+Running withoutNativeCode(Running running) {
+  running.customOps.clear();
+  for (std::string& provider : running.providers) provider = provider.substr(0, provider.find(':'));
+  return running;
+}
+
 }  // namespace
 
 std::string toJson(const Recipe& recipe) {
@@ -87,12 +94,20 @@ Recipe recipeFromJson(std::string_view json) {
 Recipe readRecipe(const std::filesystem::path& file) {
   const MappedFile mapped(file);
   try {
-    return recipeFromJson(mapped.text());
+    Recipe recipe = recipeFromJson(mapped.text());
+    if (recipe.running == withoutNativeCode(recipe.running)) return recipe;
+    throw badInput(
+        "a recipe cannot hold custom-ops or a provider's settings, which load code; take them out and, if "
+        "you trust them, give them as options");
   } catch (const Error& error) {
     throw badInput("{}: {}", file.string(), error.what());
   }
 }
 
-void writeRecipe(const Recipe& recipe, const std::filesystem::path& file) { writeFile(file, toJson(recipe)); }
+void writeRecipe(const Recipe& recipe, const std::filesystem::path& file) {
+  Recipe portable = recipe;
+  portable.running = withoutNativeCode(recipe.running);
+  writeFile(file, toJson(portable));
+}
 
 }  // namespace fusescope

@@ -1,10 +1,9 @@
 #include "profiler/export.h"
 
-#include <cerrno>
-#include <cstdlib>
-#include <system_error>
-
+#include "model/files.h"
+#include "model/format/text_formats.h"
 #include "model/onnx_file.h"
+#include "model/temporary_folder.h"
 #include "model/units.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/accuracy.h"
@@ -13,36 +12,11 @@
 namespace fusescope {
 namespace {
 
-/// A hidden folder beside a file, and so on a disk that has room for its like. It is removed with all that it holds.
-class TrialFolder {
- public:
-  explicit TrialFolder(const std::filesystem::path& beside) {
-    std::string name = (beside.parent_path() / ".fusescope-XXXXXX").string();
-    if (!mkdtemp(name.data())) {
-      throw badInput("{}: cannot write there: {}", beside.string(), std::generic_category().message(errno));
-    }
-    m_path = name;
-  }
-  ~TrialFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(m_path, ignored);
-  }
-  TrialFolder(const TrialFolder&) = delete;
-  TrialFolder& operator=(const TrialFolder&) = delete;
-
-  [[nodiscard]] std::filesystem::path written(const Model& model, const std::string& name) const {
-    writeModel(model, m_path / name);
-    return m_path / name;
-  }
-
- private:
-  std::filesystem::path m_path;
-};
-
 /// Runs files as they are written: on ONNX Runtime, or with our own back end where that cannot run the original.
 class Judge {
  public:
-  Judge(Worker& worker, const Monitor& monitor) : m_worker(worker), m_monitor{monitor.stop} {}
+  Judge(Worker& worker, const Recipe& recipe, const Monitor& monitor)
+      : m_worker(worker), m_monitor{monitor.stop}, m_running{.customOps = recipe.running.customOps} {}
 
   [[nodiscard]] std::string name() const {
     return m_excuse.empty() ? "ONNX Runtime" : formatted("our unfused run ({})", m_excuse);
@@ -51,7 +25,7 @@ class Judge {
   std::vector<Tensor> runOriginal(const std::filesystem::path& file, const std::vector<Tensor>& inputs) {
     if (m_excuse.empty()) {
       try {
-        if (auto outputs = m_worker.runOnOnnxRuntime(file, inputs, m_monitor)) return std::move(*outputs);
+        if (auto outputs = m_worker.runOnOnnxRuntime(file, inputs, m_monitor, m_running)) return std::move(*outputs);
         m_excuse = "ONNX Runtime is not installed";
       } catch (const Error& error) {
         if (error.kind() == Error::Kind::Cancelled) throw;
@@ -79,13 +53,17 @@ class Judge {
 
  private:
   std::vector<Tensor> run(const std::filesystem::path& file, const std::vector<Tensor>& inputs) {
-    if (m_excuse.empty()) return m_worker.runOnOnnxRuntime(file, inputs, m_monitor).value_or(std::vector<Tensor>{});
-    return m_worker.run(makeJob(file, readModel(file), {.fusionOff = {"all"}}, inputs, m_monitor.stop), m_monitor)
+    if (m_excuse.empty())
+      return m_worker.runOnOnnxRuntime(file, inputs, m_monitor, m_running).value_or(std::vector<Tensor>{});
+    return m_worker
+        .run(makeJob(file, readModel(file), {.fusionOff = {"all"}, .running = m_running}, inputs, m_monitor.stop),
+             m_monitor)
         .outputs;
   }
 
   Worker& m_worker;
   Monitor m_monitor;
+  Running m_running;
   std::string m_excuse;  ///< why ONNX Runtime is not the judge
 };
 
@@ -94,10 +72,16 @@ Verification verifyExport(Worker& worker, const ExportRequest& request, const Mo
   std::vector<std::vector<Tensor>> samples = request.samples;
   if (samples.empty()) samples = {seededInputs(edited, suggestShapes(edited, request.recipe.inputShapes))};
 
-  const TrialFolder folder(request.destination);
-  const auto candidate = folder.written(exported, "export.onnx");
-  const auto original = request.recipe.edits == Edits{} ? request.source : folder.written(edited, "edited.onnx");
-  Judge judge(worker, monitor);
+  const TemporaryFolder folder(request.destination.parent_path());  // on a disk that has room for its like
+  const auto written = [&](const Model& model, const char* name) {
+    writeModel(model, folder / name);
+    return folder / name;
+  };
+  const bool isSourceUsable =
+      request.recipe.edits == Edits{} && !format::textFormatOf(MappedFile(request.source).text());
+  const auto candidate = written(exported, "export.onnx");
+  const auto original = isSourceUsable ? request.source : written(edited, "edited.onnx");
+  Judge judge(worker, request.recipe, monitor);
   double worst = 0;
   for (std::size_t done = 0; done < samples.size(); ++done) {
     if (monitor.report) monitor.report({"Verifying", done, samples.size()});

@@ -19,9 +19,7 @@ std::vector<Flag> flagsOf(const Command& command) {
                {{"--inputs", "PATH", "A folder of input_N.pb, a .npy, .npz or .json file, or a folder of samples."},
                 {"--json", "FILE", "Writes the results as JSON too; - writes only that, to standard output."},
                 {"--recipe", "FILE", "Starts from the options in this recipe."},
-                {"--save-recipe", "FILE", "Writes the options in effect as a recipe."},
-                {"--backend", "NAME", "Where the model runs: cpu."},
-                {"--no-fallback", "", "Never hands a cluster to ONNX Runtime."}});
+                {"--save-recipe", "FILE", "Writes the options in effect as a recipe."}});
   return flags;
 }
 
@@ -99,9 +97,6 @@ Arguments argumentsFrom(const CLI::App& parser) {
     const std::string name(flag.names.substr(flag.names.rfind(',') + 1));
     const CLI::Option* option = parser.get_option(name);
     if (option->count() > 0) arguments.given[name] = option->results().back();
-  }
-  if (arguments.text("--backend", "cpu") != "cpu") {
-    throw badInput("there is no back end '{}' in this version; the only one is 'cpu'", arguments.text("--backend"));
   }
   if (arguments.command->takesRecipe) arguments.recipe = recipeFrom(parser, arguments);
   return arguments;

@@ -7,6 +7,8 @@
 #include "backends/cpu/kernel_cache.h"
 #include "backends/stepped_executable.h"
 #include "model/files.h"
+#include "model/memory.h"
+#include "optimizer/clusters.h"
 
 namespace fusescope {
 namespace cpu {
@@ -47,6 +49,14 @@ void computeConstants(const Schedule& schedule, const Kernel& kernel) {
   }
 }
 
+/// Weights count only where they are packed. The others stay in their mapped files, which give way.
+std::int64_t bytesToRun(const Plan& plan) {
+  std::vector<Kernel> packing;
+  std::ranges::copy_if(plan.schedule->kernels, std::back_inserter(packing),
+                       [](const Kernel& kernel) { return !std::holds_alternative<LoopNest>(kernel.work); });
+  return plan.activationBytes + weightBytesOf(*plan.schedule, packing);
+}
+
 CompileOptions forRegion(CompileOptions options, int number) {
   for (std::filesystem::path* folder : {&options.sourceFolder, &options.reportFolder}) {
     if (!folder->empty()) *folder /= formatted("region_{:04}", number);
@@ -74,6 +84,7 @@ class CpuBackend : public Backend {
   };
 
   std::unique_ptr<Executable> compileKernels(const PlanPtr& plan, const CompileOptions& options, Memory& memory) {
+    requireMemory(bytesToRun(*plan), "running the model at these shapes");
     const std::vector<Kernel>& kernels = plan->schedule->kernels;
     std::vector<Launch> launches(kernels.size());
     std::mutex progressing;

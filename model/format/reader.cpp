@@ -1,15 +1,17 @@
 // From ONNX's messages to a Model.
 
 #include <google/protobuf/arena.h>
-#include <onnx/defs/parser.h>
 
 #include <algorithm>
 #include <charconv>
 #include <tuple>
 #include <unordered_map>
 
+#include "model/format/limits.h"
 #include "model/format/protos.h"
 #include "model/format/signatures.h"
+#include "model/format/sparse.h"
+#include "model/format/text_formats.h"
 #include "model/format/weight_files.h"
 #include "model/format/wire.h"
 #include "model/inference.h"
@@ -31,6 +33,10 @@ Metadata metadataOf(const Entries& entries) {
   Metadata metadata;
   for (const auto& entry : entries) metadata.emplace_back(entry.key(), entry.value());
   return metadata;
+}
+
+void requireRank(std::size_t rank, const std::string& name) {
+  if (rank > highestRank) throw badInput("'{}' has {} axes, and the most is {}", name, rank, highestRank);
 }
 
 /// Whether a name and a TensorType say all that the message does.
@@ -84,6 +90,7 @@ struct Source {
 
   Tensor read(const onnx::TensorProto& proto) {
     const ElementType type = elementTypeOf(proto.data_type());
+    requireRank(proto.dims_size(), proto.name());
     const Extents extents = extentsOf(proto);
     try {
       if (proto.data_location() == onnx::TensorProto::EXTERNAL) return readExternal(proto, type, extents);
@@ -94,10 +101,28 @@ struct Source {
       }
       return mappedTensor(type, extents, file, begin);
     } catch (const Error& cause) {
-      const Error error = badInput("tensor '{}' is damaged: {}", proto.name(), cause.what());
-      problems.push_back({.message = error.what()});
-      return unreadableTensor(type, extents, error);
+      return damaged(proto, extents, cause);
     }
+  }
+
+  Tensor read(const onnx::SparseTensorProto& proto) {
+    onnx::TensorProto outline;
+    outline.set_name(proto.values().name());
+    *outline.mutable_dims() = proto.dims();
+    requireRank(outline.dims_size(), outline.name());
+    const Extents extents = extentsOf(outline);
+    try {
+      return densified(extents, read(proto.values()),
+                       proto.has_indices() ? read(proto.indices()) : Tensor::ofIntegers({0}, {}));
+    } catch (const Error& cause) {
+      return damaged(proto.values(), extents, cause);
+    }
+  }
+
+  Tensor damaged(const onnx::TensorProto& proto, const Extents& extents, const Error& cause) {
+    const Error error = badInput("tensor '{}' is damaged: {}", proto.name(), cause.what());
+    problems.push_back({.message = error.what()});
+    return unreadableTensor(elementTypeOf(proto.data_type()), extents, error);
   }
 
   Tensor readExternal(const onnx::TensorProto& proto, ElementType type, const Extents& extents) {
@@ -141,6 +166,7 @@ class GraphReader {
     proto.clear_name();
     proto.clear_node();
     proto.clear_initializer();
+    proto.clear_sparse_initializer();
     proto.clear_input();
     proto.clear_output();
     proto.clear_value_info();
@@ -175,6 +201,7 @@ class GraphReader {
 
   /// A value's `unparsed` is a GraphProto with what is left of its ValueInfoProto and its TensorProto.
   static void declare(Value& value, const onnx::ValueInfoProto& info) {
+    requireRank(info.type().tensor_type().shape().dim_size(), info.name());
     value.declared = typeOf(info.type());
     if (!value.weight) value.type = *value.declared;
     if (isPlain(info)) return;
@@ -183,11 +210,17 @@ class GraphReader {
     value.unparsed.bytes += rest.SerializeAsString();
   }
 
+  Value& defineWeight(const std::string& name, const Tensor& weight) {
+    Value& value = m_graph.values[define(name)];
+    value.weight = weight;
+    value.type = {weight.type(), Shape(weight.extents().begin(), weight.extents().end())};
+    return value;
+  }
+
   void readSources(onnx::GraphProto& proto) {
-    for (onnx::TensorProto& tensor : *proto.mutable_initializer()) {
-      Value& value = m_graph.values[define(tensor.name())];
-      const Tensor& weight = value.weight.emplace(m_source.read(tensor));
-      value.type = {weight.type(), Shape(weight.extents().begin(), weight.extents().end())};
+    for (const auto& sparse : proto.sparse_initializer()) defineWeight(sparse.values().name(), m_source.read(sparse));
+    for (const onnx::TensorProto& tensor : proto.initializer()) {
+      Value& value = defineWeight(tensor.name(), m_source.read(tensor));
       if (!tensor.has_doc_string() && tensor.metadata_props_size() == 0) continue;
       onnx::GraphProto rest;
       rest.add_initializer()->set_doc_string(tensor.doc_string());
@@ -201,9 +234,6 @@ class GraphReader {
       if (!isWeight) m_graph.inputs.push_back(id);
       m_graph.values[id].listedAsInput = isWeight;
       declare(m_graph.values[id], info);
-    }
-    if (proto.sparse_initializer_size() > 0) {
-      m_source.problems.push_back({Problem::Severity::Unsupported, "sparse weights are not supported"});
     }
   }
 
@@ -244,6 +274,10 @@ class GraphReader {
 
     onnx::NodeProto documented;
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+      if (node.is("Constant") && attribute.has_sparse_tensor()) {
+        node.attributes.push_back({"value", m_source.read(attribute.sparse_tensor())});
+        continue;
+      }
       node.attributes.push_back({attribute.name(), readAttribute(attribute, node)});
       if (!attribute.has_doc_string()) continue;
       onnx::AttributeProto& note = *documented.add_attribute();
@@ -323,41 +357,50 @@ Model modelOf(onnx::ModelProto& proto, Source source) {
   return model;
 }
 
+/// False if the bytes are not a whole model.
+bool parseBinary(std::string_view bytes, onnx::ModelProto& proto) {
+  requireWithinLimits(bytes);
+  const auto slim = withoutLargeTensors(bytes);
+  // The graph comes before the opsets, so a file that is cut between the two still parses.
+  return slim && proto.ParseFromString(*slim) && proto.has_graph() &&
+         (proto.ir_version() < 3 || proto.opset_import_size() > 0);
+}
+
+void parseWholeText(std::string_view text, TextFormat format, onnx::ModelProto& proto) {
+  parseText(text, format, proto);
+  if (!proto.has_graph()) throw badInput("it has no graph");
+  if (proto.opset_import_size() == 0) throw badInput("it has no opset_import, which says what its operators mean");
+  if (!proto.has_ir_version()) proto.set_ir_version(onnx::IR_VERSION_2021_7_30);  // the first with local functions
+  requireWithinLimits(proto.SerializeAsString());
+}
+
 Model readUninferred(const std::filesystem::path& file) {
+  if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) {
+    throw badInput("'{}' {}", file.string(), describeFolder(file));
+  }
   const auto mapped = std::make_shared<const MappedFile>(file);
-  const auto slim = withoutLargeTensors(mapped->text());
   google::protobuf::Arena arena;
   auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
-  // The graph comes before the opsets, so a file that is cut between the two still parses.
-  if (!slim || !proto.ParseFromString(*slim) || !proto.has_graph() ||
-      (proto.ir_version() >= 3 && proto.opset_import_size() == 0)) {
-    throw badInput("'{}' {}", file.string(), describeForeignFile(mapped->text()));
-  }
   try {
-    return modelOf(proto, {.file = mapped, .weightFiles = WeightFiles(file)});
+    if (const std::optional<TextFormat> format = textFormatOf(mapped->text())) {
+      parseWholeText(mapped->text(), *format, proto);
+      return modelOf(proto, {.weightFiles = WeightFiles(file)});
+    }
+    if (parseBinary(mapped->text(), proto)) return modelOf(proto, {.file = mapped, .weightFiles = WeightFiles(file)});
   } catch (const Error& error) {
-    throw badInput("'{}' is damaged: {}", file.string(), error.what());
+    throw badInput("cannot open '{}': {}", file.string(), error.what());
   }
+  throw badInput("'{}' {}", file.string(), describeForeignFile(mapped->text()));
 }
 
 }  // namespace
-
-GraphPtr bodyOfCall(const onnx::FunctionProto& function, const onnx::NodeProto& call, const Node& node) {
-  Source source{.weightFiles = WeightFiles({})};
-  onnx::GraphProto body = bodyFor(function, call);
-  return GraphReader(source, nullptr, {}).read(body, &node);
-}
-
 }  // namespace format
 
 Model readModel(const std::filesystem::path& file) { return inferTypes(format::readUninferred(file)); }
 
 Model parseModel(std::string_view text) {
-  const std::string terminated(text);
   onnx::ModelProto proto;
-  if (const auto status = onnx::OnnxParser::Parse(proto, terminated.c_str()); !status.IsOK()) {
-    throw badInput("not ONNX's text syntax: {}", status.ErrorMessage());
-  }
+  format::parseText(text, format::TextFormat::OnnxSyntax, proto);
   return inferTypes(format::modelOf(proto, {.weightFiles = format::WeightFiles({})}));
 }
 

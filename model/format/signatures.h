@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -7,5 +8,8 @@ namespace fusescope::format {
 
 /// What a file that is not an ONNX model seems to be, to follow its name: "is a PyTorch checkpoint, not ...".
 std::string describeForeignFile(std::string_view bytes);
+
+/// Likewise for a folder, naming the models in it.
+std::string describeFolder(const std::filesystem::path& folder);
 
 }  // namespace fusescope::format

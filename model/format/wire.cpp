@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "model/error.h"
+#include "model/format/limits.h"
+#include "model/units.h"
+
 namespace fusescope::format {
 namespace {
 
 enum class WireType : std::uint8_t { Varint = 0, Fixed64 = 1, Delimited = 2, Fixed32 = 5 };
-enum class MessageKind : std::uint8_t { Model, Graph, Node, Attribute, Tensor };
+enum class MessageKind : std::uint8_t { Model, Function, Graph, Node, Attribute, Tensor };
 
 struct Nesting {
   MessageKind outer;
@@ -23,6 +27,11 @@ constexpr auto nestings = std::to_array<Nesting>({
     {MessageKind::Node, 5, MessageKind::Attribute},
     {MessageKind::Attribute, 5, MessageKind::Tensor},
     {MessageKind::Attribute, 6, MessageKind::Graph},
+});
+/// The further ways to nodes. A function is written back as it was read, so its tensors stay in it.
+constexpr auto functionNestings = std::to_array<Nesting>({
+    {MessageKind::Model, 25, MessageKind::Function},
+    {MessageKind::Function, 7, MessageKind::Node},
 });
 constexpr int segmentField = 3;
 constexpr int floatDataField = 4;  // packed floats are laid out as raw data is
@@ -70,6 +79,24 @@ std::optional<WireField> takeField(std::string_view& bytes) {
   return WireField{*tag >> 3U, start.substr(0, start.size() - bytes.size()), payload};
 }
 
+std::optional<MessageKind> kindInside(std::span<const Nesting> ways, MessageKind outer, const WireField& field) {
+  const auto way =
+      std::ranges::find_if(ways, [&](const Nesting& n) { return n.outer == outer && n.field == field.number; });
+  return way == ways.end() ? std::nullopt : std::optional(way->inner);
+}
+
+void countNodes(std::string_view message, MessageKind kind, int bodies, std::int64_t& nodes) {
+  if (kind == MessageKind::Node && ++nodes > mostNodes)
+    throw badInput("it has more than {} nodes", formatInteger(mostNodes));
+  if (bodies > deepestBody) throw badInput("its bodies nest more than {} deep", deepestBody);
+  while (const auto field = takeField(message)) {
+    auto inner = kindInside(nestings, kind, *field);
+    if (!inner) inner = kindInside(functionNestings, kind, *field);
+    if (!inner || inner == MessageKind::Tensor) continue;
+    countNodes(field->payload, *inner, bodies + (kind == MessageKind::Attribute ? 1 : 0), nodes);
+  }
+}
+
 std::string segmentOf(std::string_view data, const char* fileStart) {
   std::string segment;
   for (const char* end : {data.begin(), data.end()}) {
@@ -86,12 +113,11 @@ std::optional<std::string> slimmed(std::string_view message, MessageKind kind, c
     const auto field = takeField(message);
     if (!field) return std::nullopt;
     const bool large = field->payload.size() >= largeField;
-    const auto* nesting =
-        std::ranges::find_if(nestings, [&](const Nesting& n) { return n.outer == kind && n.field == field->number; });
+    const auto innerKind = kindInside(nestings, kind, *field);
     if (large && kind == MessageKind::Tensor && (field->number == rawDataField || field->number == floatDataField)) {
       result += segmentOf(field->payload, fileStart);
-    } else if (large && nesting != nestings.end()) {
-      const auto inner = slimmed(field->payload, nesting->inner, fileStart, depth + 1);
+    } else if (large && innerKind) {
+      const auto inner = slimmed(field->payload, *innerKind, fileStart, depth + 1);
       if (!inner) return std::nullopt;
       result += fieldHeader(static_cast<int>(field->number), inner->size());
       result += *inner;
@@ -106,6 +132,11 @@ std::optional<std::string> slimmed(std::string_view message, MessageKind kind, c
 
 std::optional<std::string> withoutLargeTensors(std::string_view model) {
   return slimmed(model, MessageKind::Model, model.begin(), 0);
+}
+
+void requireWithinLimits(std::string_view model) {
+  std::int64_t nodes = 0;
+  countNodes(model, MessageKind::Model, 0, nodes);
 }
 
 std::string fieldHeader(int field, std::uint64_t length) {

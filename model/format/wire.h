@@ -13,6 +13,10 @@ namespace fusescope::format {
 /// place in `model` instead. Absent if the bytes are not a message, or are cut short.
 std::optional<std::string> withoutLargeTensors(std::string_view model);
 
+/// Throws if a serialized ModelProto has more nodes, or deeper bodies, than model/format/limits.h allows. It reads no
+/// tensor, and stops at the first excess or damage.
+void requireWithinLimits(std::string_view model);
+
 /// What goes before the `length` bytes of a nested message or a string.
 std::string fieldHeader(int field, std::uint64_t length);
 

@@ -53,11 +53,76 @@ onnx::TensorProto outlineOf(const Value& value, const Tensor& weight) {
   return proto;
 }
 
+/// The file of weights beside a large model.
+class DataFile {
+ public:
+  explicit DataFile(const std::filesystem::path& path) : m_name(path.filename().string()), m_file(path) {}
+
+  /// Writes the elements, and says in the message where they are.
+  void append(const Tensor& weight, onnx::TensorProto& proto) {
+    const std::int64_t padding = (externalAlignment - (m_size % externalAlignment)) % externalAlignment;
+    m_file.write(std::string(padding, '\0'));
+    m_file.write(asText(weight.bytes()));
+    const std::int64_t offset = m_size + padding;
+    m_size = offset + weight.byteSize();
+
+    proto.set_data_location(onnx::TensorProto::EXTERNAL);
+    storeMetadata(
+        {{"location", m_name}, {"offset", std::to_string(offset)}, {"length", std::to_string(weight.byteSize())}},
+        *proto.mutable_external_data());
+  }
+  void commit() { m_file.commit(); }
+
+ private:
+  std::string m_name;
+  AtomicFile m_file;
+  std::int64_t m_size = 0;
+};
+
+/// Into a message that describes the tensor already. `dataFile` may be null.
+void storeElements(const Tensor& tensor, onnx::TensorProto& proto, DataFile* dataFile) {
+  if (dataFile && tensor.byteSize() >= largeWeight) {
+    dataFile->append(tensor, proto);
+  } else {
+    store(tensor, proto);
+  }
+}
+
+void storeBody(const Graph& graph, onnx::GraphProto& proto, DataFile* dataFile);
+
+/// Fills in what the node's outline leaves out.
+void storeContents(const Node& node, onnx::NodeProto& proto, DataFile* dataFile) {
+  for (int place = 0; place < std::ssize(node.attributes); ++place) {
+    const AttributeValue& value = node.attributes[place].value;
+    onnx::AttributeProto& stored = *proto.mutable_attribute(place);
+    if (const auto* tensor = std::get_if<Tensor>(&value)) storeElements(*tensor, *stored.mutable_t(), dataFile);
+    if (const auto* body = std::get_if<GraphPtr>(&value)) storeBody(**body, *stored.mutable_g(), dataFile);
+  }
+}
+
+/// Of the weights, and of the tensors in attributes and bodies.
+std::int64_t tensorBytesOf(const Graph& graph) {
+  std::int64_t bytes = 0;
+  for (const Value& value : graph.values) bytes += value.weight ? value.weight->byteSize() : 0;
+  for (const Node& node : graph.nodes) {
+    for (const Attribute& attribute : node.attributes) {
+      if (const auto* tensor = std::get_if<Tensor>(&attribute.value)) bytes += tensor->byteSize();
+      if (const auto* body = std::get_if<GraphPtr>(&attribute.value)) bytes += tensorBytesOf(**body);
+    }
+  }
+  return bytes;
+}
+
 /// All but the weights. `listEveryWeight` is for IR version 3, where each weight has to be an input too.
-void storeStructure(const Graph& graph, bool isMain, bool listEveryWeight, onnx::GraphProto& proto) {
+void storeStructure(const Graph& graph, bool isMain, bool listEveryWeight, onnx::GraphProto& proto,
+                    DataFile* dataFile) {
   restore(graph.unparsed, proto);
   proto.set_name(graph.name.empty() ? "graph" : graph.name);
-  for (const Node& node : graph.nodes) store(graph, node, *proto.add_node(), Detail::Whole);
+  for (const Node& node : graph.nodes) {
+    onnx::NodeProto& stored = *proto.add_node();
+    store(graph, node, stored, Detail::Outline);
+    storeContents(node, stored, dataFile);
+  }
   std::vector<bool> listed(graph.values.size());
   const auto list = [&](ValueId id, onnx::ValueInfoProto& info) {
     storeInfo(graph.values[id], isMain, info);
@@ -74,16 +139,17 @@ void storeStructure(const Graph& graph, bool isMain, bool listEveryWeight, onnx:
   }
 }
 
-void storeBody(const Graph& graph, onnx::GraphProto& proto) {
-  storeStructure(graph, false, false, proto);
+void storeBody(const Graph& graph, onnx::GraphProto& proto, DataFile* dataFile) {
+  storeStructure(graph, false, false, proto, dataFile);
   for (const Value& value : graph.values) {
-    if (value.weight) store(*value.weight, *proto.add_initializer() = outlineOf(value, *value.weight));
+    if (value.weight)
+      storeElements(*value.weight, *proto.add_initializer() = outlineOf(value, *value.weight), dataFile);
   }
 }
 
+/// Tensors and bodies are only outlined.
 struct AttributeWriter {
   onnx::AttributeProto& proto;
-  Detail detail;
 
   void operator()(std::int64_t value) const { typed(onnx::AttributeProto::INT).set_i(value); }
   void operator()(float value) const { typed(onnx::AttributeProto::FLOAT).set_f(value); }
@@ -97,14 +163,8 @@ struct AttributeWriter {
   void operator()(const std::vector<std::string>& values) const {
     typed(onnx::AttributeProto::STRINGS).mutable_strings()->Add(values.begin(), values.end());
   }
-  void operator()(const Tensor& value) const {
-    onnx::TensorProto& tensor = *typed(onnx::AttributeProto::TENSOR).mutable_t();
-    detail == Detail::Whole ? store(value, tensor) : describe(value, tensor);
-  }
-  void operator()(const GraphPtr& value) const {
-    onnx::GraphProto& body = *typed(onnx::AttributeProto::GRAPH).mutable_g();
-    if (detail == Detail::Whole) storeBody(*value, body);
-  }
+  void operator()(const Tensor& value) const { describe(value, *typed(onnx::AttributeProto::TENSOR).mutable_t()); }
+  void operator()(const GraphPtr& /*value*/) const { typed(onnx::AttributeProto::GRAPH).mutable_g(); }
   void operator()(const Unparsed& value) const { restore(value, proto); }
 
   [[nodiscard]] onnx::AttributeProto& typed(onnx::AttributeProto::AttributeType type) const {
@@ -137,58 +197,30 @@ struct Initializer {
   [[nodiscard]] std::int64_t size() const { return std::ssize(head) + (rawData ? rawData->byteSize() : 0); }
 };
 
-Initializer embedded(const Value& value, const Tensor& weight) {
+Initializer initializerOf(const Value& value, const Tensor& weight, DataFile* dataFile) {
   onnx::TensorProto proto = outlineOf(value, weight);
-  const bool streamed = weight.byteSize() >= largeWeight;
-  if (!streamed) store(weight, proto);
+  const bool streamed = !dataFile && weight.byteSize() >= largeWeight;
+  if (!streamed) storeElements(weight, proto, dataFile);
   Initializer entry{proto.SerializeAsString(), streamed ? &weight : nullptr};
   if (streamed) entry.head += fieldHeader(onnx::TensorProto::kRawDataFieldNumber, weight.byteSize());
   entry.head.insert(0, fieldHeader(onnx::GraphProto::kInitializerFieldNumber, entry.size()));
   return entry;
 }
 
-/// The file of weights beside a large model.
-class DataFile {
- public:
-  explicit DataFile(const std::filesystem::path& path) : m_name(path.filename().string()), m_file(path) {}
-
-  Initializer append(const Value& value, const Tensor& weight) {
-    const std::int64_t padding = (externalAlignment - (m_size % externalAlignment)) % externalAlignment;
-    m_file.write(std::string(padding, '\0'));
-    m_file.write(asText(weight.bytes()));
-    const std::int64_t offset = m_size + padding;
-    m_size = offset + weight.byteSize();
-
-    onnx::TensorProto proto = outlineOf(value, weight);
-    proto.set_data_location(onnx::TensorProto::EXTERNAL);
-    storeMetadata(
-        {{"location", m_name}, {"offset", std::to_string(offset)}, {"length", std::to_string(weight.byteSize())}},
-        *proto.mutable_external_data());
-    return {fieldHeader(onnx::GraphProto::kInitializerFieldNumber, proto.ByteSizeLong()) + proto.SerializeAsString()};
+/// A model's GraphProto, ready to be written.
+struct StoredGraph {
+  StoredGraph(const Model& model, DataFile* dataFile) {
+    storeStructure(*model.graph, true, model.irVersion < 4, structure, dataFile);
+    size = static_cast<std::int64_t>(structure.ByteSizeLong());
+    for (const Value& value : model.graph->values) {
+      if (value.weight) size += initializers.emplace_back(initializerOf(value, *value.weight, dataFile)).size();
+    }
   }
-  void commit() { m_file.commit(); }
 
- private:
-  std::string m_name;
-  AtomicFile m_file;
-  std::int64_t m_size = 0;
-};
-
-std::vector<Initializer> initializersOf(const Graph& graph, DataFile* dataFile) {
-  std::vector<Initializer> entries;
-  for (const Value& value : graph.values) {
-    if (!value.weight) continue;
-    const bool external = dataFile && value.weight->byteSize() >= largeWeight;
-    entries.push_back(external ? dataFile->append(value, *value.weight) : embedded(value, *value.weight));
-  }
-  return entries;
-}
-
-std::int64_t sizeOf(const std::vector<Initializer>& entries) {
+  onnx::GraphProto structure;
+  std::vector<Initializer> initializers;
   std::int64_t size = 0;
-  for (const Initializer& entry : entries) size += entry.size();
-  return size;
-}
+};
 
 }  // namespace
 
@@ -204,12 +236,13 @@ void store(const Graph& graph, const Node& node, onnx::NodeProto& proto, Detail 
   storeMetadata(node.metadata, *proto.mutable_metadata_props());
   for (const Attribute& attribute : node.attributes) {
     onnx::AttributeProto& stored = *proto.add_attribute();
-    std::visit(AttributeWriter{stored, detail}, attribute.value);
+    std::visit(AttributeWriter{stored}, attribute.value);
     stored.set_name(attribute.name);
     for (const onnx::AttributeProto& note : notes) {
       if (note.name() == attribute.name) stored.set_doc_string(note.doc_string());
     }
   }
+  if (detail == Detail::Whole) storeContents(node, proto, nullptr);
 }
 
 }  // namespace format
@@ -218,23 +251,18 @@ void writeModel(const Model& model, const std::filesystem::path& file) {
   using namespace format;
   AtomicFile output(file);
   const std::string head = serializedHead(model);
-  onnx::GraphProto structure;
-  storeStructure(*model.graph, true, model.irVersion < 4, structure);
-  const auto structureSize = static_cast<std::int64_t>(structure.ByteSizeLong());
-  const std::int64_t room = std::numeric_limits<int>::max() - largeWeight - std::ssize(head) - structureSize;
-
+  const std::int64_t room = std::numeric_limits<int>::max() - largeWeight - std::ssize(head);
+  std::optional<StoredGraph> graph;
   std::optional<DataFile> dataFile;
-  std::vector<Initializer> initializers = initializersOf(*model.graph, nullptr);
-  if (sizeOf(initializers) > room)
-    initializers = initializersOf(*model.graph, &dataFile.emplace(file.string() + ".data"));
-  if (sizeOf(initializers) > room)
-    throw badInput("cannot write '{}': its nodes and their bodies take more than 2 GB", file.string());
+  if (tensorBytesOf(*model.graph) <= room) graph.emplace(model, nullptr);
+  if (!graph || graph->size > room) graph.emplace(model, &dataFile.emplace(file.string() + ".data"));
+  if (graph->size > room) throw badInput("cannot write '{}': even without its weights it is over 2 GB", file.string());
 
   // A message's fields may come in any order, so the weights can follow the rest of the graph.
   output.write(head);
-  output.write(fieldHeader(onnx::ModelProto::kGraphFieldNumber, structureSize + sizeOf(initializers)));
-  output.write(structure.SerializeAsString());
-  for (const Initializer& entry : initializers) {
+  output.write(fieldHeader(onnx::ModelProto::kGraphFieldNumber, graph->size));
+  output.write(graph->structure.SerializeAsString());
+  for (const Initializer& entry : graph->initializers) {
     output.write(entry.head);
     if (entry.rawData) output.write(asText(entry.rawData->bytes()));
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "model/edits/operators.h"
 #include "model/interface_edits.h"
 #include "model/near_names.h"
 #include "optimizer/rewrite/rewrite.h"
@@ -46,7 +47,7 @@ DimensionSetting dimensionSetting(const std::string& text) {
 }  // namespace
 
 Model applyEdits(const Model& model, const Edits& edits) {
-  Model edited = model;
+  Model edited = edits.operators.empty() ? model : mapOperators(model, edits.operators);
   if (!edits.keptNodes.empty()) edited = cutOut(edited, locateNodes(*edited.graph, edits.keptNodes));
   if (!edits.outNodes.empty()) edited = cutAt(edited, edits.outNodes);
   if (!edits.dimensions.empty()) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "backends/onnxruntime/executable.h"
 #include "backends/onnxruntime/session.h"
 #include "model/files.h"
+#include "model/memory.h"
 #include "model/onnx_file.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
@@ -27,9 +29,20 @@ CompileOptions compileOptionsOf(const Debugging& debugging) {
           .reportFolder = folderFor("reports")};
 }
 
+/// The outputs are copied here, and again in the client. A provisional Plan has run by now, and has its memory.
+std::int64_t bytesToRunOnce(const Plan& plan) {
+  if (plan.isProvisional) return 0;
+  std::int64_t bytes = plan.activationBytes;
+  for (const ValueId output : plan.model.graph->outputs) {
+    const TensorType& type = plan.model.graph->values[output].type;
+    bytes += 2 * byteSize(type.element, elementCount(type.extents().value_or(Extents())));
+  }
+  return bytes;
+}
+
 protocol::Result runOnOnnxRuntime(const protocol::Task& task) {
   if (!OnnxRuntimeSession::isAvailable()) return {.unavailable = true};
-  OnnxRuntimeSession session(task.file, {.optimize = false});
+  OnnxRuntimeSession session(task.file, {.optimize = false, .running = task.recipe.running});
   session.bind(task.inputs);
   session.run();
   return {.outputs = session.outputs()};
@@ -73,6 +86,7 @@ protocol::Result Server::perform(const protocol::Request& request) {
   const std::size_t clusters = m_compiled[0].settled->clusters.size();
   protocol::Result result;
   if (request.action == protocol::Action::Run) {
+    requireMemory(bytesToRunOnce(*m_compiled[0].plan), "running the model and handing back its outputs");
     report({"Running"});
     result.profiles = {runOnce(first, clusters)};
     result.outputs = first.outputs();
@@ -112,15 +126,18 @@ void Server::prepare(const std::vector<protocol::Task>& tasks) {
 
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Compiled& compiled = m_compiled[i];
+    const Recipe& recipe = compiled.recipe;
+    // The inputs come first, so that compiling knows how much memory they leave.
+    const std::vector<Tensor> inputs = tasks[i].inputs.empty()
+                                           ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
+                                           : tasks[i].inputs;
     const bool isNew = !compiled.executable;
     if (isNew) compile(compiled, tasks[i]);
-    const Recipe& recipe = compiled.recipe;
-    compiled.executable->bind(tasks[i].inputs.empty()
-                                  ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
-                                  : tasks[i].inputs);
+    compiled.executable->bind(inputs);
     const Stopwatch watch;
     compiled.settled = compiled.executable->settle();
-    if (isNew) compiled.compileMilliseconds += watch.milliseconds();  // regions are compiled as they first run
+    // Regions are compiled as they first run.
+    if (isNew && compiled.plan->steps) compiled.compileMilliseconds += watch.milliseconds();
   }
 }
 
@@ -138,7 +155,12 @@ void Server::compile(Compiled& compiled, const protocol::Task& task) {
     }
   };
   const Stopwatch watch;
-  compiled.executable = m_backend->compile(compiled.plan, options);
+  if (task.recipe.running.backend == "onnxruntime") {
+    report({"Loading into ONNX Runtime"});
+    compiled.executable = compileForOnnxRuntime(compiled.plan, compiled.model, task.recipe);
+  } else {
+    compiled.executable = m_backend->compile(compiled.plan, options);
+  }
   compiled.compileMilliseconds = watch.milliseconds();
 }
 

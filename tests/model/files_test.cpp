@@ -88,7 +88,7 @@ class FilesTest : public QObject {
 
   void refusesWhatIsNotAFile() {
     VERIFY_FAILS(readModel(m_peers / "absent.onnx"), "absent.onnx': No such file");
-    VERIFY_FAILS(readModel(m_peers.path()), "Is a directory");
+    VERIFY_FAILS(readModel(m_peers.path()), "is a folder; name a model in it, such as encodings.onnx");
     VERIFY_FAILS(writeFile(m_peers / "absent/file", "x"), "absent/file");
   }
 

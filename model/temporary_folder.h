@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+namespace fusescope {
+
+/// A new hidden folder, which is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  /// In the system's folder for such things. Those that killed processes left there a day ago are removed.
+  TemporaryFolder();
+  explicit TemporaryFolder(const std::filesystem::path& parent);
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  [[nodiscard]] std::filesystem::path operator/(const std::filesystem::path& name) const { return m_path / name; }
+
+ private:
+  std::filesystem::path m_path;
+};
+
+}  // namespace fusescope
