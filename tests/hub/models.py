@@ -107,6 +107,8 @@ def whisper_decoder(model: Path) -> Inputs:
 MAKERS = {
     make.__name__: make for make in (minilm, minilm_fp16, minilm_quantized, piper, kokoro, detr, whisper_decoder)
 }
+LOW_PRECISION = ("minilm_fp16", "minilm_quantized")
+TOLERANCES = {"minilm_fp16": 1e-2}
 
 
 def prepare(name: str, folder: Path) -> Path:

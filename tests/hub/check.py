@@ -1,0 +1,94 @@
+"""Runs trained models from Hugging Face with no fallback, and compares outputs and latency with ONNX Runtime's."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+
+sys.dont_write_bytecode = True
+
+import models  # noqa: E402
+
+PROGRAM = os.environ.get("FUSESCOPE", Path(__file__).resolve().parents[2] / "build/bin/fusescope")
+THREADS = os.cpu_count() or 1
+SLOWEST_FP32 = 0.8
+ROUNDS = 3
+
+
+def fusescope(command: str, home: Path, *flags: str) -> Any:
+    with tempfile.NamedTemporaryFile() as report:
+        shared = ["--inputs", str(home / "inputs.npz"), "--no-fallback", "--threads", str(THREADS)]
+        words = [str(PROGRAM), command, str(home / "model.onnx"), *shared, "--json", report.name, *flags]
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+        return json.loads(Path(report.name).read_text())
+
+
+def session_for(model: Path, optimized: bool) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    options.log_severity_level = 3
+    if not optimized:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def deviation(got: list[Any], want: list[Any]) -> float:
+    """max abs(got - want) / max abs(want), of the worst output."""
+    if [tensor.shape for tensor in got] != [tensor.shape for tensor in want]:
+        return float("inf")
+    return float(np.max([np.abs(a.astype(float) - b).max() / np.abs(b).max() for a, b in zip(got, want, strict=True)]))
+
+
+def our_outputs(home: Path) -> list[Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = fusescope("run", home, "--outputs", folder)["outputs"]
+        return [onnx.numpy_helper.to_array(onnx.load_tensor(output["file"])) for output in outputs]
+
+
+def peer_milliseconds(home: Path, inputs: models.Inputs) -> float:
+    session = session_for(home / "model.onnx", optimized=True)
+    times: list[float] = []
+    while len(times) < 5 or sum(times) < 2:
+        start = time.perf_counter()
+        session.run(None, inputs)
+        times.append(time.perf_counter() - start)
+    return 1000 * float(np.median(times[2:]))
+
+
+def check(name: str, home: Path, timed: bool) -> bool:
+    inputs = dict(np.load(home / "inputs.npz"))
+    want = session_for(home / "model.onnx", optimized=False).run(None, inputs)
+    error = deviation(our_outputs(home), want)
+    own_error = deviation(session_for(home / "model.onnx", optimized=True).run(None, inputs), want)
+    line = f"{name:18} error {error:.1e} (ONNX Runtime with and without its optimizer: {own_error:.1e})"
+    holds = error <= models.TOLERANCES.get(name, 1e-4)
+    if timed:
+        rounds = [(fusescope("profile", home)["latency_ms"]["median"], peer_milliseconds(home, inputs)) for _ in range(ROUNDS)]
+        ours, theirs = np.median(rounds, axis=0)
+        line += f"  {ours:8.1f} ms against {theirs:8.1f} ms: {theirs / ours:.2f}×"
+        holds = holds and (name in models.LOW_PRECISION or theirs / ours >= SLOWEST_FP32)
+    print(line if holds else f"{line}  FAILS", flush=True)
+    return holds
+
+
+def main() -> int:
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("folder", type=Path, help="where the models are kept")
+    cli.add_argument("--only", nargs="+", choices=list(models.MAKERS), default=list(models.MAKERS))
+    cli.add_argument("--untimed", action="store_true", help="compare only the outputs")
+    args = cli.parse_args()
+    results = [check(name, models.prepare(name, args.folder), not args.untimed) for name in args.only]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
