@@ -5,6 +5,7 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/blocking.h"
+#include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/epilogue.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/memory/passes.h"
@@ -59,6 +60,14 @@ Point mergeAxes(const kernel::Stage& product, Contraction& work) {
   return point;
 }
 
+/// Panels that are made in each run pay only if several rows use them. A decoder's one new token against its cache of
+/// keys is quicker in a loop nest, which reads them where they lie.
+bool isWorthPacking(const Draft& draft, Contraction work) {
+  const kernel::Stage& product = draft.stage(work.product);
+  mergeAxes(product, work);
+  return work.row.extent > 1 || loadsOnlyConstants(draft.schedule.program, draft.throughViews(work.right, product.node));
+}
+
 /// The stage as a contraction whose operands are still as lowered, over the stage's own axes.
 std::optional<Contraction> matchContraction(const Draft& draft, StageId id) {
   const kernel::Stage& stage = draft.stage(id);
@@ -75,7 +84,7 @@ std::optional<Contraction> matchContraction(const Draft& draft, StageId id) {
   if (uses(work.left, column)) std::swap(work.left, work.right);
   if (uses(work.left, column) || !isAffineLoad(work.right)) return {};
   if (!isAffineLoad(work.left) && !isZeroPadded(draft, work.left)) return {};
-  return work;
+  return isWorthPacking(draft, work) ? std::optional(work) : std::nullopt;
 }
 
 void attachEpilogue(Draft& draft, Contraction work) {

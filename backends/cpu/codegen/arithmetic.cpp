@@ -112,8 +112,8 @@ Value* Arithmetic::applyToFloats(Op op, Value* a, Value* b) {
     case Op::Asin: return call(llvm::Intrinsic::asin);
     case Op::Acos: return call(llvm::Intrinsic::acos);
     case Op::Atan: return call(llvm::Intrinsic::atan);
-    case Op::Sin: return call(llvm::Intrinsic::sin);
-    case Op::Cos: return call(llvm::Intrinsic::cos);
+    case Op::Sin: return isSingle ? emitSin(m_ir, a) : call(llvm::Intrinsic::sin);
+    case Op::Cos: return isSingle ? emitCos(m_ir, a) : call(llvm::Intrinsic::cos);
     case Op::Floor: return call(llvm::Intrinsic::floor);
     case Op::Ceil: return call(llvm::Intrinsic::ceil);
     case Op::Round: return call(llvm::Intrinsic::roundeven);

@@ -1,6 +1,8 @@
 // The coefficients are minimax fits of the relative error, lowest power first.
 #include "backends/cpu/codegen/vector_math.h"
 
+#include <llvm/IR/MDBuilder.h>
+
 #include <array>
 #include <limits>
 #include <numbers>
@@ -31,7 +33,70 @@ Value* sigmoidCurve(llvm::IRBuilder<>& ir, Value* x, double limit, std::span<con
                          ratio);
 }
 
+/// `quick` where no lane of `x` is beyond the limit, and otherwise the C library's function of each lane.
+Value* orByLibrary(llvm::IRBuilder<>& ir, Value* quick, Value* x, double limit, llvm::Intrinsic::ID function) {
+  const auto newBlock = [&](const char* name) {
+    return llvm::BasicBlock::Create(ir.getContext(), name, ir.GetInsertBlock()->getParent());
+  };
+  llvm::BasicBlock* before = ir.GetInsertBlock();
+  llvm::BasicBlock* slow = newBlock("far");
+  llvm::BasicBlock* after = newBlock("near");
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(x->getType());
+  Value* isFar = ir.CreateFCmpOGT(ir.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x), realLike(x, limit));
+  ir.CreateCondBr(vector ? ir.CreateOrReduce(isFar) : isFar, slow, after,
+                  llvm::MDBuilder(ir.getContext()).createUnlikelyBranchWeights());
+
+  ir.SetInsertPoint(slow);
+  Value* exact = nullptr;
+  if (vector) {
+    llvm::PHINode* lane = ir.CreatePHI(ir.getInt32Ty(), 2);
+    llvm::PHINode* lanes = ir.CreatePHI(x->getType(), 2);
+    exact = ir.CreateInsertElement(lanes, ir.CreateUnaryIntrinsic(function, ir.CreateExtractElement(lanes, lane)), lane);
+    Value* next = ir.CreateAdd(lane, ir.getInt32(1));
+    lane->addIncoming(ir.getInt32(0), before);
+    lane->addIncoming(next, slow);
+    lanes->addIncoming(x, before);
+    lanes->addIncoming(exact, slow);
+    ir.CreateCondBr(ir.CreateICmpULT(next, ir.getInt32(vector->getNumElements())), slow, after);
+  } else {
+    exact = ir.CreateUnaryIntrinsic(function, x);
+    ir.CreateBr(after);
+  }
+
+  ir.SetInsertPoint(after);
+  llvm::PHINode* result = ir.CreatePHI(x->getType(), 2);
+  result->addIncoming(quick, before);
+  result->addIncoming(exact, slow);
+  return result;
+}
+
+/// sin(x + shift π) = ±sin(r), where n = round(x / π + shift) and r = x - (n - shift) π, which is taken in float64.
+Value* shiftedSine(llvm::IRBuilder<>& ir, Value* x, double shift, llvm::Intrinsic::ID function) {
+  constexpr std::array series{1.0, -0.166666595, 0.00833306572, -0.000198095618, 2.60568457e-06};
+  constexpr double limit = 30'000;  // up to here, float32 finds n to within a thousandth
+  constexpr double rounder = 0x1.8p23;
+  constexpr double piHigh = 0x1.921fb544p1;  // short enough that n times it is exact
+  constexpr double piLow = 0x1.0b4611a626331p-33;
+  constexpr int signBit = 31;
+
+  Value* turns = ir.CreateFAdd(ir.CreateFMul(x, realLike(x, std::numbers::inv_pi)), realLike(x, shift));
+  Value* shifted = ir.CreateFAdd(turns, realLike(x, rounder));
+  llvm::Type* wide = x->getType()->getWithNewType(ir.getDoubleTy());
+  Value* n = ir.CreateFPExt(ir.CreateFSub(ir.CreateFSub(shifted, realLike(x, rounder)), realLike(x, shift)), wide);
+  Value* r = ir.CreateFSub(ir.CreateFPExt(x, wide), ir.CreateFMul(n, realLike(n, piHigh)));
+  r = ir.CreateFPTrunc(ir.CreateFSub(r, ir.CreateFMul(n, realLike(n, piLow))), x->getType());
+
+  llvm::Type* bits = x->getType()->getWithNewType(ir.getInt32Ty());
+  Value* sine = ir.CreateBitCast(ir.CreateFMul(r, polynomial(ir, ir.CreateFMul(r, r), series)), bits);
+  Value* signedSine = ir.CreateXor(sine, ir.CreateShl(ir.CreateBitCast(shifted, bits), signBit));
+  return orByLibrary(ir, ir.CreateBitCast(signedSine, x->getType()), x, limit, function);
+}
+
 }  // namespace
+
+Value* emitSin(llvm::IRBuilder<>& ir, Value* x) { return shiftedSine(ir, x, 0, llvm::Intrinsic::sin); }
+
+Value* emitCos(llvm::IRBuilder<>& ir, Value* x) { return shiftedSine(ir, x, 0.5, llvm::Intrinsic::cos); }
 
 // exp(x) = 2^n exp(r), where n = round(x / ln 2) and r = x - n ln 2.
 Value* emitExp(llvm::IRBuilder<>& ir, Value* x) {

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 
-// Float32 functions as straight-line code, for scalars or vectors of any width. NaN gives NaN. The errors are bounds
+// Float32 functions as inline code, for scalars or vectors of any width. NaN gives NaN. The errors are bounds
 // that the tests hold them to.
 
 namespace fusescope::cpu {
@@ -13,5 +13,10 @@ llvm::Value* emitExp(llvm::IRBuilder<>& ir, llvm::Value* x);
 llvm::Value* emitErf(llvm::IRBuilder<>& ir, llvm::Value* x);
 /// Likewise.
 llvm::Value* emitTanh(llvm::IRBuilder<>& ir, llvm::Value* x);
+
+
+/// Relative error under 3e-7. Arguments beyond ±30,000 go to the C library.
+llvm::Value* emitSin(llvm::IRBuilder<>& ir, llvm::Value* x);
+llvm::Value* emitCos(llvm::IRBuilder<>& ir, llvm::Value* x);
 
 }  // namespace fusescope::cpu
