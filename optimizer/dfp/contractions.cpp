@@ -65,7 +65,8 @@ Point mergeAxes(const kernel::Stage& product, Contraction& work) {
 bool isWorthPacking(const Draft& draft, Contraction work) {
   const kernel::Stage& product = draft.stage(work.product);
   mergeAxes(product, work);
-  return work.row.extent > 1 || loadsOnlyConstants(draft.schedule.program, draft.throughViews(work.right, product.node));
+  return work.row.extent > 1 ||
+         loadsOnlyConstants(draft.schedule.program, draft.throughViews(work.right, product.node));
 }
 
 /// The stage as a contraction whose operands are still as lowered, over the stage's own axes.

@@ -72,16 +72,18 @@ class CpuTest : public QObject {
     QVERIFY(std::isnan(applied(op, {std::nanf("")})[0]));
   }
 
-    void sinesKeepTheirStatedErrorAtAnySize() {
+  void sinesKeepTheirStatedErrorAtAnySize() {
     std::vector<float> values{1e-30F, 3e38F, -1e9F};
-    for (int step = -200'000; step <= 200'000; ++step) values.push_back(static_cast<float>(std::sinh(step / 17'000.0)) + 1e-20F);
+    for (int step = -200'000; step <= 200'000; ++step)
+      values.push_back(static_cast<float>(std::sinh(step / 17'000.0)) + 1e-20F);
     for (const bool isSine : {true, false}) {
       double worst = 0;
       for (const auto& [x, y] : std::views::zip(values, applied(isSine ? "Sin" : "Cos", values)))
         worst = std::max(worst, std::abs((y / (isSine ? std::sin(double{x}) : std::cos(double{x}))) - 1));
       QCOMPARE_LT(worst, 3e-7);
     }
-    for (const float x : {std::nanf(""), std::numeric_limits<float>::infinity()}) QVERIFY(std::isnan(applied("Sin", {x})[0]));
+    for (const float x : {std::nanf(""), std::numeric_limits<float>::infinity()})
+      QVERIFY(std::isnan(applied("Sin", {x})[0]));
   }
 
   void aNanIsNeverHidden() { QVERIFY(std::isnan(applied("Relu", std::vector(20, std::nanf("")))[3])); }

@@ -51,7 +51,8 @@ Value* orByLibrary(llvm::IRBuilder<>& ir, Value* quick, Value* x, double limit, 
   if (vector) {
     llvm::PHINode* lane = ir.CreatePHI(ir.getInt32Ty(), 2);
     llvm::PHINode* lanes = ir.CreatePHI(x->getType(), 2);
-    exact = ir.CreateInsertElement(lanes, ir.CreateUnaryIntrinsic(function, ir.CreateExtractElement(lanes, lane)), lane);
+    exact =
+        ir.CreateInsertElement(lanes, ir.CreateUnaryIntrinsic(function, ir.CreateExtractElement(lanes, lane)), lane);
     Value* next = ir.CreateAdd(lane, ir.getInt32(1));
     lane->addIncoming(ir.getInt32(0), before);
     lane->addIncoming(next, slow);

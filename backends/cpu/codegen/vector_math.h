@@ -14,7 +14,6 @@ llvm::Value* emitErf(llvm::IRBuilder<>& ir, llvm::Value* x);
 /// Likewise.
 llvm::Value* emitTanh(llvm::IRBuilder<>& ir, llvm::Value* x);
 
-
 /// Relative error under 3e-7. Arguments beyond ±30,000 go to the C library.
 llvm::Value* emitSin(llvm::IRBuilder<>& ir, llvm::Value* x);
 llvm::Value* emitCos(llvm::IRBuilder<>& ir, llvm::Value* x);
