@@ -394,6 +394,13 @@ Model readUninferred(const std::filesystem::path& file) {
 }
 
 }  // namespace
+
+GraphPtr bodyOfCall(const onnx::FunctionProto& function, const onnx::NodeProto& call, const Node& node) {
+  Source source{.weightFiles = WeightFiles({})};
+  onnx::GraphProto body = bodyFor(function, call);
+  return GraphReader(source, nullptr, {}).read(body, &node);
+}
+
 }  // namespace format
 
 Model readModel(const std::filesystem::path& file) { return inferTypes(format::readUninferred(file)); }
