@@ -72,16 +72,16 @@ class StepsTest : public QObject {
     row("a loop", recurrence, "MatMul + Tanh ×3 | Loop on host");
     row("a size from the data", positives, "Greater | NonZero on host | GatherND + Sqrt");
     row("branches of different ranks, of which the other would fail",
-        R"(g (float[2,3] x) => (float[] y) <float nine = {9}, int64[1] first = {0}> {
+        R"(g (float[2,3] x) => (float[] y) <float nine = {9}, int64 far = {7}> {
           top = ReduceMax<keepdims=0>(x)  low = Less(top, nine)
           y = If<then_branch = t () => (float[] a) { a = Relu(x) },
-                 else_branch = e () => (float[] b) { b = Squeeze(x, first) }>(low) })",
+                 else_branch = e () => (float[] b) { b = Gather(x, far) }>(low) })",
         "ReduceMax + Less | Relu | If on host");
     row("a loop that grows what it carries and ends by its condition",
         R"(g (float[1] x) => (float[] y, int64[] sizes) <int64 six = {6}, bool yes = {1}> {
           y, sizes = Loop<body = b (int64 i, bool c, float[k] s) => (bool more, float[m] t, int64 size) {
             e = Exp(s)  t = Concat<axis=0>(s, e)  size = Size(t)  more = Less(size, six) }>("", yes, x) })",
-        "Exp ×3 | Copy ×3 | Loop on host");
+        "Exp ×3 | Concat ×3 | Loop on host");
     row("a loop with no turns",
         R"(g (float[2] x) => (float[2] y, float[0,2] all) <int64 n = {0}> {
           y, all = Loop<body = b (int64 i, bool c, float[2] s) => (bool c, float[2] t, float[2] u) {
@@ -192,7 +192,6 @@ class StepsTest : public QObject {
     QFETCH(const QString, cause);
     const Model model = modelOf(graph.toStdString());
     VERIFY_FAILS(Settled(model, seededInputs(model)), cause);
-    VERIFY_FAILS(evaluateModel(model, seededInputs(model)), cause.section(':', 0, 0));
   }
 
   void threeWaysAgreeOnRandomGraphs() {

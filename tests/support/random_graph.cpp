@@ -285,7 +285,7 @@ class GraphGrower {
   void loop(const Edge& x) {
     const std::string matrix = weight({x.extents[3], x.extents[3]}, spreadFor(x.extents[3]));
     addNode(
-        formatted("Loop<body = turn (int64 i{0}, bool c{0}, float{1} s{0}) => (bool d{0}, float{1} u{0}) "
+        formatted("Loop<body = turn (int64[1] i{0}, bool[1] c{0}, float{1} s{0}) => (bool[1] d{0}, float{1} u{0}) "
                   "{{ d{0} = Identity(c{0})  p{0} = MatMul(s{0}, {2})  q{0} = Add(p{0}, {3})  u{0} = Sigmoid(q{0}) }}>",
                   m_nodes, toString(x.extents), matrix, x.name),
         {integers({between(0, 3)}), coins({1}), x.name}, {x.extents});
