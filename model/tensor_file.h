@@ -23,7 +23,7 @@ void writeTensorProto(const Tensor& tensor, std::string_view name, const std::fi
 Tensor readNpy(const std::filesystem::path& file);
 /// As readNpy, from the bytes of such a file. Errors name only the cause.
 Tensor npyFromBytes(std::string_view bytes);
-/// NumPy has no bfloat16, so that is written as float32.
+/// Floats that NumPy lacks are written as float32, and such integers as int8.
 void writeNpy(const Tensor& tensor, const std::filesystem::path& file);
 
 /// The arrays in the archive's order, named as in `numpy.savez`. They may be compressed.

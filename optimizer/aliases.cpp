@@ -2,14 +2,104 @@
 
 #include "optimizer/aliases.h"
 
+#include <algorithm>
+#include <array>
+
 #include "model/error.h"
+#include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 
 namespace fusescope {
+namespace {
+
+/// Each group has a size for each of `dimensions`, or else for each open dimension in turn.
+void importProfiles(Recipe& recipe, const std::vector<std::string_view>& groups,
+                    std::span<const char* const> dimensions) {
+  if (groups.size() < 2 || groups.size() > mostShapeProfiles)
+    throw badInput("it takes 2 to {} profiles", mostShapeProfiles);
+  std::vector<ShapeProfile> profiles;
+  for (const std::string_view group : groups) {
+    const std::vector<std::string_view> sizes = spelling::partsOf(group, ',');
+    const std::size_t wanted = !dimensions.empty() ? dimensions.size() : spelling::partsOf(groups[0], ',').size();
+    if (sizes.size() != wanted || sizes.empty()) throw badInput("'{}' does not have {} sizes", group, wanted);
+    ShapeProfile profile;
+    for (const std::string_view size : sizes) {
+      profile.emplace_back(dimensions.empty() ? "" : dimensions[profile.size()],
+                           spelling::integerFrom(size, 1, INT32_MAX));
+    }
+    if (std::ranges::contains(profiles, profile)) throw badInput("'{}' is there twice", group);
+    profiles.push_back(std::move(profile));
+  }
+  const std::vector<ShapeProfile>& earlier = recipe.shaping.profiles;
+  if (!earlier.empty() && earlier[0][0].first != profiles[0][0].first) {
+    throw badInput("there are shape profiles already; the options that give them exclude one another");
+  }
+  recipe.shaping.profiles = std::move(profiles);
+}
+
+void importBatchSizes(Recipe& recipe, std::string_view text) {
+  importProfiles(recipe, spelling::partsOf(text, ','), std::array{"*:N"});
+}
+
+void importImageSizes(Recipe& recipe, std::string_view text) {
+  importProfiles(recipe, spelling::partsOf(text, ';'), std::array{"*:H", "*:W"});
+}
+
+void importSizeGroups(Recipe& recipe, std::string_view text) {
+  importProfiles(recipe, spelling::partsOf(text, ';'), {});
+}
+
+void importVariableDimensions(Recipe& recipe, std::string_view text) {
+  Option::Items items;
+  for (const std::string_view part : spelling::partsOf(text, ',')) {
+    const bool isSize = part.find_first_not_of("0123456789") == std::string_view::npos;
+    items.emplace_back(isSize ? part : spelling::flagFrom(part) ? "open" : "fixed");
+  }
+  findOption("fix-dims")->assign(recipe, items);
+}
+
+void requireOnnx(Recipe& /*recipe*/, std::string_view text) {
+  struct Framework {
+    std::string_view number, name, converter;
+  };
+  static constexpr auto others = std::to_array<Framework>({{"0", "caffe", "caffe2onnx"},
+                                                           {"1", "mindspore", "mindspore.export(file_format='ONNX')"},
+                                                           {"3", "tensorflow", "tf2onnx"},
+                                                           {"", "tflite", "tf2onnx"},
+                                                           {"", "keras", "tf2onnx"},
+                                                           {"", "pytorch", "torch.onnx.export"},
+                                                           {"", "paddle", "paddle2onnx"}});
+  const std::string word = spelling::normalized(text);
+  if (word == "5" || word == "onnx") return;
+  for (const auto& [number, name, converter] : others) {
+    if (word != name && (word != number || word.empty())) continue;
+    throw badInput("only ONNX (5) is read; convert a {} model with {} first", name, converter);
+  }
+  throw badInput("'{}' is not known; only ONNX (5) is read", text);
+}
+
+}  // namespace
 
 std::span<const Alias> aliases() {
   constexpr std::pair<std::string_view, std::string_view> solFolder{"debug-dir", ".sol/debug"};
   static const std::vector<Alias> all{
+      {"ATC",
+       "dynamic_batch_size",
+       "1,4",
+       {{"shape-profiles", "*:N=1"}, {"shape-profiles", "*:N=4"}},
+       importBatchSizes},
+      {"ATC",
+       "dynamic_image_size",
+       "240,320;480,640",
+       {{"shape-profiles", "*:H=240,*:W=320"}, {"shape-profiles", "*:H=480,*:W=640"}},
+       importImageSizes},
+      {"ATC", "dynamic_dims", "1,32;4,64", {{"shape-profiles", "1,32"}, {"shape-profiles", "4,64"}}, importSizeGroups},
+      {"ATC", "framework", "5", {}, requireOnnx},
+      {"SOL",
+       "vdims",
+       "true,false,8",
+       {{"fix-dims", "open"}, {"fix-dims", "fixed"}, {"fix-dims", "8"}},
+       importVariableDimensions},
       {"SOL", "onnx::debug", "true", {{"dump", "original"}, solFolder}},
       {"SOL", "compiler::debug_graph", "true", {{"dump", "optimized"}, solFolder}},
       {"SOL", "compiler::debug_text", "true", {{"dump", "schedule"}, solFolder}},
@@ -44,12 +134,24 @@ void applyEffects(Recipe& recipe, const Alias& alias) {
   }
 }
 
+void applyImporter(Recipe& recipe, const Alias& alias, std::string_view value) {
+  try {
+    alias.import(recipe, value);
+  } catch (const Error& error) {
+    throw badInput("{}: {}", alias.name, error.what());
+  }
+}
+
 }  // namespace
 
 bool applyAlias(Recipe& recipe, std::string_view name, std::string_view value) {
   std::vector<std::string_view> known;
   for (const Alias& alias : aliases()) {
     if (spelling::normalized(alias.name) != spelling::normalized(name)) continue;
+    if (alias.import) {
+      applyImporter(recipe, alias, value);
+      return true;
+    }
     const bool isSwitch = alias.value == "true";
     if (isSwitch ? spelling::flagFrom(value) : alias.value == spelling::normalized(value)) {
       applyEffects(recipe, alias);

@@ -16,6 +16,8 @@ struct Alias {
   std::string_view value;  ///< "true" for a switch, which does nothing when it is false
   /// Options and their values. A list gains the item; any other option is set unless the user has set it.
   std::vector<std::pair<std::string_view, std::string_view>> effects;
+  /// For an option whose values are too many to list. `value` and `effects` are then an example of what it does.
+  void (*import)(Recipe& recipe, std::string_view value) = nullptr;
 };
 
 std::span<const Alias> aliases();

@@ -13,23 +13,6 @@ namespace {
 
 constexpr std::int64_t largestInt = std::numeric_limits<int>::max();
 
-/// "1,3,224,224", "[1, 3, 224, 224]" or "1x3x224x224"; nothing for a scalar.
-Extents extentsFrom(std::string_view text) {
-  constexpr double mostElements = 1e15;
-  text = trimmed(text);
-  if (text.starts_with('[') && text.ends_with(']')) text = trimmed(text.substr(1, text.size() - 2));
-  Extents extents;
-  double elements = 1;
-  for (const auto part : std::views::split(text, text.contains(',') ? ',' : 'x')) {
-    const std::string_view size = trimmed(std::string_view(part));
-    if (size == "-1" || size.contains('~')) throw badInput("a run needs one size for each axis, not '{}'", size);
-    extents.push_back(integerFrom(size, 0, largestInt));
-    elements *= static_cast<double>(std::max<std::int64_t>(extents.back(), 1));
-  }
-  if (elements > mostElements) throw badInput("a tensor of {} would not fit in any memory", toString(extents));
-  return extents;
-}
-
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -61,24 +44,6 @@ std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t
     throw badInput("'{}' is not a whole number from {} to {}", text, least, most);
   }
   return number;
-}
-
-Items itemsOf(const std::map<std::string, Extents>& shapes) {
-  Items items;
-  for (const auto& [name, extents] : shapes) {
-    items.push_back(name + ":" + joined(extents, ",", [](std::int64_t size) { return std::to_string(size); }));
-  }
-  return items;
-}
-
-std::map<std::string, Extents> shapesFrom(const Items& items) {
-  std::map<std::string, Extents> shapes;
-  for (const std::string& item : items) {
-    const std::size_t colon = item.rfind(':');  // names may hold colons
-    if (colon == std::string::npos) throw badInput("'{}' is not an input's name, a colon and its sizes", item);
-    shapes[item.substr(0, colon)] = extentsFrom(std::string_view(item).substr(colon + 1));
-  }
-  return shapes;
 }
 
 Items itemsOf(const std::map<std::string, std::string>& pairs) {

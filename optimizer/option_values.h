@@ -18,10 +18,6 @@ std::string normalized(std::string_view name);
 bool flagFrom(std::string_view text);
 std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t most);
 
-/// "pixels:1,3,224,224"
-Items itemsOf(const std::map<std::string, Extents>& shapes);
-std::map<std::string, Extents> shapesFrom(const Items& items);
-
 /// "key=value"
 Items itemsOf(const std::map<std::string, std::string>& pairs);
 std::map<std::string, std::string> pairsFrom(const Items& items);

@@ -7,6 +7,7 @@
 #include "model/near_names.h"
 #include "optimizer/aliases.h"
 #include "optimizer/dfp/rules.h"
+#include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rule.h"
 
@@ -36,14 +37,6 @@ Option debuggingFlag(std::string_view name, std::string_view help) {
 
 std::vector<Option> declareOptions() {
   return {
-      {.name = "input-shape",
-       .group = "Shapes",
-       .type = List,
-       .placeholder = "NAME:1,3,224,224;...",
-       .help = "The inputs' sizes in a run. They bind open dimensions, which stay open in an export.",
-       .separator = ';',
-       .get = [](const Recipe& r) { return itemsOf(r.inputShapes); },
-       .set = [](Recipe& r, const Items& items) { r.inputShapes = shapesFrom(items); }},
       {.name = "fusion-off",
        .group = "Fusion",
        .type = List,
@@ -205,7 +198,11 @@ void Option::assign(Recipe& recipe, const Items& items) const {
 }
 
 std::span<const Option> options() {
-  static const std::vector<Option> all = declareOptions();
+  static const std::vector<Option> all = [] {
+    std::vector<Option> declared = inputOptions();
+    declared.append_range(declareOptions());
+    return declared;
+  }();
   return all;
 }
 

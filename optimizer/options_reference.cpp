@@ -27,7 +27,7 @@ std::string aliasTable() {
     const std::string effects = joined(alias.effects, " ", [](const auto& effect) {
       return formatted("`--{}{}`", effect.first, effect.second == "true" ? "" : formatted(" {}", effect.second));
     });
-    text += formatted("| {} | `{}={}` | {} |\n", alias.tool, alias.name, alias.value,
+    text += formatted("| {} | {}`{}={}` | {} |\n", alias.tool, alias.import ? "e.g. " : "", alias.name, alias.value,
                       effects.empty() ? "nothing" : effects);
   }
   return text;
@@ -38,7 +38,7 @@ std::string aliasTable() {
 std::string optionsReference() {
   return formatted(R"(# Options
 
-<!-- Written by `fusescope options > docs/options.md`, from optimizer/options.cpp and optimizer/aliases.cpp. -->
+<!-- Written by `fusescope options > docs/options.md`, from the declarations in optimizer/. -->
 
 Each option is a flag of the [command line](command-line.md) and a key in a [recipe](recipes.md). `_` and `-` are the
 same in their names. A flag that takes a list can be repeated, and a flag replaces the recipe's value.

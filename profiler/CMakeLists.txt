@@ -1,9 +1,11 @@
 find_package(Protobuf CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_library(PNG_LIBRARY NAMES png16 png REQUIRED)
+find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 
 fusescope_library(profiler)
 target_link_libraries(fusescope_profiler PUBLIC fusescope::optimizer
-                      PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json)
+                      PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json ${PNG_LIBRARY} ${TURBOJPEG_LIBRARY})
 
 # Only the worker links the back ends, so LLVM and oneDNN stay out of every other process.
 get_target_property(sources fusescope_profiler SOURCES)

@@ -33,8 +33,10 @@ void runBoth(Worker& worker, const CompareRequest& request, const Monitor& monit
   Recipe recipe = request.recipe;
   recipe.edits = {};
   std::vector<Tensor> inputsOfA = request.sample;
-  if (inputsOfA.empty()) inputsOfA = seededInputs(request.a.model, suggestShapes(request.a.model, recipe.inputShapes));
+  if (inputsOfA.empty())
+    inputsOfA = seededInputs(request.a.model, suggestShapes(request.a.model, recipe.inputShapes, recipe.shaping));
   recipe.inputShapes.clear();  // the inputs have them now, and B's may have other names
+  recipe.shaping = {};
 
   std::vector<Tensor> inputsOfB;
   for (const int place : counterparts(b, b.inputs, a, a.inputs)) {

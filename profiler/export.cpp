@@ -70,7 +70,8 @@ class Judge {
 Verification verifyExport(Worker& worker, const ExportRequest& request, const Model& exported, const Monitor& monitor) {
   const Model edited = applyEdits(request.model, request.recipe.edits);
   std::vector<std::vector<Tensor>> samples = request.samples;
-  if (samples.empty()) samples = {seededInputs(edited, suggestShapes(edited, request.recipe.inputShapes))};
+  if (samples.empty())
+    samples = {seededInputs(edited, suggestShapes(edited, request.recipe.inputShapes, request.recipe.shaping))};
 
   const TemporaryFolder folder(request.destination.parent_path());  // on a disk that has room for its like
   const auto written = [&](const Model& model, const char* name) {

@@ -1,116 +1,152 @@
 #include "profiler/samples.h"
 
 #include <algorithm>
-#include <cctype>
+#include <set>
 
 #include "model/numeric.h"
 #include "model/tensor_file.h"
+#include "profiler/inputs.h"
 #include "profiler/polygraphy.h"
+#include "profiler/samples/readers.h"
+#include "profiler/samples/sample_files.h"
 
 namespace fusescope {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string extensionOf(const fs::path& file) {
-  std::string extension = file.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return extension;
-}
-
-fs::path numberedInput(const fs::path& folder, std::size_t place) { return folder / formatted("input_{}.pb", place); }
-
-bool isSample(const fs::path& path) {
-  if (path.filename().string().starts_with('.')) return false;
-  if (fs::is_directory(path)) return fs::exists(numberedInput(path, 0));
-  const std::string extension = extensionOf(path);
-  return extension == ".npy" || extension == ".npz";
-}
-
 /// NumPy makes float64 and int64 unless it is told otherwise, so a number is converted where that loses only digits.
 Tensor convertedFor(const Value& input, const Tensor& tensor, const fs::path& source) {
   const ElementType type = input.type.element;
   if (tensor.type() == type || type == ElementType::Unknown) return tensor;
-  if (isNumeric(type) && isNumeric(tensor.type())) {
+  if (isNumeric(type) && isNumeric(tensor.type()) && !tensor.container()) {
     const std::vector<double> values = tensor.toDoubles();
     Tensor converted = tensorOfReals(type, tensor.extents(), values);
-    if (isFloat(type) ? isFloat(tensor.type()) : converted.toDoubles() == values) return converted;
+    if (isFloat(type) || isNarrowFloat(type) ? isFloat(tensor.type()) : converted.toDoubles() == values)
+      return converted;
   }
   throw badInput("{}: input '{}' is {}, but {} was given", source.string(), input.name, nameOf(type),
                  nameOf(tensor.type()));
 }
 
-/// By name where the tensors have names of their own, and otherwise in order.
-Sample arranged(const std::vector<NamedTensor>& tensors, const Graph& graph, const fs::path& source, bool byName) {
-  const auto describe = [&](ValueId id) { return formatted("'{}'", graph.values[id].name); };
-  if (!byName && tensors.size() != graph.inputs.size()) {
-    throw badInput("{}: the model has {} inputs ({}), but there are tensors for {}", source.string(),
-                   graph.inputs.size(), joined(graph.inputs, ", ", describe), tensors.size());
+/// An array goes into the sequence or optional that its input is, as the only item.
+Tensor suitedTo(const Value& input, const Tensor& given, const fs::path& source) {
+  Tensor tensor = convertedFor(input, given, source);
+  if (tensor.container()) return tensor;
+  for (const Container container : input.type.containers | std::views::reverse) {
+    if (container == Container::Map)
+      throw badInput("{}: input '{}' is a map, and this is not", source.string(), input.name);
+    tensor = Tensor::holding(container, tensor.type(), {tensor});
   }
-  Sample sample{.name = (source.has_filename() ? source : source.parent_path()).stem().string()};
-  for (std::size_t place = 0; place < graph.inputs.size(); ++place) {
-    const Value& input = graph.values[graph.inputs[place]];
-    const auto found = byName ? std::ranges::find(tensors, input.name, &NamedTensor::name)
-                              : tensors.begin() + static_cast<std::ptrdiff_t>(place);
-    if (found == tensors.end()) {
-      throw badInput("{}: there is no tensor for input '{}', only {}", source.string(), input.name,
-                     joined(tensors, ", ", [](const NamedTensor& each) { return formatted("'{}'", each.name); }));
-    }
-    sample.inputs.push_back(convertedFor(input, found->tensor, source));
-  }
-  return sample;
+  return tensor;
 }
 
-Sample readSample(const fs::path& path, const Graph& graph) {
-  const std::string extension = extensionOf(path);
-  std::vector<NamedTensor> tensors;
-  bool byName = false;
-  if (fs::is_directory(path)) {
-    while (fs::exists(numberedInput(path, tensors.size()))) {
-      tensors.push_back(readTensorProto(numberedInput(path, tensors.size())));
+class SampleReader {
+ public:
+  SampleReader(const Model& model, const Recipe& recipe) : m_model(model), m_graph(*model.graph), m_recipe(recipe) {}
+
+  void read(const SampleFiles& files) {
+    if (!files.byInput.empty() || fs::is_directory(files.source)) {
+      add(fromFiles(files), files.source);
+    } else if (extensionOf(files.source) == ".npz") {
+      const std::vector<NamedTensor> tensors = readNpz(files.source);
+      const bool unnamed = !tensors.empty() && tensors[0].name == "arr_0";
+      add(fromArchive(tensors, files.source, !unnamed && (tensors.size() > 1 || m_graph.inputs.size() > 1)),
+          files.source);
+    } else {
+      for (std::size_t place = 0; const auto& tensors : readPolygraphyInputs(files.source)) {
+        add(fromArchive(tensors, files.source, true), files.source, formatted("_{}", place++));
+      }
     }
-  } else if (extension == ".pb") {
-    tensors = {readTensorProto(path)};
-  } else if (extension == ".npy") {
-    tensors = {{"", readNpy(path)}};
-  } else if (extension == ".npz") {
-    tensors = readNpz(path);
-    const bool unnamed = !tensors.empty() && tensors[0].name == "arr_0";
-    byName = !unnamed && (tensors.size() > 1 || graph.inputs.size() > 1);
-  } else {
-    throw badInput("{}: inputs are a folder of input_N.pb, or a .pb, .npy, .npz or .json file", path.string());
   }
-  Sample sample = arranged(tensors, graph, path, byName);
-  if (fs::is_directory(path)) sample.name += path.extension().string();
-  return sample;
-}
+
+  std::vector<Sample> samples() && { return std::move(m_samples); }
+
+ private:
+  [[nodiscard]] const Value& inputAt(std::size_t place) const { return m_graph.values[m_graph.inputs[place]]; }
+
+  void add(Sample sample, const fs::path& source, const std::string& suffix = {}) {
+    const fs::path named = fs::absolute(source).lexically_normal();
+    const std::string name = fs::is_directory(source)
+                                 ? (named.has_filename() ? named : named.parent_path()).filename().string()
+                                 : named.stem().string() + suffix;
+    sample.name = name;
+    for (int copy = 2; !m_names.insert(sample.name).second; ++copy) sample.name = formatted("{}_{}", name, copy);
+    m_samples.push_back(std::move(sample));
+  }
+
+  /// By name where the tensors have names of their own, and otherwise in order.
+  [[nodiscard]] Sample fromArchive(const std::vector<NamedTensor>& tensors, const fs::path& source, bool byName) const {
+    if (!byName && tensors.size() != m_graph.inputs.size()) throw wrongTensorCount(source, m_graph, tensors.size());
+    Sample sample;
+    for (std::size_t place = 0; place < m_graph.inputs.size(); ++place) {
+      const Value& input = inputAt(place);
+      const auto found = byName ? std::ranges::find(tensors, input.name, &NamedTensor::name)
+                                : tensors.begin() + static_cast<std::ptrdiff_t>(place);
+      if (found == tensors.end()) {
+        throw badInput("{}: there is no tensor for input '{}', only {}", source.string(), input.name,
+                       joined(tensors, ", ", [](const NamedTensor& each) { return formatted("'{}'", each.name); }));
+      }
+      sample.inputs.push_back(suitedTo(input, found->tensor, source));
+    }
+    return sample;
+  }
+
+  [[nodiscard]] NotedTensor fromFile(const fs::path& file, const Value& input) const {
+    const std::string extension = extensionOf(file);
+    if (extension == ".npy") return {readNpy(file)};
+    if (extension == ".pb") return {readTensorProto(file).tensor};
+    const InputReading reading{input, statedShape(m_model, m_recipe, input), m_recipe};
+    if (isPicture(file)) return readPicture(file, reading);
+    if (extension == ".bin" || extension == ".raw") return readRaw(file, reading);
+    throw badInput("{}: one input is a .npy, .pb, .bin, .png or .jpg file", file.string());
+  }
+
+  [[nodiscard]] Sample fromFiles(const SampleFiles& files) const {
+    Sample sample{.inputs = std::vector<Tensor>(m_graph.inputs.size())};
+    InputShapes shapes;
+    for (const auto& [place, file] : files.byInput) {
+      auto [tensor, note] = fromFile(file, inputAt(place));
+      shapes[inputAt(place).name] = tensor.extents();
+      sample.inputs[place] = suitedTo(inputAt(place), tensor, file);
+      sample.followsShapes = sample.followsShapes || isPicture(file);
+      if (!note.empty()) sample.notes.push_back(std::move(note));
+    }
+    if (files.byInput.size() == m_graph.inputs.size()) return sample;
+
+    const std::vector<Tensor> generated = seededInputs(m_model, shapesAround(m_model, m_recipe, shapes));
+    std::vector<std::string> names;
+    for (std::size_t place = 0; place < generated.size(); ++place) {
+      if (files.byInput.contains(place)) continue;
+      sample.inputs[place] = generated[place];
+      names.push_back(formatted("'{}'", inputAt(place).name));
+    }
+    sample.notes.push_back("generated, for want of a file: " + joined(names, ", ", std::identity()));
+    return sample;
+  }
+
+  const Model& m_model;
+  const Graph& m_graph;
+  const Recipe& m_recipe;
+  std::vector<Sample> m_samples;
+  std::set<std::string> m_names;
+};
 
 }  // namespace
 
-std::vector<Sample> readSamples(const fs::path& path, const Model& model) {
-  const Graph& graph = *model.graph;
-  if (!fs::exists(path)) throw badInput("{}: there is no such file or folder", path.string());
-  std::vector<Sample> samples;
-  if (!fs::is_directory(path) && extensionOf(path) == ".json") {
-    for (const auto& tensors : readPolygraphyInputs(path)) {
-      samples.push_back(arranged(tensors, graph, path, true));
-      samples.back().name += formatted("_{}", samples.size() - 1);
-    }
-    return samples;
+std::vector<Sample> readSamples(std::span<const std::string> sources, const Model& model, const Recipe& recipe,
+                                const std::stop_token& stop) {
+  SampleReader reader(model, recipe);
+  for (const SampleFiles& files : findSampleFiles(sources, *model.graph)) {
+    throwIfCancelled(stop);
+    reader.read(files);
   }
-  if (!fs::is_directory(path) || fs::exists(numberedInput(path, 0)) || graph.inputs.empty()) {
-    return {readSample(path, graph)};
-  }
+  return std::move(reader).samples();
+}
 
-  std::vector<fs::path> entries;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-    if (isSample(entry.path())) entries.push_back(entry.path());
-  }
-  if (entries.empty()) throw badInput("{}: the folder holds no input_0.pb, and no samples", path.string());
-  std::ranges::sort(entries);
-  samples.reserve(entries.size());
-  for (const fs::path& entry : entries) samples.push_back(readSample(entry, graph));
-  return samples;
+std::vector<Sample> readSamples(const fs::path& path, const Model& model, const Recipe& recipe) {
+  const std::string source = path.string();
+  return readSamples(std::span(&source, 1), model, recipe);
 }
 
 }  // namespace fusescope

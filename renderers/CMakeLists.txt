@@ -6,5 +6,5 @@ find_library(GRAPHVIZ_DOT_LAYOUT NAMES gvplugin_dot_layout libgvplugin_dot_layou
              HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 
 fusescope_library(renderers <QColor> <QFont> <QHash> <QPainter> <QRectF> <QString> <QStringList>)
-target_link_libraries(fusescope_renderers PUBLIC fusescope::optimizer Qt6::Gui
+target_link_libraries(fusescope_renderers PUBLIC fusescope::optimizer fusescope::profiler Qt6::Gui
                       PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_LAYOUT})

@@ -5,6 +5,7 @@
 
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
+#include "app/cli/model_folder.h"
 #include "model/files.h"
 
 namespace fusescope::cli {
@@ -24,13 +25,13 @@ void runCommand(const Arguments& arguments) {
   constexpr int jsonVersion = 1;
   const std::string jsonFile = arguments.text("--json");
   setLogLevel(arguments.recipe.debugging.log);
-  for (const std::string_view flag : {"--json", "--save-recipe", "--output"}) {
+  for (const std::string_view flag : {"--json", "--save-recipe", "--output", "--chart"}) {
     if (arguments.has(flag)) requireFolderOf(arguments.text(flag));
   }
 
   setPrinting(jsonFile != "-");
   Json result{{"version", jsonVersion}, {"command", arguments.command->name}};
-  result.update(arguments.command->run(arguments));
+  result.update(runOnModels(arguments));
 
   if (arguments.has("--save-recipe")) writeRecipe(arguments.recipe, arguments.text("--save-recipe"));
   if (jsonFile.empty()) return;

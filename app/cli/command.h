@@ -27,13 +27,17 @@ struct Command;
 
 struct Arguments {
   const Command* command = nullptr;
-  std::map<std::string, std::string, std::less<>> given;
+  std::map<std::string, std::vector<std::string>, std::less<>> given;  ///< a flag can be repeated
   Recipe recipe;
 
   [[nodiscard]] bool has(std::string_view flag) const { return given.contains(flag); }
+  /// The last that was given.
   [[nodiscard]] std::string text(std::string_view flag, std::string_view otherwise = {}) const {
     const auto found = given.find(flag);
-    return found == given.end() ? std::string(otherwise) : found->second;
+    return found == given.end() ? std::string(otherwise) : found->second.back();
+  }
+  [[nodiscard]] std::vector<std::string> list(std::string_view flag) const {
+    return has(flag) ? given.find(flag)->second : std::vector<std::string>();
   }
 };
 

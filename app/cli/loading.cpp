@@ -7,7 +7,7 @@
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
-#include "profiler/inputs.h"
+#include "profiler/dimensions.h"
 #include "renderers/dumps.h"
 
 namespace fusescope::cli {
@@ -15,8 +15,8 @@ namespace fusescope::cli {
 std::vector<Tensor> Loaded::firstSample() const { return samples.empty() ? std::vector<Tensor>{} : samples[0].inputs; }
 
 Model Loaded::withGivenShapes(const Model& form) const {
-  if (samples.empty() && recipe.inputShapes.empty()) return form;
-  return specialize(form, resolveShapes(edited, recipe.inputShapes, firstSample()));
+  if (samples.empty() && recipe.inputShapes.empty() && recipe.shaping.profiles.empty()) return form;
+  return specialize(form, resolveShapes(edited, recipe.inputShapes, firstSample(), recipe.shaping));
 }
 
 Loaded load(const Arguments& arguments) {
@@ -24,10 +24,26 @@ Loaded load(const Arguments& arguments) {
   loaded.model = readModel(loaded.file);
   log(Level::Info,
       formatted("read {}: {}", loaded.file.string(), counted(std::ssize(loaded.model.graph->nodes), "node")));
+  // Axes are freed before the samples are read, and dimensions are fixed at the sizes that the samples have.
+  std::vector<std::string> fixing = std::exchange(loaded.recipe.shaping.fixing, {});
+  loaded.recipe = settleShapes(loaded.model, loaded.recipe);
   loaded.edited = applyEdits(loaded.model, loaded.recipe.edits);
-  if (arguments.has("--inputs")) loaded.samples = readSamples(arguments.text("--inputs"), loaded.edited);
+  if (arguments.has("--inputs")) loaded.samples = readSamples(arguments.list("--inputs"), loaded.edited, loaded.recipe);
+  if (!fixing.empty()) {
+    loaded.recipe.shaping.fixing = std::move(fixing);
+    loaded.recipe = settleShapes(loaded.model, loaded.recipe, loaded.firstSample());
+    loaded.edited = applyEdits(loaded.model, loaded.recipe.edits);
+  }
   dumpModelViews(loaded.model, loaded.recipe);
   return loaded;
+}
+
+void printNotes(std::span<const Sample> samples) {
+  constexpr std::size_t mostNotes = 8;
+  std::vector<std::string> notes;
+  for (const Sample& sample : samples) notes.append_range(sample.notes);
+  for (const std::string& note : notes | std::views::take(mostNotes)) printLine("  " + note);
+  if (notes.size() > mostNotes) printLine(formatted("  and {} more like these", notes.size() - mostNotes));
 }
 
 Job planned(const Loaded& loaded, std::vector<Tensor> sample) {

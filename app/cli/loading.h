@@ -12,7 +12,7 @@
 
 namespace fusescope::cli {
 
-inline const Flag modelFlag{"MODEL", "", "An ONNX file.", true};
+inline const Flag modelFlag{"MODEL", "", "An ONNX file."};
 inline const Flag runsFlag{"--runs", "N", "How many runs to time; by default, as many as fit into two seconds."};
 
 /// What the arguments name.
@@ -31,6 +31,9 @@ struct Loaded {
 
 /// Reads the model and the samples, and dumps the views that need no Plan.
 Loaded load(const Arguments& arguments);
+
+/// Says how the samples were resized, normalized or completed.
+void printNotes(std::span<const Sample> samples);
 
 /// Makes the Plan, logs its decisions, and dumps the views of it that the Recipe asks for.
 Job planned(const Loaded& loaded, std::vector<Tensor> sample);

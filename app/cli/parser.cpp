@@ -15,8 +15,13 @@ namespace {
 std::vector<Flag> flagsOf(const Command& command) {
   std::vector<Flag> flags = command.flags;
   if (!command.takesRecipe) return flags;
+  if (std::ranges::contains(flags, "MODEL", &Flag::names)) {
+    flags.push_back(
+        {"--model,--model-path", "PATH", "In place of MODEL: a file, or a folder with models to take in turn."});
+  }
   flags.insert(flags.end(),
-               {{"--inputs", "PATH", "A folder of input_N.pb, a .npy, .npz or .json file, or a folder of samples."},
+               {{"--inputs", "[INPUT=]PATH",
+                 "Tensors, pictures or a folder of samples, in place of generated inputs. It can be repeated."},
                 {"--json", "FILE", "Writes the results as JSON too; - writes only that, to standard output."},
                 {"--recipe", "FILE", "Starts from the options in this recipe."},
                 {"--save-recipe", "FILE", "Writes the options in effect as a recipe."}});
@@ -37,7 +42,8 @@ void declareFlag(CLI::App& parser, const Flag& flag) {
   const std::string help(flag.help);
   const bool isSwitch = flag.placeholder.empty() && names.starts_with('-');
   CLI::Option* option = isSwitch ? parser.add_flag(names)->description(help) : parser.add_option(names, {}, help);
-  option->required(flag.required)->take_last()->type_name(std::string(flag.placeholder));
+  option->required(flag.required)->type_name(std::string(flag.placeholder));
+  if (names.starts_with('-')) option->take_all();
   if (!flag.choices.empty()) option->transform(CLI::IsMember(flag.choices, CLI::ignore_case));
 }
 
@@ -96,7 +102,12 @@ Arguments argumentsFrom(const CLI::App& parser) {
   for (const Flag& flag : flagsOf(*arguments.command)) {
     const std::string name(flag.names.substr(flag.names.rfind(',') + 1));
     const CLI::Option* option = parser.get_option(name);
-    if (option->count() > 0) arguments.given[name] = option->results().back();
+    if (option->count() > 0) arguments.given[name] = option->results();
+  }
+  if (std::ranges::contains(arguments.command->flags, "MODEL", &Flag::names)) {
+    if (arguments.has("MODEL") == arguments.has("--model-path"))
+      throw badInput("give either MODEL or --model-path; see --help");
+    arguments.given.try_emplace("MODEL", arguments.list("--model-path"));
   }
   if (arguments.command->takesRecipe) arguments.recipe = recipeFrom(parser, arguments);
   return arguments;

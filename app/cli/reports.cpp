@@ -51,6 +51,11 @@ std::string describe(const Timing& timing) {
   return formatted("{} ± {}", formatMilliseconds(timing.median), formatMilliseconds(timing.spread()));
 }
 
+std::string describe(const std::map<std::string, Extents>& shapes) {
+  return joined(shapes, ", ",
+                [](const auto& input) { return formatted("{} {}", input.first, toString(input.second)); });
+}
+
 Json jsonOf(const Timing& timing) {
   return {{"median", timing.median}, {"p25", timing.lowerQuartile}, {"p75", timing.upperQuartile},
           {"min", timing.minimum},   {"max", timing.maximum},       {"runs", timing.runs}};

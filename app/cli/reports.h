@@ -14,6 +14,8 @@ namespace fusescope::cli {
 /// "11.2 ms ± 0.103 ms"
 std::string describe(const Timing& timing);
 Json jsonOf(const Timing& timing);
+/// "ids [1, 128], mask [1, 128]"
+std::string describe(const std::map<std::string, Extents>& shapes);
 
 /// The shapes, threads, memory and clusters of a run.
 Json jsonOf(const Job& job, const Profile& profile, const Model& original);

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <set>
 
+#include "model/edits/exposing.h"
 #include "model/inference.h"
 #include "model/interface_edits.h"
 
@@ -139,7 +140,6 @@ std::vector<ValueId> valuesNamed(const Graph& graph, const std::string& name) {
     outputs = {slot < outputs.size() ? outputs[slot] : none};
   }
   std::erase(outputs, none);
-  if (outputs.empty()) throw badInput("the model has no value, node or output of a node called '{}'", name);
   return outputs;
 }
 
@@ -161,18 +161,23 @@ Model cutOut(const Model& model, std::span<const NodePath> nodes) {
 }
 
 Model cutAt(const Model& model, std::span<const std::string> outputs) {
-  const Graph& graph = *model.graph;
   if (outputs.empty()) throw badInput("a model needs at least one output");
-  std::vector<bool> kept(graph.nodes.size());
+  const auto graph = std::make_shared<Graph>(*model.graph);
+  std::vector<bool> kept(graph->nodes.size());
   std::vector<ValueId> values;
   for (const std::string& name : outputs) {
-    for (const ValueId id : valuesNamed(graph, name)) {
+    std::vector<ValueId> named = valuesNamed(*graph, name);
+    if (named.empty()) named = exposeFromBodies(*graph, name);
+    if (named.empty()) throw badInput("the model has no value, node or output of a node called '{}'", name);
+    for (const ValueId id : named) {
       if (!std::ranges::contains(values, id)) values.push_back(id);
-      if (graph.values[id].producer != none) kept[graph.values[id].producer] = true;
+      if (graph->values[id].producer != none) kept[graph->values[id].producer] = true;
     }
   }
-  keepProducers(graph, kept, [](ValueId) { return true; });
-  return extracted(model, kept, values);
+  keepProducers(*graph, kept, [](ValueId) { return true; });
+  Model whole = model;
+  whole.graph = graph;
+  return extracted(whole, kept, values);
 }
 
 }  // namespace fusescope

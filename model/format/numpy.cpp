@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstring>
 
@@ -73,15 +74,62 @@ std::int64_t columnMajorPosition(std::int64_t position, const Extents& extents) 
   return result;
 }
 
+void appendUtf8(std::string& text, std::uint32_t point) {
+  const int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  text += static_cast<char>((following == 0 ? 0 : 0xFF80U >> following) | (point >> (6 * following)));
+  for (int left = following - 1; left >= 0; --left) text += static_cast<char>(0x80 | ((point >> (6 * left)) & 0x3F));
+}
+
+/// A byte that is not UTF-8 stands for itself.
+std::u32string codePointsOf(std::string_view text) {
+  std::u32string points;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto lead = static_cast<std::uint8_t>(text[at]);
+    const int length = std::countl_one(lead);
+    const std::string_view rest = text.substr(at + 1, length < 2 || length > 4 ? 0 : length - 1);
+    const bool isWhole = !rest.empty() && std::ssize(rest) == length - 1 &&
+                         std::ranges::all_of(rest, [](char byte) { return (byte & 0xC0) == 0x80; });
+    points += isWhole ? lead & (0x7FU >> length) : lead;
+    for (const char byte : isWhole ? rest : "") points.back() = (points.back() << 6U) | (byte & 0x3F);
+    at += isWhole ? rest.size() : 0;
+  }
+  return points;
+}
+
+/// '<U7' is seven code points for each string, and '|S7' seven bytes. Zeros fill what a string leaves.
+Tensor npyStrings(std::string_view header, std::string_view data) {
+  const std::string_view description = headerEntry(header, "descr");
+  const std::size_t letterSize = description[2] == 'U' ? 4 : 1;
+  std::uint32_t length = 0;
+  std::from_chars(description.data() + 3, description.data() + description.size(), length);
+  const Extents extents = npyExtents(header);
+  const std::uint64_t size = std::max(length, 1U) * letterSize;
+  if (std::cmp_greater(elementCount(extents), data.size() / size)) throw badInput("it is cut short");
+
+  const bool fortranOrder = headerEntry(header, "fortran_order").starts_with("True");
+  std::vector<std::string> strings(elementCount(extents));
+  for (std::int64_t i = 0; i < std::ssize(strings); ++i) {
+    const std::string_view element = data.substr((fortranOrder ? columnMajorPosition(i, extents) : i) * size, size);
+    if (letterSize == 1) strings[i] = element;
+    for (std::size_t at = 0; letterSize == 4 && at < size; at += 4) {
+      const auto point = static_cast<std::uint32_t>(numberAt(element, at, 4));
+      appendUtf8(strings[i], description[1] == '>' ? std::byteswap(point) : point);
+    }
+    strings[i].resize(strings[i].find_last_not_of('\0') + 1);
+  }
+  return Tensor::ofStrings(extents, strings);
+}
+
 Tensor parseNpy(std::string_view bytes) {
   if (!bytes.starts_with(npyMagic)) throw badInput("it does not start as one");
   const std::size_t lengthSize = numberAt(bytes, npyMagic.size(), 1) == 1 ? 2 : 4;
   const std::string_view header = partOf(bytes, 8 + lengthSize, numberAt(bytes, 8, lengthSize));
   const std::string_view description = headerEntry(header, "descr").substr(0, 5);  // '<f4'
+  if (description.find_first_of("US") == 2) return npyStrings(header, bytes.substr(8 + lengthSize + header.size()));
   const auto* known =
       std::ranges::find_if(npyTypes, [&](const auto& type) { return description.find(type.first) == 2; });
   if (known == npyTypes.end())
-    throw badInput("its elements are not plain numbers (objects, text and records are not read)");
+    throw badInput("its elements are not plain numbers or text (objects and records are not read)");
   const ElementType type = known->second;
   const Extents extents = npyExtents(header);
   const std::string_view data = partOf(bytes, 8 + lengthSize + header.size(), byteSize(type, elementCount(extents)));
@@ -161,6 +209,31 @@ auto parsedFile(const std::filesystem::path& file, std::string_view kind, Parse 
   }
 }
 
+void writeNpyFile(const std::string& description, const Extents& extents, std::span<const std::byte> elements,
+                  const std::filesystem::path& file) {
+  std::string header = formatted("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description,
+                                 joined(extents, " ", [](std::int64_t extent) { return formatted("{},", extent); }));
+  constexpr std::size_t preamble = 10;
+  header.append(63 - ((preamble + header.size()) % 64), ' ') += '\n';  // the data starts at a multiple of 64
+
+  AtomicFile output(file);
+  output.write(npyMagic);
+  output.write(std::string{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)});
+  output.write(header);
+  output.write(asText(elements));
+  output.commit();
+}
+
+void writeNpyStrings(const Tensor& tensor, const std::filesystem::path& file) {
+  std::vector<std::u32string> strings;
+  std::size_t longest = 1;
+  for (const std::string& text : tensor.toStrings())
+    longest = std::max(longest, strings.emplace_back(codePointsOf(text)).size());
+  std::u32string elements;
+  for (const std::u32string& text : strings) elements.append(text).append(longest - text.size(), U'\0');
+  writeNpyFile(formatted("<U{}", longest), tensor.extents(), std::as_bytes(std::span(elements)), file);
+}
+
 }  // namespace
 
 Tensor readNpy(const std::filesystem::path& file) { return parsedFile(file, "a NumPy array", parseNpy); }
@@ -172,25 +245,23 @@ std::vector<NamedTensor> readNpz(const std::filesystem::path& file) {
 }
 
 void writeNpy(const Tensor& tensor, const std::filesystem::path& file) {
-  if (tensor.type() == ElementType::BFloat16) {
-    writeNpy(tensorOfReals(ElementType::Float32, tensor.extents(), tensor.toDoubles()), file);
+  const ElementType type = tensor.type();
+  if (tensor.container())
+    throw badInput("cannot write '{}': an array cannot hold {}", file.string(), tensor.describe());
+  if (type == ElementType::BFloat16 || isNarrow(type)) {
+    const ElementType wide =
+        type == ElementType::BFloat16 || isNarrowFloat(type) ? ElementType::Float32 : ElementType::Int8;
+    writeNpy(tensorOfReals(wide, tensor.extents(), tensor.toDoubles()), file);
     return;
   }
-  const auto* known = std::ranges::find(npyTypes, tensor.type(), [](const auto& type) { return type.second; });
-  if (known == npyTypes.end())
-    throw badInput("cannot write '{}': NumPy has no {}", file.string(), nameOf(tensor.type()));
-  std::string header = formatted(
-      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}", byteSize(tensor.type()) == 1 ? '|' : '<',
-      known->first, joined(tensor.extents(), " ", [](std::int64_t extent) { return formatted("{},", extent); }));
-  constexpr std::size_t preamble = 10;
-  header.append(63 - ((preamble + header.size()) % 64), ' ') += '\n';  // the data starts at a multiple of 64
-
-  AtomicFile output(file);
-  output.write(npyMagic);
-  output.write(std::string{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)});
-  output.write(header);
-  output.write(asText(tensor.bytes()));
-  output.commit();
+  if (type == ElementType::String) {
+    writeNpyStrings(tensor, file);
+    return;
+  }
+  const auto* known = std::ranges::find(npyTypes, type, [](const auto& each) { return each.second; });
+  if (known == npyTypes.end()) throw badInput("cannot write '{}': NumPy has no {}", file.string(), nameOf(type));
+  writeNpyFile(formatted("{}{}", byteSize(type) == 1 ? '|' : '<', known->first), tensor.extents(), tensor.bytes(),
+               file);
 }
 
 }  // namespace fusescope

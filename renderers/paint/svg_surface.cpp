@@ -15,7 +15,7 @@ SvgSurface::SvgSurface(const QRectF& area, const QColor& background) : m_origin(
   const std::string families = "'" + fontOf(TextStyle::Title).families().join("', '").toStdString() + "', sans-serif";
   write(R"(<?xml version="1.0" encoding="UTF-8"?>)", "\n", R"(<svg xmlns="http://www.w3.org/2000/svg" width=")",
         area.width(), "\" height=\"", area.height(), "\" viewBox=\"0 0 ", area.width(), " ", area.height(),
-        "\" fill=\"none\" font-family=\"", std::string_view(families), "\" xml:space=\"preserve\">\n<style>");
+        R"(" fill="none" font-family=")", std::string_view(families), "\" xml:space=\"preserve\">\n<style>");
   for (int style = 0; style < textStyleCount; ++style) {
     const QFont& font = fontOf(static_cast<TextStyle>(style));
     write(".", styleClasses[style], "{font-size:", static_cast<double>(font.pixelSize()),

@@ -5,6 +5,7 @@
 #include <QTest>
 
 #include "model/files.h"
+#include "model/interface_edits.h"
 #include "model/lowering.h"
 #include "model/tensor_file.h"
 #include "tests/support/models.h"
@@ -121,6 +122,43 @@ class CommandLineTest : public QObject {
     QCOMPARE_GT(plain["clusters"].toArray().size(), fused["clusters"].toArray().size());
   }
 
+  void profilesEachShape() {
+    const QJsonObject result = json(
+        "profile model.onnx --input_shape x:-1,3,8,8 --dynamic_batch_size 1,64 --runs 3 --chart shapes.svg --framework "
+        "5");
+    const QJsonValue larger = result["profiles"][1];
+    QCOMPARE(result["input_shapes"]["x"][0], 1);
+    QCOMPARE(larger["sizes"]["N"], 64);
+    QCOMPARE(larger["latency_ms"]["runs"], 3);
+    QCOMPARE_GT(larger["activation_bytes"].toInteger(), result["activation_bytes"].toInteger());
+    QVERIFY(contentsOf("shapes.svg").contains("N=64"));
+  }
+
+  void givesATensorFromInside() {
+    const QJsonValue tensor =
+        json("run model.onnx --inputs x=x.npy --tensor c --tensor norm --format npy --output inner")["outputs"][0];
+    const Model cut = cutAt(m_model, std::vector<std::string>{"c"});
+    const Tensor want = evaluateModel(cut, test::seededInputs(m_model))[0];
+    QCOMPARE_LT(test::relativeError(readNpy(m_folder / "inner/output_0.npy"), want), 1e-5);
+    QCOMPARE_LT(std::abs(tensor["statistics"]["max"].toDouble() - std::ranges::max(want.toDoubles())), 1e-5);
+  }
+
+  void takesAPictureAndGivesOne() {
+    QCOMPARE(call("run model.onnx --inputs x.npy --format png --outputs pictures").status, 0);
+    const Answer answer = call("run model.onnx --inputs pictures/output_0.png --image-normalize signed");
+    QVERIFY2(answer.out.contains("stretched to 8×8, RGB as NCHW, (x/255 - 0.5) / 0.5"),
+             qPrintable(answer.out + answer.err));
+  }
+
+  void takesAFolderOfModels() {
+    std::filesystem::create_directories(m_folder / "zoo/b");
+    m_folder.saved(m_model, "zoo/a.onnx");
+    m_folder.saved(m_model, "zoo/b/model.onnx");
+    const QJsonObject result = json("optimize --model_path zoo --output fixed.onnx --set vdims=[5]");
+    QCOMPARE(result["models"][1]["output"], "b_model.fixed.onnx");
+    QCOMPARE(json("inspect --model_path a.fixed.onnx")["inputs"][0]["shape"][0], 5);
+  }
+
   void exportsEditsAndCompares() {
     const QJsonObject result = json("optimize model.onnx -o cut.onnx --out_nodes norm:0 --rename n=z --dim N=1");
     QCOMPARE(result["nodes_after"], 1);
@@ -220,6 +258,10 @@ class CommandLineTest : public QObject {
     QTest::newRow("cannot verify") << "optimize custom.onnx -o out.onnx" << "--no-verify";
     QTest::newRow("unbound dimension") << "profile model.onnx" << "unbound dimension 'N'";
     QTest::newRow("wrong shape") << "profile model.onnx --input-shape x:1,3,9,9" << "input 'x'";
+    QTest::newRow("sample out of range") << "run model.onnx --inputs x.npy --input-shape x:1~2,3,8,8" << "outside";
+    QTest::newRow("nothing to chart") << "profile model.onnx --inputs x.npy --chart a.svg" << "--shape-profiles";
+    QTest::newRow("unknown tensor") << "run model.onnx --inputs x.npy --tensor nothing" << "'nothing'";
+    QTest::newRow("other framework") << "inspect model.onnx --framework 0" << "caffe2onnx";
     QTest::newRow("unknown switch") << "profile model.onnx --fusion-off gelu,nothing" << "'nothing'";
     QTest::newRow("no runs") << "profile model.onnx --runs 0" << "runs";
     QTest::newRow("other back end") << "profile model.onnx --backend vulkan" << "'vulkan'";

@@ -77,12 +77,34 @@ class RecipeTest : public QObject {
     QVERIFY(recipe == (Recipe{.inputShapes = {{"a:0", {1, 3}}, {"b", {}}}}));
   }
 
+  void keepsOpenShapesInTheirOrder() {
+    Recipe recipe;
+    setOption(recipe, "input_shape", "z:[1~8, 3, -1, 64~-1];a:-1;z:2,3,5,64");
+    const std::vector<OpenShape> open{{"z", {{1, 8}, {3, 3}, {}, {.least = 64}}}, {"a", {{}}}};
+    QVERIFY(recipe.shaping.open == open);
+    QVERIFY(recipe.inputShapes.at("z") == (Extents{2, 3, 5, 64}));
+    setOption(recipe, "dynamic_dims", "1,2,64,1;2,4,65,3");
+    setOption(recipe, "vdims", "[True, False, 1]");
+    setOption(recipe, "image-mean", "0.485, 0.456, 0.406");
+    QVERIFY(recipe.shaping.fixing == (Option::Items{"open", "fixed", "1"}));
+    QVERIFY(recipeFromJson(toJson(recipe)) == recipe);
+    VERIFY_FAILS(setOption(recipe, "dynamic_batch_size", "1,2"), "exclude one another");
+  }
+
   void rejectsBadValues_data() {
     QTest::addColumn<QString>("name");
     QTest::addColumn<QString>("text");
     QTest::addColumn<QString>("cause");
     QTest::newRow("no name") << "input-shape" << "1,3" << "colon";
-    QTest::newRow("open size") << "input-shape" << "x:-1,3" << "one size for each axis";
+    QTest::newRow("range backwards") << "input-shape" << "x:8~1,3" << "ends before it starts";
+    QTest::newRow("half named") << "shape-profiles" << "batch=1,32" << "names some";
+    QTest::newRow("one profile") << "dynamic_batch_size" << "4" << "2 to 100 profiles";
+    QTest::newRow("same profile") << "dynamic_batch_size" << "4,1,4" << "'4' is there twice";
+    QTest::newRow("empty profile") << "dynamic_dims" << "1,0;2,4" << "from 1 to";
+    QTest::newRow("uneven profiles") << "dynamic_dims" << "1,8;2" << "'2' does not have 2 sizes";
+    QTest::newRow("no width") << "dynamic_image_size" << "224;448" << "does not have 2 sizes";
+    QTest::newRow("other framework") << "framework" << "3" << "tf2onnx";
+    QTest::newRow("no deviation") << "image-std" << "1,0,1" << "cannot be 0";
     QTest::newRow("overflow") << "input-shape" << "x:2000000000,2000000000,2000000000" << "memory";
     QTest::newRow("near switch") << "fusion-off" << "atention" << "did you mean 'attention'";
     QTest::newRow("negative") << "threads" << "-1" << "from 0 to";

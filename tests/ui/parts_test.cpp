@@ -9,10 +9,10 @@
 #include "optimizer/rewrite/rewrite.h"
 #include "resources/samples/samples.h"
 #include "tests/support/registry.h"
-#include "ui/dialogs/values_dialog.h"
 #include "ui/document/job_slot.h"
 #include "ui/widgets/strings.h"
 #include "ui/widgets/table_model.h"
+#include "ui/widgets/values_model.h"
 
 namespace fusescope::ui {
 

@@ -16,9 +16,10 @@ QFileDialog* makeFileDialog(QWidget* parent, const QString& title, const QString
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setNameFilters(filters);
   dialog->resize(820, 520);
-  QObject::connect(dialog, &QFileDialog::fileSelected, parent, [chosen](const QString& file) {
-    QSettings().setValue(folderKey, QFileInfo(file).absolutePath());
-    chosen(toPath(file));
+  QObject::connect(dialog, &QFileDialog::filesSelected, parent, [chosen](const QStringList& files) {
+    if (files.isEmpty()) return;
+    QSettings().setValue(folderKey, QFileInfo(files.front()).absolutePath());
+    if (chosen) chosen(toPath(files.front()));
   });
   return dialog;
 }
@@ -41,6 +42,19 @@ void askWhereToSave(QWidget* parent, const QString& title, const QString& name, 
   dialog->selectFile(name + '.' + dialog->defaultSuffix());
   QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
                    [dialog](const QString& filter) { dialog->setDefaultSuffix(extensionOf(filter)); });
+  dialog->open();
+}
+
+void askForSamples(QWidget* parent, bool isFolder, const std::function<void(std::vector<std::string>)>& chosen) {
+  const QStringList filters{"Tensors and pictures (*.npy *.npz *.pb *.bin *.raw *.json *.png *.jpg *.jpeg)",
+                            "All files (*)"};
+  QFileDialog* dialog = makeFileDialog(parent, isFolder ? "Choose a Folder of Samples" : "Choose Samples", filters, {});
+  dialog->setFileMode(isFolder ? QFileDialog::Directory : QFileDialog::ExistingFiles);
+  QObject::connect(dialog, &QFileDialog::filesSelected, parent, [chosen](const QStringList& files) {
+    std::vector<std::string> sources;
+    for (const QString& file : files) sources.push_back(toPath(file).string());
+    chosen(std::move(sources));
+  });
   dialog->open();
 }
 

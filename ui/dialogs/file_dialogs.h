@@ -3,6 +3,8 @@
 #include <QStringList>
 #include <filesystem>
 #include <functional>
+#include <string>
+#include <vector>
 
 class QWidget;
 
@@ -17,6 +19,9 @@ void askWhatToOpen(QWidget* parent, const QString& title, const QString& filter,
 /// Suggests `name`, with the extension of the filter that is selected.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                     const FileChosen& chosen);
+
+/// Several files, or one folder.
+void askForSamples(QWidget* parent, bool isFolder, const std::function<void(std::vector<std::string> sources)>& chosen);
 
 /// With what cannot be in a file's name replaced.
 QString fileNameFrom(const QString& text);

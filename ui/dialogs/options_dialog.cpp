@@ -28,7 +28,7 @@ OptionControl flagControl(const QString& value) {
 }
 
 OptionControl choiceControl(const Option& option, const QString& value) {
-  auto* box = new QComboBox;
+  QComboBox* box = makeChoiceBox(shown(option.name));
   for (const std::string_view choice : option.choices) box->addItem(shown(choice));
   box->setCurrentText(value);
   return {box, [box] { return box->currentText(); }};
@@ -82,7 +82,7 @@ QWidget* makeOptionRow(const Option& option, QWidget* control) {
 }  // namespace
 
 void openOptionsDialog(QWidget* parent, Document& document) {
-  const Recipe inForce = document.recipeForRun();
+  const Recipe& inForce = document.recipeForRun();
   auto* sheet = new Sheet;
   sheet->heading(iconOf("options"), "Options", "Each is saved in the Recipe, and is also a flag of the command line.");
   std::vector<std::function<void(Recipe&)>> changes;

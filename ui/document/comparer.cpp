@@ -46,15 +46,20 @@ Comparer::Comparer(Document& document) : m_document(&document) {
 void Comparer::compareWith(const std::filesystem::path& file) {
   Recipe recipe = m_document->recipe();
   const bool isEdited = recipe.edits != Edits{};  // it is the files that are compared
-  if (isEdited) recipe.inputShapes.clear();
+  if (isEdited) {
+    recipe.inputShapes.clear();
+    recipe.shaping = {};
+  }
+  const std::vector<Tensor> sample = isEdited ? std::vector<Tensor>() : m_document->inputs();
   const ComparedModels::Side open{m_document->file(), m_document->source(), isEdited ? nullptr : m_document->diagram()};
   m_comparing.start(
-      [open, file, recipe, &worker = m_document->worker()](const Monitor& monitor) -> ComparedModelsPtr {
+      [open, file, recipe, sample, &worker = m_document->worker()](const Monitor& monitor) -> ComparedModelsPtr {
         auto models = std::make_shared<ComparedModels>(open, ComparedModels::Side{file, readModel(file)});
         if (!models->a.diagram) models->a.diagram = diagramOf(models->a.model);
         models->b.diagram = diagramOf(models->b.model);
         models->result = compareModels(
-            worker, {.a = {open.file, open.model}, .b = {file, models->b.model}, .recipe = recipe}, monitor);
+            worker, {.a = {open.file, open.model}, .b = {file, models->b.model}, .recipe = recipe, .sample = sample},
+            monitor);
         pairUp(*models);
         return models;
       },

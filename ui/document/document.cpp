@@ -3,7 +3,7 @@
 #include "model/files.h"
 #include "model/onnx_file.h"
 #include "optimizer/rewrite/rewrite.h"
-#include "profiler/inputs.h"
+#include "profiler/dimensions.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -24,13 +24,32 @@ class Document::SwapState : public QUndoCommand {
 Document::Document() {
   watch(m_reading, "Opening", "Cannot open");
   watch(m_editing, "Editing", "Cannot make this edit");
+  watch(m_sampling, "Reading samples", "Cannot use the samples");
 }
 
-Document::State Document::stateOf(const Model& source, const Recipe& recipe) {
-  Model model = recipe.edits == Edits{} ? source : applyEdits(source, recipe.edits);
-  DiagramPtr diagram = diagramOf(model);
-  const Cost cost = costOf(model);
-  return {recipe, std::move(model), std::move(diagram), cost};
+Document::State Document::stateOf(const Model& source, const State& before, const Recipe& recipe,
+                                  const SampleChoice& choice, const std::stop_token& stop) {
+  const Sample* sample = before.sample();
+  State state{settleShapes(source, recipe, sample ? sample->inputs : std::vector<Tensor>()), before.model,
+              before.diagram, before.cost};
+  const bool isOtherModel = !before.diagram || state.recipe.edits != before.recipe.edits;
+  if (isOtherModel) {
+    state.model = state.recipe.edits == Edits{} ? source : applyEdits(source, state.recipe.edits);
+    state.diagram = diagramOf(state.model);
+    state.cost = costOf(state.model);
+  }
+  if (choice.sources.empty()) return state;
+  try {
+    std::vector<Sample> all = readSamples(choice.sources, state.model, state.recipe, stop);
+    for (const Sample& each : all)
+      resolveShapes(state.model, {}, each.inputs, state.recipe.shaping);  // refuses a misfit
+    state.choice = {choice.sources, std::min(choice.current, all.size() - 1)};
+    state.samples = std::make_shared<const std::vector<Sample>>(std::move(all));
+  } catch (const Error& error) {
+    if (!isOtherModel) throw;
+    state.lostSamples = error;
+  }
+  return state;
 }
 
 void Document::open(const std::filesystem::path& file) { read(file, false); }
@@ -49,55 +68,89 @@ void Document::read(const std::filesystem::path& file, bool keepRecipe) {
     State state;
     std::optional<Error> lostEdits;
   };
-  const auto work = [file, recipe = keepRecipe ? recipe() : Recipe{}](const Monitor&) {
+  const auto work = [file, recipe = keepRecipe ? recipe() : Recipe{},
+                     choice = keepRecipe ? sampleChoice() : SampleChoice{}](const Monitor& monitor) {
     Contents contents{.source = readModel(file)};
     contents.file = std::filesystem::absolute(file).lexically_normal();
     try {
-      contents.state = stateOf(contents.source, recipe);
+      contents.state = stateOf(contents.source, {}, recipe, choice, monitor.stop);
     } catch (const Error& error) {
       Recipe unedited = recipe;
       unedited.edits = {};
       unedited.inputShapes = {};
-      contents.state = stateOf(contents.source, unedited);
+      unedited.shaping = {};
+      contents.state = stateOf(contents.source, {}, unedited, choice, monitor.stop);
       contents.lostEdits = error;
     }
     return contents;
   };
   m_reading.start(work, [this, keepRecipe](Contents contents) {
-    m_editing.cancel();
     m_undoStack.clear();
     m_file = std::move(contents.file);
     m_source = std::move(contents.source);
     select({});
     m_state = std::move(contents.state);
+    followState();
     emit noticed({});
     if (!keepRecipe) emit opened();
     emit modelChanged();
     emit recipeChanged();
+    if (m_state.lostSamples) report(*m_state.lostSamples, "The samples no longer apply", Notice::Kind::Warning);
     if (contents.lostEdits) report(*contents.lostEdits, "The edits no longer apply", Notice::Kind::Warning);
   });
 }
 
-Recipe Document::recipeForRun() const {
-  Recipe result = recipe();
+void Document::followState() {
+  m_editing.cancel();
+  m_sampling.cancel();
+  m_recipeForRun = recipe();
   try {
-    result.inputShapes = suggestShapes(model(), result.inputShapes);
+    m_recipeForRun.inputShapes = sample() ? resolveShapes(model(), {}, sample()->inputs, recipe().shaping)
+                                          : suggestShapes(model(), recipe().inputShapes, recipe().shaping);
   } catch (const Error&) {
-    return recipe();  // planning meets the same error, and reports it
+    return;  // planning meets the same error, and reports it
   }
-  return result;
 }
 
 void Document::setRecipe(const Recipe& recipe, const QString& description) {
-  if (recipe == m_state.recipe) return;
-  const auto push = [this, description](State state) {
-    m_undoStack.push(new SwapState(*this, std::move(state), description));
-  };
-  if (recipe.edits == m_state.recipe.edits) {
-    push({recipe, m_state.model, m_state.diagram, m_state.cost});
-  } else {
-    m_editing.start([source = m_source, recipe](const Monitor&) { return stateOf(source, recipe); }, push);
+  change(recipe, m_state.choice, description);
+}
+
+void Document::setSizes(const ShapeProfile& sizes, const QString& description) {
+  Recipe sized = recipeForRun();
+  try {
+    sized.inputShapes = shapesOf(model(), sized, sizes);
+  } catch (const Error& error) {
+    report(error, "Cannot use these sizes");
+    return;
   }
+  setRecipe(sized, description);
+}
+
+void Document::setSamples(const SampleChoice& choice) { change(recipe(), choice, "choosing a sample"); }
+
+void Document::change(const Recipe& recipe, const SampleChoice& choice, const QString& description) {
+  const Recipe& old = m_state.recipe;
+  if (recipe == old && choice == m_state.choice) return;
+  const bool mayEdit =
+      recipe.edits != old.edits || recipe.shaping.open != old.shaping.open || !recipe.shaping.fixing.empty();
+  const bool readsTheSame = choice.sources == m_state.choice.sources && recipe.images == old.images &&
+                            recipe.inputShapes == old.inputShapes && recipe.shaping.format == old.shaping.format;
+  if (!mayEdit && (choice.sources.empty() || readsTheSame)) {
+    State state{recipe, m_state.model, m_state.diagram, m_state.cost, choice};
+    if (!choice.sources.empty()) state.samples = m_state.samples;
+    push(std::move(state), description);
+    return;
+  }
+  (mayEdit ? m_editing : m_sampling)
+      .start([source = m_source, before = m_state, recipe,
+              choice](const Monitor& monitor) { return stateOf(source, before, recipe, choice, monitor.stop); },
+             [this, description](State state) { push(std::move(state), description); });
+}
+
+void Document::push(State state, const QString& description) {
+  m_undoStack.push(new SwapState(*this, std::move(state), description));
+  if (m_state.lostSamples) report(*m_state.lostSamples, "The samples no longer apply", Notice::Kind::Warning);
 }
 
 void Document::openRecipe(const std::filesystem::path& file) {
@@ -106,10 +159,10 @@ void Document::openRecipe(const std::filesystem::path& file) {
 }
 
 Document::State Document::exchangeState(State state) {
-  m_editing.cancel();
   const bool isOtherModel = state.diagram != m_state.diagram;
   if (isOtherModel) select({});
   std::swap(state, m_state);
+  followState();
   emit noticed({});
   if (isOtherModel) emit modelChanged();
   emit recipeChanged();

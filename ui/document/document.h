@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "optimizer/recipe.h"
+#include "profiler/samples.h"
 #include "profiler/worker.h"
 #include "resources/samples/samples.h"
 #include "ui/document/activities.h"
@@ -13,7 +14,15 @@
 
 namespace fusescope::ui {
 
-/// The open model and what the user has chosen: its Recipe, with undo, and the selection.
+/// The samples that runs take. With no sources, inputs are generated.
+struct SampleChoice {
+  std::vector<std::string> sources;  ///< as readSamples() takes them
+  std::size_t current = 0;
+
+  bool operator==(const SampleChoice&) const = default;
+};
+
+/// The open model and what the user has chosen: its Recipe and samples, with undo, and the selection.
 class Document : public QObject {
   Q_OBJECT
 
@@ -37,12 +46,22 @@ class Document : public QObject {
   [[nodiscard]] const Cost& cost() const { return m_state.cost; }
 
   [[nodiscard]] const Recipe& recipe() const { return m_state.recipe; }
-  /// The Recipe with usual sizes for the dimensions that it leaves open: what is planned, run and saved.
-  [[nodiscard]] Recipe recipeForRun() const;
+  /// The Recipe with the sample's shapes, or else usual sizes for what it leaves open: what is planned, run and saved.
+  [[nodiscard]] const Recipe& recipeForRun() const { return m_recipeForRun; }
   /// One step of undo. If the Recipe's edits do not suit the model, that is reported and nothing changes.
   void setRecipe(const Recipe& recipe, const QString& description);
   /// As setRecipe(), from a file.
   void openRecipe(const std::filesystem::path& file);
+  /// As setRecipe(), with these sizes for the run.
+  void setSizes(const ShapeProfile& sizes, const QString& description);
+
+  [[nodiscard]] const SampleChoice& sampleChoice() const { return m_state.choice; }
+  [[nodiscard]] const std::vector<Sample>& samples() const { return *m_state.samples; }
+  /// Null, and empty, while inputs are generated.
+  [[nodiscard]] const Sample* sample() const { return m_state.sample(); }
+  [[nodiscard]] std::vector<Tensor> inputs() const { return sample() ? sample()->inputs : std::vector<Tensor>(); }
+  /// One step of undo. If the samples do not suit the model, that is reported and nothing changes.
+  void setSamples(const SampleChoice& choice);
   [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
 
   [[nodiscard]] const Selection& selection() const { return m_selection; }
@@ -61,6 +80,7 @@ class Document : public QObject {
   void opened();
   /// By opening, reloading or an edit. recipeChanged follows.
   void modelChanged();
+  /// Or the sample.
   void recipeChanged();
   void selectionChanged(const QObject* origin);
   void noticed(const fusescope::ui::Notice& notice);
@@ -72,22 +92,34 @@ class Document : public QObject {
     Model model;
     DiagramPtr diagram;
     Cost cost;
+    SampleChoice choice;
+    std::shared_ptr<const std::vector<Sample>> samples = std::make_shared<std::vector<Sample>>();
+    std::optional<Error> lostSamples;  ///< why the samples of the state before do not suit this model
+
+    [[nodiscard]] const Sample* sample() const { return samples->empty() ? nullptr : &samples->at(choice.current); }
   };
   class SwapState;
 
-  static State stateOf(const Model& source, const Recipe& recipe);
+  /// What `before` has of the same model is kept.
+  static State stateOf(const Model& source, const State& before, const Recipe& recipe, const SampleChoice& choice,
+                       const std::stop_token& stop);
+  void change(const Recipe& recipe, const SampleChoice& choice, const QString& description);
+  void push(State state, const QString& description);
+  void followState();
   void read(const std::filesystem::path& file, bool keepRecipe);
   State exchangeState(State state);
 
   std::filesystem::path m_file;
   Model m_source;
   State m_state;
+  Recipe m_recipeForRun;
   Selection m_selection;
   QUndoStack m_undoStack;
   Worker m_worker;
   Activities m_activities;
   JobSlot m_reading;
   JobSlot m_editing;
+  JobSlot m_sampling;
 };
 
 }  // namespace fusescope::ui

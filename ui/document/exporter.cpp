@@ -1,8 +1,8 @@
 #include "ui/document/exporter.h"
 
-#include "model/tensor_file.h"
 #include "model/units.h"
 #include "profiler/export.h"
+#include "profiler/tensor_output.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -14,8 +14,9 @@ Exporter::Exporter(Document& document) : m_document(&document) {
 }
 
 void Exporter::exportModel(const std::filesystem::path& file) {
-  const ExportRequest request{
+  ExportRequest request{
       .source = m_document->file(), .model = m_document->source(), .recipe = m_document->recipe(), .destination = file};
+  for (const Sample& sample : m_document->samples()) request.samples.push_back(sample.inputs);
   write(file, [request, &worker = m_document->worker()](const Monitor& monitor) {
     const ExportResult result = fusescope::exportModel(worker, request, monitor);
     std::string summary = formatted(": {}, from {}", counted(static_cast<std::int64_t>(result.nodesAfter), "node"),
@@ -34,9 +35,16 @@ void Exporter::exportPicture(const Picture& picture, const std::filesystem::path
   });
 }
 
-void Exporter::exportTensor(const Tensor& tensor, const std::filesystem::path& file) {
-  write(file, [tensor, file](const Monitor&) {
-    writeNpy(tensor, file);
+void Exporter::exportDrawing(const Drawing& drawing, const std::filesystem::path& file) {
+  write(file, [drawing, file](const Monitor&) {
+    fusescope::exportDrawing(drawing, file);
+    return std::string();
+  });
+}
+
+void Exporter::exportTensor(const NamedTensor& named, const std::filesystem::path& file, const std::string& format) {
+  write(file, [named, file, format](const Monitor&) {
+    saveTensor(named, file, format);
     return std::string();
   });
 }

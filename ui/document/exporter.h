@@ -3,6 +3,8 @@
 #include <QObject>
 #include <deque>
 
+#include "model/tensor_file.h"
+#include "renderers/drawing.h"
 #include "renderers/export.h"
 #include "ui/document/document.h"
 
@@ -18,7 +20,9 @@ class Exporter : public QObject {
   /// The optimized model, verified against the original.
   void exportModel(const std::filesystem::path& file);
   void exportPicture(const Picture& picture, const std::filesystem::path& file);
-  void exportTensor(const Tensor& tensor, const std::filesystem::path& file);
+  void exportDrawing(const Drawing& drawing, const std::filesystem::path& file);
+  /// `format` is the option `input-format`, for an image.
+  void exportTensor(const NamedTensor& named, const std::filesystem::path& file, const std::string& format);
   void saveRecipe(const std::filesystem::path& file);
 
  private:

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "profiler/dimensions.h"
+
 namespace fusescope::ui {
 namespace {
 
@@ -30,6 +32,7 @@ Recipe withOnlyNodes(const Document& document, std::span<const NodePath> nodes) 
   // The cut has other inputs and outputs, so what was said of the old ones goes.
   recipe.edits = {};
   recipe.inputShapes.clear();
+  recipe.shaping = {.format = recipe.shaping.format};
   for (const Node& node : document.source().graph->nodes) {
     if (wanted.contains(node.origins.front().steps.front())) recipe.edits.keptNodes[node.origins.front()] = node.name;
   }
@@ -44,6 +47,12 @@ Recipe withInterface(const Document& document, const Value& value, const std::st
   edits.renames.erase(original);
   if (name != original) edits.renames[original] = name;
   if (auto shape = recipe.inputShapes.extract(value.name)) recipe.inputShapes[name] = shape.mapped();
+  for (OpenShape& open : recipe.shaping.open) {
+    if (open.input == value.name) open.input = name;
+  }
+  for (auto& [key, size] : recipe.shaping.profiles | std::views::join) {
+    if (key.substr(0, key.rfind(':') + 1) == value.name + ':') key.replace(0, value.name.size(), name);
+  }
 
   const Shape shape = value.type.shape.value_or(Shape());
   for (std::size_t axis = 0; axis < std::min(axes.size(), shape.size()); ++axis) {
@@ -54,6 +63,31 @@ Recipe withInterface(const Document& document, const Value& value, const std::st
     edits.dimensions.erase(key);
     if (axes[axis] != inFile.toString()) edits.dimensions[key] = axes[axis];
     recipe.inputShapes.clear();
+    recipe.shaping = {.format = recipe.shaping.format};
+  }
+  return recipe;
+}
+
+Recipe withOpenAxes(const Document& document, std::string_view letters) {
+  Recipe recipe = document.recipe();
+  const Graph& graph = *document.model().graph;
+  for (const ValueId id : graph.inputs) {
+    const Shape shape = graph.values[id].type.shape.value_or(Shape());
+    const std::string axes = shape.size() >= 4   ? imageAxesOf(shape, recipe.shaping.format)
+                             : shape.size() >= 2 ? "N"
+                                                 : "";
+    if (axes.find_first_of(letters) == std::string::npos) continue;
+    OpenShape open{graph.values[id].name};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::optional<std::int64_t> size = shape[axis].number();
+      const bool isFreed = !size || (axis < axes.size() && letters.contains(axes[axis]));
+      open.axes.push_back(isFreed ? SizeRange() : SizeRange{*size, *size});
+    }
+    // The run starts at the size that the model had.
+    if (const std::optional<Extents> extents = graph.values[id].type.extents())
+      recipe.inputShapes[open.input] = *extents;
+    std::erase_if(recipe.shaping.open, [&](const OpenShape& earlier) { return earlier.input == open.input; });
+    recipe.shaping.open.push_back(std::move(open));
   }
   return recipe;
 }

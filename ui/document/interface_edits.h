@@ -18,4 +18,7 @@ Recipe withOnlyNodes(const Document& document, std::span<const NodePath> nodes);
 Recipe withInterface(const Document& document, const Value& value, const std::string& name,
                      std::span<const std::string> axes);
 
+/// Frees these axes, such as "N" or "HW", of every input that has them.
+Recipe withOpenAxes(const Document& document, std::string_view letters);
+
 }  // namespace fusescope::ui

@@ -45,7 +45,8 @@ void Measurer::setLive(bool live) {
 }
 
 bool Measurer::isStale() const {
-  return m_latest && (!m_planner->isCurrent() || m_latest->job.recipe != m_planner->job().recipe);
+  return m_latest && (!m_planner->isCurrent() || m_latest->job.recipe != m_planner->job().recipe ||
+                      m_latest->sample != m_document->sampleChoice());
 }
 
 void Measurer::followPlan() {
@@ -56,8 +57,9 @@ void Measurer::followPlan() {
 
 void Measurer::measure() {
   m_measuring.start(
-      [&worker = m_document->worker(), job = m_planner->job(), source = m_document->source()](const Monitor& monitor) {
-        const auto measurement = std::make_shared<const Measurement>(job, worker.profile(job, {}, monitor));
+      [&worker = m_document->worker(), job = m_planner->job(), source = m_document->source(),
+       sample = m_document->sampleChoice()](const Monitor& monitor) {
+        const auto measurement = std::make_shared<const Measurement>(job, worker.profile(job, {}, monitor), sample);
         return std::pair(measurement,
                          job.plan->isProvisional ? diagramOf(*measurement->profile.plan, source) : nullptr);
       },

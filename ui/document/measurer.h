@@ -10,6 +10,7 @@ namespace fusescope::ui {
 struct Measurement {
   Job job;
   Profile profile;
+  SampleChoice sample;
 };
 using MeasurementPtr = std::shared_ptr<const Measurement>;
 

@@ -54,9 +54,9 @@ void Planner::outdate() {
 void Planner::requirePlan() {
   if (m_isCurrent || m_planning.isBusy() || !m_document->isOpen()) return;
   m_planning.start(
-      [file = m_document->file(), source = m_document->source(),
-       recipe = m_document->recipeForRun()](const Monitor& monitor) {
-        Job job = makeJob(file, source, recipe, {}, monitor.stop);
+      [file = m_document->file(), source = m_document->source(), recipe = m_document->recipeForRun(),
+       inputs = m_document->inputs()](const Monitor& monitor) {
+        Job job = makeJob(file, source, recipe, inputs, monitor.stop);
         dumpModelViews(source, recipe);
         dumpPlanViews(*job.plan, source, recipe);
         DiagramPtr diagram = diagramOf(*job.plan, source);

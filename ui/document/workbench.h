@@ -4,6 +4,8 @@
 #include "ui/document/comparer.h"
 #include "ui/document/exporter.h"
 #include "ui/document/file_watch.h"
+#include "ui/document/prober.h"
+#include "ui/document/sweeper.h"
 
 namespace fusescope::ui {
 
@@ -13,6 +15,8 @@ struct Workbench {
   Planner planner{document};
   Measurer measurer{document, planner};
   Colouring colouring{document, planner, measurer};
+  Sweeper sweeper{document};
+  Prober prober{document};
   Comparer comparer{document};
   Exporter exporter{document};
   FileWatch fileWatch{document};

@@ -90,6 +90,7 @@ void writeCluster(const Subject& subject, int cluster) {
   Sheet& sheet = subject.sheet;
   sheet.heading(iconOf("cluster", Tone::Accent), shown(subjectCluster.summary), shown(subjectCluster.name));
   writeTimeAndMemory(subject, {&cluster, 1});
+  writeProbeButton(subject);
   writeBoundary(sheet, subjectCluster);
   writeKernel(subject, cluster);
 

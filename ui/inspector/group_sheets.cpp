@@ -1,6 +1,6 @@
 #include "model/units.h"
+#include "profiler/dimensions.h"
 #include "ui/dialogs/interface_dialog.h"
-#include "ui/document/open_dimensions.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/wording.h"
 #include "ui/widgets/controls.h"
@@ -58,6 +58,20 @@ void writeCost(const Subject& subject) {
   sheet.fact("Writes", bytesOf(cost.outputBytes), "If nothing were fused");
 }
 
+void writeProbeButton(const Subject& subject) {
+  Prober& prober = subject.workbench.prober;
+  const bool isOverview = !subject.selection.diagram && subject.selection.nodes.empty();
+  const std::vector<std::string> tensors = isOverview ? prober.outputs() : prober.tensorsOf(subject.selection);
+  if (tensors.empty()) return;
+  const char* text = isOverview                        ? "Look at the outputs…"
+                     : subject.selection.nodes.empty() ? "Look at the values…"
+                     : tensors.size() == 1             ? "Look at the result…"
+                                                       : "Look at the results…";
+  QPushButton* button = makeButton(text, "small", [&prober, tensors] { prober.probe(tensors); });
+  button->setToolTip("Runs the model this far, and shows the values, their histogram and their image");
+  subject.sheet.buttons({button});
+}
+
 void writeInterface(Sheet& sheet, const Model& model, const std::function<void(ValueId, bool)>& clicked) {
   for (const bool isInput : {true, false}) {
     const std::vector<ValueId>& values = isInput ? model.graph->inputs : model.graph->outputs;
@@ -81,6 +95,7 @@ void writeOverview(const Subject& subject) {
                    if (const ItemId item = itemOfValue(*diagram, value, isInput); item != none)
                      workbench.select(diagram, item);
                  });
+  writeProbeButton(subject);
 }
 
 void writeValue(const Subject& subject) {
@@ -93,6 +108,7 @@ void writeValue(const Subject& subject) {
   sheet.section(item.kind == Diagram::Kind::Output ? "Output" : "Input");
   sheet.fact("Type", shown(nameOf(value.type.element)));
   sheet.fact("Shape", value.type.shape ? shown(toString(*value.type.shape)) : "Unknown");
+  writeProbeButton(subject);
 
   Document& document = subject.workbench.document;
   const Graph& open = *document.model().graph;
@@ -115,6 +131,7 @@ void writeGroup(const Subject& subject) {
     subject.sheet.heading(iconOf(item), item.title, item.name == item.title ? QString() : item.name);
     if (!item.problem.isEmpty()) subject.sheet.note(item.problem, Tone::Danger);
     writeSize(subject, item.nodeCount, item.cost);
+    writeProbeButton(subject);
     writeClustersOf(subject);
     writeItems(subject, "Contents", selection.diagram, item.children);
     return;
@@ -129,6 +146,7 @@ void writeGroup(const Subject& subject) {
   }
   subject.sheet.heading(iconOf("graph"), shown(counted(std::ssize(selection.nodes), "node")), {});
   writeSize(subject, static_cast<int>(selection.nodes.size()), cost);
+  writeProbeButton(subject);
   writeClustersOf(subject);
   writeItems(subject, "Nodes", diagram, items);
 }

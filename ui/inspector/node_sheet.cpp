@@ -1,5 +1,6 @@
 #include "model/analysis/operator_docs.h"
 #include "model/numeric.h"
+#include "profiler/tensor_output.h"
 #include "ui/dialogs/documentation_dialog.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/weight_card.h"
@@ -39,7 +40,7 @@ QString elementsOf(const Value& value) {
   if (!tensor || tensor->size() > listedElements || !isNumeric(tensor->type())) return {};
   try {
     QStringList elements;
-    for (std::int64_t place = 0; place < tensor->size(); ++place) elements << elementText(*tensor, place);
+    for (std::int64_t place = 0; place < tensor->size(); ++place) elements << shown(elementText(*tensor, place));
     return tensor->extents().empty() ? elements.front() : '[' + elements.join(", ") + ']';
   } catch (const Error&) {
     return "missing";  // its file is; the Problems list says which
@@ -152,6 +153,7 @@ void writeNode(const Subject& subject, bool withDocumentation) {
   writeAttributes(sheet, node, docs);
   writeEnds(subject, node, docs, true);
   writeEnds(subject, node, docs, false);
+  writeProbeButton(subject);
   writeWeights(subject, node);
   writeClustersOf(subject);
   writeDecisions(subject);

@@ -31,6 +31,8 @@ void writeGroup(const Subject& subject);
 /// The clusters that do the selection's work, with their time and memory.
 void writeClustersOf(const Subject& subject);
 void writeCost(const Subject& subject);
+/// The way to the values of the selection's results, if it has any that can be got.
+void writeProbeButton(const Subject& subject);
 /// The model's inputs and outputs, each a line that calls `clicked`.
 void writeInterface(Sheet& sheet, const Model& model, const std::function<void(ValueId value, bool isInput)>& clicked);
 

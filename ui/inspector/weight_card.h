@@ -18,7 +18,4 @@ class WeightCard : public QFrame {
   JobSlot m_reading;
 };
 
-/// An element of a numeric tensor: an integer in full, and a float to six digits.
-QString elementText(const Tensor& tensor, std::int64_t index);
-
 }  // namespace fusescope::ui

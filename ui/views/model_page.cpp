@@ -3,8 +3,8 @@
 #include <QFileInfo>
 
 #include "model/units.h"
+#include "profiler/dimensions.h"
 #include "ui/dialogs/interface_dialog.h"
-#include "ui/document/open_dimensions.h"
 #include "ui/inspector/sheets.h"
 #include "ui/views/treemap_view.h"
 #include "ui/widgets/controls.h"

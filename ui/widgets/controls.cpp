@@ -2,6 +2,7 @@
 
 #include <QPainter>
 #include <QStyle>
+#include <QStyledItemDelegate>
 
 namespace fusescope::ui {
 namespace {
@@ -80,6 +81,14 @@ QPushButton* makeButton(QAction* action, const QString& text, const char* role) 
   button->setEnabled(action->isEnabled());
   QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
   return button;
+}
+
+QComboBox* makeChoiceBox(const QString& accessibleName) {
+  auto* box = new QComboBox;
+  box->setObjectName(accessibleName);
+  box->setAccessibleName(accessibleName);
+  box->setItemDelegate(new QStyledItemDelegate(box));  // the default one ignores the style sheet
+  return box;
 }
 
 QWidget* makeEmblem(const QIcon& icon, int size) {

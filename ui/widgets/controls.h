@@ -2,6 +2,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QFrame>
 #include <QPushButton>
 #include <QTabBar>
@@ -28,6 +29,7 @@ QPushButton* makeButton(const QString& text, const char* role, const std::functi
 QToolButton* makeToolButton(QAction* action);
 /// A button with the action's icon and tool tip, and a text of its own.
 QPushButton* makeButton(QAction* action, const QString& text, const char* role = "");
+QComboBox* makeChoiceBox(const QString& accessibleName);
 /// A picture of an icon.
 QWidget* makeEmblem(const QIcon& icon, int size);
 QTabBar* makeTabs(const QString& accessibleName, const QStringList& titles = {}, const char* role = "");

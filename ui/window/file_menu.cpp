@@ -37,6 +37,10 @@ void Menus::addFileMenu() {
   });
 
   menu.addSeparator();
+  addForModel(menu, "Use Inputs from Files…", {}, {}, [this, &document] {
+    askForSamples(m_window, false,
+                  [&document](std::vector<std::string> sources) { document.setSamples({std::move(sources)}); });
+  });
   addForModel(menu, "Open Recipe…", {}, QKeySequence("Ctrl+Shift+O"), [this, &document] {
     askWhatToOpen(m_window, "Open Recipe", recipeFilter, [&document](const auto& file) { document.openRecipe(file); });
   });

@@ -1,7 +1,9 @@
 #include "ui/window/main_window.h"
 
 #include <QApplication>
+#include <QDialog>
 #include <QDropEvent>
+#include <QFileInfo>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
@@ -27,6 +29,18 @@ constexpr auto docksKey = "window/docks";
 constexpr int docksVersion = 1;
 
 QString droppedFile(const QDropEvent& event) { return event.mimeData()->urls().value(0).toLocalFile(); }
+
+/// Empty unless the first of the dropped files looks like a model's input.
+std::vector<std::string> droppedSamples(const QDropEvent& event) {
+  const QFileInfo first(droppedFile(event));
+  const QStringList suffixes{"npy", "npz", "png", "jpg", "jpeg", "raw"};
+  // A .pb or .bin file is as often a model, and a .json file a Recipe.
+  const bool isNamedInput = first.fileName().startsWith("input", Qt::CaseInsensitive) && first.suffix() != "onnx";
+  if (!first.isDir() && !isNamedInput && !suffixes.contains(first.suffix(), Qt::CaseInsensitive)) return {};
+  std::vector<std::string> sources;
+  for (const QUrl& url : event.mimeData()->urls()) sources.push_back(toPath(url.toLocalFile()).string());
+  return sources;
+}
 
 }  // namespace
 
@@ -68,6 +82,7 @@ MainWindow::MainWindow() : m_workbench(std::make_unique<Workbench>()), m_workspa
 MainWindow::~MainWindow() {
   // The widgets refer to the workbench, so they go first, and hear no more of the focus as they do.
   if (QWidget* focused = focusWidget()) focused->clearFocus();
+  qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
   delete centralWidget();
 }
 
@@ -78,7 +93,9 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
   const QString file = droppedFile(*event);
   Document& document = m_workbench->document;
-  if (document.isOpen() && file.endsWith(".json", Qt::CaseInsensitive)) {
+  if (std::vector<std::string> sources = droppedSamples(*event); document.isOpen() && !sources.empty()) {
+    document.setSamples({std::move(sources)});
+  } else if (document.isOpen() && file.endsWith(".json", Qt::CaseInsensitive)) {
     document.openRecipe(toPath(file));
   } else if (document.isOpen() && file.endsWith(".csv", Qt::CaseInsensitive)) {
     m_workbench->colouring.import(toPath(file));

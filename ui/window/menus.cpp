@@ -6,6 +6,8 @@
 
 #include "ui/dialogs/command_palette.h"
 #include "ui/dialogs/options_dialog.h"
+#include "ui/dialogs/shapes_dialog.h"
+#include "ui/dialogs/tensor_dialog.h"
 #include "ui/document/interface_edits.h"
 #include "ui/document/workbench.h"
 #include "ui/panels/search_panel.h"
@@ -106,8 +108,29 @@ void Menus::addRunMenu() {
   m_buttons.live->setChecked(measurer.isLive());
   connect(m_buttons.live, &QAction::toggled, &measurer, &Measurer::setLive);
   menu.addSeparator();
+  addTensorCommands(menu);
+  menu.addSeparator();
+  m_buttons.shapes = addForModel(menu, "&Shapes and Samples…", "shapes", QKeySequence("Ctrl+I"),
+                                 [this] { openShapesDialog(m_window, *m_workbench); });
   m_buttons.options = addForModel(menu, "&Options…", "options", QKeySequence("Ctrl+,"),
                                   [this] { openOptionsDialog(m_window, m_workbench->document); });
+}
+
+void Menus::addTensorCommands(QMenu& menu) {
+  Document& document = m_workbench->document;
+  Prober& prober = m_workbench->prober;
+  addForModel(menu, "Look at the O&utputs…", {}, QKeySequence("Ctrl+Shift+T"),
+              [&prober] { prober.probe(prober.outputs()); });
+  QAction* look = add(menu, "Look at the Selection's &Values…", "tensor", QKeySequence("Ctrl+T"),
+                      [&prober, &document] { prober.probe(prober.tensorsOf(document.selection())); });
+  look->setEnabled(false);
+  connect(&document, &Document::selectionChanged, look,
+          [look, &prober, &document] { look->setEnabled(!prober.tensorsOf(document.selection()).empty()); });
+  connect(&m_workspace->views(), &Views::contextMenuOpening, look,
+          [look](QMenu* context) { context->addAction(look); });
+  connect(&prober, &Prober::probed, this, [this](const std::vector<NamedTensor>& tensors, const QString& source) {
+    openTensorDialog(m_window, m_workbench->exporter, tensors, source, m_workbench->document.recipe().shaping.format);
+  });
 }
 
 void Menus::addHelpMenu() {

@@ -23,6 +23,7 @@ class Menus : public QObject {
     QAction* redo = nullptr;
     QAction* profile = nullptr;
     QAction* live = nullptr;
+    QAction* shapes = nullptr;
     QAction* options = nullptr;
     QAction* palette = nullptr;
     QMenu* exports = nullptr;
@@ -42,6 +43,7 @@ class Menus : public QObject {
   void addViewMenu();
   void addCanvasCommands(QMenu& menu);
   void addRunMenu();
+  void addTensorCommands(QMenu& menu);
   void addHelpMenu();
 
   QAction* add(QMenu& menu, const QString& text, const QString& icon, const QKeySequence& shortcut,

@@ -1,44 +1,43 @@
 #include "ui/window/run_settings.h"
 
-#include <QSpinBox>
-#include <QThread>
-
-#include "ui/dialogs/options_dialog.h"
 #include "ui/document/document.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
+#include "ui/widgets/size_field.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
 namespace {
 
-/// Any more are set in the options.
-constexpr std::size_t offeredDimensions = 4;
+/// Any more are set in the dialog.
+constexpr std::size_t offeredDimensions = 3;
 
-QSpinBox* addNumberField(QHBoxLayout& row, const QString& name, const QString& help, int maximum, int width) {
-  auto* label = new Label(name, Tone::Muted);
+void addNumberField(QHBoxLayout& row, QSpinBox* field, int width) {
+  auto* label = new Label(field->accessibleName(), Tone::Muted);
   label->setMaximumWidth(120);
   label->setElideMode(Qt::ElideMiddle);
-  auto* field = new QSpinBox;
-  field->setObjectName(name);
-  field->setAccessibleName(name);
-  field->setToolTip(plainToolTip(help));
-  field->setRange(0, maximum);
-  field->setKeyboardTracking(false);
   field->setFixedWidth(width);
   row.addSpacing(6);
   row.addWidget(label);
   row.addWidget(field);
-  return field;
 }
 
 }  // namespace
 
-RunSettings::RunSettings(Document& document) : m_document(&document), m_sizeFields(new QWidget) {
-  QHBoxLayout* row = makeRow(this, {}, 6);
-  m_threads = addNumberField(*row, "CPU threads", "How many threads run the model", 1024, 60);
+RunSettings::RunSettings(Document& document, QAction* shapes)
+    : m_document(&document),
+      m_threads(new QSpinBox),
+      m_sizeFields(new QWidget),
+      m_shapes(makeButton(shapes, "Shapes")) {
+  m_threads->setAccessibleName("CPU threads");
+  m_threads->setToolTip("How many threads run the model");
+  m_threads->setRange(0, 1024);
   m_threads->setSpecialValueText("All");
+  m_threads->setKeyboardTracking(false);
+  QHBoxLayout* row = makeRow(this, {}, 6);
+  addNumberField(*row, m_threads, 60);
   row->addWidget(m_sizeFields);
+  row->addWidget(m_shapes);
 
   connect(m_threads, &QSpinBox::valueChanged, this, [this](int threads) {
     Recipe recipe = m_document->recipe();
@@ -50,37 +49,25 @@ RunSettings::RunSettings(Document& document) : m_document(&document), m_sizeFiel
 }
 
 void RunSettings::offerDimensions() {
-  for (QSpinBox* old : std::exchange(m_sizes, {})) old->disconnect(this);  // losing the focus would commit its text
-  m_dimensions = openDimensionsOf(m_document->model());
+  for (QSpinBox* old : m_sizeFields->findChildren<QSpinBox*>()) old->blockSignals(true);
   auto* fields = new QWidget;
   QHBoxLayout* row = makeRow(fields, {}, 6);
-  for (const OpenDimension& dimension : m_dimensions | std::views::take(offeredDimensions)) {
-    const QString name = shown(dimension.name);
-    QSpinBox* field = m_sizes.emplace_back(
-        addNumberField(*row, name, "The size of '" + name + "' in a run. It stays open in the export.", 1 << 30, 72));
-    connect(field, &QSpinBox::valueChanged, this, [this, dimension](int size) {
-      Recipe recipe = m_document->recipeForRun();
-      dimension.setSize(recipe.inputShapes, size);
-      m_document->setRecipe(recipe, "changing a shape");
-    });
-  }
-  if (m_dimensions.size() > offeredDimensions) {
-    row->addWidget(makeButton(QString("%1 more…").arg(m_dimensions.size() - offeredDimensions), "",
-                              [this] { openOptionsDialog(window(), *m_document); }));
+  const std::vector<OpenDimension> dimensions =
+      independentDimensionsOf(m_document->model(), m_document->recipe().shaping);
+  for (const OpenDimension& dimension : dimensions | std::views::take(offeredDimensions)) {
+    addNumberField(*row, new SizeField(*m_document, dimension), 72);
   }
   delete layout()->replaceWidget(m_sizeFields, fields);
   delete std::exchange(m_sizeFields, fields);
 }
 
 void RunSettings::showRecipe() {
-  const Recipe recipe = m_document->recipeForRun();
-  const auto showIn = [](QSpinBox* field, std::int64_t value) {
-    const QSignalBlocker quiet(field);
-    field->setValue(static_cast<int>(std::min<std::int64_t>(value, field->maximum())));
-  };
-  showIn(m_threads, recipe.threads);
-  for (std::size_t place = 0; place < m_sizes.size(); ++place)
-    showIn(m_sizes[place], m_dimensions[place].sizeIn(recipe.inputShapes));
+  const QSignalBlocker quiet(m_threads);
+  m_threads->setValue(m_document->recipe().threads);
+  const Sample* sample = m_document->sample();
+  const QString text =
+      sample ? "Sample: " + fontMetrics().elidedText(shown(sample->name), Qt::ElideMiddle, 110) : QString("Shapes");
+  m_shapes->setText(' ' + QString(text).replace('&', "&&"));
 }
 
 }  // namespace fusescope::ui

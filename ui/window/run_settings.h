@@ -1,21 +1,20 @@
 #pragma once
 
 #include <QWidget>
-#include <vector>
 
-#include "ui/document/open_dimensions.h"
-
-class QHBoxLayout;
+class QAction;
+class QPushButton;
 class QSpinBox;
 
 namespace fusescope::ui {
 
 class Document;
 
-/// The threads, and the size of each open dimension, that the model is planned and run with.
+/// The threads, the sizes of open dimensions and the sample that the model is planned and run with.
 class RunSettings : public QWidget {
  public:
-  explicit RunSettings(Document& document);
+  /// `shapes` opens the dialog that has all dimensions, and the samples.
+  RunSettings(Document& document, QAction* shapes);
 
  private:
   void offerDimensions();
@@ -24,8 +23,7 @@ class RunSettings : public QWidget {
   Document* m_document;
   QSpinBox* m_threads;
   QWidget* m_sizeFields;
-  std::vector<OpenDimension> m_dimensions;
-  std::vector<QSpinBox*> m_sizes;
+  QPushButton* m_shapes;
 };
 
 }  // namespace fusescope::ui

@@ -23,10 +23,7 @@ QWidget* makeLiveBox(QAction* live) {
 }
 
 QWidget* makeColourBox(Colouring& colouring, Menus& menus) {
-  auto* box = new QComboBox;
-  box->setObjectName("Colour by");
-  box->setAccessibleName("Colour by");
-  box->setItemDelegate(new QStyledItemDelegate(box));  // the default one ignores the style sheet
+  QComboBox* box = makeChoiceBox("Colour by");
   box->addItems(Colouring::titles());
   QObject::connect(box, &QComboBox::activated, &menus, [&menus](int choice) { menus.colourBy(choice); });
   QObject::connect(&colouring, &Colouring::changed, box,
@@ -57,7 +54,7 @@ ToolBar::ToolBar(Workbench& workbench, Menus& menus) {
   row->addSpacing(6);
   row->addWidget(makeLiveBox(buttons.live));
   row->addSpacing(4);
-  row->addWidget(new RunSettings(workbench.document));
+  row->addWidget(new RunSettings(workbench.document, buttons.shapes));
   row->addWidget(makeToolButton(buttons.options));
   row->addStretch();
   row->addWidget(new Label("Colour by", Tone::Muted));

@@ -94,7 +94,8 @@ Json compareFiles(const Arguments& arguments) {
                          .recipe = arguments.recipe,
                          .run = !arguments.has("--no-run"),
                          .effort = effortFrom(arguments)};
-  if (arguments.has("--inputs")) request.sample = readSamples(arguments.text("--inputs"), request.a.model)[0].inputs;
+  if (arguments.has("--inputs"))
+    request.sample = readSamples(arguments.list("--inputs"), request.a.model, request.recipe)[0].inputs;
   Worker worker;
   const Comparison comparison = compareModels(worker, request, terminalMonitor());
 

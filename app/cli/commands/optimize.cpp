@@ -31,6 +31,7 @@ void printRewrites(std::span<const Decision> decisions) {
 
 Json optimizeModel(const Arguments& arguments) {
   const Loaded loaded = load(arguments);
+  printNotes(loaded.samples);
   ExportRequest request{loaded.file, loaded.model, loaded.recipe, arguments.text("--output"),
                         !arguments.has("--no-verify")};
   for (const Sample& sample : loaded.samples) request.samples.push_back(sample.inputs);

@@ -1,66 +1,71 @@
+#include <algorithm>
+
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
 #include "app/cli/reports.h"
-#include "model/tensor_file.h"
+#include "app/cli/tensor_report.h"
+#include "profiler/probe.h"
 #include "profiler/worker.h"
 
 namespace fusescope::cli {
 namespace {
 
-/// Writes `output_N.pb`, and adds a row and an entry for each.
-void writeOutputs(const Graph& graph, std::span<const Tensor> outputs, const std::filesystem::path& folder,
-                  Table& table, Json& entries) {
-  std::filesystem::create_directories(folder);
-  for (std::size_t place = 0; place < outputs.size(); ++place) {
-    const Tensor& tensor = outputs[place];
-    const std::string& name = graph.values[graph.outputs.at(place)].name;
-    const std::filesystem::path file = folder / formatted("output_{}.pb", place);
-    writeTensorProto(tensor, name, file);
-    table.add({elided(name, 48), formatted("{}{}", nameOf(tensor.type()), toString(tensor.extents())), file.string()});
-    entries.push_back(
-        {{"name", name}, {"type", nameOf(tensor.type())}, {"shape", tensor.extents()}, {"file", file.string()}});
+/// The last sample's Plan serves again if the shapes are the same.
+Probe prepared(const Arguments& arguments, const Loaded& loaded, const Sample& sample, Probe last) {
+  if (arguments.has("--tensor")) {
+    return makeProbe(loaded.file, loaded.model, loaded.recipe, arguments.list("--tensor"), sample.inputs);
   }
+  const auto extents = [](const Tensor& tensor) { return tensor.extents(); };
+  if (last.job.plan && std::ranges::equal(last.job.inputs, sample.inputs, {}, extents, extents)) {
+    last.job.inputs = sample.inputs;
+    return last;
+  }
+  Probe whole{planned(loaded, sample.inputs)};
+  for (const ValueId id : loaded.edited.graph->outputs) whole.names.push_back(loaded.edited.graph->values[id].name);
+  return whole;
 }
 
 Json runModel(const Arguments& arguments) {
   Worker worker;
   worker.start();
   Loaded loaded = load(arguments);
+  printNotes(loaded.samples);
   if (loaded.samples.empty()) loaded.samples.emplace_back();  // the worker makes up its inputs
-  const std::filesystem::path folder = arguments.text("--outputs");
 
-  Table table{"Output", "Type", "File"};
-  Json outputs = Json::array();
-  Job job;
+  TensorReport report(arguments.text("--format", "pb"), loaded.recipe.shaping.format);
+  Probe probe;
   RunResult last;
   for (const Sample& sample : loaded.samples) {
-    const auto extents = [](const Tensor& tensor) { return tensor.extents(); };
-    if (!job.plan || !std::ranges::equal(job.inputs, sample.inputs, {}, extents, extents)) {
-      job = planned(loaded, sample.inputs);
-    }
-    job.inputs = sample.inputs;
-    last = worker.run(job, terminalMonitor());
-    writeOutputs(*loaded.edited.graph, last.outputs, loaded.samples.size() > 1 ? folder / sample.name : folder, table,
-                 outputs);
+    probe = prepared(arguments, loaded, sample, std::move(probe));
+    last = worker.run(probe.job, terminalMonitor());
+    const std::string part = loaded.samples.size() > 1 ? sample.name : "";
+    std::filesystem::path folder = arguments.text("--outputs");
+    if (!folder.empty() && !part.empty()) folder /= part;
+    report.add(part, probe.names, last.outputs, folder);
   }
 
-  table.print();
+  report.print();
+  const Job& job = probe.job;
   if (job.recipe.debugging.clusterTimes) {
     printClusters(*last.profile.plan, last.profile, last.profile.clusters.size());
     printLine("  These times are of one run without warm-up; `fusescope profile` gives steady ones.");
   }
   Json result = jsonOf(job, last.profile, loaded.model);
-  result["outputs"] = std::move(outputs);
+  result["outputs"] = report.json();
   return result;
 }
 
 }  // namespace
 
 Command runModelCommand() {
-  return {"run",
-          "Runs the model and writes its outputs.",
-          {modelFlag, {"--outputs", "DIR", "The folder for output_N.pb; several samples get a folder each.", true}},
-          runModel};
+  return {
+      "run",
+      "Runs the model, and shows and writes its outputs or any tensors inside it.",
+      {modelFlag,
+       {"--output,--outputs", "DIR", "The folder for output_N.pb; several samples get a folder each."},
+       {"--format", "KIND", "What the files are; pb by default.", false, {"pb", "npy", "bin", "png"}},
+       {"--tensor", "NAME", "Gives this tensor, or this node's results, in place of the outputs. It can be repeated."}},
+      runModel};
 }
 
 }  // namespace fusescope::cli

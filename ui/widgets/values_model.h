@@ -4,8 +4,6 @@
 
 #include "model/tensor.h"
 
-class QWidget;
-
 namespace fusescope::ui {
 
 /// A page of a tensor's elements. A row is a run along the last axis, and its header is its first element's index.
@@ -27,10 +25,9 @@ class ValuesModel : public QAbstractTableModel {
   [[nodiscard]] std::int64_t allRows() const { return (m_tensor.size() + m_width - 1) / m_width; }
 
   Tensor m_tensor;
+  std::vector<std::string> m_strings;  ///< its elements, if they are text
   std::int64_t m_width;
   std::int64_t m_firstRow = 0;
 };
-
-void openValuesDialog(QWidget* parent, const QString& name, const Tensor& tensor);
 
 }  // namespace fusescope::ui

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/graph.h"
+
+namespace fusescope {
+
+/// The files that a sample is read from.
+struct SampleFiles {
+  std::filesystem::path source;  ///< names the sample, and is blamed for what it lacks
+  /// By the inputs' places. If it is empty, `source` is an archive of tensors.
+  std::map<std::size_t, std::filesystem::path> byInput;
+};
+
+/// Works out which file is for which input of which sample, as readSamples() describes. Opens none of them.
+std::vector<SampleFiles> findSampleFiles(std::span<const std::string> sources, const Graph& graph);
+
+/// ".npy", in lower case.
+std::string extensionOf(const std::filesystem::path& file);
+bool isPicture(const std::filesystem::path& file);
+
+/// "the model has 2 inputs ('a', 'b'), but there are tensors for 1"
+Error wrongTensorCount(const std::filesystem::path& source, const Graph& graph, std::size_t count);
+
+}  // namespace fusescope

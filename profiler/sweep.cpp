@@ -1,0 +1,56 @@
+#include "profiler/sweep.h"
+
+#include <algorithm>
+
+#include "optimizer/rewrite/rewrite.h"
+#include "profiler/dimensions.h"
+
+namespace fusescope {
+namespace {
+
+std::vector<Tensor> sampleWithShapes(const std::vector<Sample>& samples, const Graph& graph,
+                                     const InputShapes& shapes) {
+  const auto fits = [&](const Tensor& tensor, ValueId input) {
+    return tensor.container() || shapes.at(graph.values[input].name) == tensor.extents();
+  };
+  const auto found = std::ranges::find_if(
+      samples, [&](const Sample& sample) { return std::ranges::equal(sample.inputs, graph.inputs, fits); });
+  return found == samples.end() ? std::vector<Tensor>() : found->inputs;
+}
+
+template <class Work>
+void blamingProfile(const SweepPoint& point, Work work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(error.kind(), formatted("with {}: {}", point.label(), error.what()), error.node());
+  }
+}
+
+}  // namespace
+
+std::string SweepPoint::label() const {
+  return joined(sizes, ", ", [](const auto& size) { return formatted("{}={}", size.first, size.second); });
+}
+
+std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request, const Monitor& monitor) {
+  const Model edited = applyEdits(request.model, request.recipe.edits);
+  // All shapes are worked out first, so that a mistake in the last profile costs no measurement.
+  std::vector<SweepPoint> points;
+  for (const ShapeProfile& profile : request.recipe.shaping.profiles) {
+    SweepPoint& point = points.emplace_back(namedProfile(edited, request.recipe.shaping, profile));
+    point.job.recipe = request.recipe;
+    blamingProfile(point, [&] { point.job.recipe.inputShapes = shapesOf(edited, request.recipe, profile); });
+  }
+  for (std::size_t done = 0; SweepPoint& point : points) {
+    if (monitor.report) monitor.report({"Measuring " + point.label(), done++, points.size()});
+    blamingProfile(point, [&] {
+      std::vector<Tensor> sample = sampleWithShapes(request.samples, *edited.graph, point.job.recipe.inputShapes);
+      point.job = makeJob(request.file, request.model, point.job.recipe, std::move(sample), monitor.stop);
+      point.profile = worker.profile(point.job, request.effort, {monitor.stop});
+    });
+  }
+  return points;
+}
+
+}  // namespace fusescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "profiler/samples.h"
+#include "profiler/worker.h"
+
+namespace fusescope {
+
+struct SweepRequest {
+  std::filesystem::path file;
+  Model model;  ///< what `file` holds
+  Recipe recipe;
+  std::vector<Sample> samples;  ///< a profile runs on the first that has its shapes, or else on generated inputs
+  Effort effort;                ///< for each profile
+};
+
+/// What one shape profile measured.
+struct SweepPoint {
+  ShapeProfile sizes;  ///< by the names of the model's dimensions
+  Job job;
+  Profile profile;
+
+  /// "batch=1, sequence=32"
+  [[nodiscard]] std::string label() const;
+  /// Activations, as planned or as the run settled them.
+  [[nodiscard]] std::int64_t activationBytes() const { return profile.plan->activationBytes; }
+};
+
+/// Plans and measures each of the Recipe's shape profiles in turn. An error names the profile.
+std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request, const Monitor& monitor = {});
+
+}  // namespace fusescope
