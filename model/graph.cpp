@@ -15,7 +15,10 @@ std::optional<Extents> TensorType::extents() const {
 }
 
 std::string TensorType::toString() const {
-  return std::string(nameOf(element)) + (shape ? fusescope::toString(*shape) : "");
+  std::string text;
+  for (const Container container : containers)
+    text += container == Container::Sequence ? "sequence of " : container == Container::Map ? "map to " : "optional ";
+  return text + std::string(nameOf(element)) + (shape ? fusescope::toString(*shape) : "");
 }
 
 std::vector<GraphPtr> Node::bodies() const {

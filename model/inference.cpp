@@ -6,6 +6,7 @@
 #include "model/lowering.h"
 #include "model/numeric.h"
 #include "model/ops/control_flow.h"
+#include "model/ops/coverage.h"
 #include "model/ops/host.h"
 #include "model/ops/operator.h"
 #include "model/sorting.h"
@@ -37,7 +38,8 @@ void mirror(Value& value, const Value& source) {
 /// Takes from the file's declaration what could not be worked out.
 void complete(TensorType& type, const TensorType& declared) {
   if (type.element == ElementType::Unknown) type.element = declared.element;
-  if (!declared.shape) return;
+  if (type.containers.empty() && !type.shape) type.containers = declared.containers;
+  if (!declared.shape || !type.containers.empty()) return;
   if (!type.shape) type.shape.emplace(declared.shape->size());
   if (type.shape->size() != declared.shape->size()) return;
   std::ranges::transform(*type.shape, *declared.shape, type.shape->begin(), [](const Dim& own, const Dim& stated) {
@@ -154,22 +156,12 @@ class GraphInference {
     Value& first = m_graph.values[node.outputs[0]];
     if (node.is("Constant") && first.type.shape) {
       first.inferred = ops::constantOf(call);
-    } else if (usesOnlyNumbers(node)) {
+    } else if (const auto obstacle = ops::typeObstacle(op, m_graph, node)) {
+      report(Severity::Unsupported, node.error(*obstacle));
+    } else {
       if (op.follow) followElements(op, call, first);
       if (!first.inferred && !ops::isRandom(node)) evaluateIfSmall(node);
     }
-  }
-
-  bool usesOnlyNumbers(const Node& node) {
-    for (const auto* list : {&node.inputs, &node.outputs}) {
-      for (const ValueId id : *list) {
-        const ElementType element = id == none ? ElementType::Unknown : m_graph.values[id].type.element;
-        if (element == ElementType::Unknown || isNumeric(element)) continue;
-        report(Severity::Unsupported, node.error(formatted("the type {} is not supported", nameOf(element))));
-        return false;
-      }
-    }
-    return true;
   }
 
   static void followElements(const ops::Operator& op, const ops::Inference& call, Value& result) {
@@ -334,6 +326,7 @@ Model inferredWith(Model model, Graph graph) {
 
 /// Checks an input's extents against its type, and notes the named sizes that they give.
 void bindInput(Value& input, const Extents& extents, std::map<std::string, std::int64_t>& sizes) {
+  if (!input.type.containers.empty()) return;  // its items' shapes are seen in the run
   const Shape given = ops::shapeOf(extents);
   const Shape shape = input.type.shape.value_or(given);
   if (!std::ranges::equal(shape, given, std::not_fn(ops::differ)) ||
@@ -375,7 +368,7 @@ Model specialize(const Model& model, const std::map<std::string, Extents>& input
   }
   for (const auto& [name, input] : inputs) {
     bindSizes(input->type, sizes);
-    if (!input->type.extents())
+    if (!input->type.extents() && input->type.containers.empty())
       throw badInput("input '{}' is {}, and its open dimensions need sizes", name, input->type.toString());
   }
   for (Value& value : graph.values) {

@@ -6,8 +6,9 @@
 
 #include "model/inference.h"
 #include "model/kernel/evaluator.h"
+#include "model/kernel/ports.h"
 #include "model/numeric.h"
-#include "model/ops/operator.h"
+#include "model/ops/codes.h"
 
 namespace fusescope {
 namespace {
@@ -56,13 +57,14 @@ void lowerOperator(Scope& scope, const Node& node, int opset, NodeId owner) {
   if (isEmpty) {
     for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
       if (builder.gives(slot))
-        builder.result(
-            builder.constantStage(Tensor::filled(builder.resultType(slot).element, builder.resultExtents(slot), {})),
-            slot);
+        builder.result(builder.constantStage(Tensor::filled(ops::stagedType(builder.resultType(slot).element),
+                                                            builder.resultExtents(slot), {})),
+                       slot);
     }
     return;
   }
-  op->lower(builder);
+  const bool needsHelp = op->takes == ops::Operator::Takes::Numbers && ops::touchesNarrow(builder);
+  needsHelp ? ops::lowerOnNarrow(*op, builder) : op->lower(builder);
   requireAttributesUnderstood(*op, builder);
 }
 
@@ -101,15 +103,12 @@ kernel::Program lowerAlone(const Graph& graph, const Node& node, int opset) {
   int nextCounter = kernel::firstReductionId;
   Scope scope{program, nextCounter, graph};
   for (const ValueId input : node.inputs) {
-    if (input == none || graph.values[input].constant()) continue;
-    const TensorType& type = graph.values[input].type;
-    program.inputs.push_back(scope.stages[input] =
-                                 program.add({.type = type.element, .extents = type.extents().value_or(Extents())}));
+    if (input != none && !graph.values[input].constant()) ops::addInput(scope, input);
   }
   const auto isKnown = [&](ValueId output) { return output == none || graph.values[output].inferred; };
   if (!std::ranges::all_of(node.outputs, isKnown)) lowerOperator(scope, node, opset, 0);
   for (const ValueId output : node.outputs) {
-    if (output != none) program.outputs.push_back(scope.stageOf(output));
+    if (output != none) ops::addOutput(scope, output);
   }
   return program;
 }
@@ -154,15 +153,13 @@ kernel::Program lower(const Model& specialized) {
   Scope scope{program, nextCounter, graph};
   for (const ValueId id : graph.inputs) {
     const Value& input = graph.values[id];
-    const auto extents = input.type.extents();
-    if (!extents || !isNumeric(input.type.element))
+    if (!input.type.extents() || !isNumeric(input.type.element))
       throw badInput("cannot run with input '{}' as {}", input.name, input.type.toString());
-    program.inputs.push_back(scope.stages[id] =
-                                 program.add({.name = input.name, .type = input.type.element, .extents = *extents}));
+    ops::addInput(scope, id);
   }
   const std::vector<bool> needed = neededValues(graph);
   for (const NodeId id : neededNodes(graph)) lowerNode(scope, id, specialized.opset(), needed);
-  for (const ValueId output : graph.outputs) program.outputs.push_back(scope.stageOf(output));
+  for (const ValueId output : graph.outputs) ops::addOutput(scope, output);
   return program;
 }
 
@@ -186,8 +183,9 @@ std::vector<Tensor> evaluateNode(const Graph& graph, const Node& node, int opset
     Tensor& result = results.emplace_back();
     if (output == none) continue;
     const kernel::Stage& stage = program.stages[program.outputs[next]];
-    result =
-        Tensor::lazy(stage.type, stage.extents, [evaluation, index = next++] { return evaluation->output(index); });
+    const Tensor held =
+        Tensor::lazy(stage.type, stage.extents, [evaluation, next] { return evaluation->output(next); });
+    result = kernel::leavingTensor(program, next++, held);
   }
   return results;
 }

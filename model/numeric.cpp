@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "model/error.h"
+#include "model/narrow.h"
 
 namespace fusescope {
 namespace {
@@ -38,7 +39,7 @@ Error notNumeric(ElementType type) { return badInput("cannot compute with elemen
 
 bool isNumeric(ElementType type) {
   return (type > ElementType::Unknown && type <= ElementType::UInt64 && type != ElementType::String) ||
-         type == ElementType::BFloat16;
+         type == ElementType::BFloat16 || isNarrow(type);
 }
 
 double roundedTo(ElementType type, double value) {
@@ -46,13 +47,17 @@ double roundedTo(ElementType type, double value) {
     case ElementType::Float32: return static_cast<float>(value);
     case ElementType::Float16: return static_cast<double>(static_cast<_Float16>(value));
     case ElementType::BFloat16: return fromBFloat16(toBFloat16(value));
-    default: return value;
+    default: return isNarrowFloat(type) ? valueOfCode(type, nearestCode(type, value)) : value;
   }
 }
 
 std::int64_t wrappedTo(ElementType type, std::int64_t value) {
   switch (type) {
     case ElementType::Bool: return value != 0 ? 1 : 0;
+    case ElementType::Int2: return ((value & 3) ^ 2) - 2;
+    case ElementType::UInt2: return value & 3;
+    case ElementType::Int4: return ((value & 15) ^ 8) - 8;
+    case ElementType::UInt4: return value & 15;
     case ElementType::Int8: return static_cast<std::int8_t>(value);
     case ElementType::UInt8: return static_cast<std::uint8_t>(value);
     case ElementType::Int16: return static_cast<std::int16_t>(value);
@@ -76,12 +81,14 @@ double realAt(ElementType type, const std::byte* elements, std::int64_t index) {
     case ElementType::Float16: return static_cast<double>(elementAt<_Float16>(elements, index));
     case ElementType::BFloat16: return fromBFloat16(elementAt<std::uint16_t>(elements, index));
     case ElementType::UInt64: return static_cast<double>(elementAt<std::uint64_t>(elements, index));
-    default: return static_cast<double>(integerAt(type, elements, index));
+    default:
+      return isNarrow(type) ? valueOfCode(type, codeAt(type, elements, index))
+                            : static_cast<double>(integerAt(type, elements, index));
   }
 }
 
 std::int64_t integerAt(ElementType type, const std::byte* elements, std::int64_t index) {
-  if (isFloat(type)) return truncated(realAt(type, elements, index));
+  if (isFloat(type) || isNarrow(type)) return truncated(realAt(type, elements, index));
   switch (type) {
     case ElementType::Bool:
     case ElementType::Int8:
@@ -103,14 +110,20 @@ void setReal(ElementType type, std::byte* elements, std::int64_t index, double v
     case ElementType::Float16: setElement(elements, index, static_cast<_Float16>(value)); break;
     case ElementType::BFloat16: setElement(elements, index, toBFloat16(value)); break;
     case ElementType::Bool: setElement(elements, index, value != 0); break;
-    default: setInteger(type, elements, index, truncated(value));
+    default:
+      isNarrowFloat(type) ? setCode(type, elements, index, nearestCode(type, value))
+                          : setInteger(type, elements, index, truncated(value));
   }
 }
 
 void setInteger(ElementType type, std::byte* elements, std::int64_t index, std::int64_t value) {
   if (!isNumeric(type)) throw notNumeric(type);
-  if (isFloat(type)) {
+  if (isFloat(type) || isNarrowFloat(type)) {
     setReal(type, elements, index, static_cast<double>(value));
+    return;
+  }
+  if (isNarrow(type)) {
+    setCode(type, elements, index, static_cast<std::uint8_t>(value));
     return;
   }
   static_assert(std::endian::native == std::endian::little, "as are ONNX's files, which we map");

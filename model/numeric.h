@@ -19,7 +19,7 @@ constexpr bool isNarrowFloat(ElementType type) {
   return isNarrow(type) && type != UInt4 && type != Int4 && type != UInt2 && type != Int2;
 }
 
-/// The nearest value of a float type.
+/// The nearest value of a float type. The narrow ones saturate.
 double roundedTo(ElementType type, double value);
 /// What is left of the value in an integer type. For bool, anything but 0 is 1.
 std::int64_t wrappedTo(ElementType type, std::int64_t value);

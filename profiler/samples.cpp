@@ -4,7 +4,7 @@
 #include <set>
 
 #include "model/numeric.h"
-#include "model/tensor_file.h"
+#include "model/value_file.h"
 #include "profiler/inputs.h"
 #include "profiler/polygraphy.h"
 #include "profiler/samples/readers.h"
@@ -95,7 +95,7 @@ class SampleReader {
   [[nodiscard]] NotedTensor fromFile(const fs::path& file, const Value& input) const {
     const std::string extension = extensionOf(file);
     if (extension == ".npy") return {readNpy(file)};
-    if (extension == ".pb") return {readTensorProto(file).tensor};
+    if (extension == ".pb") return {readValueProto(file, input.type).tensor};
     const InputReading reading{input, statedShape(m_model, m_recipe, input), m_recipe};
     if (isPicture(file)) return readPicture(file, reading);
     if (extension == ".bin" || extension == ".raw") return readRaw(file, reading);

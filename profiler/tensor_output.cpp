@@ -3,6 +3,7 @@
 #include "model/error.h"
 #include "model/files.h"
 #include "model/numeric.h"
+#include "model/value_file.h"
 #include "profiler/samples/sample_files.h"
 #include "profiler/tensor_image.h"
 
@@ -56,7 +57,7 @@ void saveTensor(const NamedTensor& named, const std::filesystem::path& file, std
   if (extension == ".npy") {
     writeNpy(tensor, file);
   } else if (extension == ".pb") {
-    writeTensorProto(tensor, named.name, file);
+    writeValueProto(tensor, named.name, file);
   } else if (extension == ".bin") {
     if (tensor.container() || tensor.type() == ElementType::String) {
       throw badInput("'{}' is {}, which raw data cannot hold", named.name, tensor.describe());

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "backends/cpu/faults.h"
+#include "model/kernel/ports.h"
 
 namespace fusescope::cpu {
 
@@ -42,7 +43,8 @@ void CpuExecutable::bind(std::span<const Tensor> inputs) {
   }
   for (const auto& [given, id] : std::views::zip(inputs, program.inputs)) {
     const kernel::Stage& wanted = program.stages[id];
-    if (given.type() == wanted.type && given.extents() == wanted.extents) continue;
+    const Tensor entering = kernel::enteringTensor(given);
+    if (entering.type() == wanted.type && entering.extents() == wanted.extents) continue;
     throw badInput("input '{}' must be {}{}, but is {}{}", wanted.name, nameOf(wanted.type), toString(wanted.extents),
                    nameOf(given.type()), toString(given.extents()));
   }
@@ -145,9 +147,10 @@ std::vector<Tensor> CpuExecutable::outputs() const {
   std::vector<Tensor> tensors;
   for (const StageId id : m_schedule.program.outputs) {
     const kernel::Stage& stage = m_schedule.program.stages[id];
-    tensors.push_back(Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
+    const Tensor held = Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
       std::copy_n(operandFor(id, 0).data, bytes.size(), bytes.begin());
-    }));
+    });
+    tensors.push_back(kernel::leavingTensor(m_schedule.program, tensors.size(), held));
   }
   return tensors;
 }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "model/files.h"
+#include "model/format/type_attribute.h"
 #include "model/tensor_file.h"
 
 namespace fusescope {
@@ -42,6 +43,13 @@ Dim dimOf(const onnx::TensorShapeProto::Dimension& proto) {
   static constexpr auto anonymous = std::to_array<std::string_view>({"", "?", "*", "-1", "None"});
   if (proto.has_dim_value()) return proto.dim_value() < 0 ? Dim() : Dim(proto.dim_value());
   return std::ranges::contains(anonymous, proto.dim_param()) ? Dim() : Dim::symbol(proto.dim_param());
+}
+
+TensorType typeWithin(Container container, const onnx::TypeProto& content) {
+  TensorType type = typeOf(content);
+  type.shape.reset();
+  type.containers.insert(type.containers.begin(), container);
+  return type;
 }
 
 template <class Repeated>
@@ -90,6 +98,9 @@ void store(const Tensor& tensor, onnx::TensorProto& proto) {
 }
 
 TensorType typeOf(const onnx::TypeProto& proto) {
+  if (proto.has_sequence_type()) return typeWithin(Container::Sequence, proto.sequence_type().elem_type());
+  if (proto.has_optional_type()) return typeWithin(Container::Optional, proto.optional_type().elem_type());
+  if (proto.has_map_type()) return typeWithin(Container::Map, proto.map_type().value_type());
   TensorType type{.element = elementTypeOf(proto.tensor_type().elem_type())};
   if (!proto.tensor_type().has_shape()) return type;
   Shape& shape = type.shape.emplace();
@@ -97,7 +108,20 @@ TensorType typeOf(const onnx::TypeProto& proto) {
   return type;
 }
 
+TensorType typeInAttribute(const Unparsed& attribute) {
+  onnx::AttributeProto proto;
+  return proto.ParseFromString(attribute.bytes) ? typeOf(proto.tp()) : TensorType();
+}
+
 void store(const TensorType& type, onnx::TypeProto& proto) {
+  if (!type.containers.empty()) {
+    const Container outermost = type.containers.front();
+    store({type.element, std::nullopt, {type.containers.begin() + 1, type.containers.end()}},
+          outermost == Container::Sequence   ? *proto.mutable_sequence_type()->mutable_elem_type()
+          : outermost == Container::Optional ? *proto.mutable_optional_type()->mutable_elem_type()
+                                             : *proto.mutable_map_type()->mutable_value_type());
+    return;
+  }
   if (type.element != ElementType::Unknown)
     proto.mutable_tensor_type()->set_elem_type(std::to_underlying(type.element));
   if (!type.shape) return;

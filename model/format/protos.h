@@ -19,7 +19,7 @@ void describe(const Tensor& tensor, onnx::TensorProto& proto);
 /// Sets the elements too.
 void store(const Tensor& tensor, onnx::TensorProto& proto);
 
-/// Unknown for what is not a tensor.
+/// Of a container, it has neither the shapes inside nor a map's keys. Unknown for a sparse tensor.
 TensorType typeOf(const onnx::TypeProto& proto);
 /// Sets what `type` knows, and leaves the rest.
 void store(const TensorType& type, onnx::TypeProto& proto);

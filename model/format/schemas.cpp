@@ -136,7 +136,8 @@ std::vector<StandardOperator> standardOperators() {
 std::optional<std::string> schemaViolation(const Model& model, const Graph& graph, const Node& node) {
   const auto opset = model.opsets.find(node.domain);
   if (opset == model.opsets.end()) return formatted("the model does not import its domain, '{}'", node.domain);
-  if (node.function || !isOnnxDomain(node.domain)) return std::nullopt;
+  // ONNX Runtime writes that one of its own operators as if it were standard.
+  if (node.function || !isOnnxDomain(node.domain) || node.is("SimplifiedLayerNormalization")) return std::nullopt;
   const onnx::OpSchema* schema = schemaOf(model, node);
   if (!schema) return formatted("ONNX has no such operator at opset {}", opset->second);
   try {

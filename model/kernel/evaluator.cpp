@@ -2,6 +2,7 @@
 
 #include "model/kernel/copying.h"
 #include "model/kernel/interpreter.h"
+#include "model/kernel/ports.h"
 #include "model/kernel/traversal.h"
 
 namespace fusescope::kernel {
@@ -49,12 +50,12 @@ std::vector<Tensor> evaluate(const Program& program, std::span<const Tensor> inp
   std::vector<Tensor> tensors(program.stages.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Stage& stage = program.stages[program.inputs[i]];
-    if (inputs[i].type() != stage.type || inputs[i].extents() != stage.extents) {
+    const Tensor& entering = tensors[program.inputs[i]] = enteringTensor(inputs[i]);
+    if (entering.type() != stage.type || entering.extents() != stage.extents) {
       throw badInput("input '{}' is {}{}, but {}{} was given", stage.name, nameOf(stage.type),
                      fusescope::toString(stage.extents), nameOf(inputs[i].type()),
                      fusescope::toString(inputs[i].extents()));
     }
-    tensors[program.inputs[i]] = inputs[i];
   }
   const std::vector<StageId> last = lastReaders(program);
   for (StageId id = 0; id < std::ssize(program.stages); ++id) {
@@ -68,7 +69,8 @@ std::vector<Tensor> evaluate(const Program& program, std::span<const Tensor> inp
   }
   std::vector<Tensor> outputs;
   outputs.reserve(program.outputs.size());
-  for (const StageId output : program.outputs) outputs.push_back(tensors[output]);
+  for (const StageId output : program.outputs)
+    outputs.push_back(leavingTensor(program, outputs.size(), tensors[output]));
   return outputs;
 }
 

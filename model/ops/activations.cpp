@@ -93,15 +93,6 @@ void lowerClip(Builder& b) {
   b.result(x);
 }
 
-void lowerCast(Builder& b) { b.result(b.input(0, b.axes())); }
-
-/// Sizes are taken to fit in 32 bits.
-Dims followCast(const Inference& call) {
-  const ElementType to = call.resultType().element;
-  const bool keepsValues = !isFloat(call.element(0)) && (to == ElementType::Int64 || to == ElementType::Int32);
-  return keepsValues ? call.dims(0) : std::nullopt;
-}
-
 }  // namespace
 
 Operators activationOperators() {
@@ -152,18 +143,6 @@ Operators activationOperators() {
       ofFloats("Mish", [](C c, X x) { return x * apply(Op::Tanh, softplus(c, x)); }),
       ofFloats("Gelu", gelu),
       {.name = "Clip", .infer = sameShapeAsInput, .lower = lowerClip},
-      {.name = "Cast",
-       .infer = sameShapeAsInput,
-       .lower = lowerCast,
-       .element = [](C c) { return typeAttribute(c, "to"); },
-       .follow = followCast,
-       .harmless = {"saturate", "round_mode"}},
-      {.name = "CastLike",
-       .infer = sameShapeAsInput,
-       .lower = lowerCast,
-       .element = [](C c) { return c.element(1); },
-       .follow = followCast,
-       .harmless = {"saturate", "round_mode"}},
   };
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/narrow.h"
 #include "model/numeric.h"
+#include "model/ops/codes.h"
 
 namespace fusescope::ops {
 namespace {
@@ -37,8 +39,9 @@ StageId Scope::stageOf(ValueId value) {
   const Value& source = graph.values[value];
   const Tensor* constant = source.constant();
   if (!constant) throw badInput("nothing computes '{}'", source.name);
-  return stages[value] = program.add(
-             {.name = source.name, .type = constant->type(), .extents = constant->extents(), .constant = *constant});
+  const Tensor held = isNarrow(constant->type()) ? codesOf(*constant) : *constant;
+  return stages[value] =
+             program.add({.name = source.name, .type = held.type(), .extents = held.extents(), .constant = held});
 }
 
 Extents Builder::extents(std::size_t slot) const { return known(value(slot).type.extents(), "the shape of its input"); }
@@ -54,7 +57,7 @@ StageId Builder::stageOf(std::size_t slot) {
 
 Expr Builder::input(std::size_t slot, Point point) {
   const Tensor* constant = value(slot).constant();
-  if (!constant || constant->size() != 1) return load(stageOf(slot), std::move(point));
+  if (!constant || constant->size() != 1 || isNarrow(constant->type())) return load(stageOf(slot), std::move(point));
   const ElementType type = constant->type();
   return isFloat(type) ? kernel::constant(type, realAt(type, constant->bytes().data(), 0))
                        : kernel::integerConstant(type, integerAt(type, constant->bytes().data(), 0));
@@ -136,13 +139,13 @@ StageId Builder::reduced(Op combine, const Extents& extents, const std::vector<b
 
 StageId Builder::result(const Expr& body, std::size_t slot) {
   if (!gives(slot)) return none;
-  return result(stage(resultExtents(slot), kernel::cast(resultType(slot).element, body)), slot);
+  return result(stage(resultExtents(slot), kernel::cast(stagedType(resultType(slot).element), body)), slot);
 }
 
 StageId Builder::result(StageId source, std::size_t slot) {
   if (!gives(slot)) return none;
   const Extents extents = resultExtents(slot);
-  const ElementType type = resultType(slot).element;
+  const ElementType type = stagedType(resultType(slot).element);
   source = reshaped(source, extents);
   const kernel::Stage& found = m_scope.program.stages[source];
   // Each value has a stage of its own, so one that is already another's gets a view.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/numeric.h"
+
 namespace fusescope::ops {
 namespace {
 
@@ -37,7 +39,8 @@ const Shape& Call::shape(std::size_t slot, int rank) const {
 std::optional<std::vector<Dim>> Call::dims(std::size_t slot) const {
   const Value& input = value(slot);
   if (input.symbolic) return input.symbolic;
-  if (const Tensor* constant = input.constant(); constant && constant->size() <= smallList)
+  if (const Tensor* constant = input.constant();
+      constant && constant->size() <= smallList && isNumeric(constant->type()))
     return shapeOf(constant->toIntegers());
   const auto extents = input.type.extents();
   if (!extents || elementCount(*extents) > smallList) return std::nullopt;

@@ -12,6 +12,7 @@ TensorType typeAt(const Graph& graph, const std::vector<ValueId>& values, std::s
 /// What is true of both.
 TensorType commonType(TensorType a, const TensorType& b) {
   if (a.element == ElementType::Unknown) a.element = b.element;
+  if (b.containers.size() > a.containers.size()) a.containers = b.containers;  // an optional, where one is its content
   if (!a.shape || !b.shape || a.shape->size() != b.shape->size()) return {a.element, std::nullopt, a.containers};
   std::ranges::transform(*a.shape, *b.shape, a.shape->begin(),
                          [](const Dim& x, const Dim& y) { return x == y ? x : Dim(); });

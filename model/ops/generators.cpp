@@ -76,6 +76,9 @@ Tensor constantOf(const Call& call) {
     return Tensor::ofFloats({std::ssize(*reals)}, *reals);
   if (const auto* integers = call.find<Extents>("value_ints"))
     return Tensor::ofIntegers({std::ssize(*integers)}, *integers);
+  if (const auto* text = call.find<std::string>("value_string")) return Tensor::ofStrings({}, {text, 1});
+  if (const auto* texts = call.find<std::vector<std::string>>("value_strings"))
+    return Tensor::ofStrings({std::ssize(*texts)}, *texts);
   return {};
 }
 

@@ -1,17 +1,32 @@
 #include "model/ops/host.h"
 
-#include "model/ops/operator.h"
+#include <algorithm>
+
+#include "model/ops/any_elements.h"
+#include "model/ops/coverage.h"
 
 namespace fusescope::ops {
+namespace {
+
+bool takesAsTheyAre(const Operator& op, std::span<const Tensor> inputs) {
+  const auto isPlain = [](const Tensor& input) { return !needsStandIns(input.type()); };
+  return op.compute && (op.takes == Operator::Takes::Anything || std::ranges::all_of(inputs, isPlain));
+}
+
+}  // namespace
 
 bool runsOnHost(const Graph& graph, const Node& node) {
   const Operator* op = findOperator(node);
-  return op && op->compute && (!op->lower || (op->prefersHost && op->prefersHost(Call(graph, node, 0))));
+  if (!op || node.is("Constant")) return false;
+  if (!holdsOnlyNumbers(graph, node)) return !typeObstacle(*op, graph, node);
+  return op->compute && (!op->lower || (op->prefersHost && op->prefersHost(Call(graph, node, 0))));
 }
 
 std::vector<Tensor> computeOnHost(const Graph& graph, const Node& node, int opset, std::span<const Tensor> inputs) {
   try {
-    std::vector<Tensor> results = findOperator(node)->compute(HostCall(graph, node, opset, inputs));
+    const Operator& op = *findOperator(node);
+    std::vector<Tensor> results = takesAsTheyAre(op, inputs) ? op.compute(HostCall(graph, node, opset, inputs))
+                                                             : computeOnAnyElements(node, opset, inputs);
     results.resize(node.outputs.size());
     return results;
   } catch (const Error& error) {

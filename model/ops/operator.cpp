@@ -13,10 +13,11 @@ const Operators& allOperators() {
   static const Operators all = [] {
     Operators operators;
     for (const auto family :
-         {activationOperators, arithmeticOperators,    attentionOperators, convolutionOperators, generatorOperators,
-          indexingOperators,   normalizationOperators, poolingOperators,   productOperators,     randomOperators,
-          recurrentOperators,  reductionOperators,     regionOperators,    resizeOperators,      samplingOperators,
-          scatterOperators,    selectionOperators,     signalOperators,    slicingOperators,     trainingOperators,
+         {activationOperators, arithmeticOperators,   attentionOperators, castOperators,          convolutionOperators,
+          generatorOperators,  indexingOperators,     microsoftOperators, normalizationOperators, poolingOperators,
+          productOperators,    quantizationOperators, randomOperators,    recurrentOperators,     reductionOperators,
+          regionOperators,     resizeOperators,       samplingOperators,  scatterOperators,       selectionOperators,
+          sequenceOperators,   signalOperators,       slicingOperators,   textOperators,          trainingOperators,
           viewOperators}) {
       operators.append_range(family());
     }

@@ -78,6 +78,7 @@ void inferResults(const Operator& op, Inference& call);
 Operators activationOperators();
 Operators arithmeticOperators();
 Operators attentionOperators();
+Operators castOperators();
 Operators convolutionOperators();
 Operators generatorOperators();
 Operators indexingOperators();
@@ -110,7 +111,7 @@ ElementType givesInt64(const Call& call);
 ElementType typeAttribute(const Call& call, std::string_view name);
 void requireFloats(const Call& call);
 
-/// What a Constant holds; of unknown type if that is text or sparse.
+/// What a Constant holds; of unknown type if that is sparse.
 Tensor constantOf(const Call& call);
 /// The stages of a softmax over the axes in the mask; returns the last.
 StageId softmaxStages(Builder& builder, StageId scores, const std::vector<bool>& mask);

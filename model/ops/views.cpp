@@ -178,7 +178,13 @@ bool bitCastsOtherTypes(const Call& call) {
 
 Operators viewOperators() {
   return {
-      reshaping("Identity", sameShapeAsInput),
+      {.name = "Identity",
+       .infer = [](Inference& call) { call.setType(call.value(0).type); },
+       .lower = lowerAsReshape,
+       .compute = [](const HostCall& call) { return std::vector{call.tensor(0)}; },
+       .follow = sameElementsAsInput,
+       .takesAnyRank = true,
+       .takes = Operator::Takes::Anything},
       reshaping("Reshape", inferReshape, true),
       reshaping("Flatten", inferFlatten),
       reshaping("Squeeze", inferSqueeze),

@@ -14,7 +14,10 @@ bool isDerivedParameter(const Draft& draft, StageId id) {
   if (!stage.name.empty() || !draft.runsItsBody(id) || stage.body->op == kernel::Op::Load) return false;
   if (contains(stage.body, kernel::Op::Reduce) || !loadsOnlyConstants(draft.schedule.program, stage.body)) return false;
   return std::ranges::any_of(loadsOf(stage.body), [&](const kernel::Expr& load) {
-    return elementCount(draft.stage(load->stage).extents) >= elementCount(stage.extents);
+    constexpr std::int64_t mostInAByte = 4;  // of packed weights
+    const kernel::Stage& source = draft.stage(load->stage);
+    return elementCount(source.extents) * (source.type == ElementType::UInt8 ? mostInAByte : 1) >=
+           elementCount(stage.extents);
   });
 }
 

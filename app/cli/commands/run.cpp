@@ -4,6 +4,7 @@
 #include "app/cli/loading.h"
 #include "app/cli/reports.h"
 #include "app/cli/tensor_report.h"
+#include "model/value_file.h"
 #include "profiler/probe.h"
 #include "profiler/worker.h"
 
@@ -25,6 +26,13 @@ Probe prepared(const Arguments& arguments, const Loaded& loaded, const Sample& s
   return whole;
 }
 
+void wrapOptionals(const Graph& graph, std::span<Tensor> outputs) {
+  for (std::size_t place = 0; place < outputs.size(); ++place) {
+    const Value& output = graph.values[graph.outputs.at(place)];
+    outputs[place] = asDeclared(outputs[place], output.declared.value_or(output.type));
+  }
+}
+
 Json runModel(const Arguments& arguments) {
   Worker worker;
   worker.start();
@@ -38,6 +46,7 @@ Json runModel(const Arguments& arguments) {
   for (const Sample& sample : loaded.samples) {
     probe = prepared(arguments, loaded, sample, std::move(probe));
     last = worker.run(probe.job, terminalMonitor());
+    if (!arguments.has("--tensor")) wrapOptionals(*loaded.edited.graph, last.outputs);
     const std::string part = loaded.samples.size() > 1 ? sample.name : "";
     std::filesystem::path folder = arguments.text("--outputs");
     if (!folder.empty() && !part.empty()) folder /= part;

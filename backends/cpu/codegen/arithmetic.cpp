@@ -20,6 +20,18 @@ Value* integerLike(Value* value, std::int64_t number) {
 }
 bool is16BitFloat(ElementType type) { return type == ElementType::Float16 || type == ElementType::BFloat16; }
 
+/// The low 32 bits of a float that is converted to int64 with saturation. Few processors convert vectors to int64.
+Value* lowWordOf(llvm::IRBuilderBase& ir, Value* x) {
+  const auto real = [&](double number) { return llvm::ConstantFP::get(x->getType(), number); };
+  Value* whole = ir.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, x);
+  Value* turns = ir.CreateUnaryIntrinsic(llvm::Intrinsic::roundeven, ir.CreateFMul(whole, real(0x1p-32)));
+  Value* rest = ir.CreateFSub(whole, ir.CreateFMul(turns, real(0x1p32)));  // exact, and within 2^31 of 0
+  rest = ir.CreateSelect(ir.CreateFCmpOLT(rest, real(0x1p31)), rest, real(-0x1p31));
+  rest = ir.CreateSelect(ir.CreateFCmpOGT(x, real(-0x1p63)), rest, real(0));  // NaN too
+  rest = ir.CreateSelect(ir.CreateFCmpOGE(x, real(0x1p63)), real(-1), rest);
+  return ir.CreateFPToSI(rest, shapedLike(x, ir.getInt32Ty()));
+}
+
 }  // namespace
 
 llvm::Type* Arithmetic::registerType(ElementType type) const {
@@ -86,8 +98,9 @@ Value* Arithmetic::cast(ElementType from, ElementType to, Value* value) {
   }
   if (!isFloat(from)) return m_ir.CreateIntCast(value, type, isSignedInteger(from));
   // Saturates at 64 bits, where a plain conversion would be undefined, and wraps from there as integers do.
+  if (byteSize(to) <= 4) return m_ir.CreateTrunc(lowWordOf(m_ir, value), type);
   const auto convert = to == ElementType::UInt64 ? llvm::Intrinsic::fptoui_sat : llvm::Intrinsic::fptosi_sat;
-  return m_ir.CreateTrunc(m_ir.CreateIntrinsic(shapedLike(value, m_ir.getInt64Ty()), convert, {value}), type);
+  return m_ir.CreateIntrinsic(type, convert, {value});
 }
 
 Value* Arithmetic::bitcast(ElementType from, ElementType to, Value* value) {
