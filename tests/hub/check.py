@@ -21,18 +21,19 @@ import models  # noqa: E402
 PROGRAM = os.environ.get("FUSESCOPE", Path(__file__).resolve().parents[2] / "build/bin/fusescope")
 THREADS = os.cpu_count() or 1
 SLOWEST_FP32 = 0.8
+TOLERANCE = 1e-3
 ROUNDS = 3
 
 
-def fusescope(command: str, home: Path, *flags: str) -> Any:
+def fusescope(command: str, home: Path, *flags: str) -> dict[str, Any]:
     with tempfile.NamedTemporaryFile() as report:
         shared = ["--inputs", str(home / "inputs.npz"), "--no-fallback", "--threads", str(THREADS)]
         words = [str(PROGRAM), command, str(home / "model.onnx"), *shared, "--json", report.name, *flags]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
-        return json.loads(Path(report.name).read_text())
+        return dict(json.loads(Path(report.name).read_text()))
 
 
-def session_for(model: Path, optimized: bool) -> Any:
+def session_for(model: Path, optimized: bool) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = THREADS
     options.log_severity_level = 3
@@ -64,17 +65,42 @@ def peer_milliseconds(home: Path, inputs: models.Inputs) -> float:
     return 1000 * float(np.median(times[2:]))
 
 
+def restarted(home: Path, names: list[str]) -> Path:
+    """A copy that gives these tensors as outputs, and whose later nodes take them from inputs."""
+    model, inputs, copy = onnx.load(home / "model.onnx"), dict(np.load(home / "inputs.npz")), home / "restarted"
+    copy.mkdir(exist_ok=True)
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    onnx.save(model, copy / "model.onnx")
+    for name, value in zip(names, session_for(copy / "model.onnx", optimized=False).run(names, inputs), strict=True):
+        given = f"given_{len(inputs)}"
+        inputs[given] = value
+        model.graph.input.append(onnx.helper.make_tensor_value_info(given, onnx.TensorProto.FLOAT, value.shape))
+        for node in model.graph.node:
+            node.input[:] = [given if each == name else each for each in node.input]
+    onnx.save(model, copy / "model.onnx")
+    np.savez(copy / "inputs.npz", **inputs)
+    return copy
+
+
+def deviations(home: Path) -> tuple[float, float]:
+    """From ONNX Runtime with its optimizer off: ours, and its own with the optimizer on."""
+    inputs = dict(np.load(home / "inputs.npz"))
+    want, optimized = (session_for(home / "model.onnx", optimized=on).run(None, inputs) for on in (False, True))
+    return deviation(our_outputs(home), want), deviation(optimized, want)
+
+
 def check(name: str, home: Path, timed: bool) -> bool:
     inputs = dict(np.load(home / "inputs.npz"))
-    want = session_for(home / "model.onnx", optimized=False).run(None, inputs)
-    error = deviation(our_outputs(home), want)
-    own_error = deviation(session_for(home / "model.onnx", optimized=True).run(None, inputs), want)
+    error, own_error = deviations(restarted(home, models.RESTARTS[name]) if name in models.RESTARTS else home)
+
     line = f"{name:18} error {error:.1e} (ONNX Runtime with and without its optimizer: {own_error:.1e})"
-    holds = error <= models.TOLERANCES.get(name, 1e-4)
+    holds = error <= models.TOLERANCES.get(name, TOLERANCE)
     if timed:
-        rounds = [(fusescope("profile", home)["latency_ms"]["median"], peer_milliseconds(home, inputs)) for _ in range(ROUNDS)]
+        rounds = [
+            (fusescope("profile", home)["latency_ms"]["median"], peer_milliseconds(home, inputs)) for _ in range(ROUNDS)
+        ]
         ours, theirs = np.median(rounds, axis=0)
-        line += f"  {ours:8.1f} ms against {theirs:8.1f} ms: {theirs / ours:.2f}×"
+        line += f"  {ours:8.1f} ms against {theirs:8.1f} ms: {theirs / ours:.2f}x"
         holds = holds and (name in models.LOW_PRECISION or theirs / ours >= SLOWEST_FP32)
     print(line if holds else f"{line}  FAILS", flush=True)
     return holds

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import torch
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
@@ -60,9 +61,9 @@ def kokoro(model: Path) -> Inputs:
     return {"input_ids": token_ids(20, 170), "style": style, "speed": np.ones(1, np.float32)}
 
 
-def export(forward: Callable[..., Any], owner: Any, inputs: Inputs, axes: dict[str, dict[int, str]], to: Path) -> None:
-    import torch
-
+def export(
+    forward: Callable[..., Any], owner: torch.nn.Module, inputs: Inputs, axes: dict[str, dict[int, str]], to: Path
+) -> None:
     module = torch.nn.Module()
     module.model, module.forward = owner, forward
     arguments = tuple(map(torch.from_numpy, inputs.values()))
@@ -93,7 +94,7 @@ def whisper_decoder(model: Path) -> Inputs:
             inputs[name] = random.normal(size=(1, 6, 24 if is_own else 1500, 64)).astype(np.float32)
             axes[name] = {0: "batch", 2: "past_sequence_length"} if is_own else {0: "batch"}
 
-    def step(ids: Any, *past: Any) -> tuple[Any, ...]:
+    def step(ids: torch.Tensor, *past: torch.Tensor) -> tuple[torch.Tensor, ...]:
         cache = EncoderDecoderCache([past[first : first + 4] for first in range(0, len(past), 4)])
         encoded = past[2].transpose(1, 2).flatten(2)  # unread, as its keys and values are in the cache
         hidden = network.model.decoder(ids, encoder_hidden_states=encoded, past_key_values=cache)[0]
@@ -104,11 +105,19 @@ def whisper_decoder(model: Path) -> Inputs:
     return inputs
 
 
-MAKERS = {
-    make.__name__: make for make in (minilm, minilm_fp16, minilm_quantized, piper, kokoro, detr, whisper_decoder)
-}
+MAKERS = {make.__name__: make for make in (minilm, minilm_fp16, minilm_quantized, piper, kokoro, detr, whisper_decoder)}
 LOW_PRECISION = ("minilm_fp16", "minilm_quantized")
 TOLERANCES = {"minilm_fp16": 1e-2}
+
+# Kokoro takes the sine of phases of thousands of radians, and then the angles of spectral bins that are nearly zero.
+# Both blow rounding up until ONNX Runtime does not agree with itself. So these tensors are compared as outputs, and
+# what follows them starts again from ONNX Runtime's values.
+RESTARTS = {
+    "kokoro": [
+        "/decoder/decoder/generator/m_source/l_sin_gen/Resize_1_output_0",
+        "/decoder/decoder/generator/STFT_output_0",
+    ]
+}
 
 
 def prepare(name: str, folder: Path) -> Path:
