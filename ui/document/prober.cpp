@@ -44,7 +44,7 @@ Prober::Prober(Document& document) : m_document(&document) {
 }
 
 std::vector<std::string> Prober::tensorsOf(const Selection& selection) const {
-  if (!m_document->isOpen()) return {};
+  if (selection == Selection()) return {};
   const Graph& graph = *m_document->model().graph;
   const Diagram::Item* item = selection.diagram ? &selection.diagram->items[selection.item] : nullptr;
   if (!item || item->value == none || item->node != none) {
