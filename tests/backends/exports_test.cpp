@@ -70,7 +70,8 @@ void addQuantizedRows() {
       "q = QuantizeLinear<axis = 1, block_size = 4>(x, wp, wz) "
       "y = DequantizeLinear<axis = 1, block_size = 4>(q, wp, wz)");
   addExport("dynamic quantization", "float[3,5,41] x", "y, s, z", "{ y, s, z = DynamicQuantizeLinear(x) }", 0);
-  add("a deep integer product", "uint8[2,7,1100] x, int8[1100,21] w, int8[21] wz", "y = MatMulInteger(x, w, z, wz)");
+  // Not uint8 by int8, whose pairs of products ONNX Runtime saturates to 16 bits on processors without VNNI.
+  add("a deep integer product", "uint8[2,7,1100] x, uint8[1100,21] w, uint8[21] wz", "y = MatMulInteger(x, w, z, wz)");
   add("sums past float32", "uint8[3,2000] x, uint8[2000,8] w", "y = MatMulInteger(x, w)");
   add("integer convolution", "uint8[1,80,6,5] x, uint8[12,40,3,3] w",
       "y = ConvInteger<group = 2, pads = [1,1,1,1]>(x, w, z, z)");
@@ -118,7 +119,7 @@ void addQuantizedRows() {
       ms + "GatherBlockQuantized<block_size = 16>(w, i, wp, wz)", rounding);
   add("a uint4 table", "int64[3] i, uint4[2,32] w, float[2,2] wp",
       ms + "GatherBlockQuantized<block_size = 16>(w, i, wp)", rounding);
-  add("a packed table", "int64[3] i, uint8[2,24] w, float[2,3] wp, uint8[2,2] wz",
+  add("a packed table", "int64[3] i, uint8[2,32] w, float[2,4] wp, uint8[2,2] wz",
       ms + "GatherBlockQuantized<block_size = 16>(w, i, wp, wz)", rounding);
   add("a packed table about 8", "int64[3] i, uint8[2,16] w, float[2,2] wp",
       ms + "GatherBlockQuantized<block_size = 16>(w, i, wp)", rounding);
@@ -245,7 +246,7 @@ class ExportsTest : public QObject {
     const Model model = exportedModel(inputs, outputs, rest);
     requireRunnable(model);
     const std::vector<Tensor> given = fullRangeInputs(*model.graph);
-    OnnxRuntimeSession session(model, {.optimize = false});
+    OnnxRuntimeSession session(model, {.optimize = false, .threads = 1});
     session.bind(given);
     session.run();
 
