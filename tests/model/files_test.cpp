@@ -76,6 +76,8 @@ class FilesTest : public QObject {
     QTest::newRow("Git LFS") << QByteArray("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n");
     QTest::newRow("PyTorch") << QByteArray("PK\x03\x04....archive/data.pkl");
     QTest::newRow("TFLite") << QByteArray("\x1c\0\0\0TFL3....", 12);
+    QTest::newRow("TensorFlow graph") << QByteArray("\x0a\x30\x0a\x01x\x12\x0bPlaceholder");
+    QTest::newRow("Hugging Face configuration") << QByteArray(R"({"architectures": [], "model_type": "bert"})");
     QTest::newRow("is not an ONNX model") << QByteArray("hello, world\n");
   }
   void namesWhatAFileIs() {
