@@ -75,7 +75,9 @@ class OnnxRuntimeTest : public QObject {
     QCOMPARE(ran.backends, (QStringList{backend, "onnxruntime", "onnxruntime"}));
   }
 
-  void fallbackCanBeForbidden() { VERIFY_FAILS(makePlan(classifier(), {.running = {.noFallback = true}}, avx2), "'linear'"); }
+  void fallbackCanBeForbidden() {
+    VERIFY_FAILS(makePlan(classifier(), {.running = {.noFallback = true}}, avx2), "'linear'");
+  }
 
   void loadsCustomOperators_data() { runsWhatWeLack_data(); }
   void loadsCustomOperators() {
@@ -108,8 +110,8 @@ class OnnxRuntimeTest : public QObject {
     const std::vector<std::string> texts{"", std::string("a\0b", 3), "ü"};
     for (const std::size_t count : {0, 1}) {
       const std::vector<Tensor> items(count, item);
-      session.bind(std::vector{Tensor::holding(Sequence, item.type(), items), Tensor::holding(Optional, item.type(), items),
-                               Tensor::ofStrings({3}, texts)});
+      session.bind(std::vector{Tensor::holding(Sequence, item.type(), items),
+                               Tensor::holding(Optional, item.type(), items), Tensor::ofStrings({3}, texts)});
       session.run();
       const std::vector<Tensor> outputs = session.outputs();
       QVERIFY(outputs[0].container() == Sequence && outputs[1].container() == Optional);
@@ -125,9 +127,9 @@ class OnnxRuntimeTest : public QObject {
   void feedsMapsToAForeignNode() {
     const Model model = parseModel(R"(<ir_version: 8, opset_import: ["": 18, "ai.onnx.ml": 1]>
       g (map(string, float) m) => (float[1,3] y) { y = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a", "b", "c"]>(m) })");
-    const Tensor map = Tensor::holding(Container::Map, ElementType::Float32,
-                                       {Tensor::ofStrings({2}, std::vector<std::string>{"c", "a"}),
-                                        Tensor::ofFloats({2}, std::vector<float>{7, 5})});
+    const Tensor map = Tensor::holding(
+        Container::Map, ElementType::Float32,
+        {Tensor::ofStrings({2}, std::vector<std::string>{"c", "a"}), Tensor::ofFloats({2}, std::vector<float>{7, 5})});
     QCOMPARE(run(model, {}, {map}).outputs[0].toDoubles(), (std::vector<double>{5, 0, 7}));
   }
 

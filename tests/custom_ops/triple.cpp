@@ -52,7 +52,8 @@ OrtCustomOp tripleOperator() {
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming): ONNX Runtime looks for this name
-extern "C" [[gnu::visibility("default")]] OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base) {
+extern "C" [[gnu::visibility("default")]] OrtStatus* RegisterCustomOps(OrtSessionOptions* options,
+                                                                       const OrtApiBase* base) {
   api = base->GetApi(apiVersion);
   static const OrtCustomOp op = tripleOperator();
   static OrtCustomOpDomain* const domain = [] {

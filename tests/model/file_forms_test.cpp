@@ -54,7 +54,8 @@ class FileFormsTest : public QObject {
     QCOMPARE(onOnes(readModel(m_folder.saved(model, "again.onnx"))), want);
     if (!isText) return;
     const std::string text = readFile(m_folder / QTest::currentDataTag());
-    QCOMPARE(onOnes(opened("\xef\xbb\xbf\r\n" + QString::fromStdString(text).replace("\n", "\r\n").toStdString())), want);
+    QCOMPARE(onOnes(opened("\xef\xbb\xbf\r\n" + QString::fromStdString(text).replace("\n", "\r\n").toStdString())),
+             want);
     VERIFY_FAILS(opened(text.substr(0, text.size() / 2)), "file.onnx': not");
   }
 
@@ -78,7 +79,8 @@ class FileFormsTest : public QObject {
       return header + "g (float[2] x, bool c) => (float[2] y) { " + body + " }";
     };
     QCOMPARE(readModel(m_folder.saved(opened(nested(format::deepestBody)))).graph->nodes.size(), 1);
-    for (const int depth : {format::deepestBody + 1, 3000}) VERIFY_FAILS(opened(nested(depth)), "nest more than 30 deep");
+    for (const int depth : {format::deepestBody + 1, 3000})
+      VERIFY_FAILS(opened(nested(depth)), "nest more than 30 deep");
 
     const std::string axes = QString("1,").repeated(format::highestRank).toStdString();
     VERIFY_FAILS(opened(header + "g (float[" + axes + "1] x) => (float[1] y) { y = Relu(x) }"), "'x' has 65 axes");
