@@ -48,13 +48,17 @@ class OnnxRuntimeTest : public QObject {
     return groups.join(", ");
   }
 
+  static Model withMlOperators(const std::string& graph) {
+    return parseModel(R"(<ir_version: 8, opset_import: ["": 18, "ai.onnx.ml": 1]> )" + graph);
+  }
+
   static Model classifier() {
-    return parseModel(R"(<ir_version: 8, opset_import: ["": 18, "ai.onnx.ml": 1]>
-      g (float[2,2] x) => (string[2] label, seq(map(string, float)) chances) {
-        a = Abs(x)
-        [linear] label, scores = ai.onnx.ml.LinearClassifier<classlabels_strings = ["cat", "dög"],
-            coefficients = [1.0, 0.0, 0.0, 1.0], intercepts = [0.0, 0.0]>(a)
-        chances = ai.onnx.ml.ZipMap<classlabels_strings = ["cat", "dög"]>(scores) })");
+    const std::string labels = R"(classlabels_strings = ["cat", "dög"])";
+    return withMlOperators(
+        formatted("g (float[2,2] x) => (string[2] label, seq(map(string, float)) chances) {{ a = Abs(x) "
+                  "[linear] label, scores = ai.onnx.ml.LinearClassifier<{0}, coefficients = [1.0, 0.0, 0.0, 1.0], "
+                  "intercepts = [0.0, 0.0]>(a) chances = ai.onnx.ml.ZipMap<{0}>(scores) }}",
+                  labels));
   }
 
  private slots:
@@ -125,8 +129,9 @@ class OnnxRuntimeTest : public QObject {
   }
 
   void feedsMapsToAForeignNode() {
-    const Model model = parseModel(R"(<ir_version: 8, opset_import: ["": 18, "ai.onnx.ml": 1]>
-      g (map(string, float) m) => (float[1,3] y) { y = ai.onnx.ml.DictVectorizer<string_vocabulary = ["a", "b", "c"]>(m) })");
+    const Model model = withMlOperators(
+        "g (map(string, float) m) => (float[1,3] y) { y = ai.onnx.ml.DictVectorizer"
+        R"(<string_vocabulary = ["a", "b", "c"]>(m) })");
     const Tensor map = Tensor::holding(
         Container::Map, ElementType::Float32,
         {Tensor::ofStrings({2}, std::vector<std::string>{"c", "a"}), Tensor::ofFloats({2}, std::vector<float>{7, 5})});
@@ -149,8 +154,6 @@ class OnnxRuntimeTest : public QObject {
               y = Loop(n, c, a) <body = b (int64 i, bool k, float[4,4] v) => (bool k2, float[4,4] w) {
                 k2 = Identity(k) t = MatMul(v, x) w = Tanh(t) }> })"
                                    << "0, 1, 1/0/0, 1/0/1, 1/0/2";
-    QTest::newRow("odd names") << R"(g (float[4] x) => (float[4] y) { ["a\"b\\"] a = Sin(x) ["a\"b"] y = Cos(a) })"
-                               << "0, 1";
   }
   void followsItsFusions() {
     QFETCH(const QString, graph);
@@ -167,6 +170,14 @@ class OnnxRuntimeTest : public QObject {
     session.bind(inputs);
     session.run();
     QCOMPARE(groupsOf(ort::clustersOf(ort::readTrace(session.endProfiling()), model, nullptr).clusters), groups);
+  }
+
+  void survivesNamesThatBreakItsProfile() {
+    Model model = modelOf("g (float[4] x) => (float[4] y) { a = Sin(x) y = Cos(a) }");
+    Graph graph = *model.graph;
+    graph.nodes[0].name = graph.nodes[1].name = "a\"b\\";
+    model.graph = std::make_shared<const Graph>(graph);
+    QCOMPARE(groupsOf(run(model, wholeOnOnnxRuntime(), seededInputs(model)).plan->clusters), "0, 1");
   }
 
   void placesEveryStepOfRandomGraphs() {

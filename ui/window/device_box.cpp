@@ -58,9 +58,12 @@ QComboBox* makeDeviceBox(Document& document) {
   box->setToolTip("The device: our own code on the CPU, or the graph that would be exported on ONNX Runtime");
   box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   box->addItems({"CPU", "ONNX Runtime"});
-  QObject::connect(box, &QComboBox::activated, &document, [box, &document](int item) { chooseDevice(document, *box, item); });
-  QObject::connect(&document, &Document::recipeChanged, box, [box, &document] { showDevice(*box, document.recipe().running); });
-  QObject::connect(&document, &Document::opened, box, [box, &document] { offerProviders(box, document); }, Qt::SingleShotConnection);
+  QObject::connect(box, &QComboBox::activated, &document,
+                   [box, &document](int item) { chooseDevice(document, *box, item); });
+  QObject::connect(&document, &Document::recipeChanged, box,
+                   [box, &document] { showDevice(*box, document.recipe().running); });
+  QObject::connect(
+      &document, &Document::opened, box, [box, &document] { offerProviders(box, document); }, Qt::SingleShotConnection);
   return box;
 }
 
