@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "model/error.h"
+#include "model/files.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 
@@ -78,6 +80,36 @@ void requireOnnx(Recipe& /*recipe*/, std::string_view text) {
   throw badInput("'{}' is not known; only ONNX (5) is read", text);
 }
 
+std::string onnxNameOf(std::string_view op) {
+  static const std::map<std::string_view, std::string_view> names{
+      {"LayerNorm", "LayerNormalization"}, {"BatchNorm", "BatchNormalization"}, {"InstanceNorm", "InstanceNormalization"},
+      {"GroupNorm", "GroupNormalization"}, {"RmsNorm", "RMSNormalization"}, {"Conv2D", "Conv"}, {"MatMulV2", "MatMul"},
+      {"BatchMatMul", "MatMul"}, {"SoftmaxV2", "Softmax"}, {"RealDiv", "Div"}};
+  return std::string(names.contains(op) ? names.at(op) : op);
+}
+
+/// A file with `TypeInModel:TypeToUse` on each line, or one such line itself.
+void importOperatorNames(Recipe& recipe, std::string_view source) {
+  std::error_code ignored;
+  const bool isLine = source.contains(':') && !source.contains('/') && !std::filesystem::exists(source, ignored);
+  const std::string whole = isLine ? std::string(source) : readFile(source);
+  const std::string_view text = std::string_view(whole).substr(whole.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  if (text.contains('\0')) throw badInput("'{}' is not UTF-8 text", source);
+  std::map<std::string, std::string> operators;
+  for (int number = 0; const auto part : std::views::split(text, text.contains('\n') ? '\n' : '\r')) {
+    ++number;
+    const std::string_view line = spelling::trimmed(std::string_view(part).substr(0, std::string_view(part).find('#')));
+    if (line.empty()) continue;
+    const std::size_t colon = line.find(':');
+    if (colon == 0 || colon >= line.size() - 1) {
+      throw badInput("line {} of '{}' is not an operator, a colon and the one to use", number, source);
+    }
+    operators[std::string(spelling::trimmed(line.substr(0, colon)))] = onnxNameOf(spelling::trimmed(line.substr(colon + 1)));
+  }
+  if (operators.empty()) throw badInput("'{}' names no operator", source);
+  recipe.edits.operators.merge(operators);
+}
+
 }  // namespace
 
 std::span<const Alias> aliases() {
@@ -94,6 +126,7 @@ std::span<const Alias> aliases() {
        {{"shape-profiles", "*:H=240,*:W=320"}, {"shape-profiles", "*:H=480,*:W=640"}},
        importImageSizes},
       {"ATC", "dynamic_dims", "1,32;4,64", {{"shape-profiles", "1,32"}, {"shape-profiles", "4,64"}}, importSizeGroups},
+      {"ATC", "op_name_map", "MyNorm:LayerNorm", {{"map-op", "MyNorm=LayerNormalization"}}, importOperatorNames},
       {"ATC", "framework", "5", {}, requireOnnx},
       {"SOL",
        "vdims",

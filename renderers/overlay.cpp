@@ -1,7 +1,7 @@
 #include "renderers/overlay.h"
 
 #include "model/units.h"
-#include "optimizer/plan.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 
 namespace fusescope {
 
@@ -14,7 +14,7 @@ QString Series::format(double value) const {
 }
 
 Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds) {
-  Series series{.title = "Time", .unit = Series::Unit::Milliseconds, .source = Series::Source::Measured};
+  Series series{.title = ort::runsWhole(plan) ? "Time on ONNX Runtime" : "Time", .unit = Series::Unit::Milliseconds, .source = Series::Source::Measured};
   for (int cluster = 0; cluster < std::min(std::ssize(plan.clusters), std::ssize(clusterMilliseconds)); ++cluster) {
     series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster});
   }
@@ -24,6 +24,7 @@ Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds)
 Series memorySeries(const Plan& plan) {
   Series series{.title = "Memory", .unit = Series::Unit::Bytes, .source = Series::Source::Counted};
   for (int cluster = 0; cluster < std::ssize(plan.clusters); ++cluster) {
+    if (ort::runsWhole(plan) && plan.isProvisional) continue;
     series.figures.push_back(
         {static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins, cluster});
   }

@@ -5,6 +5,7 @@
 
 #include "app/cli/console.h"
 #include "model/units.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 
 namespace fusescope::cli {
 namespace {
@@ -61,7 +62,11 @@ Json jsonOf(const Timing& timing) {
           {"min", timing.minimum},   {"max", timing.maximum},       {"runs", timing.runs}};
 }
 
-Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
+std::string describeActivations(const Plan& plan) {
+  return ort::runsWhole(plan) ? "not known" : formatBytes(static_cast<double>(plan.activationBytes));
+}
+
+Json jsonOfClusters(const Profile& profile, const Model& original) {
   const Plan& plan = *profile.plan;
   const NodeIndex index(original);
   Json clusters = Json::array();
@@ -78,16 +83,22 @@ Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
                         {"macs", cluster.macs},
                         {"weight_bytes", cluster.weightBytes},
                         {"own_bytes", cluster.ownBytes},
-                        {"live_bytes", cluster.liveBytes},
+                        {"live_bytes", ort::runsWhole(plan) ? Json() : Json(cluster.liveBytes)},
                         {"boundary", cluster.boundary}});
   }
+  return clusters;
+}
+
+Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
+  const Plan& plan = *profile.plan;
   return {{"model", job.file.string()},
+          {"backend", job.recipe.running.backend},
           {"input_shapes", job.recipe.inputShapes},
           {"threads", plan.target.threads},
           {"compile_ms", profile.compileMilliseconds},
-          {"activation_bytes", plan.activationBytes},
+          {"activation_bytes", ort::runsWhole(plan) ? Json() : Json(plan.activationBytes)},
           {"weight_bytes", plan.weightBytes},
-          {"clusters", std::move(clusters)}};
+          {"clusters", jsonOfClusters(profile, original)}};
 }
 
 void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) {
@@ -105,7 +116,7 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
     const bool hasRate = cluster.macs > 0 && milliseconds > 0;
     table.add({std::to_string(i), formatMilliseconds(milliseconds), shareOf(milliseconds),
                hasRate ? formatNumber(2e-6 * static_cast<double>(cluster.macs) / milliseconds) : "",
-               formatBytes(static_cast<double>(cluster.ownBytes)), elided(cluster.name, 36),
+               cluster.ownBytes > 0 ? formatBytes(static_cast<double>(cluster.ownBytes)) : "", elided(cluster.name, 36),
                elided(cluster.summary, 32), elided(cluster.implementation, 40)});
     rest -= milliseconds;
   }

@@ -17,6 +17,10 @@ Json jsonOf(const Timing& timing);
 /// "ids [1, 128], mask [1, 128]"
 std::string describe(const std::map<std::string, Extents>& shapes);
 
+/// "6.13 MiB", or "not known"
+std::string describeActivations(const Plan& plan);
+
+Json jsonOfClusters(const Profile& profile, const Model& original);
 /// The shapes, threads, memory and clusters of a run.
 Json jsonOf(const Job& job, const Profile& profile, const Model& original);
 /// The `limit` slowest, and one row for the rest.

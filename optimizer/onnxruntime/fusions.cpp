@@ -82,6 +82,17 @@ bool isAuxiliary(std::string_view op) {
   return op.starts_with("Reorder") || op.starts_with("Memcpy") || std::ranges::contains(standard, op);
 }
 
+const Fusion::Operators& expandedOperators() {
+  static const Fusion::Operators operators{"HardSwish", "Mish", "Swish", "CastLike", "GroupNormalization", "CenterCropPad", "SequenceMap", "Bernoulli", "SoftmaxCrossEntropyLoss", "NegativeLogLikelihoodLoss"};
+  return operators;
+}
+
+bool mayBeFromExpansion(std::string_view name, std::string_view op) {
+  if (name.starts_with("_inlfunc_")) return true;
+  return name.starts_with(op) && name.substr(op.size()).starts_with('_') &&
+         name.find_first_not_of("0123456789", op.size() + 1) == std::string_view::npos;
+}
+
 std::vector<Clue> cluesIn(std::string_view name) {
   constexpr std::size_t mostClues = 64;
   std::vector<Clue> clues;

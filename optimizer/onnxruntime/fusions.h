@@ -26,6 +26,11 @@ const Fusion* fusionOf(std::string_view op);
 /// Whether ONNX Runtime inserts this operator of its own accord, to change a layout, a type or a device.
 bool isAuxiliary(std::string_view op);
 
+/// Standard operators that it may run as the several nodes that ONNX defines them by.
+const Fusion::Operators& expandedOperators();
+/// Such nodes have no name of their own.
+bool mayBeFromExpansion(std::string_view name, std::string_view op);
+
 /// The name of a node or of a result in the model.
 struct Clue {
   std::string name;

@@ -1,6 +1,7 @@
 #include "optimizer/onnxruntime/placement.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <list>
 #include <map>
@@ -19,15 +20,33 @@ struct RanNode {
   const Node* node = nullptr;
 };
 
-/// By the name of the node that holds them, if any, and their own: ONNX Runtime makes up names graph by graph.
-using RanNodes = std::map<std::pair<std::string_view, std::string_view>, RanNode>;
+/// The optimized graph's nodes. It lists them in the order that they run, which tells apart those without a name.
+class RanNodes {
+ public:
+  explicit RanNodes(const Graph& graph) { add(graph, {}); }
 
-void indexRanNodes(const Graph& graph, std::string_view holder, RanNodes& nodes) {
-  for (const Node& node : graph.nodes) {
-    if (!node.name.empty()) nodes.try_emplace({holder, node.name}, &graph, &node);
-    for (const GraphPtr& body : node.bodies()) indexRanNodes(*body, node.name, nodes);
+  /// `holder` names the node whose body it is in, as ONNX Runtime makes up names graph by graph.
+  std::optional<RanNode> take(std::string_view holder, const Trace::Step& step) {
+    for (const std::string_view name : {std::string_view(step.name), std::string_view()}) {
+      std::list<RanNode>& nodes = m_nodes[{holder, name, step.op}];
+      if (nodes.empty()) continue;
+      const RanNode first = nodes.front();
+      nodes.pop_front();
+      return first;
+    }
+    return std::nullopt;
   }
-}
+
+ private:
+  void add(const Graph& graph, std::string_view holder) {
+    for (const Node& node : graph.nodes) {
+      m_nodes[{holder, node.name, node.op}].push_back({&graph, &node});
+      for (const GraphPtr& body : node.bodies()) add(*body, node.name);
+    }
+  }
+
+  std::map<std::array<std::string_view, 3>, std::list<RanNode>> m_nodes;
+};
 
 /// First each step claims the sites that are surely its own, and then the sites in between are shared out.
 class Placer {
@@ -43,6 +62,7 @@ class Placer {
     const auto all = std::views::iota(0, static_cast<int>(m_steps.size()));
     for (const int step : all) claimNamed(step, {m_steps[step].name});
     for (const int step : all) claimByClues(step);
+    m_hasOptimized = optimized != nullptr;
     if (optimized) claimByResults(*optimized);
     for (const int step : all) claimCore(step);
     claimByStructure();
@@ -99,14 +119,13 @@ class Placer {
   }
 
   void claimByResults(const Graph& optimized) {
-    RanNodes nodes;
-    indexRanNodes(optimized, {}, nodes);
+    RanNodes nodes(optimized);
     std::map<const Node*, int> stepOfNode;
     for (int step = 0; step < std::ssize(m_steps); ++step) {
       const int parent = m_steps[step].parent;
-      const auto found = nodes.find({parent == none ? std::string_view() : m_steps[parent].name, m_steps[step].name});
-      if (found == nodes.end()) continue;
-      const auto [graph, node] = found->second;
+      const auto ran = nodes.take(parent == none ? std::string_view() : m_steps[parent].name, m_steps[step]);
+      if (!ran) continue;
+      const auto [graph, node] = *ran;
       stepOfNode[node] = step;
       for (const ValueId input : node->inputs) {
         const NodeId producer = input == none ? none : graph->values[input].producer;
@@ -186,6 +205,7 @@ class Placer {
     for (const std::string_view prefix : {"QLinear", "Nhwc", "Fused"}) {
       if (op.starts_with(prefix)) operators.push_back(op.substr(prefix.size()));
     }
+    if (mayBeFromExpansion(m_steps[step].name, op)) operators.append_range(expandedOperators());
     return operators;
   }
 
@@ -262,12 +282,19 @@ class Placer {
     }
   }
 
-  /// A step that only moves data has no node, and is charged to the one that it moves the data for.
+  [[nodiscard]] bool followsExpansion(int step) const {
+    return step > 0 && mayBeFromExpansion(m_steps[step].name, m_steps[step].op) && chiefOf(step - 1) != none &&
+           std::ranges::contains(expandedOperators(), opOf(chiefOf(step - 1)));
+  }
+
+  /// A step that only moves data, or does a part of one operator's work, is charged to the node that it serves.
   void serveNeighbour(int step) {
     const std::string& op = m_steps[step].op;
-    if (chiefOf(step) != none || !isAuxiliary(op)) return;
+    if (chiefOf(step) != none) return;
+    const bool isPart = mayBeFromExpansion(m_steps[step].name, op) && m_hasOptimized;
+    if (!isAuxiliary(op) && !isPart && !followsExpansion(step)) return;
     const std::vector<int>& reads = m_result.steps[step].reads;
-    const bool looksBack = op == "ReorderOutput" || op == "MemcpyToHost";
+    const bool looksBack = op == "ReorderOutput" || op == "MemcpyToHost" || followsExpansion(step);
     int served = looksBack && !reads.empty() ? reads[0] : none;
     constexpr int farthest = 64;
     for (int other = step + 1; served == none && other < std::min<int>(step + farthest, m_steps.size()); ++other) {
@@ -290,6 +317,7 @@ class Placer {
   std::vector<bool> m_isBounded;  ///< a step's results are known, and so all that is free before them is its own
   std::vector<int> m_lastBefore;
   std::vector<int> m_firstAfter;
+  bool m_hasOptimized = false;
 };
 
 }  // namespace

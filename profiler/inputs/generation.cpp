@@ -3,6 +3,7 @@
 #include <array>
 #include <random>
 
+#include "model/memory.h"
 #include "model/numeric.h"
 #include "profiler/inputs.h"
 #include "profiler/inputs/names.h"
@@ -177,6 +178,12 @@ class InputMaker {
 }  // namespace
 
 std::vector<Tensor> seededInputs(const Model& model, const InputShapes& shapes, std::uint32_t seed) {
+  std::int64_t bytes = 0;
+  for (const ValueId id : model.graph->inputs) {
+    const Value& input = model.graph->values[id];
+    if (shapes.contains(input.name)) bytes += byteSize(input.type.element, elementCount(shapes.at(input.name)));
+  }
+  requireMemory(bytes, "making inputs of these shapes");
   InputMaker maker(model, shapes, seed);
   std::vector<Tensor> inputs;
   inputs.reserve(model.graph->inputs.size());

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "model/units.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "renderers/diagram/labels.h"
 #include "renderers/export.h"
 
@@ -24,7 +25,9 @@ SweepChart::SweepChart(std::span<const SweepPoint> points) {
     m_labels << printable(point.label(), longestName);
     m_time.bars.push_back({latency.median, latency.lowerQuartile, latency.upperQuartile,
                            QString::fromStdString(formatMilliseconds(latency.median))});
-    m_memory.bars.push_back({bytes, bytes, bytes, QString::fromStdString(formatBytes(bytes))});
+    const bool isOurs = !ort::runsWhole(*point.profile.plan);
+    if (!isOurs) m_time.title = "Latency on ONNX Runtime";
+    m_memory.bars.push_back({bytes, bytes, bytes, QString::fromStdString(isOurs ? formatBytes(bytes) : "not known")});
   }
 }
 

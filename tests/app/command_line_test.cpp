@@ -70,6 +70,45 @@ class CommandLineTest : public QObject {
     writeNpy(test::seededInputs(m_model)[0], m_folder / "x.npy");
   }
 
+  void measuresOnOnnxRuntime() {
+    const QJsonObject result = json("profile model.onnx --inputs x.npy --runs 2 --backend onnxruntime");
+    QVERIFY(result["activation_bytes"].isNull());
+    QCOMPARE_GT(result["latency_ms"]["median"].toDouble(), 0);
+    const QJsonArray clusters = result["clusters"].toArray();
+    QVERIFY(std::ranges::all_of(clusters, [](const QJsonValue& each) { return each["backend"] == "onnxruntime"; }));
+    QVERIFY(std::ranges::any_of(clusters, [](const QJsonValue& each) {
+      return each["nodes"].toArray().contains("conv") && each["nodes"].toArray().contains("relu");
+    }));
+  }
+
+  void importsAProfile() {
+    writeFile(m_folder / "phone.json",
+              R"([{"cat": "Node", "ts": 0, "dur": 750, "name": "conv_kernel_time", "args": {"op_name": "FusedConv"}}])");
+    const QJsonObject result = json("profile model.onnx --import-profile phone.json");
+    QCOMPARE(result["clusters"][0]["nodes"].toArray(), (QJsonArray{"conv", "norm", "relu"}));
+    QCOMPARE(result["imported"]["placed_by_name_ms"], 0.75);
+    QCOMPARE(call("render model.onnx --import-profile phone.json -o phone.svg").status, 0);
+    QVERIFY(contentsOf("phone.svg").contains("750 µs") && contentsOf("phone.svg").contains("imported"));
+  }
+
+  void mapsOperatorsFromAFile() {
+    writeFile(m_folder / "names.cfg", "# ours\r\n Warp : Relu\r\n");
+    QCOMPARE(json("profile custom.onnx --runs 1 --op_name_map names.cfg")["clusters"][0]["backend"], "cpu");
+  }
+
+  void recipesLoadNoLibraries() {
+    writeFile(m_folder / "theirs.json", R"({"version": 1, "options": {"custom-ops": "theirs.so"}})");
+    QVERIFY(call("profile custom.onnx --recipe theirs.json").err.contains("cannot hold custom-ops"));
+    QCOMPARE(call("inspect custom.onnx --custom-ops mine.so --provider qnn:backend_path=x.so --save-recipe mine.json").status, 0);
+    QVERIFY(contentsOf("mine.json").contains("qnn") && !contentsOf("mine.json").contains(".so"));
+  }
+
+  void refusesARunThatCannotFit() {
+    const Answer answer = call("profile model.onnx --input-shape x:2000000000,3,8,8");
+    QCOMPARE(answer.status, 2);
+    QVERIFY2(answer.err.contains("of memory, but"), qPrintable(answer.err));
+  }
+
   void jsonKeysStay_data() {
     QTest::addColumn<QString>("line");
     QTest::addColumn<QString>("keys");
@@ -77,7 +116,7 @@ class CommandLineTest : public QObject {
                              << "blocks command inputs ir_version macs metadata model nodes operators opsets outputs "
                                 "parameters problems producer producer_version version weight_bytes";
     QTest::newRow("profile") << "profile model.onnx --inputs x.npy --runs 1"
-                             << "activation_bytes clusters clusters_ms command compile_ms decisions input_shapes "
+                             << "activation_bytes backend clusters clusters_ms command compile_ms decisions input_shapes "
                                 "latency_ms model threads version weight_bytes";
     QTest::newRow("optimize") << "optimize model.onnx -o out.onnx"
                               << "command decisions model nodes_after nodes_before opset output verification version";

@@ -38,7 +38,7 @@ void triple(void* /*kernel*/, OrtKernelContext* context) {
 
 OrtCustomOp tripleOperator() {
   OrtCustomOp op{};
-  op.version = 1;  // has only the members that are set here
+  op.version = 8;  // has only the members that are set here
   op.CreateKernel = [](const OrtCustomOp*, const OrtApi*, const OrtKernelInfo*) -> void* { return nullptr; };
   op.KernelDestroy = [](void*) {};
   op.KernelCompute = triple;
@@ -46,6 +46,7 @@ OrtCustomOp tripleOperator() {
   op.GetExecutionProviderType = [](const OrtCustomOp*) -> const char* { return nullptr; };
   op.GetInputTypeCount = op.GetOutputTypeCount = [](const OrtCustomOp*) -> size_t { return 1; };
   op.GetInputType = op.GetOutputType = [](const OrtCustomOp*, size_t) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT; };
+  op.GetInputCharacteristic = op.GetOutputCharacteristic = [](const OrtCustomOp*, size_t) { return INPUT_OUTPUT_REQUIRED; };
   return op;
 }
 

@@ -1,5 +1,6 @@
 fusescope_test(ui fusescope::ui)
 target_precompile_headers(test_ui PRIVATE <QApplication> <QTreeView>)
+target_compile_definitions(test_ui PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_target_properties(test_ui PROPERTIES UNITY_BUILD ON)
 add_dependencies(test_ui fusescope-worker)
 

@@ -1,11 +1,12 @@
 #include "ui/document/colouring.h"
 
 #include "model/units.h"
+#include "renderers/imported_times.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
 
-QStringList Colouring::titles() { return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "CSV file…"}; }
+QStringList Colouring::titles() { return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "A file…"}; }
 
 Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer)
     : m_document(&document), m_planner(&planner), m_measurer(&measurer) {
@@ -28,7 +29,24 @@ void Colouring::setBy(By by) {
   emit changed();
 }
 
+void Colouring::importProfile(const std::filesystem::path& file) {
+  m_importing.start(
+      [file, model = m_document->model()](const Monitor&) { return fusescope::importProfile(file, model); },
+      [this, name = fromPath(file.filename())](const ImportedProfile& imported) {
+        m_imported = timeSeries(imported);
+        setBy(By::File);
+        QString text = name + shown(formatted(" sums to {}. {}.", formatMilliseconds(imported.profile.clusterMilliseconds()), imported.describePlacement()));
+        for (const std::string& warning : imported.warnings) text += ' ' + sentence(warning);
+        const bool isSure = imported.warnings.empty() && imported.unplacedMilliseconds == 0;
+        emit m_document->noticed({.kind = isSure ? Notice::Kind::Done : Notice::Kind::Warning, .text = text});
+      });
+}
+
 void Colouring::import(const std::filesystem::path& file) {
+  if (file.extension() == ".json") {
+    importProfile(file);
+    return;
+  }
   m_importing.start(
       [file, model = m_document->model()](const Monitor&) { return readSeries(file, model); },
       [this](ImportedSeries imported) {

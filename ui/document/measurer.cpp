@@ -65,8 +65,9 @@ void Measurer::measure() {
       },
       [this](std::pair<MeasurementPtr, DiagramPtr> result) {
         m_latest = std::move(result.first);
-        // A change of shapes is another task, not a gain or a loss.
-        if (!m_baseline || m_baseline->job.recipe.inputShapes != m_latest->job.recipe.inputShapes)
+        // A change of shapes or of the back end is another task, not a gain or a loss.
+        if (!m_baseline || m_baseline->job.recipe.inputShapes != m_latest->job.recipe.inputShapes ||
+            m_baseline->job.recipe.running.backend != m_latest->job.recipe.running.backend)
           m_baseline = m_latest;
         if (result.second) m_planner->show(m_latest->profile.plan, std::move(result.second));
 

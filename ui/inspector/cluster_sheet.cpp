@@ -1,4 +1,5 @@
 #include "model/units.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/wording.h"
 #include "ui/widgets/items.h"
@@ -32,6 +33,7 @@ void writeTimeAndMemory(const Subject& subject, std::span<const int> clusters) {
   const auto addMemory = [&](const QString& caption, std::int64_t Cluster::* field, const char* help) {
     std::int64_t most = 0;
     for (const int cluster : clusters) most = std::max(most, planner.plan()->clusters[cluster].*field);
+    if (most == 0 && ort::runsWhole(*planner.plan())) return;
     figures.push_back({clusters.size() > 1 ? "Most " + caption.toLower() : caption,
                        shown(formatBytes(static_cast<double>(most))), help,
                        planner.isCurrent() ? Tone::Normal : Tone::Faint});

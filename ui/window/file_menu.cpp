@@ -15,6 +15,7 @@ namespace fusescope::ui {
 namespace {
 
 constexpr auto modelFilter = "ONNX model (*.onnx)";
+constexpr auto anyModelFilter = "ONNX model (*.onnx *.onnxtxt *.onnxtext *.onnxjson *.textproto *.prototxt *.pbtxt *.txtpb)";
 constexpr auto recipeFilter = "Recipe (*.json)";
 
 }  // namespace
@@ -23,7 +24,7 @@ void Menus::addFileMenu() {
   QMenu& menu = *m_window->menuBar()->addMenu("&File");
   Document& document = m_workbench->document;
   m_buttons.open = add(menu, "&Open…", "open", QKeySequence::Open, [this, &document] {
-    askWhatToOpen(m_window, "Open Model", modelFilter, [&document](const auto& file) { document.open(file); });
+    askWhatToOpen(m_window, "Open Model", anyModelFilter, [&document](const auto& file) { document.open(file); });
   });
   addRecentFiles(*menu.addMenu("Open &Recent"));
   QMenu& sampleMenu = *menu.addMenu("Open &Sample");
@@ -32,8 +33,12 @@ void Menus::addFileMenu() {
   }
   addForModel(menu, "Re&load", "reload", Qt::Key_F5, [&document] { document.reload(); });
   addForModel(menu, "&Compare With…", "compare", QKeySequence("Ctrl+D"), [this] {
-    askWhatToOpen(m_window, "Compare With", modelFilter,
+    askWhatToOpen(m_window, "Compare With", anyModelFilter,
                   [this](const auto& file) { m_workbench->comparer.compareWith(file); });
+  });
+  addForModel(menu, "&Import a Profile from ONNX Runtime…", {}, {}, [this] {
+    askWhatToOpen(m_window, "Import a Profile", "ONNX Runtime profile (*.json)",
+                  [this](const auto& file) { m_workbench->colouring.importProfile(file); });
   });
 
   menu.addSeparator();

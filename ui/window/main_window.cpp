@@ -30,6 +30,12 @@ constexpr int docksVersion = 1;
 
 QString droppedFile(const QDropEvent& event) { return event.mimeData()->urls().value(0).toLocalFile(); }
 
+/// Its first event has a category.
+bool looksLikeProfile(const QString& name) {
+  QFile file(name);
+  return name.endsWith(".json", Qt::CaseInsensitive) && file.open(QIODevice::ReadOnly) && file.read(256).contains("\"cat\"");
+}
+
 /// Empty unless the first of the dropped files looks like a model's input.
 std::vector<std::string> droppedSamples(const QDropEvent& event) {
   const QFileInfo first(droppedFile(event));
@@ -95,6 +101,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
   Document& document = m_workbench->document;
   if (std::vector<std::string> sources = droppedSamples(*event); document.isOpen() && !sources.empty()) {
     document.setSamples({std::move(sources)});
+  } else if (document.isOpen() && looksLikeProfile(file)) {
+    m_workbench->colouring.importProfile(toPath(file));
   } else if (document.isOpen() && file.endsWith(".json", Qt::CaseInsensitive)) {
     document.openRecipe(toPath(file));
   } else if (document.isOpen() && file.endsWith(".csv", Qt::CaseInsensitive)) {

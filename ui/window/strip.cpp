@@ -1,6 +1,7 @@
 #include "ui/window/strip.h"
 
 #include "model/units.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "ui/document/workbench.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
@@ -78,7 +79,7 @@ void Strip::showLatency() {
   }
   const Timing& latency = measurer.latest()->profile.latency;
   const Timing& first = measurer.baseline()->profile.latency;
-  m_latency.set(formatMilliseconds(latency.median), measurer.isStale(), "± " + formatMilliseconds(latency.spread()));
+  m_latency.set(formatMilliseconds(latency.median), measurer.isStale(), "± " + formatMilliseconds(latency.spread()) + (ort::runsWhole(*measurer.latest()->profile.plan) ? " on ONNX Runtime" : ""));
   if (latency.differsFrom(first)) {
     m_latency.compare(latency.median, first.median, measurer.isStale());
   } else if (measurer.latest() != measurer.baseline()) {
@@ -98,6 +99,7 @@ void Strip::showPlan() {
   const bool isStale = !planner.isCurrent() || plan->isProvisional;
   const bool isMeasured = measurer.latest() && !measurer.isStale();
   m_memory.set(formatBytes(static_cast<double>(plan->activationBytes)), isStale);
+  if (ort::runsWhole(*plan)) m_memory.set("–", true, "not known");
   m_weights.set(formatBytes(static_cast<double>(plan->weightBytes)), isStale);
   m_clusters.set(formatInteger(std::ssize(plan->clusters)), isStale,
                  isMeasured ? "sum to " + formatMilliseconds(measurer.latest()->profile.clusterMilliseconds()) : "");
@@ -105,6 +107,7 @@ void Strip::showPlan() {
   const MeasurementPtr& baseline = measurer.baseline();
   if (!baseline || baseline->job.recipe.inputShapes != planner.job().recipe.inputShapes) return;
   const Plan& first = *baseline->profile.plan;
+  if (ort::runsWhole(first) != ort::runsWhole(*plan)) return;
   m_memory.compare(static_cast<double>(plan->activationBytes), static_cast<double>(first.activationBytes), isStale);
   m_weights.compare(static_cast<double>(plan->weightBytes), static_cast<double>(first.weightBytes), isStale);
 }

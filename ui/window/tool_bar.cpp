@@ -7,6 +7,7 @@
 #include "ui/document/workbench.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
+#include "ui/window/device_box.h"
 #include "ui/window/menus.h"
 #include "ui/window/run_settings.h"
 
@@ -54,6 +55,7 @@ ToolBar::ToolBar(Workbench& workbench, Menus& menus) {
   row->addSpacing(6);
   row->addWidget(makeLiveBox(buttons.live));
   row->addSpacing(4);
+  row->addWidget(makeDeviceBox(workbench.document));
   row->addWidget(new RunSettings(workbench.document, buttons.shapes));
   row->addWidget(makeToolButton(buttons.options));
   row->addStretch();

@@ -74,17 +74,18 @@ Json reportOutputs(const Comparison& comparison) {
   return entries;
 }
 
-Json reportSpeed(const Comparison::Speed& speed) {
+Json reportSpeed(const Comparison::Speed& speed, const Running& running) {
   Table table{"", ""};
   table.add({"A", describe(speed.a)});
   table.add({"B", describe(speed.b)});
-  printHeading(formatted("Speed, from {} of each in alternation", counted(speed.a.runs, "run")));
+  printHeading(formatted("Speed{}, from {} of each in alternation", running.backend == "onnxruntime" ? " on ONNX Runtime" : "", counted(speed.a.runs, "run")));
   table.print();
   printLine("  " + speed.verdict() + ".");
   return {{"a_ms", jsonOf(speed.a)},
           {"b_ms", jsonOf(speed.b)},
           {"speedup", speed.a.median / speed.b.median},
-          {"inside_noise", !speed.a.differsFrom(speed.b)}};
+          {"backend", running.backend},
+{"inside_noise", !speed.a.differsFrom(speed.b)}};
 }
 
 Json compareFiles(const Arguments& arguments) {
@@ -107,7 +108,7 @@ Json compareFiles(const Arguments& arguments) {
   result["nodes"] = reportStructure(request, comparison.diff, limit);
   result["weights"] = reportWeights(request, comparison.diff, limit);
   result["outputs"] = reportOutputs(comparison);
-  result["speed"] = comparison.speed ? reportSpeed(*comparison.speed) : Json();
+  result["speed"] = comparison.speed ? reportSpeed(*comparison.speed, request.recipe.running) : Json();
   result["not_run"] = comparison.whyNotRun.empty() ? Json() : Json(comparison.whyNotRun);
   if (!comparison.whyNotRun.empty())
     log(Level::Warning, "outputs and speed were not compared: " + comparison.whyNotRun);

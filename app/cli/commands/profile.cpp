@@ -1,7 +1,9 @@
 #include "app/cli/console.h"
+#include "app/cli/imported_report.h"
 #include "app/cli/loading.h"
 #include "app/cli/reports.h"
 #include "model/units.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "profiler/sweep.h"
 #include "renderers/charts/sweep_chart.h"
 
@@ -10,15 +12,17 @@ namespace {
 
 void printTotals(const Job& job, const Profile& profile) {
   const Plan& plan = *profile.plan;
+  const bool isOurs = !ort::runsWhole(plan);
   Table table{"", "", ""};
+  if (!isOurs) table.add({"Ran on", "ONNX Runtime", joined(job.recipe.running.providers, ", ", std::identity())});
   table.add({"Latency", describe(profile.latency),
              formatted("the median of {} on {}", counted(profile.latency.runs, "run"),
                        counted(plan.target.threads, "thread"))});
   table.add({"Clusters", formatMilliseconds(profile.clusterMilliseconds()),
              formatted("the sum of {}, timed in separate runs", counted(std::ssize(plan.clusters), "cluster"))});
-  table.add({"Activations", formatBytes(static_cast<double>(plan.activationBytes)), "arena, tiles and scratch"});
+  table.add({"Activations", describeActivations(plan), isOurs ? "arena, tiles and scratch" : ""});
   table.add({"Weights", formatBytes(static_cast<double>(plan.weightBytes))});
-  table.add({"Compiled in", formatMilliseconds(profile.compileMilliseconds)});
+  table.add({isOurs ? "Compiled in" : "Loaded in", formatMilliseconds(profile.compileMilliseconds)});
   printHeading(formatted("{}  {}", job.file.string(), describe(job.recipe.inputShapes)));
   table.print();
 }
@@ -42,11 +46,12 @@ void printSweep(const Loaded& loaded, std::span<const SweepPoint> points) {
     const Profile& profile = point.profile;
     table.add(
         {elided(point.label(), 60), formatMilliseconds(profile.latency.median),
-         formatMilliseconds(profile.latency.spread()), formatBytes(static_cast<double>(point.activationBytes())),
+         formatMilliseconds(profile.latency.spread()), describeActivations(*profile.plan),
          formatInteger(std::ssize(profile.clusters)), formatMilliseconds(profile.compileMilliseconds),
          elided((point.job.inputs.empty() ? "generated " : "sample ") + describe(point.job.recipe.inputShapes), 70)});
   }
-  printHeading(formatted("{}  {}", loaded.file.string(), counted(std::ssize(points), "shape profile")));
+  printHeading(formatted("{}  {}{}", loaded.file.string(), counted(std::ssize(points), "shape profile"),
+                         ort::runsWhole(*points[0].profile.plan) ? " on ONNX Runtime" : ""));
   table.print();
 }
 
@@ -69,6 +74,7 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
 }
 
 Json profileModel(const Arguments& arguments) {
+  if (arguments.has(importProfileFlag.names)) return reportImportedProfile(arguments);
   const Effort effort = effortFrom(arguments);
   const bool hasProfiles = !arguments.recipe.shaping.profiles.empty();
   if (arguments.has("--chart")) {
@@ -94,6 +100,7 @@ Command profileCommand() {
           "Measures the latency, and each cluster's time and memory.",
           {modelFlag,
            runsFlag,
+           importProfileFlag,
            {"--all", "", "Lists every cluster, and not only the slowest."},
            {"--chart", "FILE", "Draws time and memory over the shape profiles: .svg, .png or .pdf."}},
           profileModel};

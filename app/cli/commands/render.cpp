@@ -1,9 +1,11 @@
 #include "app/cli/console.h"
+#include "app/cli/imported_report.h"
 #include "app/cli/loading.h"
 #include "model/units.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/worker.h"
 #include "renderers/export.h"
+#include "renderers/imported_times.h"
 
 namespace fusescope::cli {
 namespace {
@@ -45,16 +47,30 @@ Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Profi
   return {};
 }
 
+/// The Profile has a Plan only if the view or the colours need one.
+std::pair<Profile, Overlay> figuresToDraw(const Arguments& arguments, const Loaded& loaded) {
+  const std::string quantity = arguments.text("--colour-by");
+  if (arguments.has(importProfileFlag.names)) {
+    if (arguments.has("--colour-csv") || (!quantity.empty() && quantity != "time")) {
+      throw badInput("--import-profile colours by its times, and by nothing else");
+    }
+    const ImportedProfile imported = loadImportedProfile(arguments, loaded);
+    printLine(imported.describePlacement() + ".");
+    return {imported.profile, {.heat = timeSeries(imported)}};
+  }
+  const bool needsPlan = arguments.text("--view") == "dfp" || quantity == "time" || quantity == "memory";
+  const Profile profile = needsPlan ? planToDraw(arguments, loaded) : Profile{};
+  return {profile, overlayFor(arguments, loaded, profile)};
+}
+
 Json renderModel(const Arguments& arguments) {
   const std::filesystem::path file = arguments.text("--output");
   requirePictureFormat(file);
   const Loaded loaded = load(arguments);
   const std::string view = arguments.text("--view", "original");
-  const std::string quantity = arguments.text("--colour-by");
-  const bool needsPlan = view == "dfp" || quantity == "time" || quantity == "memory";
-  const Profile profile = needsPlan ? planToDraw(arguments, loaded) : Profile{};
+  const auto [profile, overlay] = figuresToDraw(arguments, loaded);
 
-  Picture picture{.overlay = overlayFor(arguments, loaded, profile),
+  Picture picture{.overlay = overlay,
                   .theme = arguments.text("--theme") == "dark" ? Theme::dark() : Theme::light()};
   if (view == "dfp") {
     picture.diagram = diagramOf(*profile.plan, loaded.model);
@@ -89,6 +105,7 @@ Command renderCommand() {
             false,
             {"operator", "macs", "parameters", "bytes", "memory", "time"}},
            {"--color-csv,--colour-csv", "FILE", "Colours by a table with a node and a number on each row."},
+           importProfileFlag,
            runsFlag},
           renderModel};
 }
