@@ -81,10 +81,16 @@ void requireOnnx(Recipe& /*recipe*/, std::string_view text) {
 }
 
 std::string onnxNameOf(std::string_view op) {
-  static const std::map<std::string_view, std::string_view> names{
-      {"LayerNorm", "LayerNormalization"}, {"BatchNorm", "BatchNormalization"}, {"InstanceNorm", "InstanceNormalization"},
-      {"GroupNorm", "GroupNormalization"}, {"RmsNorm", "RMSNormalization"}, {"Conv2D", "Conv"}, {"MatMulV2", "MatMul"},
-      {"BatchMatMul", "MatMul"}, {"SoftmaxV2", "Softmax"}, {"RealDiv", "Div"}};
+  static const std::map<std::string_view, std::string_view> names{{"LayerNorm", "LayerNormalization"},
+                                                                  {"BatchNorm", "BatchNormalization"},
+                                                                  {"InstanceNorm", "InstanceNormalization"},
+                                                                  {"GroupNorm", "GroupNormalization"},
+                                                                  {"RmsNorm", "RMSNormalization"},
+                                                                  {"Conv2D", "Conv"},
+                                                                  {"MatMulV2", "MatMul"},
+                                                                  {"BatchMatMul", "MatMul"},
+                                                                  {"SoftmaxV2", "Softmax"},
+                                                                  {"RealDiv", "Div"}};
   return std::string(names.contains(op) ? names.at(op) : op);
 }
 
@@ -104,7 +110,8 @@ void importOperatorNames(Recipe& recipe, std::string_view source) {
     if (colon == 0 || colon >= line.size() - 1) {
       throw badInput("line {} of '{}' is not an operator, a colon and the one to use", number, source);
     }
-    operators[std::string(spelling::trimmed(line.substr(0, colon)))] = onnxNameOf(spelling::trimmed(line.substr(colon + 1)));
+    operators[std::string(spelling::trimmed(line.substr(0, colon)))] =
+        onnxNameOf(spelling::trimmed(line.substr(colon + 1)));
   }
   if (operators.empty()) throw badInput("'{}' names no operator", source);
   recipe.edits.operators.merge(operators);

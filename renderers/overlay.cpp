@@ -14,7 +14,9 @@ QString Series::format(double value) const {
 }
 
 Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds) {
-  Series series{.title = ort::runsWhole(plan) ? "Time on ONNX Runtime" : "Time", .unit = Series::Unit::Milliseconds, .source = Series::Source::Measured};
+  Series series{.title = ort::runsWhole(plan) ? "Time on ONNX Runtime" : "Time",
+                .unit = Series::Unit::Milliseconds,
+                .source = Series::Source::Measured};
   for (int cluster = 0; cluster < std::min(std::ssize(plan.clusters), std::ssize(clusterMilliseconds)); ++cluster) {
     series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster});
   }

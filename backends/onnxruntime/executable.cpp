@@ -20,7 +20,9 @@ GraphPtr withOwnNames(const Graph& original, std::unordered_set<std::string>& ta
   for (Node& node : graph.nodes) {
     const std::string stem = node.name.empty() ? node.label() : node.name;
     node.name = stem;
-    while (!taken.insert(node.name).second) node.name = formatted("{} ({})", stem, taken.size() + node.name.size());
+    for (std::size_t number = taken.size(); !taken.insert(node.name).second; ++number) {
+      node.name = formatted("{} ({})", stem, number);
+    }
     for (Attribute& attribute : node.attributes) {
       if (auto* body = std::get_if<GraphPtr>(&attribute.value)) *body = withOwnNames(**body, taken);
     }

@@ -83,7 +83,16 @@ bool isAuxiliary(std::string_view op) {
 }
 
 const Fusion::Operators& expandedOperators() {
-  static const Fusion::Operators operators{"HardSwish", "Mish", "Swish", "CastLike", "GroupNormalization", "CenterCropPad", "SequenceMap", "Bernoulli", "SoftmaxCrossEntropyLoss", "NegativeLogLikelihoodLoss"};
+  static const Fusion::Operators operators{"HardSwish",
+                                           "Mish",
+                                           "Swish",
+                                           "CastLike",
+                                           "GroupNormalization",
+                                           "CenterCropPad",
+                                           "SequenceMap",
+                                           "Bernoulli",
+                                           "SoftmaxCrossEntropyLoss",
+                                           "NegativeLogLikelihoodLoss"};
   return operators;
 }
 

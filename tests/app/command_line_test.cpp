@@ -82,8 +82,9 @@ class CommandLineTest : public QObject {
   }
 
   void importsAProfile() {
-    writeFile(m_folder / "phone.json",
-              R"([{"cat": "Node", "ts": 0, "dur": 750, "name": "conv_kernel_time", "args": {"op_name": "FusedConv"}}])");
+    writeFile(
+        m_folder / "phone.json",
+        R"([{"cat": "Node", "ts": 0, "dur": 750, "name": "conv_kernel_time", "args": {"op_name": "FusedConv"}}])");
     const QJsonObject result = json("profile model.onnx --import-profile phone.json");
     QCOMPARE(result["clusters"][0]["nodes"].toArray(), (QJsonArray{"conv", "norm", "relu"}));
     QCOMPARE(result["imported"]["placed_by_name_ms"], 0.75);
@@ -99,7 +100,9 @@ class CommandLineTest : public QObject {
   void recipesLoadNoLibraries() {
     writeFile(m_folder / "theirs.json", R"({"version": 1, "options": {"custom-ops": "theirs.so"}})");
     QVERIFY(call("profile custom.onnx --recipe theirs.json").err.contains("cannot hold custom-ops"));
-    QCOMPARE(call("inspect custom.onnx --custom-ops mine.so --provider qnn:backend_path=x.so --save-recipe mine.json").status, 0);
+    QCOMPARE(call("inspect custom.onnx --custom-ops mine.so --provider qnn:backend_path=x.so --save-recipe mine.json")
+                 .status,
+             0);
     QVERIFY(contentsOf("mine.json").contains("qnn") && !contentsOf("mine.json").contains(".so"));
   }
 
@@ -115,9 +118,10 @@ class CommandLineTest : public QObject {
     QTest::newRow("inspect") << "inspect model.onnx"
                              << "blocks command inputs ir_version macs metadata model nodes operators opsets outputs "
                                 "parameters problems producer producer_version version weight_bytes";
-    QTest::newRow("profile") << "profile model.onnx --inputs x.npy --runs 1"
-                             << "activation_bytes backend clusters clusters_ms command compile_ms decisions input_shapes "
-                                "latency_ms model threads version weight_bytes";
+    QTest::newRow("profile")
+        << "profile model.onnx --inputs x.npy --runs 1"
+        << "activation_bytes backend clusters clusters_ms command compile_ms decisions input_shapes "
+           "latency_ms model threads version weight_bytes";
     QTest::newRow("optimize") << "optimize model.onnx -o out.onnx"
                               << "command decisions model nodes_after nodes_before opset output verification version";
     QTest::newRow("compare") << "compare model.onnx model.onnx --no-run"

@@ -35,8 +35,10 @@ void Colouring::importProfile(const std::filesystem::path& file) {
       [this, name = fromPath(file.filename())](const ImportedProfile& imported) {
         m_imported = timeSeries(imported);
         setBy(By::File);
-        QString text = name + shown(formatted(" sums to {}. {}.", formatMilliseconds(imported.profile.clusterMilliseconds()), imported.describePlacement()));
-        for (const std::string& warning : imported.warnings) text += ' ' + sentence(warning);
+        QString text =
+            name + shown(formatted(" sums to {}. {}.", formatMilliseconds(imported.profile.clusterMilliseconds()),
+                                   imported.describePlacement()));
+        for (const std::string& warning : imported.warnings) text += ' ' + sentence(warning) + '.';
         const bool isSure = imported.warnings.empty() && imported.unplacedMilliseconds == 0;
         emit m_document->noticed({.kind = isSure ? Notice::Kind::Done : Notice::Kind::Warning, .text = text});
       });

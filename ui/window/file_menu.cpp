@@ -15,7 +15,8 @@ namespace fusescope::ui {
 namespace {
 
 constexpr auto modelFilter = "ONNX model (*.onnx)";
-constexpr auto anyModelFilter = "ONNX model (*.onnx *.onnxtxt *.onnxtext *.onnxjson *.textproto *.prototxt *.pbtxt *.txtpb)";
+constexpr auto anyModelFilter =
+    "ONNX model (*.onnx *.onnxtxt *.onnxtext *.onnxjson *.textproto *.prototxt *.pbtxt *.txtpb)";
 constexpr auto recipeFilter = "Recipe (*.json)";
 
 }  // namespace

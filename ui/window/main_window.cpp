@@ -33,7 +33,8 @@ QString droppedFile(const QDropEvent& event) { return event.mimeData()->urls().v
 /// Its first event has a category.
 bool looksLikeProfile(const QString& name) {
   QFile file(name);
-  return name.endsWith(".json", Qt::CaseInsensitive) && file.open(QIODevice::ReadOnly) && file.read(256).contains("\"cat\"");
+  return name.endsWith(".json", Qt::CaseInsensitive) && file.open(QIODevice::ReadOnly) &&
+         file.read(256).contains("\"cat\"");
 }
 
 /// Empty unless the first of the dropped files looks like a model's input.

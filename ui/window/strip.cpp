@@ -79,7 +79,9 @@ void Strip::showLatency() {
   }
   const Timing& latency = measurer.latest()->profile.latency;
   const Timing& first = measurer.baseline()->profile.latency;
-  m_latency.set(formatMilliseconds(latency.median), measurer.isStale(), "± " + formatMilliseconds(latency.spread()) + (ort::runsWhole(*measurer.latest()->profile.plan) ? " on ONNX Runtime" : ""));
+  m_latency.set(formatMilliseconds(latency.median), measurer.isStale(),
+                "± " + formatMilliseconds(latency.spread()) +
+                    (ort::runsWhole(*measurer.latest()->profile.plan) ? " on ONNX Runtime" : ""));
   if (latency.differsFrom(first)) {
     m_latency.compare(latency.median, first.median, measurer.isStale());
   } else if (measurer.latest() != measurer.baseline()) {

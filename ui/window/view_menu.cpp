@@ -84,7 +84,8 @@ void Menus::colourBy(int choice) {
     return;
   }
   emit colouring.changed();  // the controls keep the old choice until a file has been read
-  askWhatToOpen(m_window, "Colour by a File of Nodes and Values", "CSV file or ONNX Runtime profile (*.csv *.tsv *.txt *.json)",
+  askWhatToOpen(m_window, "Colour by a File of Nodes and Values",
+                "CSV file or ONNX Runtime profile (*.csv *.tsv *.txt *.json)",
                 [&colouring](const auto& file) { colouring.import(file); });
 }
 

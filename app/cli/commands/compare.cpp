@@ -78,14 +78,15 @@ Json reportSpeed(const Comparison::Speed& speed, const Running& running) {
   Table table{"", ""};
   table.add({"A", describe(speed.a)});
   table.add({"B", describe(speed.b)});
-  printHeading(formatted("Speed{}, from {} of each in alternation", running.backend == "onnxruntime" ? " on ONNX Runtime" : "", counted(speed.a.runs, "run")));
+  printHeading(formatted("Speed{}, from {} of each in alternation",
+                         running.backend == "onnxruntime" ? " on ONNX Runtime" : "", counted(speed.a.runs, "run")));
   table.print();
   printLine("  " + speed.verdict() + ".");
   return {{"a_ms", jsonOf(speed.a)},
           {"b_ms", jsonOf(speed.b)},
           {"speedup", speed.a.median / speed.b.median},
           {"backend", running.backend},
-{"inside_noise", !speed.a.differsFrom(speed.b)}};
+          {"inside_noise", !speed.a.differsFrom(speed.b)}};
 }
 
 Json compareFiles(const Arguments& arguments) {

@@ -70,8 +70,7 @@ Json renderModel(const Arguments& arguments) {
   const std::string view = arguments.text("--view", "original");
   const auto [profile, overlay] = figuresToDraw(arguments, loaded);
 
-  Picture picture{.overlay = overlay,
-                  .theme = arguments.text("--theme") == "dark" ? Theme::dark() : Theme::light()};
+  Picture picture{.overlay = overlay, .theme = arguments.text("--theme") == "dark" ? Theme::dark() : Theme::light()};
   if (view == "dfp") {
     picture.diagram = diagramOf(*profile.plan, loaded.model);
   } else if (view == "optimized") {
