@@ -45,7 +45,11 @@ TensorImage TensorImage::showing(std::optional<std::int64_t> plane) const {
   const double columns =
       std::sqrt(aspect * static_cast<double>(image.m_shown * m_height) / static_cast<double>(m_width));
   const std::int64_t usual = std::clamp<std::int64_t>(std::llround(columns), 1, image.m_shown);
-  const std::int64_t rows = (image.m_shown + usual - 1) / usual;
+  std::int64_t rows = (image.m_shown + usual - 1) / usual;
+  // A full grid looks better, if one more row or one fewer makes it.
+  for (const std::int64_t other : {rows - 1, rows + 1}) {
+    if (other > 1 && image.m_shown % other == 0 && image.m_shown % rows != 0) rows = other;
+  }
   image.m_columns = (image.m_shown + rows - 1) / rows;
   return image;
 }

@@ -93,7 +93,7 @@ void ImagePage::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(rect(), currentTheme().canvas);
   if (m_pixels.isNull()) return;
   const QRectF area = imageRect();
-  painter.fillRect(area.adjusted(-1, -1, 1, 1), currentTheme().outline);
+  if (m_image.planesShown() == 1) painter.fillRect(area.adjusted(-1, -1, 1, 1), currentTheme().outline);
   painter.setRenderHint(QPainter::SmoothPixmapTransform, area.width() < 2 * m_pixels.width());
   painter.drawImage(area, m_pixels);
 }

@@ -175,7 +175,7 @@ void openShapesDialog(QWidget* parent, Workbench& workbench) {
   QFrame* footer = makeFrame("footer");
   QHBoxLayout* row = makeRow(footer, {16, 10, 16, 10}, 12);
   row->addWidget(new ProgressView(document.activities()));
-  row->addStretch();
+  row->addStretch(1);
   row->addWidget(makeButton("Close", "", [dialog] { dialog->close(); }));
   QVBoxLayout* column = makeColumn(dialog);
   column->addWidget(banner);

@@ -28,7 +28,7 @@ QWidget* makeValuesPage(const Tensor& tensor) {
   grid->setAccessibleName("Values");
   grid->setModel(model);
   const int letters = tensor.type() == ElementType::String ? 20 : isFloat(tensor.type()) ? 11 : 7;
-  grid->horizontalHeader()->setDefaultSectionSize(grid->fontMetrics().horizontalAdvance('0') * letters + 18);
+  grid->horizontalHeader()->setDefaultSectionSize(grid->fontMetrics().horizontalAdvance('0') * letters + 28);
   grid->verticalHeader()->setDefaultSectionSize(grid->fontMetrics().height() + 10);
   QVBoxLayout* column = makeColumn(page);
   column->addWidget(grid, 1);
