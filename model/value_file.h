@@ -14,6 +14,9 @@ namespace fusescope {
 NamedTensor readValueProto(const std::filesystem::path& file, const TensorType& type);
 void writeValueProto(const Tensor& tensor, std::string_view name, const std::filesystem::path& file);
 
+/// The shape that the model's file states for the tensors in a sequence or an optional.
+std::optional<Shape> statedItemShape(const Value& value);
+
 /// A run may give the content where an optional is declared. This wraps it again, for its file to be read by that type.
 Tensor asDeclared(const Tensor& tensor, const TensorType& type);
 

@@ -78,7 +78,7 @@ ValueId handOut(Graph& graph, const InnerResult& result, std::size_t depth) {
   for (GraphPtr* other : bodies) {
     if (other != &slot && node.is("If")) *other = withEmptyOutput(**other, type, name + "'");
   }
-  return node.outputs.emplace_back(appendValue(graph, {.name = name}));
+  return node.outputs.emplace_back(appendValue(graph, {.name = name, .type = {type.element}}));
 }
 
 }  // namespace

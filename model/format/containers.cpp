@@ -154,6 +154,16 @@ Tensor asDeclared(const Tensor& tensor, const TensorType& type) {
   return Tensor::holding(Container::Optional, tensor.type(), {tensor});
 }
 
+std::optional<Shape> statedItemShape(const Value& value) {
+  onnx::GraphProto rest;
+  if (!rest.ParseFromString(value.unparsed.bytes) || rest.value_info().empty()) return {};
+  const onnx::TypeProto* type = &rest.value_info(0).type();
+  while (type->has_sequence_type() || type->has_optional_type()) {
+    type = type->has_sequence_type() ? &type->sequence_type().elem_type() : &type->optional_type().elem_type();
+  }
+  return format::typeOf(*type).shape;
+}
+
 void writeValueProto(const Tensor& tensor, std::string_view name, const std::filesystem::path& file) {
   if (tensor.container() == Container::Optional) {
     format::writeContainer<onnx::OptionalProto>(tensor, name, file);

@@ -5,6 +5,7 @@
 
 #include "model/memory.h"
 #include "model/numeric.h"
+#include "model/value_file.h"
 #include "profiler/inputs.h"
 #include "profiler/inputs/names.h"
 #include "profiler/inputs/uses.h"
@@ -50,9 +51,9 @@ class InputMaker {
 
   static Extents itemExtentsOf(const Value& input) {
     constexpr std::int64_t usualSize = 4;
-    if (!input.declared || !input.declared->shape) return {usualSize};
     Extents extents;
-    for (const Dim& size : *input.declared->shape) extents.push_back(size.number().value_or(usualSize));
+    for (const Dim& size : statedItemShape(input).value_or(Shape(1)))
+      extents.push_back(size.number().value_or(usualSize));
     return extents;
   }
 
