@@ -2,6 +2,8 @@
 
 #include <QTest>
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <random>
 
 #include "backends/onnxruntime/session.h"
@@ -280,6 +282,18 @@ class ExportsTest : public QObject {
                                      return product && product->packedAhead;
                                    }),
              products);
+  }
+
+  /// What is out of range wraps, in generated code as in the evaluator.
+  static void castsWrap() {
+    std::vector<float> values{NAN, INFINITY, -INFINITY};
+    for (const float size : {0.9F, 127.5F, 300.7F, 70000.2F, 0x1p31F, 0x1.8p31F, 0x1.004p40F, 0x1p63F})
+      values.append_range(std::array{size, -size});
+    const std::array given{Tensor::ofFloats({std::ssize(values)}, values)};
+    const Model model = exportedModel("float[19] x", "a, b, c, d",
+                                      "{ a = Cast<to = 2>(x) b = Cast<to = 5>(x) c = Cast<to = 6>(x) wide = Cast<to = "
+                                      "11>(x) d = Cast<to = 12>(wide) }");
+    QCOMPARE(relativeError(runPlan(makePlan(model, {}, avx2), given), evaluateModel(model, given)), 0.0);
   }
 
   static void followsNamedSizes() {

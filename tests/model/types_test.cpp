@@ -106,8 +106,8 @@ class TypesTest : public QObject {
         R"(y = StringNormalizer<case_change_action = "UPPER", stopwords = ["über"]>(x))", "string[2] ÄRGER|CAFÉ");
     add("and matched", words, R"(y = RegexFullMatch<pattern = ".">(x))", "bool[2, 2] 1|1|0|0");
     add("and counted", R"(string[4] x = {"a", "b", "a", "b"})",
-        R"(y = TfIdfVectorizer<mode = "TFIDF", min_gram_length = 1, max_gram_length = 2, max_skip_count = 1,
-           pool_strings = ["b", "a", "a"], ngram_counts = [0, 1], ngram_indexes = [0, 1], weights = [0.25, 3.0]>(x))",
+        R"(y = TfIdfVectorizer<mode = "TFIDF", min_gram_length = 1, max_gram_length = 2, max_skip_count = 1,)"
+        R"( pool_strings = ["b", "a", "a"], ngram_counts = [0, 1], ngram_indexes = [0, 1], weights = [0.25, 3.0]>(x))",
         "float32[2] 0.5|3");
     add("text to floats", R"(string[4] x = {"+1.5e1", "-INF", "NaN", " 3 "})", "y = Cast<to = 1>(x)",
         "float32[4] 15|-inf|nan|3");
@@ -158,7 +158,7 @@ class TypesTest : public QObject {
     add("mixed items", "y = SequenceConstruct(x, one)", "it mixes float32 and int64");
     add("an empty optional", "o = Optional<type = float[1]>() y = OptionalGetElement(o)", "'o' is empty");
     add("words for a number", "y = Cast<to = 1>(text)", "'1 2' is not a number");
-    add("a bad pattern", R"(y = RegexFullMatch<pattern = "(">(text))", "its pattern is not valid");
+    add("a bad pattern", R"(y = RegexFullMatch<pattern = "*">(text))", "its pattern is not valid");
     add("too few scales", "y = QuantizeLinear<axis = 0>(three, x)", "'x' has the shape [2], not [3]");
   }
 
