@@ -75,6 +75,11 @@ class StepDescriber {
         cluster.implementation = "planned when it first runs";
         cluster.boundary = "its shapes depend on the data, so its clusters are known only after a run";
         break;
+      case Step::Kind::Shifting:
+        cluster.kind = Cluster::Kind::Host;
+        cluster.implementation = "evaluated";
+        cluster.boundary = "not fused: its shapes may change in each turn of the loop, so it is not compiled";
+        break;
       case Step::Kind::Host:
         cluster.kind = Cluster::Kind::Host;
         cluster.implementation = "host operator";

@@ -1,11 +1,13 @@
 #include "model/steps/control.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <ranges>
 
 #include "model/kernel/copying.h"
 #include "model/numeric.h"
+#include "model/ops/any_elements.h"
 #include "model/ops/control_flow.h"
 #include "model/ops/operator.h"
 
@@ -154,15 +156,24 @@ class ControlCall : public ops::HostCall {
     return states;
   }
 
-  void requireWholeBytes(const Tensor& tensor) const {
-    const bool isWhole = byteSize(tensor.type()) > 0 && byteSize(tensor.type(), 2) == 2 * byteSize(tensor.type());
-    require(isWhole && !tensor.container(), "scanning {} is not supported", tensor.describe());
+  void requireTensor(const Tensor& tensor) const {
+    require(!tensor.container(), "it scans only tensors, not {}", tensor.describe());
+  }
+
+  /// For elements that cannot be copied as so many bytes.
+  static Tensor movedBy(const char* op, std::int64_t axis, std::span<const Tensor> inputs) {
+    constexpr int opset = 13;
+    const Node node{
+        .op = op, .inputs = std::vector<ValueId>(inputs.size()), .outputs = {0}, .attributes = {{"axis", axis}}};
+    return ops::computeOnAnyElements(node, opset, inputs).front();
   }
 
   [[nodiscard]] Tensor sliceOf(const Tensor& tensor, int axis, std::int64_t index) const {
-    requireWholeBytes(tensor);
+    requireTensor(tensor);
     Extents extents = tensor.extents();
     require(axis < std::ssize(extents) && index < extents[axis], "{} has no item {}", tensor.describe(), index);
+    if (ops::needsStandIns(tensor.type()))
+      return movedBy("Gather", axis, std::array{tensor, Tensor::ofIntegers({}, {&index, 1})});
     Extents strides = rowMajorStrides(extents);
     const std::int64_t start = index * strides[axis];
     extents.erase(extents.begin() + axis);
@@ -174,6 +185,8 @@ class ControlCall : public ops::HostCall {
   /// Cut, or padded with zeros, along the first axis.
   [[nodiscard]] Tensor withLength(const Tensor& tensor, std::int64_t length) const {
     Extents extents = tensor.extents();
+    if (!extents.empty() && extents[0] == length) return tensor;
+    require(!ops::needsStandIns(tensor.type()), "sequences of {} must be whole", nameOf(tensor.type()));
     require(!extents.empty(), "what it scans needs a batch axis and a sequence axis");
     extents[0] = length;
     return Tensor::filled(tensor.type(), extents, [&](std::span<std::byte> bytes) {
@@ -191,7 +204,7 @@ class ControlCall : public ops::HostCall {
     const Tensor first = items.empty() ? Tensor() : items[0];
     extents.insert(extents.begin() + place, 1);
     for (Tensor& item : items) {
-      requireWholeBytes(item);
+      requireTensor(item);
       require(item.type() == first.type() && item.extents() == first.extents(),
               "'{}' is {} in one turn and {} in another", body().values[result].name, first.describe(),
               item.describe());
@@ -199,7 +212,8 @@ class ControlCall : public ops::HostCall {
     }
     extents[place] = std::ssize(items);
     if (elementCount(extents) == 0) return Tensor::filled(items.empty() ? type.element : first.type(), extents, {});
-    return kernel::concatenate(items, extents, place);
+    return ops::needsStandIns(first.type()) ? movedBy("Concat", place, items)
+                                            : kernel::concatenate(items, extents, place);
   }
 
   const Step& m_step;

@@ -13,6 +13,16 @@ GraphPtr bodyToInline(const Graph& graph, const Node& node) {
   return node.function ? node.function : node.expansion;
 }
 
+/// Exporters end bodies with an Identity for each value that is passed on as it is, such as a loop's condition.
+Graph withoutOutputCopies(Graph body) {
+  for (ValueId& output : body.outputs) {
+    const NodeId producer = body.values[output].producer;
+    if (producer != none && body.nodes[producer].is("Identity") && body.nodes[producer].input(0) != none)
+      output = body.nodes[producer].inputs[0];
+  }
+  return body;
+}
+
 class Inliner {
  public:
   explicit Inliner(Graph graph) : m_graph(std::move(graph)) {}
@@ -61,7 +71,7 @@ class Inliner {
       for (const auto& [inside, outside] : ops::bindingsOf(m_graph, node, **body)) {
         if (const Tensor* constant = m_graph.values[outside].constant()) graph.values[inside].weight = *constant;
       }
-      *body = Inliner(std::move(graph)).run();
+      *body = Inliner(withoutOutputCopies(std::move(graph))).run();
     }
     m_graph.nodes.push_back(std::move(node));
   }

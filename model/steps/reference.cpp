@@ -4,27 +4,19 @@
 
 #include "model/kernel/evaluator.h"
 #include "model/lowering.h"
-#include "model/steps/region.h"
 #include "model/steps/runner.h"
 
 namespace fusescope {
 namespace {
 
 class ReferenceRunner : public StepRunner {
- public:
-  explicit ReferenceRunner(const Model& model) : m_model(model) {}
-
- private:
   std::vector<Tensor> runKernels(const Step& step, std::span<const Tensor> inputs) override {
-    const SpecializedRegion region = specializeRegion(m_model, step, inputs);
-    return region.completed(kernel::evaluate(lower(region.model), dataInputsOf(step, inputs)));
+    return evaluateRegion(step, inputs);
   }
 
   std::vector<Tensor> runForeign(const Step& step, std::span<const Tensor> /*inputs*/) override {
     throw step.node().error("this operator is not supported");
   }
-
-  const Model& m_model;
 };
 
 }  // namespace
@@ -39,7 +31,7 @@ std::vector<Tensor> evaluateModel(const Model& model, std::span<const Tensor> in
   }
   const SteppedModel stepped = cutIntoSteps(model, extents, false);
   if (stepped.isStatic()) return kernel::evaluate(lower(stepped.model), inputs);
-  return ReferenceRunner(stepped.model).runSteps(stepped, inputs);
+  return ReferenceRunner().runSteps(stepped, inputs);
 }
 
 }  // namespace fusescope

@@ -35,10 +35,12 @@ class Rounds {
   void add(NodeId id) {
     const Node& node = m_graph->nodes[id];
     const Step::Kind kind = stepKindOf(*m_graph, node);
-    // A Slice at the loop's counter, say. Left in a region, it would have all of that planned again in each turn.
     const auto fromData = [&](ValueId input) { return m_values[input].fromData; };
-    if (kind != Step::Kind::Kernels || (m_repeats && std::ranges::any_of(shapingInputsOf(node), fromData))) {
+    if (kind != Step::Kind::Kernels) {
       addAlone(id, kind);
+    } else if (m_repeats && std::ranges::any_of(shapingInputsOf(node), fromData)) {
+      // A Slice at the loop's counter, say. Left in a region, it would have all of that compiled again in each turn.
+      addAlone(id, Step::Kind::Shifting);
     } else {
       addToRegion(id);
     }

@@ -2,6 +2,8 @@
 
 #include <ranges>
 
+#include "model/kernel/evaluator.h"
+#include "model/lowering.h"
 #include "model/ops/host.h"
 #include "model/steps/control.h"
 
@@ -15,7 +17,7 @@ std::int64_t bytesHeldBy(const Tensor& tensor) {
 }
 
 std::vector<Tensor> StepRunner::runSteps(const SteppedModel& model, std::span<const Tensor> inputs) {
-  m_opset = model.model.opset();
+  m_model = &model.model;
   m_heldBytes = 0;
   const std::size_t wanted = model.main.graph->inputs.size();
   if (inputs.size() != wanted) throw badInput("the model takes {} inputs, but {} were given", wanted, inputs.size());
@@ -49,12 +51,26 @@ std::vector<Tensor> StepRunner::runRoutine(const Routine& routine, std::span<con
   return read(graph.outputs);
 }
 
+std::vector<Tensor> StepRunner::evaluateRegion(const Step& step, std::span<const Tensor> inputs) {
+  constexpr std::size_t mostKept = 50'000;
+  const std::pair key(step.id, signatureOf(step, inputs));
+  auto known = m_lowered.find(key);
+  if (known == m_lowered.end()) {
+    if (m_lowered.size() == mostKept) m_lowered.clear();
+    SpecializedRegion region = specializeRegion(*m_model, step, inputs);
+    kernel::Program program = lower(std::exchange(region.model, {}));
+    known = m_lowered.try_emplace(key, std::move(region), std::move(program)).first;
+  }
+  return known->second.region.completed(kernel::evaluate(known->second.program, dataInputsOf(step, inputs)));
+}
+
 std::vector<Tensor> StepRunner::runStep(const Step& step, std::span<const Tensor> inputs) {
   if (step.kind == Step::Kind::Kernels) return runKernels(step, inputs);
+  if (step.kind == Step::Kind::Shifting) return evaluateRegion(step, inputs);
   if (step.kind == Step::Kind::Foreign) return runForeign(step, inputs);
   const std::span<const Tensor> own = inputs.first(step.node().inputs.size());
-  if (step.kind == Step::Kind::Host) return ops::computeOnHost(*step.graph, step.node(), m_opset, own);
-  return runControl(step, m_opset, own, [&](const Routine& body, std::span<const Tensor> arguments) {
+  if (step.kind == Step::Kind::Host) return ops::computeOnHost(*step.graph, step.node(), m_model->opset(), own);
+  return runControl(step, m_model->opset(), own, [&](const Routine& body, std::span<const Tensor> arguments) {
     if (arguments.size() != body.graph->inputs.size()) {
       throw step.node().error(
           formatted("its body takes {} inputs, not {}", body.graph->inputs.size(), arguments.size()));

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "model/steps/steps.h"
+#include "model/kernel/program.h"
+#include "model/steps/region.h"
 
 namespace fusescope {
 
@@ -14,7 +17,7 @@ class StepRunner {
  public:
   virtual ~StepRunner() = default;
 
-  /// One run at a time.
+  /// One run at a time, and always of the same model.
   std::vector<Tensor> runSteps(const SteppedModel& model, std::span<const Tensor> inputs);
 
  protected:
@@ -24,6 +27,8 @@ class StepRunner {
   virtual void paused(const Step& /*step*/) {}
   virtual void finished(const Step& /*step*/, std::span<const Tensor> /*outputs*/) {}
 
+  /// Runs a region in the evaluator.
+  std::vector<Tensor> evaluateRegion(const Step& step, std::span<const Tensor> inputs);
   /// Of the tensors that steps have given and that later ones need.
   [[nodiscard]] std::int64_t heldBytes() const { return m_heldBytes; }
 
@@ -31,7 +36,13 @@ class StepRunner {
   std::vector<Tensor> runRoutine(const Routine& routine, std::span<const Tensor> inputs, std::span<const Tensor> outer);
   std::vector<Tensor> runStep(const Step& step, std::span<const Tensor> inputs);
 
-  int m_opset = 0;
+  struct Lowered {
+    SpecializedRegion region;
+    kernel::Program program;
+  };
+
+  const Model* m_model = nullptr;
+  std::map<std::pair<int, std::string>, Lowered> m_lowered;  ///< by step and signature
   std::int64_t m_heldBytes = 0;
 };
 

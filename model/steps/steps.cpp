@@ -72,7 +72,7 @@ class Wiring {
       const int maker = m_makers[id];
       const bool isOutput = m_graph.values[id].isOutput;
       if (maker == none) continue;
-      if (m_steps[maker].kind == Step::Kind::Kernels) {
+      if (m_steps[maker].isRegion()) {
         if (!isOutput && m_lastUsers[id] == none) continue;
         m_steps[maker].outputs.push_back(id);
       }
@@ -87,7 +87,7 @@ class Wiring {
   }
 
   void findInputs(Step& step, int place) {
-    const bool isRegion = step.kind == Step::Kind::Kernels;
+    const bool isRegion = step.isRegion();
     for (const NodeId id : step.nodes) {
       const Node& node = m_graph.nodes[id];
       std::vector<ValueId> sources = node.inputs;

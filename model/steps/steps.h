@@ -20,10 +20,11 @@ struct Routine;
 
 struct Step {
   enum class Kind : std::uint8_t {
-    Kernels,  ///< a region
-    Host,     ///< one node with an Operator::compute
-    Control,  ///< If, Loop, Scan or SequenceMap
-    Foreign,  ///< one node whose operator we lack
+    Kernels,   ///< a region
+    Shifting,  ///< a region of one node whose shapes may change in each turn of a loop, so it is not compiled
+    Host,      ///< one node with an Operator::compute
+    Control,   ///< If, Loop, Scan or SequenceMap
+    Foreign,   ///< one node whose operator we lack
   };
 
   Kind kind = Kind::Kernels;
@@ -37,6 +38,7 @@ struct Step {
   std::vector<ValueId> released;  ///< what no later step needs
   std::vector<Routine> bodies;    ///< of an If: the branch for true, then the one for false
 
+  [[nodiscard]] bool isRegion() const { return kind == Kind::Kernels || kind == Kind::Shifting; }
   [[nodiscard]] const Node& node() const { return graph->nodes[nodes.front()]; }
 };
 

@@ -164,7 +164,17 @@ class StepsTest : public QObject {
     const std::vector<Tensor> inputs = seededInputs(model);
     const Settled run(model, inputs);
     QCOMPARE_LT(relativeError(run.executable->outputs(), judgedByOnnxRuntime(model, inputs)), 1e-6);
-    QCOMPARE(run.regionsCompiled, 1 + 5 + 1);
+    QCOMPARE(run.clusters(), "Add ×5 | Sub ×5 | Slice ×5 on host | Mul ×5 | Loop on host");
+    QCOMPARE(run.regionsCompiled, 2);
+  }
+
+  void scansStrings() {
+    const Model model = modelOf(R"(g (string[3] x) => (string[3] y) {
+      y = Scan<num_scan_inputs=1, body = b (string s) => (string t) { t = StringConcat(s, s) }>(x) })",
+                                20);
+    const std::vector<std::string> words{"a", "", "né"};
+    const Settled run(model, std::vector{Tensor::ofStrings({3}, words)});
+    QCOMPARE(run.executable->outputs()[0].toStrings(), (std::vector<std::string>{"aa", "", "néné"}));
   }
 
   void namesTheNodeAtFault_data() {
