@@ -9,6 +9,7 @@
 #include "model/kernel/ports.h"
 #include "model/numeric.h"
 #include "model/ops/codes.h"
+#include "model/ops/host.h"
 
 namespace fusescope {
 namespace {
@@ -164,7 +165,7 @@ kernel::Program lower(const Model& specialized) {
 }
 
 bool canEvaluate(const Graph& graph, const Node& node, int opset) {
-  if (!ops::findOperator(node)) return false;
+  if (!ops::findOperator(node) || ops::runsOnHost(graph, node)) return false;
   try {
     lowerAlone(graph, node, opset);
     return true;

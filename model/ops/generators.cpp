@@ -91,8 +91,7 @@ Operators generatorOperators() {
              if (const Tensor tensor = constantOf(call); tensor.type() != ElementType::Unknown)
                call.setShape(shapeOf(tensor.extents()));
            },
-       .element = [](const Call& call) { return constantOf(call).type(); },
-       .note = "Not sparse"},
+       .element = [](const Call& call) { return constantOf(call).type(); }},
       {.name = "Shape",
        .infer = [](I& call) { call.setShape({std::ssize(shapeRange(call))}); },
        .element = givesInt64,

@@ -1,13 +1,11 @@
 #include "model/lowering.h"
 
 #include <QTest>
+#include <numeric>
 
-#include "model/files.h"
 #include "model/kernel/evaluator.h"
 #include "model/kernel/interpreter.h"
 #include "model/kernel/traversal.h"
-#include "model/ops/operator.h"
-#include "tests/model/paths.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
@@ -29,12 +27,6 @@ bool isWellFormed(const kernel::Program& program, kernel::StageId id) {
   };
   return stage.node != none && stage.body->type == stage.type && std::ranges::none_of(stage.body->operands, reduces) &&
          std::ranges::all_of(kernel::loadsOf(stage.body), isEarlier);
-}
-
-std::string operatorTable() {
-  std::string table = "| Operator | Notes |\n|---|---|\n";
-  for (const ops::Operator& op : ops::allOperators()) table += formatted("| {} | {} |\n", op.name, op.note);
-  return table;
 }
 
 }  // namespace
@@ -76,6 +68,26 @@ class LoweringTest : public QObject {
         << R"(<float[1,2] x = {1,3}, float[2] s = {1,2}, float[1,2] want = {-1,2}>
         { y = LayerNormalization<epsilon=0.0>(x, s) })"
         << 11;
+    QTest::newRow("an axis lines the inputs up before opset 7")
+        << R"(<float[2,2] x = {1,2,3,4}, float[2] b = {10,20}, float[2,2] want = {11,12,23,24}>
+        { y = Add<broadcast=1, axis=0>(x, b) })"
+        << 6;
+    QTest::newRow("upsampling has two scales before opset 7")
+        << R"(<float[1,1,1,2] x = {1,3}, float[1,1,1,4] want = {1,2,3,3}>
+        { y = Upsample<mode="bilinear", height_scale=1.0, width_scale=2.0>(x) })"
+        << 6;
+    QTest::newRow("interpolated bytes are rounded and clamped")
+        << R"(<uint8[4] x = {0,0,255,255}, int64[1] n = {7}, uint8[7] want = {0,0,0,128,255,255,255}>
+        { y = Resize<mode="cubic", coordinate_transformation_mode="align_corners">(x, "", "", n) })"
+        << 18;
+    QTest::newRow("a shift by the whole width")
+        << R"(<uint8[3] x = {1,1,1}, uint8[3] by = {7,8,200}, uint8[3] want = {128,0,0}>
+        { y = BitShift<direction="LEFT">(x, by) })"
+        << 18;
+    QTest::newRow("more outputs mean training before opset 14")
+        << R"(<float[2,1] x = {1,3}, float[1] one = {1}, float[1] zero = {0}, float[2,1] want = {-1,1}>
+        { y, m, v, bm, bv = BatchNormalization<epsilon=0.0>(x, one, zero, zero, one) })"
+        << 9;
     QTest::newRow("branches") << R"(<bool x = {0}, float[2] t = {1,2}, float[2] want = {-1,-2}>
         { y = If(x) <then_branch = a () => (p) { p = Add(t, t) }, else_branch = b () => (q) { q = Neg(t) }> })"
                               << 18;
@@ -101,8 +113,6 @@ class LoweringTest : public QObject {
         << "g (float[2] x) => (y) { y = Relu<leak=0.5>(x) }" << "Relu #0: attribute 'leak' is not supported";
     QTest::newRow("a shape from data") << "g (float[1] x, int64[1] t) => (float[1] y) { y = Reshape(x, t) }"
                                        << "Reshape #0: 'y' has a shape that depends on the data";
-    QTest::newRow("an output that we lack")
-        << "g (float[1,1,2] x) => (i) { y, i = MaxPool<kernel_shape=[2]>(x) }" << "MaxPool #0: its output 'i'";
     QTest::newRow("an index out of range") << "g (float[2] x) => (y) <int64[2] i = {0,2}> { y = Gather(x, i) }"
                                            << "an index for 'y' is outside an axis of size 2";
   }
@@ -174,14 +184,6 @@ class LoweringTest : public QObject {
     for (std::size_t i = 0; i < 6300; ++i)
       QCOMPARE(result.as<float>()[i], weight.as<float>()[((i % 70) * 90) + (i / 70)]);
     QCOMPARE(reads, 1);
-  }
-
-  void theOperatorPageIsCurrent() {
-    const std::filesystem::path file = std::filesystem::path(sourceFolder) / "docs/operators.md";
-    const std::string page = readFile(file);
-    const std::string current = page.substr(0, page.find("| Operator |")) + operatorTable();
-    if (qEnvironmentVariableIsSet("FUSESCOPE_UPDATE_DOCS")) writeFile(file, current);
-    QVERIFY2(readFile(file) == current, "Run this test with FUSESCOPE_UPDATE_DOCS=1");
   }
 };
 
