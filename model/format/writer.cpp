@@ -40,7 +40,7 @@ void storeInfo(const Value& value, bool needsShape, onnx::ValueInfoProto& info) 
   if (info.has_type() && !info.type().has_tensor_type()) return;
   TensorType type = value.declared.value_or(TensorType());
   if (value.type.element != ElementType::Unknown) type.element = value.type.element;
-  if (!value.declared) type.containers = value.type.containers;
+  if (type.containers.empty() && !type.shape) type.containers = value.type.containers;
   if ((!type.shape && needsShape) || (value.weight && !value.listedAsInput)) type.shape = value.type.shape;
   if (type.element != ElementType::Unknown) store(type, *info.mutable_type());
 }

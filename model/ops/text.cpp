@@ -72,8 +72,8 @@ std::vector<Tensor> splitStrings(const HostCall& call) {
 
 /// By Unicode's rules for single letters, whatever the user's locale. Bytes that are not UTF-8 stay as they are.
 std::string recased(std::string_view text, bool toUpper) {
-  static const auto unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto previous = uselocale(unicode);
+  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const previous = uselocale(unicode);
   std::string result;
   while (!text.empty()) {
     std::mbstate_t state{};

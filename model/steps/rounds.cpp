@@ -8,6 +8,7 @@
 
 #include "model/lowering.h"
 #include "model/ops/control_flow.h"
+#include "model/ops/coverage.h"
 #include "model/ops/host.h"
 #include "model/ops/operator.h"
 
@@ -16,7 +17,8 @@ namespace {
 
 Step::Kind stepKindOf(const Graph& graph, const Node& node) {
   if (ops::isControlFlow(node)) return Step::Kind::Control;
-  if (!ops::findOperator(node)) return Step::Kind::Foreign;
+  const ops::Operator* op = ops::findOperator(node);
+  if (!op || (!node.is("Constant") && ops::typeObstacle(*op, graph, node))) return Step::Kind::Foreign;
   return ops::runsOnHost(graph, node) ? Step::Kind::Host : Step::Kind::Kernels;
 }
 
