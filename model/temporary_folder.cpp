@@ -1,5 +1,9 @@
 #include "model/temporary_folder.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
@@ -12,16 +16,26 @@ namespace {
 
 constexpr std::string_view temporaryPrefix = ".fusescope-scratch-";
 
+/// A descriptor that holds the folder's lock, or -1 if another has it.
+int lockOf(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
+  close(descriptor);
+  return -1;
+}
+
 std::filesystem::path sweptSystemFolder() {
   namespace fs = std::filesystem;
   std::error_code ignored;
   fs::path folder = fs::temp_directory_path(ignored);
   if (folder.empty()) folder = "/tmp";
-  const auto yesterday = fs::file_time_type::clock::now() - std::chrono::days(1);
+  const auto settled = fs::file_time_type::clock::now() - std::chrono::minutes(1);  // a new one may not be locked yet
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().filename().string().starts_with(temporaryPrefix) && entry.last_write_time(ignored) < yesterday) {
-      fs::remove_all(entry.path(), ignored);
-    }
+    if (!entry.path().filename().string().starts_with(temporaryPrefix) || entry.last_write_time(ignored) > settled) continue;
+    const int lock = lockOf(entry.path());
+    if (lock < 0) continue;
+    fs::remove_all(entry.path(), ignored);
+    close(lock);
   }
   return folder;
 }
@@ -42,11 +56,13 @@ TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
     throw badInput("cannot write in '{}': {}", parent.empty() ? "." : parent.string(), cause);
   }
   m_path = name;
+  m_lock = lockOf(m_path);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(m_path, ignored);
+  if (m_lock >= 0) close(m_lock);
 }
 
 }  // namespace fusescope

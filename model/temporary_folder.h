@@ -7,7 +7,7 @@ namespace fusescope {
 /// A new hidden folder, which is removed with all that it holds.
 class TemporaryFolder {
  public:
-  /// In the system's folder for such things. Those that killed processes left there a day ago are removed.
+  /// In the system's folder for such things. Those that killed processes left there are removed.
   TemporaryFolder();
   explicit TemporaryFolder(const std::filesystem::path& parent);
   ~TemporaryFolder();
@@ -18,6 +18,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path m_path;
+  int m_lock = -1;  ///< held for as long as the folder is in use
 };
 
 }  // namespace fusescope

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "model/numeric.h"
 
@@ -11,6 +12,15 @@ namespace fusescope {
 Deviation deviationOf(const Tensor& got, const Tensor& want) {
   constexpr Deviation unbounded{std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   if (got.type() != want.type() || got.extents() != want.extents()) return unbounded;
+  if (got.container() != want.container()) return unbounded;
+  if (want.container()) {  // each figure is that of the item where it is worst
+    Deviation worst;
+    for (const auto& [a, b] : std::views::zip(got.items(), want.items())) {
+      const Deviation item = deviationOf(a, b);
+      worst = {std::max(worst.absolute, item.absolute), std::max(worst.relative, item.relative)};
+    }
+    return worst;
+  }
   if (!isNumeric(want.type())) return std::ranges::equal(got.bytes(), want.bytes()) ? Deviation{} : unbounded;
 
   const std::byte* gotElements = got.bytes().data();

@@ -81,6 +81,9 @@ class OnnxRuntimeExecutable : public Executable {
   std::unique_ptr<OnnxRuntimeSession> openProfiled(const TemporaryFolder& folder, Model& optimized) const {
     OnnxRuntimeSession::Options options = m_options;
     options.profilePrefix = folder / "profile";
+    // Its graph comes only with another copy of the weights, which for a large model is not worth the wait.
+    constexpr std::int64_t largestSaved = std::int64_t{1} << 30U;
+    if (m_plan->weightBytes > largestSaved) return std::make_unique<OnnxRuntimeSession>(m_exported, options);
     options.optimizedModel = folder / "optimized.onnx";
     try {
       auto session = std::make_unique<OnnxRuntimeSession>(m_exported, options);

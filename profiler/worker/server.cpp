@@ -29,15 +29,18 @@ CompileOptions compileOptionsOf(const Debugging& debugging) {
           .reportFolder = folderFor("reports")};
 }
 
-/// The outputs are copied here, and again in the client. A provisional Plan has run by now, and has its memory.
-std::int64_t bytesToRunOnce(const Plan& plan) {
-  if (plan.isProvisional) return 0;
-  std::int64_t bytes = plan.activationBytes;
-  for (const ValueId output : plan.model.graph->outputs) {
-    const TensorType& type = plan.model.graph->values[output].type;
-    bytes += 2 * byteSize(type.element, elementCount(type.extents().value_or(Extents())));
+std::int64_t bytesOf(const Graph& graph, const std::vector<ValueId>& values) {
+  std::int64_t bytes = 0;
+  for (const ValueId id : values) {
+    const TensorType& type = graph.values[id].type;
+    bytes += byteSize(type.element, elementCount(type.extents().value_or(Extents())));
   }
   return bytes;
+}
+
+/// The outputs are copied here, and again in the client. A provisional Plan has run by now, and has its memory.
+std::int64_t bytesToRunOnce(const Plan& plan) {
+  return plan.isProvisional ? 0 : plan.activationBytes + (2 * bytesOf(*plan.model.graph, plan.model.graph->outputs));
 }
 
 protocol::Result runOnOnnxRuntime(const protocol::Task& task) {
@@ -127,13 +130,13 @@ void Server::prepare(const std::vector<protocol::Task>& tasks) {
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Compiled& compiled = m_compiled[i];
     const Recipe& recipe = compiled.recipe;
-    // The inputs come first, so that compiling knows how much memory they leave.
-    const std::vector<Tensor> inputs = tasks[i].inputs.empty()
-                                           ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
-                                           : tasks[i].inputs;
     const bool isNew = !compiled.executable;
     if (isNew) compile(compiled, tasks[i]);
-    compiled.executable->bind(inputs);
+    if (isNew && tasks[i].inputs.empty()) {  // the arena is untouched, and so still counts as available
+      const Graph& graph = *compiled.plan->model.graph;
+      requireMemory(compiled.plan->activationBytes + bytesOf(graph, graph.inputs), "running the model at these shapes");
+    }
+    compiled.executable->bind(tasks[i].inputs.empty() ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes) : tasks[i].inputs);
     const Stopwatch watch;
     compiled.settled = compiled.executable->settle();
     // Regions are compiled as they first run.

@@ -96,6 +96,11 @@ class OnnxRuntimeTest : public QObject {
     QCOMPARE(run(model, recipe, inputs).outputs[0].toDoubles(), (std::vector<double>{3, 6, 12}));
   }
 
+  void passesOnAFailedRun() {
+    const Model model = modelOf("g (float[3] x, int64[1] i) => (float[1] y) { [pick] y = Gather(x, i) }");
+    VERIFY_FAILS(run(model, wholeOnOnnxRuntime(), {seededInputs(model)[0], Tensor::ofIntegers({1}, Extents{3})}), "'pick'");
+  }
+
   void choosesProviders() {
     const Model model = modelOf("g (float[3] x) => (float[3] y) { y = Neg(x) }");
     Recipe recipe = wholeOnOnnxRuntime();
