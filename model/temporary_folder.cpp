@@ -31,7 +31,8 @@ std::filesystem::path sweptSystemFolder() {
   if (folder.empty()) folder = "/tmp";
   const auto settled = fs::file_time_type::clock::now() - std::chrono::minutes(1);  // a new one may not be locked yet
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (!entry.path().filename().string().starts_with(temporaryPrefix) || entry.last_write_time(ignored) > settled) continue;
+    if (!entry.path().filename().string().starts_with(temporaryPrefix) || entry.last_write_time(ignored) > settled)
+      continue;
     const int lock = lockOf(entry.path());
     if (lock < 0) continue;
     fs::remove_all(entry.path(), ignored);

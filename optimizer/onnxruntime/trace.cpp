@@ -97,7 +97,7 @@ struct Events {
       latencies.push_back(timeOf(event, "dur"));
     } else if (category == "Kernel" && !nodes.empty()) {  // a GPU's kernels follow the node that launched them
       nodes.back().onDevice = nodes.back().onDevice.value_or(0) + timeOf(event, "dur");
-    } else if (category == "Node" && name.ends_with(kernelSuffix)) {
+    } else if (name.ends_with(kernelSuffix)) {
       const TraceJson& details = memberOf(event, "args");
       const std::string provider = textOf(details, "provider");
       name.resize(name.size() - kernelSuffix.size());

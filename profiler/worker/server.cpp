@@ -136,7 +136,9 @@ void Server::prepare(const std::vector<protocol::Task>& tasks) {
       const Graph& graph = *compiled.plan->model.graph;
       requireMemory(compiled.plan->activationBytes + bytesOf(graph, graph.inputs), "running the model at these shapes");
     }
-    compiled.executable->bind(tasks[i].inputs.empty() ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes) : tasks[i].inputs);
+    compiled.executable->bind(tasks[i].inputs.empty()
+                                  ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
+                                  : tasks[i].inputs);
     const Stopwatch watch;
     compiled.settled = compiled.executable->settle();
     // Regions are compiled as they first run.

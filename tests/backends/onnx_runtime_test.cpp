@@ -98,7 +98,8 @@ class OnnxRuntimeTest : public QObject {
 
   void passesOnAFailedRun() {
     const Model model = modelOf("g (float[3] x, int64[1] i) => (float[1] y) { [pick] y = Gather(x, i) }");
-    VERIFY_FAILS(run(model, wholeOnOnnxRuntime(), {seededInputs(model)[0], Tensor::ofIntegers({1}, Extents{3})}), "'pick'");
+    VERIFY_FAILS(run(model, wholeOnOnnxRuntime(), {seededInputs(model)[0], Tensor::ofIntegers({1}, Extents{3})}),
+                 "'pick'");
   }
 
   void choosesProviders() {
