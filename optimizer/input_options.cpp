@@ -94,12 +94,14 @@ ShapeProfile shapeProfileFrom(std::string_view item) {
 void setShapeProfiles(Recipe& recipe, const Items& items) {
   if (items.size() > mostShapeProfiles) throw badInput("there can be at most {} profiles", mostShapeProfiles);
   std::vector<ShapeProfile> profiles;
+  profiles.reserve(items.size());
   for (const std::string& item : items) profiles.push_back(shapeProfileFrom(item));
   recipe.shaping.profiles = std::move(profiles);
 }
 
 Items shapeProfileItems(const Recipe& recipe) {
   Items items;
+  items.reserve(recipe.shaping.profiles.size());
   for (const ShapeProfile& profile : recipe.shaping.profiles) items.push_back(toString(profile));
   return items;
 }

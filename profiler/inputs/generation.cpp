@@ -61,6 +61,7 @@ class InputMaker {
     const ElementType type = input.type.element;
     if (type == ElementType::String) return words(use, extents);
     if (!isNumeric(type)) throw badInput("input '{}' is of type {}, which cannot be made up", input.name, nameOf(type));
+    requireMemory(byteSize(type, elementCount(extents)), formatted("input '{}' as {}", input.name, toString(extents)));
     const Source source = sourceFor(input, use, extents);
     return Tensor::filled(type, extents, [&](std::span<std::byte> bytes) {
       for (std::int64_t i = 0, count = elementCount(extents); i < count; ++i) {

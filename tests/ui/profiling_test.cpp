@@ -224,8 +224,8 @@ class ProfilingTest : public QObject {
     const Driver driver;
     driver.open(test::modelOf("g (float[4] x) => (float[4] y) { r = Relu(x)\n y = custom.Mystery(r) }"));
     QVERIFY(driver.find<Canvas>("Original").diagram());
-    QVERIFY(driver.notice().text.contains("Mystery"));
-    driver.profile();
+    driver.profile();  // only now is it known that ONNX Runtime lacks the operator too
+    QVERIFY2(driver.notice().text.contains("Mystery"), qPrintable(driver.notice().text));
     QCOMPARE(driver.notice().kind, Notice::Kind::Error);
     driver.click("Show node");
     QCOMPARE(driver.find<Canvas>("Original").selection(), std::vector{NodePath{{1}}});
