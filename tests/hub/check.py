@@ -39,7 +39,11 @@ def session_for(model: Path, optimized: bool) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     if not optimized:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        options.add_session_config_entry("session.x64quantprecision", "1")  # or its AVX2 sums saturate
+    try:
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except onnxruntime.capi.onnxruntime_pybind11_state.Fail:  # this fusion breaks some fp16 models
+        return onnxruntime.InferenceSession(model, options, disabled_optimizers=["SimplifiedLayerNormFusion"])
 
 
 def deviation(got: list[Any], want: list[Any]) -> float:
@@ -91,9 +95,12 @@ def deviations(home: Path) -> tuple[float, float]:
 
 def check(name: str, home: Path, timed: bool) -> bool:
     inputs = dict(np.load(home / "inputs.npz"))
-    error, own_error = deviations(restarted(home, models.RESTARTS[name]) if name in models.RESTARTS else home)
-
+    error, own_error = deviations(home)
     line = f"{name:18} error {error:.1e} (ONNX Runtime with and without its optimizer: {own_error:.1e})"
+    if restarts := models.restarts(name, onnx.load(home / "model.onnx").graph):
+        error = deviations(restarted(home, restarts))[0]
+        line += f", {error:.1e} with {len(restarts)} restarts"
+
     holds = error <= models.TOLERANCES.get(name, TOLERANCE)
     if timed:
         rounds = [

@@ -109,15 +109,16 @@ MAKERS = {make.__name__: make for make in (minilm, minilm_fp16, minilm_quantized
 LOW_PRECISION = ("minilm_fp16", "minilm_quantized")
 TOLERANCES = {"minilm_fp16": 1e-2}
 
-# Kokoro takes the sine of phases of thousands of radians, and then the angles of spectral bins that are nearly zero.
-# Both blow rounding up until ONNX Runtime does not agree with itself. So these tensors are compared as outputs, and
-# what follows them starts again from ONNX Runtime's values.
-RESTARTS = {
-    "kokoro": [
-        "/decoder/decoder/generator/m_source/l_sin_gen/Resize_1_output_0",
-        "/decoder/decoder/generator/STFT_output_0",
-    ]
-}
+
+def restarts(name: str, graph: onnx.GraphProto) -> list[str]:
+    """The tensors after which rounding blows up until ONNX Runtime does not agree with itself.
+
+    They are compared as outputs, and what follows them starts again from ONNX Runtime's values.
+    """
+    if name == "kokoro":  # the sines of thousands of radians, and the angles of spectral bins that are nearly zero
+        return [f"/decoder/decoder/generator/{node}_output_0" for node in ("m_source/l_sin_gen/Resize_1", "STFT")]
+    # One value that is a hair from a half rounds the other way, and so moves many in the next layer.
+    return [node.input[0] for node in graph.node if node.op_type == "DynamicQuantizeLinear"]
 
 
 def prepare(name: str, folder: Path) -> Path:
