@@ -204,10 +204,20 @@ class StepsTest : public QObject {
     VERIFY_FAILS(Settled(model, seededInputs(model)), cause);
   }
 
-  void threeWaysAgreeOnRandomGraphs() {
+  void threeWaysAgreeOnRandomGraphs_data() {
+    constexpr int inARow = 50;  // QtTest limits the time of each
+    QTest::addColumn<int>("first");
+    QTest::addColumn<int>("graphs");
     const int first = qEnvironmentVariableIntValue("FUSESCOPE_FIRST_GRAPH");
-    const int graphs =
-        qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 300;
+    const int end =
+        first +
+        (qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 300);
+    for (int seed = first; seed < end; seed += inARow)
+      QTest::addRow("from %d", seed) << seed << std::min(inARow, end - seed);
+  }
+  void threeWaysAgreeOnRandomGraphs() {
+    QFETCH(const int, first);
+    QFETCH(const int, graphs);
     QStringList failures;
     for (int seed = first; seed < first + graphs; ++seed) {
       const std::string graph = randomGraph(seed, 10, seed % 2 == 0 ? Flow::Static : Flow::Dynamic);
