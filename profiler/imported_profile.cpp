@@ -11,7 +11,7 @@ namespace {
 
 std::vector<std::string> warningsAbout(const ort::Trace& trace, const ort::TracedClusters& traced) {
   std::vector<std::string> warnings;
-  if (trace.runs == 1) warnings.emplace_back("it holds one run, so its times include warming up");
+  if (trace.isCold) warnings.emplace_back("it holds one run, so its times include warming up");
   if (trace.onlyLaunches) {
     warnings.emplace_back("it has no times from the GPU itself, so these are the times to launch each node");
   }

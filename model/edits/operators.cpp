@@ -34,7 +34,8 @@ class OperatorMapper {
 
   [[nodiscard]] std::set<std::string> attributesOf(const std::string& op) const {
     const std::optional<OperatorDocs> docs = operatorDocs(m_model, {.op = op});
-    if (!docs) throw badInput("'{}' is not a standard operator at the model's opset, {}", op, m_model.opset());
+    if (!docs || docs->sinceOpset > m_model.opset())
+      throw badInput("'{}' is not a standard operator at the model's opset, {}", op, m_model.opset());
     std::set<std::string> names;
     for (const OperatorDocs::AttributeDocs& attribute : docs->attributes) names.insert(attribute.name);
     return names;

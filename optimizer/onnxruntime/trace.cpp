@@ -100,6 +100,9 @@ struct Events {
     } else if (name.ends_with(kernelSuffix)) {
       const TraceJson& details = memberOf(event, "args");
       const std::string provider = textOf(details, "provider");
+      // These may throw. Inside the nested braces below, GCC would then destroy the step's strings twice.
+      const double start = timeOf(event, "ts");
+      const double length = timeOf(event, "dur");
       name.resize(name.size() - kernelSuffix.size());
       nodes.push_back(
           {.step = {.name = std::move(name),
@@ -110,8 +113,8 @@ struct Events {
                     .weightBytes = static_cast<std::int64_t>(numberOf(details, "parameter_size").value_or(0))},
            .index = textOf(details, "node_index") + textOf(details, "graph_index"),
            .thread = textOf(event, "tid"),
-           .start = timeOf(event, "ts"),
-           .length = timeOf(event, "dur")});
+           .start = start,
+           .length = length});
     }
   }
 
@@ -154,15 +157,15 @@ class Tally {
     m_hasDeviceTimes = std::ranges::any_of(events.nodes, [](const Event& e) { return e.onDevice.has_value(); });
     for (const Event& event : events.nodes) add(event);
 
-    const std::size_t warmUps = m_trace.runs > 1 ? 1 : 0;
+    const std::size_t warmUps = m_runs > 1 ? 1 : 0;
     for (auto&& [step, count] : std::views::zip(m_trace.steps, m_counts)) {
-      step.repeats = std::max<std::int64_t>(count / static_cast<std::int64_t>(m_trace.runs), 1);
-      step.milliseconds.resize(m_trace.runs);
+      step.repeats = std::max<std::int64_t>(count / static_cast<std::int64_t>(m_runs), 1);
+      step.milliseconds.resize(m_runs);
       step.milliseconds.erase(step.milliseconds.begin(), step.milliseconds.begin() + warmUps);
       for (double& time : step.milliseconds) time = std::max(time, 0.0);
       m_trace.onlyLaunches |= !m_hasDeviceTimes && std::ranges::contains(asynchronous, step.provider);
     }
-    m_trace.runs -= warmUps;
+    m_trace.isCold = warmUps == 0;
     m_trace.latencies.assign(events.latencies.begin() + (events.latencies.size() > 1 ? 1 : 0), events.latencies.end());
     return std::move(m_trace);
   }
@@ -192,7 +195,7 @@ class Tally {
     }
     const std::size_t run = open.empty() ? m_counts[id] : open.back().run;
     ++m_counts[id];
-    m_trace.runs = std::max(m_trace.runs, run + 1);
+    m_runs = std::max(m_runs, run + 1);
     charge(id, run, event.onDevice.value_or(event.length));
     if (parent != none) charge(parent, run, -event.length);
     if (holdingLength(event) >= 0) open.push_back({id, run, event.start + event.length});
@@ -200,13 +203,14 @@ class Tally {
 
   void charge(int step, std::size_t run, double milliseconds) {
     constexpr std::size_t mostTimes = 50'000'000;
-    if (m_trace.steps.size() * m_trace.runs > mostTimes) throw badInput("its runs are not all of one model");
+    if (m_trace.steps.size() * m_runs > mostTimes) throw badInput("its runs are not all of one model");
     std::vector<double>& runs = m_trace.steps[step].milliseconds;
     if (runs.size() <= run) runs.resize(run + 1);
     runs[run] += milliseconds;
   }
 
   Trace m_trace;
+  std::size_t m_runs = 0;
   bool m_hasDeviceTimes = false;
   std::map<std::tuple<int, std::string, std::string>, int> m_steps;
   std::vector<std::int64_t> m_counts;               ///< of each step's events

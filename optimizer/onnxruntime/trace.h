@@ -25,7 +25,7 @@ struct Trace {
 
   std::vector<Step> steps;        ///< in the order that they first started
   std::vector<double> latencies;  ///< of the runs, in milliseconds; they were instrumented
-  std::size_t runs = 0;
+  bool isCold = false;            ///< there was only the first run
   /// Steps ran on a GPU, but the profile has only the time that it took to launch them.
   bool onlyLaunches = false;
 };

@@ -57,6 +57,7 @@ QComboBox* makeDeviceBox(Document& document) {
   QComboBox* box = makeChoiceBox("Device");
   box->setToolTip("The device: our own code on the CPU, or the graph that would be exported on ONNX Runtime");
   box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  box->setMinimumWidth(80);  // it gives way where the tool bar is full
   box->addItems({"CPU", "ONNX Runtime"});
   QObject::connect(box, &QComboBox::activated, &document,
                    [box, &document](int item) { chooseDevice(document, *box, item); });
