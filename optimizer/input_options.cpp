@@ -148,12 +148,12 @@ Option channelValues(std::string_view name, std::string_view help) {
 }
 
 template <std::string ImageReading::* Field>
-Option pictureChoice(std::string_view name, std::string_view help, std::vector<std::string_view> choices) {
+Option pictureChoice(std::string_view name, std::string_view help, const std::vector<std::string_view>& choices) {
   return {.name = name,
           .group = "Pictures",
           .placeholder = "HOW",
           .help = help,
-          .choices = std::move(choices),
+          .choices = choices,
           .get = [](const Recipe& r) { return Items{r.images.*Field}; },
           .set = [](Recipe& r, const Items& items) { r.images.*Field = items[0]; }};
 }

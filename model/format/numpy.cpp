@@ -89,7 +89,7 @@ std::u32string codePointsOf(std::string_view text) {
     const std::string_view rest = text.substr(at + 1, length < 2 || length > 4 ? 0 : length - 1);
     const bool isWhole = !rest.empty() && std::ssize(rest) == length - 1 &&
                          std::ranges::all_of(rest, [](char byte) { return (byte & 0xC0) == 0x80; });
-    points += isWhole ? lead & (0x7FU >> length) : lead;
+    points += static_cast<char32_t>(isWhole ? lead & (0x7FU >> length) : lead);
     for (const char byte : isWhole ? rest : "") points.back() = (points.back() << 6U) | (byte & 0x3F);
     at += isWhole ? rest.size() : 0;
   }

@@ -33,6 +33,7 @@ class ShapesTest : public QObject {
     const Recipe recipe = settleShapes(source, recipeOf(settings));
     const Model model = applyEdits(source, recipe.edits);
     std::vector<InputShapes> runs;
+    runs.reserve(recipe.shaping.profiles.size());
     for (const ShapeProfile& profile : recipe.shaping.profiles) runs.push_back(shapesOf(model, recipe, profile));
     if (runs.empty()) runs = {suggestShapes(model, recipe.inputShapes, recipe.shaping)};
     const auto describe = [](const InputShapes& shapes) {

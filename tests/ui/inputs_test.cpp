@@ -1,5 +1,6 @@
 #include <QComboBox>
 #include <QDialog>
+#include <QLabel>
 #include <QMenu>
 #include <QSpinBox>
 #include <QTableView>
