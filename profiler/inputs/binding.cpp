@@ -170,10 +170,17 @@ class ShapeBinder {
     const Value& input = inputNamed(name);
     ShapeBinder guessing = *this;
     for (const OpenDimension& each : m_usual.dimensions()) guessing.m_sizes.emplace(each.name, m_usual.sizeOf(each));
-    const std::string example =
-        joined(guessing.extentsOf(input), ",", [](std::int64_t size) { return std::to_string(size); });
-    return badInput("input '{}' is {}, with the unbound dimension '{}'; give --inputs, or e.g. --input-shape '{}:{}'",
-                    name, toString(shapeOf(input)), shapeOf(input)[axis].toString(), name, example);
+    // The example settles every open dimension.
+    std::vector<std::string> examples;
+    for (const OpenDimension& each : m_usual.dimensions()) {
+      const std::string& bearer = each.axes.front().first;
+      const auto text = [](std::int64_t size) { return std::to_string(size); };
+      const std::string example = bearer + ":" + joined(guessing.extentsOf(inputNamed(bearer)), ",", text);
+      if (!std::ranges::contains(examples, example)) examples.push_back(example);
+    }
+    return badInput("input '{}' is {}, with the unbound dimension '{}'; give --inputs, or e.g. --input-shape '{}'",
+                    name, toString(shapeOf(input)), shapeOf(input)[axis].toString(),
+                    joined(examples, ";", std::identity()));
   }
 
   const Model& m_model;

@@ -25,6 +25,11 @@ QString clusterTitle(const Cluster& cluster) {
   return shortened(operators.join(" + "), longestLine);
 }
 
+QString clusterSubtitle(const Cluster& cluster) {
+  const QString name = shortValueName(printable(cluster.name, longestName));
+  return cluster.repeats > 1 ? QString::fromStdString(counted(cluster.repeats, "turn")) + " · " + name : name;
+}
+
 /// A line that starts with a tab is a heading.
 QStringList scheduleLines(const Cluster& cluster) {
   QStringList lines;
@@ -109,7 +114,7 @@ class PlanBuilder {
     Diagram::Item item{.kind = Diagram::Kind::Cluster,
                        .children = m_draft.addBlocks(groupMembers(members, Modules(), "Nodes"), leaves),
                        .title = clusterTitle(cluster),
-                       .subtitle = shortValueName(printable(cluster.name, longestName)),
+                       .subtitle = clusterSubtitle(cluster),
                        .name = printable(cluster.name, longestName),
                        .family = m_draft[chief].family,
                        .cluster = index,
@@ -191,8 +196,19 @@ class PlanBuilder {
         if (writes(cluster)) signal = m_lastSignals[cluster];
       }
     }
+    if (signal == none) signal = nearestSignal(value);
     if (signal != none) m_draft.link(signal, item);
     return item;
+  }
+
+  /// No cluster computes shape arithmetic, so that hangs on the tensor whose shape it starts from.
+  [[nodiscard]] int nearestSignal(ValueId value) const {
+    while (value != none && m_sources[value].signal == none) {
+      const NodeId producer = m_graph.values[value].producer;
+      const ValueId earlier = producer == none ? none : m_graph.nodes[producer].input(0);
+      value = earlier != none && m_graph.values[earlier].producer < producer ? earlier : none;
+    }
+    return value == none ? none : m_sources[value].signal;
   }
 
   static Value resultOf(const Cluster& cluster) {

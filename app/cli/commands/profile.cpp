@@ -25,6 +25,10 @@ void printTotals(const Job& job, const Profile& profile) {
   table.add({isOurs ? "Compiled in" : "Loaded in", formatMilliseconds(profile.compileMilliseconds)});
   printHeading(formatted("{}  {}", job.file.string(), describe(job.recipe.inputShapes)));
   table.print();
+  const auto [less, more] = std::minmax({profile.latency.median, profile.clusterMilliseconds()});
+  if (isOurs && more > (2 * less) + 1)
+    log(Level::Warning,
+        "the latency and the clusters' sum are far apart, as they are when other programs take the cores");
 }
 
 Json jsonOfProfile(const Job& job, const Profile& profile, const Model& original) {
