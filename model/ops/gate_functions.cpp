@@ -54,7 +54,7 @@ class GateParameters {
   std::size_t m_used = 0;
 };
 
-const std::vector<std::string>& gateNames(const Call& call, const std::vector<std::string>& defaults) {
+std::vector<std::string> gateNames(const Call& call, const std::vector<std::string>& defaults) {
   const auto* stated = call.find<std::vector<std::string>>("activations");
   return stated && !stated->empty() ? *stated : defaults;
 }
@@ -63,7 +63,7 @@ const std::vector<std::string>& gateNames(const Call& call, const std::vector<st
 
 std::vector<GateFunction> gateFunctionsOf(const Call& call, const std::vector<std::string>& defaults,
                                           std::size_t directions) {
-  const std::vector<std::string>& names = gateNames(call, defaults);
+  const std::vector<std::string> names = gateNames(call, defaults);
   call.require(names.size() % defaults.size() == 0, "it has {} activations, but a direction takes {}", names.size(),
                defaults.size());
   GateParameters alphas(call, "activation_alpha");
@@ -82,7 +82,7 @@ std::vector<GateFunction> gateFunctionsOf(const Call& call, const std::vector<st
 }
 
 bool hasDefaultGateFunctions(const Call& call, const std::vector<std::string>& defaults) {
-  const std::vector<std::string>& names = gateNames(call, defaults);
+  const std::vector<std::string> names = gateNames(call, defaults);
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (!equalButForCase(names[i], defaults[i % defaults.size()])) return false;
   }

@@ -13,8 +13,8 @@ enum class Outside : std::uint8_t { Zero, Border, MirroredAtCentres, MirroredAtE
 /// once for all the channels.
 class Sampler {
  public:
-  Sampler(Builder& b, const Extents& places, Interpolation interpolation, Outside outside)
-      : m_builder(b), m_extents(places), m_interpolation(interpolation), m_outside(outside) {
+  Sampler(Builder& b, Extents places, Interpolation interpolation, Outside outside)
+      : m_builder(b), m_extents(std::move(places)), m_interpolation(interpolation), m_outside(outside) {
     m_extents.insert(m_extents.begin(), std::to_underlying(interpolation));
     b.require(elementCount(b.extents(0)) > 0, "its input is empty");
   }

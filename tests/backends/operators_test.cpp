@@ -1,5 +1,6 @@
 #include <QTest>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "backends/onnxruntime/session.h"
@@ -191,7 +192,7 @@ class OperatorsTest : public QObject {
     row("uniform", "y = RandomUniform<shape=[200,200], low=-1.0, high=3.0>()", 1, 4 / std::sqrt(12));
     row("normal", "y = RandomNormal<shape=[40000], mean=2.0, scale=0.5, dtype=11, seed=7.0>()", 2, 0.5);
     row("two nodes are independent", "a = RandomNormalLike(x)  b = RandomNormalLike(x)  y = Sub(a, b)", 0,
-        std::sqrt(2));
+        std::numbers::sqrt2);
     row("Bernoulli", "p = Expand(fifth, size)  y = Bernoulli(p)", 0.2, 0.4);
     row("Dropout", "p = Expand(fifth, size)  y = Dropout(p, fifth, training)", 0.2, 0.1);
     row("Multinomial", "l = Log(odds)  y = Multinomial<sample_size=40000>(l)", 1.25, std::sqrt(0.6875));
