@@ -76,7 +76,8 @@ Value* shiftedSine(llvm::IRBuilder<>& ir, Value* x, double shift, llvm::Intrinsi
   constexpr std::array series{1.0, -0.166666595, 0.00833306572, -0.000198095618, 2.60568457e-06};
   constexpr double limit = 30'000;  // up to here, float32 finds n to within a thousandth
   constexpr double rounder = 0x1.8p23;
-  constexpr double piHigh = 0x1.921fb544p1;  // short enough that n times it is exact
+  // NOLINTNEXTLINE(modernize-use-std-numbers): short enough that n times it is exact
+  constexpr double piHigh = 0x1.921fb544p1;
   constexpr double piLow = 0x1.0b4611a626331p-33;
   constexpr int signBit = 31;
 
