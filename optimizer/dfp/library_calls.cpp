@@ -38,10 +38,14 @@ bool libraryCanRun(const Draft& draft, const HeavyOp& call) {
 }
 
 /// Generated kernels are as quick as oneDNN's and take in any epilogue (docs/performance.md), so the library gets what
-/// is not a plain sum of products: recurrences, and transposed convolutions whose windows overlap.
+/// is not a plain sum of products: transposed convolutions whose windows overlap, and recurrences that are too long to
+/// unroll.
 bool libraryIsBetter(const Draft& draft, const HeavyOp& call) {
   const auto* convolution = std::get_if<kernel::Convolution>(&call.kind);
-  if (!convolution) return std::holds_alternative<kernel::Lstm>(call.kind);
+  constexpr std::int64_t mostUnrolledSteps = 128;
+  if (!convolution)
+    return std::holds_alternative<kernel::Lstm>(call.kind) &&
+           draft.stage(call.inputs[0]).extents[0] > mostUnrolledSteps;
   const auto window = draft.stage(call.inputs[1]).extents | std::views::drop(2);
   const auto pads = [](std::int64_t pad) { return pad != 0; };
   return convolution->transposed && (!std::ranges::equal(window, convolution->strides) || convolution->groups != 1 ||

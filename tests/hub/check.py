@@ -22,7 +22,6 @@ PROGRAM = os.environ.get("FUSESCOPE", Path(__file__).resolve().parents[2] / "bui
 THREADS = os.cpu_count() or 1
 SLOWEST_FP32 = 0.8
 TOLERANCE = 1e-3
-ROUNDS = 3
 
 
 def fusescope(command: str, home: Path, *flags: str) -> dict[str, Any]:
@@ -93,7 +92,7 @@ def deviations(home: Path) -> tuple[float, float]:
     return deviation(our_outputs(home), want), deviation(optimized, want)
 
 
-def check(name: str, home: Path, timed: bool) -> bool:
+def check(name: str, home: Path, rounds: int) -> bool:
     inputs = dict(np.load(home / "inputs.npz"))
     error, own_error = deviations(home)
     line = f"{name:18} error {error:.1e} (ONNX Runtime with and without its optimizer: {own_error:.1e})"
@@ -102,11 +101,11 @@ def check(name: str, home: Path, timed: bool) -> bool:
         line += f", {error:.1e} with {len(restarts)} restarts"
 
     holds = error <= models.TOLERANCES.get(name, TOLERANCE)
-    if timed:
-        rounds = [
-            (fusescope("profile", home)["latency_ms"]["median"], peer_milliseconds(home, inputs)) for _ in range(ROUNDS)
+    if rounds > 0:
+        times = [
+            (fusescope("profile", home)["latency_ms"]["median"], peer_milliseconds(home, inputs)) for _ in range(rounds)
         ]
-        ours, theirs = np.median(rounds, axis=0)
+        ours, theirs = np.median(times, axis=0)
         line += f"  {ours:8.1f} ms against {theirs:8.1f} ms: {theirs / ours:.2f}x"
         holds = holds and (name in models.LOW_PRECISION or theirs / ours >= SLOWEST_FP32)
     print(line if holds else f"{line}  FAILS", flush=True)
@@ -117,9 +116,9 @@ def main() -> int:
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("folder", type=Path, help="where the models are kept")
     cli.add_argument("--only", nargs="+", choices=list(models.MAKERS), default=list(models.MAKERS))
-    cli.add_argument("--untimed", action="store_true", help="compare only the outputs")
+    cli.add_argument("--rounds", type=int, default=3, help="of timing; 0 compares only the outputs")
     args = cli.parse_args()
-    results = [check(name, models.prepare(name, args.folder), not args.untimed) for name in args.only]
+    results = [check(name, models.prepare(name, args.folder), args.rounds) for name in args.only]
     return 0 if all(results) else 1
 
 
