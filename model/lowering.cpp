@@ -84,6 +84,15 @@ std::vector<bool> neededValues(const Graph& graph) {
   return needed;
 }
 
+std::vector<NodeId> producersOf(const Graph& graph, const std::vector<bool>& needed) {
+  std::vector<NodeId> nodes;
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    if (std::ranges::any_of(graph.nodes[id].outputs, [&](ValueId output) { return output != none && needed[output]; }))
+      nodes.push_back(id);
+  }
+  return nodes;
+}
+
 void lowerNode(Scope& scope, NodeId id, int opset, const std::vector<bool>& needed) {
   const Node& node = scope.graph.nodes[id];
   try {
@@ -136,15 +145,7 @@ class SharedEvaluation {
 
 }  // namespace
 
-std::vector<NodeId> neededNodes(const Graph& graph) {
-  const std::vector<bool> needed = neededValues(graph);
-  std::vector<NodeId> nodes;
-  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
-    if (std::ranges::any_of(graph.nodes[id].outputs, [&](ValueId output) { return output != none && needed[output]; }))
-      nodes.push_back(id);
-  }
-  return nodes;
-}
+std::vector<NodeId> neededNodes(const Graph& graph) { return producersOf(graph, neededValues(graph)); }
 
 kernel::Program lower(const Model& specialized) {
   requireRunnable(specialized);
@@ -159,7 +160,7 @@ kernel::Program lower(const Model& specialized) {
     ops::addInput(scope, id);
   }
   const std::vector<bool> needed = neededValues(graph);
-  for (const NodeId id : neededNodes(graph)) lowerNode(scope, id, specialized.opset(), needed);
+  for (const NodeId id : producersOf(graph, needed)) lowerNode(scope, id, specialized.opset(), needed);
   for (const ValueId output : graph.outputs) ops::addOutput(scope, output);
   return program;
 }
