@@ -6,13 +6,13 @@
 #include <cmath>
 #include <random>
 
-#include "backends/onnxruntime/session.h"
 #include "model/cost.h"
 #include "model/inference.h"
 #include "model/lowering.h"
 #include "model/numeric.h"
 #include "model/onnx_file.h"
 #include "optimizer/schedule.h"
+#include "tests/backends/peer.h"
 #include "tests/backends/running.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
@@ -248,13 +248,11 @@ class ExportsTest : public QObject {
     const Model model = exportedModel(inputs, outputs, rest);
     requireRunnable(model);
     const std::vector<Tensor> given = fullRangeInputs(*model.graph);
-    OnnxRuntimeSession session(model, {.optimize = false, .threads = 1});
-    session.bind(given);
-    session.run();
+    const std::vector<Tensor> want = peerResults(model, given);
 
-    QCOMPARE_LE(relativeError(evaluateModel(model, given), session.outputs()), tolerance);
+    QCOMPARE_LE(relativeError(evaluateModel(model, given), want), tolerance);
     for (const Target& target : {avx2, avx512})
-      QCOMPARE_LE(relativeError(runPlan(makePlan(model, {}, target), given), session.outputs()), tolerance);
+      QCOMPARE_LE(relativeError(runPlan(makePlan(model, {}, target), given), want), tolerance);
   }
 
   static void productsGetPackedWeights_data() {

@@ -3,29 +3,19 @@
 #include <numbers>
 #include <numeric>
 
-#include "backends/onnxruntime/session.h"
 #include "model/cost.h"
 #include "model/lowering.h"
 #include "model/onnx_file.h"
 #include "optimizer/schedule.h"
+#include "tests/backends/peer.h"
 #include "tests/backends/running.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope::test {
 namespace {
-
-std::vector<Tensor> peerResults(const Model& model, std::span<const Tensor> inputs) {
-  const ScratchFolder folder;
-  writeModel(model, folder / "model.onnx");
-  OnnxRuntimeSession session(folder / "model.onnx", {.optimize = false, .threads = 1});
-  session.bind(inputs);
-  session.run();
-  return session.outputs();
-}
 
 std::vector<Tensor> cpuResults(const Model& model, std::span<const Tensor> inputs, const Target& target = avx2) {
   return runPlan(makePlan(model, {.running = {.noFallback = true}}, target), inputs, {.checks = true});

@@ -1,26 +1,16 @@
 #include <QTest>
 
-#include "backends/onnxruntime/session.h"
 #include "model/lowering.h"
 #include "model/onnx_file.h"
+#include "tests/backends/peer.h"
 #include "tests/backends/running.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope::test {
 namespace {
-
-std::vector<Tensor> judgedByOnnxRuntime(const Model& model, std::span<const Tensor> inputs) {
-  const ScratchFolder folder;
-  writeModel(model, folder / "model.onnx");
-  OnnxRuntimeSession session(folder / "model.onnx", {.optimize = false, .threads = 1});
-  session.bind(inputs);
-  session.run();
-  return session.outputs();
-}
 
 /// A model that is compiled, and settled on some inputs.
 struct Settled {
@@ -107,7 +97,7 @@ class StepsTest : public QObject {
     QFETCH(const QByteArray, graph);
     const Model model = modelOf(graph.toStdString());
     const std::vector<Tensor> inputs = seededInputs(model);
-    const std::vector<Tensor> want = judgedByOnnxRuntime(model, inputs);
+    const std::vector<Tensor> want = peerResults(model, inputs);
     const Settled run(model, inputs);
     QCOMPARE_LT(relativeError(run.executable->outputs(), want), 1e-5);
     QCOMPARE_LT(relativeError(evaluateModel(model, inputs), want), 1e-5);
@@ -137,7 +127,7 @@ class StepsTest : public QObject {
     const Settled run(model, inputs);
     QCOMPARE(run.clusters(), "Identity | Add + Relu");
     QCOMPARE(run.plan->clusters[1].origins, (std::vector<NodePath>{{{0, 0, 0}}, {{1}}}));
-    QCOMPARE(relativeError(run.executable->outputs(), judgedByOnnxRuntime(model, inputs)), 0);
+    QCOMPARE(relativeError(run.executable->outputs(), peerResults(model, inputs)), 0);
   }
 
   void compilesARegionOnceForEachSize() {
@@ -163,7 +153,7 @@ class StepsTest : public QObject {
         end = Add(i, one)  start = Sub(end, one)  row = Slice(rows, start, end)  t = Mul(s, row) }>(n, "", x) })");
     const std::vector<Tensor> inputs = seededInputs(model);
     const Settled run(model, inputs);
-    QCOMPARE_LT(relativeError(run.executable->outputs(), judgedByOnnxRuntime(model, inputs)), 1e-6);
+    QCOMPARE_LT(relativeError(run.executable->outputs(), peerResults(model, inputs)), 1e-6);
     QCOMPARE(run.clusters(), "Add ×5 | Sub ×5 | Slice ×5 on host | Mul ×5 | Loop on host");
     QCOMPARE(run.regionsCompiled, 2);
   }
@@ -224,7 +214,7 @@ class StepsTest : public QObject {
       try {
         const Model model = modelOf(graph);
         const std::vector<Tensor> inputs = seededInputs(model, seed);
-        const std::vector<Tensor> want = judgedByOnnxRuntime(model, inputs);
+        const std::vector<Tensor> want = peerResults(model, inputs);
         const double ofEvaluator = relativeError(evaluateModel(model, inputs), want);
         const double ofBackend = relativeError(runPlan(makePlan(model, {}, Target::host()), inputs), want);
         if (!(std::max(ofEvaluator, ofBackend) < 1e-4))
