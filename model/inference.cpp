@@ -69,14 +69,19 @@ Graph attributedTo(const Node& owner, Graph graph, int& count) {
 
 bool bringsItsBodies(const Node& node) { return node.function || ops::isControlFlow(node); }
 
+enum class DeclaredSizes : std::uint8_t { Trusted, Ignored };
+
 /// Infers one graph in place, node by node. Its inputs and what it captures already have their types.
 class GraphInference {
  public:
-  GraphInference(const Model& model, Graph& graph, std::vector<Problem>& problems)
-      : m_model(model), m_opset(model.opset()), m_graph(graph), m_problems(problems), m_given(graph.values.size()) {}
+  GraphInference(const Model& model, Graph& graph, std::vector<Problem>& problems, DeclaredSizes sizes)
+      : m_model(model), m_opset(model.opset()), m_graph(graph), m_problems(problems), m_sizes(sizes) {}
+
+  void runOn(Node& node) { inferNode(node); }
 
   void run() {
     sortNodes(m_graph);
+    m_given.resize(m_graph.values.size());
     for (const ValueId input : m_graph.inputs) m_given[input] = true;
     for (Value& value : m_graph.values) {
       if (value.weight) value.type = {value.weight->type(), ops::shapeOf(value.weight->extents())};
@@ -232,7 +237,7 @@ class GraphInference {
       if (node.inputs[slot] != none) mirror(graph.values[graph.inputs[slot]], m_graph.values[node.inputs[slot]]);
     }
     std::vector<Problem> problems;
-    GraphInference(m_model, graph, problems).run();
+    GraphInference(m_model, graph, problems, m_sizes).run();
     for (const Problem& problem : problems) {
       if (problem.severity != Severity::Warning && problem.node)
         report(problem.severity, node.error("in its definition, " + problem.message));
@@ -261,11 +266,11 @@ class GraphInference {
       forget(input);
       // They pair up, except in the Scan of opset 8.
       if (graph.inputs.size() == node.inputs.size()) input.type = ops::iterationInputType(m_graph, node, slot);
-      if (input.declared) complete(input.type, *input.declared);
+      if (input.declared) completeByDeclaration(input.type, *input.declared);
     }
     for (const auto& [inside, outside] : ops::bindingsOf(m_graph, node, body))
       mirror(graph.values[inside], m_graph.values[outside]);
-    GraphInference(m_model, graph, problems).run();
+    GraphInference(m_model, graph, problems, m_sizes).run();
     return std::make_shared<const Graph>(std::move(graph));
   }
 
@@ -298,14 +303,20 @@ class GraphInference {
         report(Severity::Warning, node.error(formatted("'{}' is declared as {}, but is {}", value.name,
                                                        value.declared->toString(), value.type.toString())));
       }
-      complete(value.type, *value.declared);
+      completeByDeclaration(value.type, *value.declared);
     });
+  }
+
+  void completeByDeclaration(TensorType& type, TensorType declared) const {
+    if (m_sizes == DeclaredSizes::Ignored && declared.shape) std::ranges::fill(*declared.shape, Dim());
+    complete(type, declared);
   }
 
   const Model& m_model;
   int m_opset;
   Graph& m_graph;
   std::vector<Problem>& m_problems;
+  DeclaredSizes m_sizes;
   std::vector<bool> m_given;  ///< for each value, whether it is an input
 };
 
@@ -316,10 +327,10 @@ void nameOpenDimensions(Value& input) {
   }
 }
 
-Model inferredWith(Model model, Graph graph) {
+Model inferredWith(Model model, Graph graph, DeclaredSizes sizes = DeclaredSizes::Trusted) {
   std::erase_if(model.problems, [](const Problem& problem) { return problem.fromInference; });
   for (const ValueId input : graph.inputs) nameOpenDimensions(graph.values[input]);
-  GraphInference(model, graph, model.problems).run();
+  GraphInference(model, graph, model.problems, sizes).run();
   model.graph = std::make_shared<const Graph>(std::move(graph));
   return model;
 }
@@ -352,6 +363,16 @@ void bindSizes(TensorType& type, const std::map<std::string, std::int64_t>& size
 Model inferTypes(Model model) {
   Graph graph = *model.graph;
   return inferredWith(std::move(model), std::move(graph));
+}
+
+void inferNode(const Model& model, Graph& graph, Node& node) {
+  std::vector<Problem> problems;  // inferring the whole model finds them again
+  GraphInference(model, graph, problems, DeclaredSizes::Ignored).runOn(node);
+}
+
+Model inferCertainTypes(Model model) {
+  Graph graph = *model.graph;
+  return inferredWith(std::move(model), std::move(graph), DeclaredSizes::Ignored);
 }
 
 Model specialize(const Model& model, const std::map<std::string, Extents>& inputExtents) {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <ranges>
 
 #include "model/error.h"
+#include "model/near_names.h"
 
 namespace fusescope::spelling {
 namespace {
@@ -81,6 +83,50 @@ std::map<NodePath, std::string> nodesFrom(const Items& items) {
     nodes[path] = item.substr(std::min(equals + 1, item.size()));
   }
   return nodes;
+}
+
+Items itemsOf(const NodeChoices& choices) {
+  Items items;
+  for (const auto& [what, node] : choices) {
+    const bool hasBoth = !node.path.steps.empty() && !node.name.empty();
+    items.push_back(formatted("{}@{}{}{}", what, node.path.toString(), hasBoth ? "=" : "", node.name));
+  }
+  return items;
+}
+
+NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view> known) {
+  NodeChoices choices;
+  for (const std::string& item : items) {
+    const std::size_t at = item.find('@');
+    if (at == std::string::npos || at + 1 == item.size()) {
+      throw badInput("'{}' is not a choice, an @ and a node, as in {}@conv1", item, known.front());
+    }
+    const std::string place = item.substr(at + 1);
+    const std::string start = place.substr(0, place.find('='));
+    NodeChoice node{.name = place};
+    if (start.find_first_not_of("0123456789/") == std::string::npos && !start.empty() && !start.starts_with('/')) {
+      const std::map<NodePath, std::string> one = nodesFrom({place});
+      node = {one.begin()->first, one.begin()->second};
+    }
+    choices.emplace(choiceFrom(item.substr(0, at), known), std::move(node));
+  }
+  return choices;
+}
+
+std::string choiceFrom(std::string_view item, std::span<const std::string_view> choices) {
+  std::string choice = normalized(item);
+  if (std::ranges::contains(choices, choice)) return choice;
+  throw badInput("'{}' is not one of {}{}", item, joined(choices, ", ", std::identity()), suggestion(choice, choices));
+}
+
+double amountFrom(std::string_view text) {
+  text = trimmed(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !std::isfinite(number) || number < 0) {
+    throw badInput("'{}' is not a number of 0 or more", text);
+  }
+  return number;
 }
 
 }  // namespace fusescope::spelling

@@ -26,4 +26,14 @@ std::map<std::string, std::string> pairsFrom(const Items& items);
 Items itemsOf(const std::map<NodePath, std::string>& nodes);
 std::map<NodePath, std::string> nodesFrom(const Items& items);
 
+/// "what@7=name", "what@7" or "what@name", where `what` is one of `known`
+Items itemsOf(const NodeChoices& choices);
+NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view> known);
+
+/// The choice that the item spells.
+std::string choiceFrom(std::string_view item, std::span<const std::string_view> choices);
+
+/// A finite number that is not negative.
+double amountFrom(std::string_view text);
+
 }  // namespace fusescope::spelling

@@ -4,12 +4,12 @@
 #include <array>
 #include <ranges>
 
+#include "model/error.h"
 #include "model/near_names.h"
 #include "optimizer/aliases.h"
-#include "optimizer/dfp/rules.h"
+#include "optimizer/fusion/options.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
-#include "optimizer/rewrite/rule.h"
 
 namespace fusescope {
 namespace {
@@ -18,12 +18,6 @@ using namespace spelling;  // NOLINT(google-build-using-namespace): the table re
 using enum Option::Type;
 
 constexpr auto heavyKernelNames = std::to_array<std::string_view>({"auto", "generated", "onednn"});
-
-std::vector<std::string_view> fusionChoices() {
-  std::vector<std::string_view> names{"all"};
-  for (const FusionSwitch& each : fusionSwitches()) names.push_back(each.name);
-  return names;
-}
 
 template <bool Debugging::* Field>
 Option debuggingFlag(std::string_view name, std::string_view help) {
@@ -37,14 +31,6 @@ Option debuggingFlag(std::string_view name, std::string_view help) {
 
 std::vector<Option> declareOptions() {
   return {
-      {.name = "fusion-off",
-       .group = "Fusion",
-       .type = List,
-       .placeholder = "NAME,...",
-       .help = "Switches off these rewrites and clustering rules.",
-       .choices = fusionChoices(),
-       .get = [](const Recipe& r) { return Items(r.fusionOff.begin(), r.fusionOff.end()); },
-       .set = [](Recipe& r, const Items& items) { r.fusionOff = {items.begin(), items.end()}; }},
       {.name = "backend",
        .group = "Running",
        .placeholder = "NAME",
@@ -91,13 +77,6 @@ std::vector<Option> declareOptions() {
              const auto place = std::ranges::find(heavyKernelNames, items[0]) - heavyKernelNames.begin();
              r.heavyKernels = static_cast<HeavyKernels>(place);
            }},
-      {.name = "opset",
-       .group = "Export",
-       .type = Integer,
-       .placeholder = "N",
-       .help = "The newest opset that an export may move to; 0 keeps the model's own.",
-       .get = [](const Recipe& r) { return Items{std::to_string(r.opset)}; },
-       .set = [](Recipe& r, const Items& items) { r.opset = static_cast<int>(integerFrom(items[0], 0, 99)); }},
       {.name = "map-op",
        .group = "Edits",
        .type = List,
@@ -166,13 +145,6 @@ std::vector<Option> declareOptions() {
   };
 }
 
-std::string chosen(const Option& option, std::string_view item) {
-  std::string choice = normalized(item);
-  if (std::ranges::contains(option.choices, choice)) return choice;
-  const std::string near = suggestion(choice, option.choices);
-  throw badInput("'{}' is not one of {}{}", item, joined(option.choices, ", ", std::identity()), near);
-}
-
 Items splitItems(const Option& option, std::string_view text) {
   if (option.type != List) return {std::string(text)};
   Items items;
@@ -190,7 +162,7 @@ void Option::assign(Recipe& recipe, const Items& items) const {
   try {
     if (type != Type::List && items.size() != 1) throw badInput("it takes one value");
     Items checked;
-    for (const std::string& item : items) checked.push_back(choices.empty() ? item : chosen(*this, item));
+    for (const std::string& item : items) checked.push_back(choices.empty() ? item : choiceFrom(item, choices));
     set(recipe, checked);
   } catch (const Error& error) {
     throw badInput("{}: {}", name, error.what());
@@ -200,6 +172,7 @@ void Option::assign(Recipe& recipe, const Items& items) const {
 std::span<const Option> options() {
   static const std::vector<Option> all = [] {
     std::vector<Option> declared = inputOptions();
+    declared.append_range(fusionOptions());
     declared.append_range(declareOptions());
     return declared;
   }();
@@ -221,18 +194,6 @@ void setOption(Recipe& recipe, std::string_view name, std::string_view text) {
   for (const Option& option : options()) names.push_back(option.name);
   for (const Alias& alias : aliases()) names.push_back(alias.name);
   throw badInput("there is no option '{}'{}", name, suggestion(name, names));
-}
-
-std::span<const FusionSwitch> fusionSwitches() {
-  static const std::vector<FusionSwitch> all = [] {
-    std::vector<FusionSwitch> switches;
-    for (const rewriting::Rule* rule : rewriting::rules()) switches.push_back({rule->name, rule->description});
-    for (const dfp::Rule& rule : dfp::rules) {
-      switches.push_back({rule.name, rule.description, FusionSwitch::Kind::Clustering});
-    }
-    return switches;
-  }();
-  return all;
 }
 
 }  // namespace fusescope

@@ -49,21 +49,6 @@ const Option* findOption(std::string_view name);
 /// Throws, suggesting near names, if the name or the value is not valid.
 void setOption(Recipe& recipe, std::string_view name, std::string_view text);
 
-/// Something that `--fusion-off` names, and that has a checkbox in the window.
-struct FusionSwitch {
-  enum class Kind : std::uint8_t {
-    Rewrite,     ///< changes the graph, and so the export
-    Clustering,  ///< changes only how we run it
-  };
-
-  std::string_view name;         ///< "batch-norm"
-  std::string_view description;  ///< one sentence
-  Kind kind = Kind::Rewrite;
-};
-
-/// The rewrites, then the clustering rules.
-std::span<const FusionSwitch> fusionSwitches();
-
 /// The text of docs/options.md.
 std::string optionsReference();
 

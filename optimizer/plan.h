@@ -34,6 +34,7 @@ struct Cluster {
     int graphInput = none;  ///< its place among the graph's inputs
     ElementType type = ElementType::Unknown;
     Extents extents;
+    Obstacle obstacle;  ///< empty where the kinds of the two clusters say it all
   };
 
   struct Loop {

@@ -17,9 +17,23 @@ namespace fusescope {
 /// Who computes convolutions and matrix products.
 enum class HeavyKernels : std::uint8_t { Auto, Generated, OneDnn };
 
+/// An original node: its path, and its name, by which it is found again if the model has changed. What the user types
+/// may have either alone, and the name may end in `*` for all that start so.
+struct NodeChoice {
+  NodePath path;
+  std::string name;
+
+  auto operator<=>(const NodeChoice&) const = default;
+};
+
+/// Nodes, under the name of what is chosen for them.
+using NodeChoices = std::set<std::pair<std::string, NodeChoice>>;
+
 /// Where a model runs.
 struct Running {
-  std::string backend = "cpu";         ///< or "onnxruntime"
+  std::string backend = "cpu";         ///< or "vulkan" or "onnxruntime"
+  std::string device;                  ///< of that back end: its number or a part of its name; empty for the best
+  NodeChoices pins;                    ///< nodes that run on "cpu" or "vulkan", whatever the back end
   bool noFallback = false;             ///< an operator that we lack is refused, and not left to ONNX Runtime
   std::vector<std::string> providers;  ///< ONNX Runtime's execution providers, the preferred one first
   std::vector<std::string> customOps;  ///< libraries of operators, for ONNX Runtime to load
@@ -110,8 +124,16 @@ struct Recipe {
   int threads = 0;  ///< 0 for all
   /// Names from fusionSwitches(), or "all".
   std::set<std::string, std::less<>> fusionOff;
+  /// Those that start off, or that are spared by "all".
+  std::set<std::string, std::less<>> fusionOn;
+  /// Single occurrences: a switch's name or "all", and a node that it must leave alone.
+  NodeChoices fusionOffAt;
+  /// "split" ends a cluster after the node, and "join" carries it on even where that seems not to pay.
+  NodeChoices boundaries;
   HeavyKernels heavyKernels = HeavyKernels::Auto;
-  int opset = 0;  ///< the newest that an export may move to; 0 for the model's own
+  int opset = 0;                    ///< the newest that an export may move to; 0 for the model's own
+  std::string target = "standard";  ///< whose operators an export may use, or "onnxruntime"
+  double tolerance = 1e-3;          ///< of an export's outputs
   Running running;
   Edits edits;
   Shaping shaping;
@@ -119,10 +141,13 @@ struct Recipe {
 
   Debugging debugging;
 
-  /// Whether a rewrite or clustering rule is switched on.
+  /// Whether a rewrite or clustering rule is switched on, if it is one that starts so.
   [[nodiscard]] bool allows(std::string_view rule) const {
-    return !fusionOff.contains(rule) && !fusionOff.contains("all");
+    return !fusionOff.contains(rule) && (!fusionOff.contains("all") || fusionOn.contains(rule));
   }
+
+  /// Every field that chooses nodes, but for the edits' `keptNodes`.
+  [[nodiscard]] std::vector<NodeChoices*> nodeChoices() { return {&fusionOffAt, &boundaries, &running.pins}; }
 
   bool operator==(const Recipe&) const = default;
 };

@@ -151,4 +151,5 @@ FUSESCOPE_TEST(RecipeTest)
 
 }  // namespace fusescope
 
+#include "optimizer/fusion/switches.h"
 #include "recipe_test.moc"

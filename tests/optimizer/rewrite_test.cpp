@@ -168,4 +168,5 @@ FUSESCOPE_TEST(RewriteTest)
 
 }  // namespace fusescope
 
+#include "optimizer/fusion/switches.h"
 #include "rewrite_test.moc"

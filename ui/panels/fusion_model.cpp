@@ -32,7 +32,7 @@ Recipe withSwitches(Recipe recipe, std::span<const std::string_view> names, bool
 FusionModel::FusionModel(Document& document, Planner& planner, QObject* parent)
     : QAbstractItemModel(parent), m_document(&document), m_planner(&planner) {
   addKind(FusionSwitch::Kind::Clustering, "Clustering", "These change only how Fusescope runs the model.");
-  addKind(FusionSwitch::Kind::Rewrite, "Rewrites", "These change the graph, and so the exported model.");
+  addKind(FusionSwitch::Kind::CleanUp, "Rewrites", "These change the graph, and so the exported model.");
   connect(&planner, &Planner::planChanged, this, [this] { setPlan(m_planner->plan()); });
   connect(&document, &Document::recipeChanged, this, &FusionModel::repaintRows);
 }

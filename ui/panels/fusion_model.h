@@ -3,6 +3,7 @@
 #include <QAbstractItemModel>
 #include <vector>
 
+#include "optimizer/fusion/switches.h"
 #include "optimizer/options.h"
 #include "ui/document/planner.h"
 #include "ui/widgets/cell.h"

@@ -4,6 +4,7 @@
 #include "app/cli/loading.h"
 #include "app/cli/reports.h"
 #include "model/units.h"
+#include "optimizer/fusion/switches.h"
 #include "optimizer/options.h"
 #include "profiler/export.h"
 
