@@ -4,6 +4,7 @@
 
 #include "model/error.h"
 #include "model/files.h"
+#include "optimizer/native_code.h"
 #include "optimizer/options.h"
 
 namespace fusescope {
@@ -58,14 +59,21 @@ RecipeJson parseRecipe(std::string_view json) {
   }
 }
 
-/// A provider's settings can name a library too, or a file to write.
-Running withoutNativeCode(Running running) {
-  running.customOps.clear();
-  for (std::string& provider : running.providers) provider = provider.substr(0, provider.find(':'));
-  return running;
+}  // namespace
+
+// A provider's settings can name a library too, or a file to write.
+Recipe withoutNativeCode(Recipe recipe) {
+  recipe.running.customOps.clear();
+  for (std::string& provider : recipe.running.providers) provider = provider.substr(0, provider.find(':'));
+  return recipe;
 }
 
-}  // namespace
+void requireNoNativeCode(const Recipe& recipe) {
+  if (recipe.running == withoutNativeCode(recipe).running) return;
+  throw badInput(
+      "a recipe cannot hold custom-ops or a provider's settings, which load code; take them out and, if "
+      "you trust them, give them as options");
+}
 
 std::string toJson(const Recipe& recipe) {
   RecipeJson changed = RecipeJson::object();
@@ -95,19 +103,15 @@ Recipe readRecipe(const std::filesystem::path& file) {
   const MappedFile mapped(file);
   try {
     Recipe recipe = recipeFromJson(mapped.text());
-    if (recipe.running == withoutNativeCode(recipe.running)) return recipe;
-    throw badInput(
-        "a recipe cannot hold custom-ops or a provider's settings, which load code; take them out and, if "
-        "you trust them, give them as options");
+    requireNoNativeCode(recipe);
+    return recipe;
   } catch (const Error& error) {
     throw badInput("{}: {}", file.string(), error.what());
   }
 }
 
 void writeRecipe(const Recipe& recipe, const std::filesystem::path& file) {
-  Recipe portable = recipe;
-  portable.running = withoutNativeCode(recipe.running);
-  writeFile(file, toJson(portable));
+  writeFile(file, toJson(withoutNativeCode(recipe)));
 }
 
 }  // namespace fusescope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <set>
 #include <unordered_map>
 
@@ -40,6 +41,9 @@ Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
     return std::tuple(!item.isFoldable(), item.cost.macs, item.family != Family::Data);
   };
   const auto add = [&](ItemId item, double value) { totals.sums[item] = totals.sums[item].value_or(0) + value; };
+  const auto share = [&](ItemId item, double value) {
+    if (std::abs(value) >= std::abs(totals.shared[item].value_or(0))) totals.shared[item] = value;
+  };
 
   for (const Series::Figure& figure : series.figures) {
     // The numbers of clusters change with the Plan, so a stale figure goes by its nodes.
@@ -51,13 +55,12 @@ Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
     const std::vector<ItemId> items = diagram.itemsOf(figure.nodes);
     if (items.empty()) continue;
     add(std::ranges::max(items, {}, weight), figure.value);
-    for (const ItemId item : items)
-      totals.shared[item] = std::max(totals.shared[item].value_or(figure.value), figure.value);
+    for (const ItemId item : items) share(item, figure.value);
   }
   for (auto item = static_cast<ItemId>(diagram.items.size()) - 1; item > Diagram::root; --item) {
     const ItemId parent = diagram.items[item].parent;
     if (totals.sums[item]) add(parent, *totals.sums[item]);
-    totals.shared[parent] = std::max(totals.shared[parent], totals.shared[item]);
+    if (totals.shared[item]) share(parent, *totals.shared[item]);
   }
   return totals;
 }
@@ -107,12 +110,19 @@ void Colouring::surveyCards(const Scene& scene) {
       m_high = std::max(m_high, *m_heat->sums[id]);
     }
   }
+  if (isDifference()) {  // no change is in the middle
+    m_high = std::max(m_high, -m_low);
+    m_low = -m_high;
+  }
   m_marksShown.assign(marks.begin(), marks.end());
   m_familiesShown.assign(families.begin(), families.end());
 }
 
+bool Colouring::isDifference() const { return m_heat && m_heat->series.source == Series::Source::Difference; }
+
 HeatScale Colouring::scale() const {
   if (m_isStale) return HeatScale::Grey;
+  if (isDifference()) return HeatScale::Change;
   return m_heat && m_heat->series.source == Series::Source::Measured ? HeatScale::Warm : HeatScale::Cool;
 }
 
@@ -120,7 +130,19 @@ std::optional<double> Colouring::levelOf(ItemId item) const {
   if (!m_heat) return {};
   const std::optional<double> value = m_heat->sums[item] ? m_heat->sums[item] : m_heat->shared[item];
   if (!value) return {};
-  return m_high > m_low ? std::clamp((*value - m_low) / (m_high - m_low), 0.0, 1.0) : 0;
+  if (m_high <= m_low) return isDifference() ? 0.5 : 0;
+  return std::clamp((*value - m_low) / (m_high - m_low), 0.0, 1.0);
+}
+
+QColor Colouring::tintAt(double level, double least, const Theme& theme) const {
+  return theme.heat(isDifference() ? level : std::lerp(least, 1.0, level), scale());
+}
+
+double Colouring::shareOf(ItemId item) const {
+  if (!m_heat) return 0;
+  const double sum = m_heat->sums[item].value_or(0);
+  if (isDifference()) return m_high > 0 ? std::abs(sum) / m_high : 0;
+  return sum / m_heat->sums[Diagram::root].value_or(1);
 }
 
 QColor colorOf(Mark mark, const Theme& theme) {

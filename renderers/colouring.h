@@ -36,6 +36,10 @@ class Colouring {
   [[nodiscard]] double high() const { return m_high; }
   /// From 0 to 1; absent for an item without a figure.
   [[nodiscard]] std::optional<double> levelOf(ItemId item) const;
+  /// The scale's colour, kept by `least` from its pale end, for a patch that must show against the canvas.
+  [[nodiscard]] QColor tintAt(double level, double least, const Theme& theme) const;
+  /// The item's part of the whole or, for a difference, of the largest.
+  [[nodiscard]] double shareOf(ItemId item) const;
 
   /// A block has the gravest mark in it.
   [[nodiscard]] Mark markOf(ItemId item) const { return m_marks[item]; }
@@ -44,6 +48,7 @@ class Colouring {
   [[nodiscard]] const std::vector<Family>& familiesShown() const { return m_familiesShown; }
 
  private:
+  [[nodiscard]] bool isDifference() const;
   void placeMarks(const Diagram& diagram, const Overlay& overlay);
   void surveyCards(const Scene& scene);
 

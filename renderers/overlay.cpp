@@ -2,10 +2,12 @@
 
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "profiler/runs/run_comparison.h"
 
 namespace fusescope {
 
 QString Series::format(double value) const {
+  if (source == Source::Difference) return value == 0 ? "noise" : QString::fromStdString(formatDifference(value));
   const std::string figure = unit == Unit::Count          ? formatCount(value)
                              : unit == Unit::Bytes        ? formatBytes(value)
                              : unit == Unit::Milliseconds ? formatMilliseconds(value)
@@ -19,6 +21,15 @@ Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds)
                 .source = Series::Source::Measured};
   for (int cluster = 0; cluster < std::min(std::ssize(plan.clusters), std::ssize(clusterMilliseconds)); ++cluster) {
     series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster});
+  }
+  return series;
+}
+
+Series changeSeries(const RunComparison& comparison) {
+  Series series{.title = "Gain and loss", .unit = Series::Unit::Milliseconds, .source = Series::Source::Difference};
+  for (const RunComparison::Group& group : comparison.groups) {
+    series.figures.push_back({group.time.isNoise ? 0 : group.time.difference(), group.nodes,
+                              group.after.size() == 1 ? group.after[0] : none});
   }
   return series;
 }

@@ -12,12 +12,13 @@
 namespace fusescope {
 
 struct Plan;
+struct RunComparison;
 
 /// One quantity over a model. It speaks of original nodes, so the same Series colours every view.
 struct Series {
   enum class Unit : std::uint8_t { Number, Count, Bytes, Milliseconds };
-  /// Only what was measured gets the warm scale and solid badges.
-  enum class Source : std::uint8_t { Measured, Counted, Estimated, Imported };
+  /// Only what was measured gets the warm scale and solid badges. A difference has a sign, and 0 for noise.
+  enum class Source : std::uint8_t { Measured, Counted, Estimated, Imported, Difference };
 
   struct Figure {
     double value = 0;
@@ -51,6 +52,8 @@ struct Overlay {
 
 /// From each cluster's measured time, in the Plan's order.
 Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds);
+/// The time that each group of clusters gained or lost.
+Series changeSeries(const RunComparison& comparison);
 /// Each cluster's own bytes in the Plan.
 Series memorySeries(const Plan& plan);
 

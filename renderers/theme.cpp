@@ -40,15 +40,17 @@ constexpr std::array<FamilyStyle, familyCount> families{{
 }};
 
 using HeatStops = std::array<QRgb, 5>;
-constexpr std::array<HeatStops, 3> lightHeat{{
+constexpr std::array<HeatStops, 4> lightHeat{{
     {0xfffaf0, 0xfde0a6, 0xf9ae6b, 0xe5694d, 0xa82447},
     {0xf5fafb, 0xc9e8e6, 0x8ccbd3, 0x4397bb, 0x25558f},
     {0xfafafb, 0xe9eaed, 0xd6d8dd, 0xc0c3ca, 0xa6aab3},
+    {0x1f66b5, 0x9cc6ee, 0xfafafb, 0xf9bf84, 0xb5500b},
 }};
-constexpr std::array<HeatStops, 3> darkHeat{{
+constexpr std::array<HeatStops, 4> darkHeat{{
     {0x2a2730, 0x5a2f4b, 0xa4414f, 0xe57a49, 0xfbcb74},
     {0x232a33, 0x234660, 0x267088, 0x4aa6ab, 0xa8e0cf},
     {0x25282e, 0x30343b, 0x3d414a, 0x4b505a, 0x5c616c},
+    {0x6db6ff, 0x2b5c94, 0x25282e, 0x8f5220, 0xffa552},
 }};
 
 double luminance(const QColor& color) {

@@ -15,11 +15,13 @@ Family familyOf(std::string_view op);
 /// "Convolution", "Matrix product"
 QString nameOf(Family family);
 
-/// Each scale changes steadily in lightness, so it reads in grey and with any colour vision.
+/// Each scale changes steadily in lightness, so it reads in grey and with any colour vision. The last does so from its
+/// middle, in two hues that stay apart where red and green do not.
 enum class HeatScale : std::uint8_t {
-  Warm,  ///< measurements, and nothing else
-  Cool,  ///< counts, estimates and imported figures
-  Grey,  ///< stale figures
+  Warm,    ///< measurements, and nothing else
+  Cool,    ///< counts, estimates and imported figures
+  Grey,    ///< stale figures
+  Change,  ///< from blue for a gain, through the surface at 0.5, to orange for a loss
 };
 
 /// Every colour of the pictures and of the window.

@@ -12,7 +12,7 @@ namespace fusescope::cli {
 
 std::span<const Command> commands() {
   static const std::array all{inspectCommand(),  renderCommand(),  runModelCommand(), profileCommand(),
-                              optimizeCommand(), compareCommand(), optionsCommand()};
+                              optimizeCommand(), compareCommand(), runsCommand(),     optionsCommand()};
   return all;
 }
 
@@ -34,12 +34,15 @@ void runCommand(const Arguments& arguments) {
   result.update(runOnModels(arguments));
 
   if (arguments.has("--save-recipe")) writeRecipe(arguments.recipe, arguments.text("--save-recipe"));
-  if (jsonFile.empty()) return;
-  const std::string text = result.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
   if (jsonFile == "-") {
-    printVerbatim(text);
-  } else {
-    writeFile(jsonFile, text);
+    printVerbatim(textOf(result, 2) + "\n");
+  } else if (!jsonFile.empty()) {
+    writeFile(jsonFile, textOf(result, 2) + "\n");
+  }
+  if (result.contains("failure")) throw Error(Error::Kind::CheckFailed, result["failure"].get<std::string>());
+  for (const Json& each : result.value("models", Json::array())) {
+    if (!each.contains("failure")) continue;
+    throw Error(Error::Kind::CheckFailed, formatted("with {}: {}", each.value("model", ""), each.value("failure", "")));
   }
 }
 

@@ -8,11 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "optimizer/recipe.h"
+#include "profiler/runs/json_field.h"
+#include "profiler/runs/workspace.h"
 
 namespace fusescope::cli {
-
-using Json = nlohmann::ordered_json;
 
 /// An argument of one command. The options that make up a Recipe are declared in optimizer/options.cpp instead.
 struct Flag {
@@ -23,12 +22,16 @@ struct Flag {
   std::vector<std::string> choices;
 };
 
+inline const Flag jsonFlag{"--json", "FILE", "Writes the results as JSON too; - writes only that, to standard output."};
+
 struct Command;
 
 struct Arguments {
   const Command* command = nullptr;
   std::map<std::string, std::vector<std::string>, std::less<>> given;  ///< a flag can be repeated
   Recipe recipe;
+  /// Of `--workspace`, if that exists. It has supplied MODEL, the Recipe and `--inputs`, where they were not given.
+  std::optional<WorkspaceState> workspace;
 
   [[nodiscard]] bool has(std::string_view flag) const { return given.contains(flag); }
   /// The last that was given.
@@ -45,7 +48,7 @@ struct Command {
   std::string_view name;
   std::string_view summary;
   std::vector<Flag> flags;
-  /// Prints for people, and returns the same facts for `--json`.
+  /// Prints for people, and returns the same facts for `--json`. A "failure" among them is a check that was not met.
   Json (*run)(const Arguments& arguments) = nullptr;
   bool takesRecipe = true;  ///< and the other flags that all work on a model shares
 };
@@ -56,13 +59,14 @@ Command runModelCommand();
 Command profileCommand();
 Command optimizeCommand();
 Command compareCommand();
+Command runsCommand();
 Command optionsCommand();
 
 std::span<const Command> commands();
 /// Null if there is none.
 const Command* findCommand(std::string_view name);
 
-/// Runs the command, and writes the files that `--json` and `--save-recipe` name.
+/// Runs the command, and writes the files that `--json` and `--save-recipe` name. Throws a failure after that.
 void runCommand(const Arguments& arguments);
 
 }  // namespace fusescope::cli

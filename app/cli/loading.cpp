@@ -11,6 +11,22 @@
 #include "renderers/dumps.h"
 
 namespace fusescope::cli {
+namespace {
+
+std::size_t chosenSample(const Arguments& arguments, std::size_t count) {
+  if (!arguments.has("--sample")) {
+    const SampleChoice kept = arguments.workspace ? arguments.workspace->samples : SampleChoice();
+    return kept.sources == arguments.list("--inputs") && kept.current < count ? kept.current : 0;
+  }
+  if (count == 0) throw badInput("--sample chooses among those of --inputs; give both");
+  try {
+    return spelling::integerFrom(arguments.text("--sample"), 1, static_cast<std::int64_t>(count)) - 1;
+  } catch (const Error& error) {
+    throw badInput("sample: {}", error.what());
+  }
+}
+
+}  // namespace
 
 std::vector<Tensor> Loaded::firstSample() const { return samples.empty() ? std::vector<Tensor>{} : samples[0].inputs; }
 
@@ -29,6 +45,8 @@ Loaded load(const Arguments& arguments) {
   loaded.recipe = settleShapes(loaded.model, loaded.recipe);
   loaded.edited = applyEdits(loaded.model, loaded.recipe.edits);
   if (arguments.has("--inputs")) loaded.samples = readSamples(arguments.list("--inputs"), loaded.edited, loaded.recipe);
+  loaded.choice = withAbsolutePaths({arguments.list("--inputs"), chosenSample(arguments, loaded.samples.size())});
+  std::ranges::rotate(loaded.samples, loaded.samples.begin() + static_cast<std::ptrdiff_t>(loaded.choice.current));
   if (!fixing.empty()) {
     loaded.recipe.shaping.fixing = std::move(fixing);
     loaded.recipe = settleShapes(loaded.model, loaded.recipe, loaded.firstSample());

@@ -21,7 +21,8 @@ struct Loaded {
   Model model;   ///< as it is in the file
   Model edited;  ///< with the Recipe's edits
   Recipe recipe;
-  std::vector<Sample> samples;  ///< from `--inputs`
+  std::vector<Sample> samples;  ///< from `--inputs`, starting with the chosen one
+  SampleChoice choice;          ///< with absolute paths
 
   /// Empty without `--inputs`.
   [[nodiscard]] std::vector<Tensor> firstSample() const;

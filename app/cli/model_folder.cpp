@@ -17,10 +17,12 @@ Arguments argumentsFor(Arguments arguments, const fs::path& model, const fs::pat
   std::string name = model.lexically_relative(folder).replace_extension().string();
   std::ranges::replace(name, '/', '_');
   arguments.given["MODEL"] = {model.string()};
-  for (const char* flag : {"--output", "--chart"}) {
-    const fs::path file = arguments.text(flag);
-    if (arguments.has(flag))
-      arguments.given[flag] = {(file.parent_path() / (name + "." + file.filename().string())).string()};
+  for (const char* flag : {"--output", "--chart", "--report"}) {
+    if (!arguments.has(flag)) continue;
+    for (std::string& text : arguments.given[flag]) {
+      const fs::path file = text;
+      text = (file.parent_path() / (name + "." + file.filename().string())).string();
+    }
   }
   if (arguments.has("--outputs"))
     arguments.given["--outputs"] = {(fs::path(arguments.text("--outputs")) / name).string()};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/cli/console.h"
 #include "model/error.h"
 #include "model/near_names.h"
 #include "optimizer/aliases.h"
@@ -22,7 +23,11 @@ std::vector<Flag> flagsOf(const Command& command) {
   flags.insert(flags.end(),
                {{"--inputs", "[INPUT=]PATH",
                  "Tensors, pictures or a folder of samples, in place of generated inputs. It can be repeated."},
-                {"--json", "FILE", "Writes the results as JSON too; - writes only that, to standard output."},
+                {"--sample", "N", "Starts with this one of several samples, counted from 1."},
+                jsonFlag,
+                {"--workspace", "FILE",
+                 "Takes the model, Recipe and samples from a workspace, unless they are given. `profile` adds its run "
+                 "to the file, and makes it if need be."},
                 {"--recipe", "FILE", "Starts from the options in this recipe."},
                 {"--save-recipe", "FILE", "Writes the options in effect as a recipe."}});
   return flags;
@@ -66,9 +71,10 @@ void declareOptions(CLI::App& parser) {
   }
 }
 
-/// The recipe's file first, then our flags, and last the aliases, which add to them.
+/// The recipe's file or else the workspace's Recipe first, then our flags, and last the aliases, which add to them.
 Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
-  Recipe recipe = arguments.has("--recipe") ? readRecipe(arguments.text("--recipe")) : Recipe{};
+  Recipe recipe = arguments.workspace ? arguments.workspace->recipe : Recipe{};
+  if (arguments.has("--recipe")) recipe = readRecipe(arguments.text("--recipe"));
   for (const Option& option : options()) {
     const std::vector<std::string>& texts = parser.get_option(flagFor(option.name))->results();
     if (texts.empty()) continue;
@@ -96,6 +102,21 @@ void rejectLeftovers(const CLI::App& parser) {
   throw badInput("{} does not take '{}'{}", parser.get_name(), word, suggestion(word, names));
 }
 
+void takeFromWorkspace(Arguments& arguments) {
+  const std::filesystem::path file = arguments.text("--workspace");
+  const std::string model = arguments.text("MODEL", arguments.text("--model-path"));
+  if (std::filesystem::is_directory(model)) throw badInput("a workspace is of one model, and {} is a folder", model);
+  if (!std::filesystem::exists(file) && arguments.command->name == "profile" && !model.empty()) {
+    if (isWorkspaceFile(file)) return;
+    throw badInput("'{}': a new workspace's name must end in {}", file.string(), workspaceExtension);
+  }
+  OpenedWorkspace opened = openWorkspace(file, model);
+  for (const std::string& remark : opened.remarks) log(Level::Warning, remark);
+  const WorkspaceState& state = arguments.workspace.emplace(std::move(opened.state));
+  if (model.empty()) arguments.given["MODEL"] = {state.model.string()};
+  if (!state.samples.sources.empty()) arguments.given.try_emplace("--inputs", state.samples.sources);
+}
+
 Arguments argumentsFrom(const CLI::App& parser) {
   rejectLeftovers(parser);
   Arguments arguments{.command = findCommand(parser.get_name())};
@@ -104,6 +125,7 @@ Arguments argumentsFrom(const CLI::App& parser) {
     const CLI::Option* option = parser.get_option(name);
     if (option->count() > 0) arguments.given[name] = option->results();
   }
+  if (arguments.has("--workspace")) takeFromWorkspace(arguments);
   if (std::ranges::contains(arguments.command->flags, "MODEL", &Flag::names)) {
     if (arguments.has("MODEL") == arguments.has("--model-path"))
       throw badInput("give either MODEL or --model-path; see --help");

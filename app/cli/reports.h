@@ -6,6 +6,7 @@
 #include "app/cli/command.h"
 #include "profiler/job.h"
 #include "profiler/profile.h"
+#include "profiler/runs/run_json.h"
 
 // The parts that several commands' results have in common, as text and as JSON.
 
@@ -13,7 +14,7 @@ namespace fusescope::cli {
 
 /// "11.2 ms ± 0.103 ms"
 std::string describe(const Timing& timing);
-Json jsonOf(const Timing& timing);
+
 /// "ids [1, 128], mask [1, 128]"
 std::string describe(const std::map<std::string, Extents>& shapes);
 

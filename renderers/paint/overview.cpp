@@ -10,8 +10,7 @@ QColor patchColor(const Diagram::Item& item, ItemId id, const Look& look) {
   if (has(look.emphasis.selected)) return look.theme.accent;
   if (has(look.emphasis.matched)) return look.theme.warning;
   if (const Mark mark = look.colouring.markOf(id); mark != Mark::None) return colorOf(mark, look.theme);
-  if (const auto level = look.colouring.levelOf(id))
-    return look.theme.heat(0.12 + 0.88 * *level, look.colouring.scale());
+  if (const auto level = look.colouring.levelOf(id)) return look.colouring.tintAt(*level, 0.12, look.theme);
   const bool showsFamily =
       !look.colouring.heat() && (item.kind == Diagram::Kind::Operator || item.kind == Diagram::Kind::Cluster);
   return showsFamily ? mixed(look.theme.surface, look.theme.colorOf(item.family), 0.6) : look.theme.outline;

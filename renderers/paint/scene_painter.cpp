@@ -106,8 +106,8 @@ class ScenePainter : Painting {
     const QRectF& rect = m_scene.boxes[id].rect;
     const QRectF strip(rect.left() + metrics::padding, rect.bottom() - metrics::mixHeight - 4,
                        rect.width() - 2 * metrics::padding, 3);
-    if (const auto& heat = m_look.colouring.heat()) {
-      const double share = heat->sums[id].value_or(0) / heat->sums[Diagram::root].value_or(1);
+    if (m_look.colouring.heat()) {
+      const double share = m_look.colouring.shareOf(id);
       m_surface.box(strip, 0, mixed(colors.fill, colors.title, 0.14), {});
       if (share > 0)
         m_surface.box({strip.topLeft(), QSizeF(strip.width() * std::min(share, 1.0), strip.height())}, 0,
@@ -142,8 +142,7 @@ class ScenePainter : Painting {
                       m_theme.mutedText};
     if (item.kind == Diagram::Kind::Cluster) {
       const std::optional<double> level = m_look.colouring.levelOf(id);
-      const QColor tint =
-          level ? m_theme.heat(0.15 + 0.85 * *level, m_look.colouring.scale()) : m_theme.colorOf(item.family);
+      const QColor tint = level ? m_look.colouring.tintAt(*level, 0.15, m_theme) : m_theme.colorOf(item.family);
       colors.fill = mixed(m_theme.canvas, tint, level ? 0.28 : 0.07);
       colors.edge = mixed(colors.edge, tint, 0.5);
     }
@@ -189,7 +188,7 @@ class ScenePainter : Painting {
   /// Solid for a measurement; plain text for a count, an estimate or what is stale.
   void paintBadge(QPointF right, const QString& figure, const CardColors& colors) {
     if (figure.isEmpty()) return;
-    if (m_look.colouring.scale() != HeatScale::Warm) {
+    if (const HeatScale scale = m_look.colouring.scale(); scale == HeatScale::Cool || scale == HeatScale::Grey) {
       const QColor ink = m_look.colouring.isStale() ? mixed(colors.title, colors.fill, 0.5) : colors.title;
       m_surface.text(right, figure, TextStyle::Badge, ink, Qt::AlignRight);
       return;

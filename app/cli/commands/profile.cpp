@@ -1,6 +1,7 @@
 #include "app/cli/console.h"
 #include "app/cli/imported_report.h"
 #include "app/cli/loading.h"
+#include "app/cli/recording.h"
 #include "app/cli/reports.h"
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
@@ -31,13 +32,6 @@ void printTotals(const Job& job, const Profile& profile) {
         "the latency and the clusters' sum are far apart, as they are when other programs take the cores");
 }
 
-Json jsonOfProfile(const Job& job, const Profile& profile, const Model& original) {
-  Json result{{"latency_ms", jsonOf(profile.latency)}, {"clusters_ms", profile.clusterMilliseconds()}};
-  result.update(jsonOf(job, profile, original));
-  result["decisions"] = jsonOf(job.plan->decisions, original);
-  return result;
-}
-
 void printProfile(const Arguments& arguments, const Job& job, const Profile& profile) {
   constexpr std::size_t usualRows = 15;
   printTotals(job, profile);
@@ -59,26 +53,37 @@ void printSweep(const Loaded& loaded, std::span<const SweepPoint> points) {
   table.print();
 }
 
-/// The keys of a single profile are those of the first.
-Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& worker, const Effort& effort) {
+/// The keys of a single profile, and the report, are those of the first.
+Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& worker, Recording& recording) {
+  const Effort effort = effortFrom(arguments);
   const std::vector<SweepPoint> points =
       sweepShapes(worker, {loaded.file, loaded.model, loaded.recipe, loaded.samples, effort}, terminalMonitor());
   Json entries = Json::array();
+  std::vector<Report> reports;
   for (const SweepPoint& point : points) {
     if (points.size() == 1 || arguments.has("--all")) printProfile(arguments, point.job, point.profile);
-    entries.push_back(jsonOfProfile(point.job, point.profile, loaded.model));
+    const Report& report = reports.emplace_back(recording.record(point.job, point.profile, {}));
+    entries.push_back(jsonOf(report));
     for (const auto& [dimension, size] : point.sizes) entries.back()["sizes"][dimension] = size;
+    if (!report.failure.empty()) reports[0].failure = formatted("at {}, {}", point.label(), report.failure);
   }
   if (points.size() > 1) printSweep(loaded, points);
   if (arguments.has("--chart"))
     exportDrawing(SweepChart(points).drawing(SweepChart::usualWidth, Theme::light()), arguments.text("--chart"));
-  Json result = jsonOfProfile(points[0].job, points[0].profile, loaded.model);
+  recording.write(reports[0], worker, points[0].job, effort);
+  Json result = jsonOf(reports[0]);
   result["profiles"] = std::move(entries);
   return result;
 }
 
 Json profileModel(const Arguments& arguments) {
-  if (arguments.has(importProfileFlag.names)) return reportImportedProfile(arguments);
+  if (arguments.has(importProfileFlag.names)) {
+    for (const Flag& flag : Recording::flags()) {
+      if (arguments.has(flag.names))
+        throw badInput("{} needs a measurement, and --import-profile makes none", flag.names);
+    }
+    return reportImportedProfile(arguments);
+  }
   const Effort effort = effortFrom(arguments);
   const bool hasProfiles = !arguments.recipe.shaping.profiles.empty();
   if (arguments.has("--chart")) {
@@ -89,25 +94,30 @@ Json profileModel(const Arguments& arguments) {
   worker.start();
   const Loaded loaded = load(arguments);
   printNotes(std::span(loaded.samples).first(std::min<std::size_t>(loaded.samples.size(), 1)));
-  if (hasProfiles) return profileEachShape(arguments, loaded, worker, effort);
+  Recording recording(arguments, loaded);
+  if (hasProfiles) return profileEachShape(arguments, loaded, worker, recording);
 
   const Job job = planned(loaded, loaded.firstSample());
   const Profile profile = worker.profile(job, effort, terminalMonitor());
   printProfile(arguments, job, profile);
-  return jsonOfProfile(job, profile, loaded.model);
+  Report report = recording.record(job, profile, {});
+  recording.write(report, worker, job, effort);
+  return jsonOf(report);
 }
 
 }  // namespace
 
 Command profileCommand() {
-  return {"profile",
-          "Measures the latency, and each cluster's time and memory.",
-          {modelFlag,
-           runsFlag,
-           importProfileFlag,
-           {"--all", "", "Lists every cluster, and not only the slowest."},
-           {"--chart", "FILE", "Draws time and memory over the shape profiles: .svg, .png or .pdf."}},
-          profileModel};
+  Command command{"profile",
+                  "Measures the latency, and each cluster's time and memory.",
+                  {modelFlag,
+                   runsFlag,
+                   importProfileFlag,
+                   {"--all", "", "Lists every cluster, and not only the slowest."},
+                   {"--chart", "FILE", "Draws time and memory over the shape profiles: .svg, .png or .pdf."}},
+                  profileModel};
+  command.flags.append_range(Recording::flags());
+  return command;
 }
 
 }  // namespace fusescope::cli

@@ -1,0 +1,113 @@
+#include "app/cli/recording.h"
+
+#include "app/cli/console.h"
+#include "app/cli/reports.h"
+#include "app/cli/run_report.h"
+
+namespace fusescope::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void printGains(const Gains& gains) {
+  Table table{"", ">Without fusion", ">With the Recipe", "Time"};
+  const auto add = [&](const char* name, const std::optional<Gains::Pair>& pair) {
+    if (pair)
+      table.add({name, describe(pair->unfused), describe(pair->fused),
+                 TimeChange::between(pair->unfused, pair->fused).verdict()});
+  };
+  add("Portable, on ONNX Runtime", gains.portable);
+  add("Only on our back end", gains.own);
+  printHeading("Gains");
+  table.print();
+  if (!gains.portable) log(Level::Warning, "the portable gain was not measured: " + gains.whyNoPortable);
+}
+
+}  // namespace
+
+std::vector<Flag> Recording::flags() {
+  return {{"--report", "FILE", "Writes a report: .html, .md, .csv or .json. It can be repeated."},
+          {"--no-gains", "", "Spares a report the race that measures what fusion gains."},
+          {"--baseline", "FILE", "Compares with an earlier --json, a JSON report, or a workspace's baseline."},
+          {"--max-regression", "PERCENT", "Exits 1 if the latency is more than this above the baseline's: 5%."},
+          {"--note", "TEXT", "A note on this run, for the workspace and the report."}};
+}
+
+Recording::Recording(const Arguments& arguments, const Loaded& loaded) : m_arguments(&arguments), m_loaded(&loaded) {
+  for (const std::string& file : arguments.list("--report")) {
+    requireReportFormat(file);
+    requireFolderOf(file);
+  }
+  if (arguments.has("--workspace")) requireFolderOf(arguments.text("--workspace"));
+  if (arguments.workspace) {
+    m_state = *arguments.workspace;
+  } else {
+    m_state = {.model = fs::absolute(loaded.file),
+               .modelHash = hashOfPath(loaded.file),
+               .recipe = arguments.recipe,
+               .samples = loaded.choice};
+    m_state.recipe.debugging = {};
+  }
+  m_state.outline = std::make_shared<const NodeOutline>(outlineOf(loaded.model));
+  if (arguments.has("--baseline")) m_baseline.emplace(arguments.text("--baseline"), loaded.file, *m_state.outline);
+  if (!arguments.has("--max-regression")) return;
+  m_limit = regressionLimitFrom(arguments.text("--max-regression"));
+  if (!m_baseline && !m_state.log.pinned())
+    throw badInput("--max-regression needs --baseline, or a --workspace with a pinned run");
+}
+
+Report Recording::record(const Job& job, const Profile& profile, std::optional<double> error) {
+  constexpr std::size_t usualRows = 8;
+  Recipe recipe = m_loaded->recipe;
+  recipe.inputShapes = job.recipe.inputShapes;
+  recipe.shaping.profiles = {};
+  Run run =
+      runOf(profile, std::move(recipe), job.inputs.empty() ? SampleChoice() : m_loaded->choice, m_state.modelHash);
+  run.note = m_arguments->text("--note");
+  run.error = error;
+
+  const fs::path workspace = m_arguments->text("--workspace");
+  if (fs::exists(workspace)) {  // anew, as the window or another command may have written to it meanwhile
+    m_state = openWorkspace(workspace, m_loaded->file).state;
+  }
+  Report report{.file = m_loaded->file,
+                .model = m_loaded->model,
+                .outline = m_state.outline,
+                .plan = profile.plan,
+                .decisions = job.plan->decisions,
+                .notes = m_state.notes};
+  report.baseline = m_baseline ? m_baseline->baselineFor(run) : m_state.log.baselineFor(run);
+  report.run = m_state.log.add(std::move(run));
+  if (!workspace.empty()) {
+    writeWorkspace(m_state, workspace);
+    printLine(formatted("\nKept as run {} in {}.", report.run->number, workspace.string()));
+  }
+  if (!report.baseline) return report;
+
+  report.baselineName = m_baseline ? fs::path(m_arguments->text("--baseline")).filename().string()
+                                   : formatted("run {}", report.baseline->number);
+  const RunComparison comparison = compareRuns(report.baseline, report.run);
+  printComparison("Against the baseline, " + report.baselineName, comparison,
+                  m_arguments->has("--all") ? comparison.groups.size() : usualRows);
+  if (m_limit) report.failure = regressionOf(*report.run, *report.baseline, *m_limit).value_or("");
+  return report;
+}
+
+void Recording::write(Report& report, Worker& worker, const Job& job, const Effort& effort) const {
+  const std::vector<std::string> files = m_arguments->list("--report");
+  if (!m_arguments->has("--no-gains") && std::ranges::any_of(files, reportsGains)) {
+    report.gains = measureGains(worker, job, m_loaded->model, {effort.runs, effort.seconds / 2}, terminalMonitor());
+    printGains(*report.gains);
+  }
+  report.runs = m_state.log.runs;
+  for (RunPtr& run : report.runs) {
+    if (run->number == report.run->number) run = report.run;
+  }
+  if (!files.empty()) printLine();
+  for (const std::string& file : files) {
+    writeReport(report, file);
+    printLine("Wrote " + file);
+  }
+}
+
+}  // namespace fusescope::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "app/cli/loading.h"
+#include "profiler/runs/baseline.h"
+#include "renderers/report/report.h"
+
+namespace fusescope::cli {
+
+/// What becomes of the measurements of `profile`: runs in a workspace, a check against a baseline, and reports.
+class Recording {
+ public:
+  static std::vector<Flag> flags();
+  /// Finds what is wrong with the flags and the baseline before anything is measured.
+  Recording(const Arguments& arguments, const Loaded& loaded);
+
+  /// Adds the run to the workspace, and prints how it compares with its baseline.
+  Report record(const Job& job, const Profile& profile, std::optional<double> error);
+  /// Measures the gains, if a report is asked for that shows them, and writes the reports.
+  void write(Report& report, Worker& worker, const Job& job, const Effort& effort) const;
+
+ private:
+  const Arguments* m_arguments;
+  const Loaded* m_loaded;
+  WorkspaceState m_state;
+  std::optional<BaselineFile> m_baseline;
+  std::optional<double> m_limit;
+};
+
+}  // namespace fusescope::cli

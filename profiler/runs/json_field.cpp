@@ -1,0 +1,129 @@
+#include "profiler/runs/json_field.h"
+
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+#include <cmath>
+
+#include "model/files.h"
+
+namespace fusescope {
+namespace {
+
+constexpr std::size_t mostJsonBytes = 1 << 30;
+constexpr int deepestJson = 32;
+
+/// The parser's own callback for this takes a time that grows with the square of a list's length.
+void limitNesting(std::string_view json) {
+  int depth = 0;
+  bool isInText = false;
+  for (std::size_t place = 0; place < json.size(); ++place) {
+    const char c = json[place];
+    if (c == '\\') ++place;
+    if (c == '"') isInText = !isInText;
+    if (isInText) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > deepestJson) throw badInput("it nests more than {} deep", deepestJson);
+  }
+}
+
+Json parsed(std::string_view json) {
+  if (json.size() > mostJsonBytes) throw badInput("it is larger than {} GiB", mostJsonBytes >> 30);
+  if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff")) throw badInput("it is UTF-16; save it as UTF-8");
+  limitNesting(json);
+  try {
+    return Json::parse(json);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    throw badInput("it is not JSON: {}", what.substr(what.find(']') + 2, 200));  // without the library's error code
+  }
+}
+
+}  // namespace
+
+bool JsonField::isPresent() const { return m_value && !m_value->is_null(); }
+
+Error JsonField::error(std::string_view cause) const {
+  return badInput("{} {}", m_place.empty() ? "it" : m_place, cause);
+}
+
+JsonField JsonField::required() const {
+  if (!isPresent()) throw error("is missing");
+  return *this;
+}
+
+JsonField JsonField::operator[](const std::string& key) const {
+  if (isPresent() && !m_value->is_object()) throw error("must be an object");
+  return {isPresent() && m_value->contains(key) ? &m_value->at(key) : nullptr,
+          m_place.empty() ? key : m_place + "." + key};
+}
+
+std::vector<JsonField> JsonField::items() const {
+  if (!isPresent()) return {};
+  if (!m_value->is_array()) throw error("must be a list");
+  std::vector<JsonField> fields;
+  for (const Json& item : *m_value) fields.emplace_back(&item, formatted("{}[{}]", m_place, fields.size()));
+  return fields;
+}
+
+std::vector<std::string> JsonField::keys() const {
+  if (!isPresent()) return {};
+  if (!m_value->is_object()) throw error("must be an object");
+  std::vector<std::string> names;
+  for (const auto& item : m_value->items()) names.push_back(item.key());
+  return names;
+}
+
+std::string JsonField::text() const {
+  if (!isPresent()) return {};
+  if (!m_value->is_string()) throw error("must be text");
+  return m_value->get<std::string>();
+}
+
+double JsonField::number() const {
+  if (!isPresent()) return 0;
+  if (!m_value->is_number()) throw error("must be a number");
+  return m_value->get<double>();
+}
+
+double JsonField::amount() const {
+  if (number() < 0) throw error("cannot be negative");
+  return number();
+}
+
+std::int64_t JsonField::count(std::int64_t most) const {
+  const double value = amount();
+  if (value != std::floor(value) || value >= static_cast<double>(most))
+    throw error(formatted("must be a whole number below {}", most));
+  return isPresent() ? m_value->get<std::int64_t>() : 0;
+}
+
+NodePath JsonField::nodePath() const {
+  NodePath path;
+  const std::string steps = text();
+  for (const auto step : std::views::split(steps, '/')) {
+    const char* end = step.data() + step.size();
+    int& number = path.steps.emplace_back(-1);
+    if (std::from_chars(step.data(), end, number).ptr != end) number = -1;
+  }
+  if (path.steps.empty() || std::ranges::min(path.steps) < 0) throw error("must be a node's path, such as \"7/1/3\"");
+  return path;
+}
+
+std::string JsonField::dump() const { return isPresent() ? textOf(*m_value, -1) : "null"; }
+
+void readJsonFile(const std::filesystem::path& file, const std::function<void(const JsonField&)>& read) {
+  const MappedFile mapped(file);
+  try {
+    const Json root = parsed(mapped.text());
+    read(JsonField(&root, {}));
+  } catch (const Error& error) {
+    throw badInput("{}: {}", file.string(), error.what());
+  }
+}
+
+std::string textOf(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace fusescope

@@ -1,0 +1,92 @@
+#include "profiler/runs/run.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "optimizer/onnxruntime/traced_plan.h"
+#include "optimizer/options.h"
+
+namespace fusescope {
+namespace {
+
+std::string timeNow() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  gmtime_r(&now, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+}  // namespace
+
+double Run::clusterMilliseconds() const {
+  double sum = 0;
+  for (const MeasuredCluster& cluster : clusters) sum += cluster.milliseconds;
+  return sum;
+}
+
+std::string Run::device() const {
+  const Running& running = recipe.running;
+  const std::string detail =
+      running.backend == "onnxruntime" ? joined(running.providers, ", ", std::identity()) : running.device;
+  return detail.empty() ? running.backend : formatted("{}: {}", running.backend, detail);
+}
+
+std::string Run::shapes() const {
+  return joined(recipe.inputShapes, ", ",
+                [](const auto& input) { return formatted("{} {}", input.first, toString(input.second)); });
+}
+
+bool Run::hasShapesOf(const Run& other) const {
+  return std::ranges::is_permutation(recipe.inputShapes | std::views::values,
+                                     other.recipe.inputShapes | std::views::values);
+}
+
+std::vector<MeasuredCluster> measuredClustersOf(const Profile& profile) {
+  const Plan& plan = *profile.plan;
+  std::vector<MeasuredCluster> clusters;
+  for (const auto& [cluster, measured] : std::views::zip(plan.clusters, profile.clusters)) {
+    clusters.push_back({cluster.name, cluster.summary, cluster.origins, measured.backend, cluster.implementation,
+                        cluster.boundary, measured.milliseconds, cluster.repeats, cluster.macs, cluster.weightBytes,
+                        cluster.ownBytes, ort::runsWhole(plan) ? std::nullopt : std::optional(cluster.liveBytes)});
+  }
+  return clusters;
+}
+
+Run runOf(const Profile& profile, Recipe recipe, SampleChoice samples, std::string modelHash) {
+  const Plan& plan = *profile.plan;
+  return {.time = timeNow(),
+          .machine = Machine::host(),
+          .modelHash = std::move(modelHash),
+          .recipe = std::move(recipe),
+          .samples = std::move(samples),
+          .threads = plan.target.threads,
+          .latency = profile.latency,
+          .compileMilliseconds = profile.compileMilliseconds,
+          .activationBytes = ort::runsWhole(plan) ? std::nullopt : std::optional(plan.activationBytes),
+          .weightBytes = plan.weightBytes,
+          .clusters = measuredClustersOf(profile)};
+}
+
+std::vector<OptionChange> changesBetween(const Recipe& before, const Recipe& after) {
+  std::vector<OptionChange> changes;
+  for (const Option& option : options()) {
+    if (option.get(before) != option.get(after))
+      changes.push_back({std::string(option.name), option.text(before), option.text(after)});
+  }
+  return changes;
+}
+
+std::string describeChoices(const Run& run) {
+  Recipe plain{.inputShapes = run.recipe.inputShapes};
+  plain.running.backend = run.recipe.running.backend;
+  plain.running.device = run.recipe.running.device;
+  plain.running.providers = run.recipe.running.providers;
+  plain.debugging.log = run.recipe.debugging.log;
+  const std::vector<OptionChange> changes = changesBetween(plain, run.recipe);
+  if (changes.empty()) return "defaults";
+  return joined(changes, ", ", [](const OptionChange& change) { return change.name + "=" + change.after; });
+}
+
+}  // namespace fusescope

@@ -1,0 +1,138 @@
+#include "profiler/runs/run_comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "model/text.h"
+#include "model/units.h"
+
+namespace fusescope {
+namespace {
+
+using Group = RunComparison::Group;
+
+/// Disjoint sets of the clusters of both runs.
+class Partition {
+ public:
+  explicit Partition(std::size_t size) : m_parents(size) { std::ranges::iota(m_parents, 0); }
+
+  int find(int member) {
+    while (m_parents[member] != member) member = m_parents[member] = m_parents[m_parents[member]];
+    return member;
+  }
+  void join(int a, int b) { m_parents[find(a)] = find(b); }
+
+ private:
+  std::vector<int> m_parents;
+};
+
+std::vector<Group> groupsOf(const Run& before, const Run& after) {
+  const auto split = static_cast<int>(before.clusters.size());
+  const int count = split + static_cast<int>(after.clusters.size());
+  const auto clusterAt = [&](int id) -> const MeasuredCluster& {
+    return id < split ? before.clusters[id] : after.clusters[id - split];
+  };
+  Partition partition(count);
+
+  // Clusters that did not change pair off first. A node that many share, such as a mask, would otherwise make them one.
+  std::vector<bool> isPaired(count);
+  std::multimap<std::pair<std::vector<NodePath>, std::string_view>, int> unpaired;
+  for (int id = 0; id < split; ++id) unpaired.insert({{clusterAt(id).nodes, clusterAt(id).summary}, id});
+  for (int id = split; id < count; ++id) {
+    const auto [same, end] = unpaired.equal_range({clusterAt(id).nodes, clusterAt(id).summary});
+    if (same == end) continue;
+    partition.join(id, same->second);
+    isPaired[id] = isPaired[same->second] = true;
+    unpaired.erase(same);
+  }
+  std::map<NodePath, int> owners;
+  for (int id = 0; id < count; ++id) {
+    if (isPaired[id]) continue;
+    for (const NodePath& node : clusterAt(id).nodes) partition.join(id, owners.emplace(node, id).first->second);
+  }
+
+  std::map<int, Group> groups;
+  for (int id = 0; id < count; ++id) {
+    Group& group = groups[partition.find(id)];
+    id < split ? group.before.push_back(id) : group.after.push_back(id - split);
+    (id < split ? group.time.before : group.time.after) += clusterAt(id).milliseconds;
+    group.nodes.append_range(clusterAt(id).nodes);
+  }
+  return groups | std::views::values | std::views::as_rvalue | std::ranges::to<std::vector>();
+}
+
+std::string workOf(const Run& run, const std::vector<int>& places) {
+  constexpr std::size_t mostNamed = 3;
+  if (places.empty()) return "nothing";
+  if (places.size() > mostNamed) return counted(std::ssize(places), "cluster");
+  return joined(places, ", ", [&](int place) { return run.clusters[place].summary; });
+}
+
+void describe(Group& group, const Run& before, const Run& after) {
+  std::ranges::sort(group.nodes);
+  group.nodes.erase(std::ranges::unique(group.nodes).begin(), group.nodes.end());
+  const Run& run = group.after.empty() ? before : after;
+  const auto timeOf = [&](int place) { return run.clusters[place].milliseconds; };
+  group.name = run.clusters[std::ranges::max(group.after.empty() ? group.before : group.after, {}, timeOf)].name;
+  const std::string was = workOf(before, group.before);
+  const std::string is = workOf(after, group.after);
+  group.work = was == is ? is : formatted("{} → {}", was, is);
+}
+
+/// A cluster's time is a median with no spread of its own, so it borrows that of the two latencies. A part is less
+/// steady than the whole, and reading the clock takes time too: hence the floors.
+bool isInsideNoise(const TimeChange& time, const Timing& before, const Timing& after) {
+  constexpr double leastShare = 0.05;
+  constexpr double leastMilliseconds = 0.002;
+  constexpr int fewestRuns = 3;
+  const auto shareOf = [](const Timing& timing) { return timing.median > 0 ? timing.spread() / timing.median : 0; };
+  const double noise = std::max(leastShare, shareOf(before) + shareOf(after)) * std::max(time.before, time.after);
+  return std::min(before.runs, after.runs) < fewestRuns ||
+         std::abs(time.difference()) <= std::max(noise, leastMilliseconds);
+}
+
+}  // namespace
+
+TimeChange TimeChange::between(const Timing& before, const Timing& after) {
+  return {before.median, after.median, !after.differsFrom(before)};
+}
+
+std::string TimeChange::verdict() const {
+  if (isNoise) return "within noise";
+  if (before <= 0 || after <= 0) return before <= 0 ? "new" : "gone";
+  return formatPercent(std::abs(difference()) / before) + (after < before ? " less" : " more");
+}
+
+std::string formatDifference(double milliseconds) {
+  return (milliseconds < 0 ? "−" : "+") + formatMilliseconds(std::abs(milliseconds));
+}
+
+std::vector<std::string> caveatsBetween(const Run& before, const Run& after) {
+  std::vector<std::string> caveats;
+  const auto note = [&](bool differs, std::string_view what, const std::string& was, const std::string& is) {
+    if (differs) caveats.push_back(formatted("different {}: {}, then {}", what, was, is));
+  };
+  note(before.machine.id != after.machine.id, "machines", before.machine.label(), after.machine.label());
+  note(!before.hasShapesOf(after), "shapes", before.shapes(), after.shapes());
+  note(before.device() != after.device(), "devices", before.device(), after.device());
+  note(before.threads != after.threads, "numbers of threads", std::to_string(before.threads),
+       std::to_string(after.threads));
+  if (!before.modelHash.empty() && before.modelHash != after.modelHash)
+    caveats.emplace_back("different exports of the model");
+  return caveats;
+}
+
+RunComparison compareRuns(const RunPtr& before, const RunPtr& after) {
+  std::vector<Group> groups = groupsOf(*before, *after);
+  for (Group& group : groups) {
+    describe(group, *before, *after);
+    group.time.isNoise = isInsideNoise(group.time, before->latency, after->latency);
+  }
+  std::ranges::stable_sort(
+      groups, {}, [](const Group& group) { return std::pair(group.time.isNoise, -std::abs(group.time.difference())); });
+  return {before, after, TimeChange::between(before->latency, after->latency), std::move(groups),
+          caveatsBetween(*before, *after)};
+}
+
+}  // namespace fusescope

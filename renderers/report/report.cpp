@@ -1,0 +1,107 @@
+#include "renderers/report/report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "model/files.h"
+#include "optimizer/options.h"
+#include "profiler/runs/run_json.h"
+#include "profiler/runs/workspace.h"
+#include "profiler/samples/sample_files.h"
+
+namespace fusescope {
+namespace {
+
+namespace fs = std::filesystem;
+
+using ReportWriter = std::string (*)(const Report&);
+
+std::string toJsonReport(const Report& report) {
+  Json document{{"version", 1}, {"command", "profile"}};
+  document.update(jsonOf(report));
+  return textOf(document, 2) + "\n";
+}
+
+ReportWriter reportWriterFor(const fs::path& file) {
+  const std::string extension = extensionOf(file);
+  if (extension == ".html" || extension == ".htm") return toHtml;
+  if (extension == ".md" || extension == ".markdown") return toMarkdown;
+  if (extension == ".csv") return toCsv;
+  if (extension == ".json") return toJsonReport;
+  throw badInput("'{}': a report's name must end in .html, .md, .csv or .json", file.string());
+}
+
+std::string forShell(std::string_view word) {
+  const auto isPlain = [](unsigned char c) { return std::isalnum(c) || std::string_view("_-.,/:=@+%").contains(c); };
+  if (!word.empty() && std::ranges::all_of(word, isPlain)) return std::string(word);
+  // A control character would not survive the page or the clipboard, so it is spelled out.
+  const auto isControl = [](unsigned char c) { return c < ' ' || c == 0x7f; };
+  const bool hasControls = std::ranges::any_of(word, isControl);
+  std::string text = hasControls ? "$'" : "'";
+  for (const char c : word) {
+    if (hasControls && (isControl(c) || c == '\'' || c == '\\')) {
+      text += formatted("\\{:03o}", static_cast<int>(c));
+    } else {
+      text += c == '\'' ? R"('\'')" : std::string(1, c);
+    }
+  }
+  return text + "'";
+}
+
+/// From the working folder if it lies in there, so that the command suits another checkout too.
+std::string shortPath(const fs::path& path) {
+  const fs::path whole = fs::absolute(path).lexically_normal();
+  const std::string relative = whole.lexically_proximate(fs::current_path()).string();
+  if (relative.starts_with("..")) return whole.string();
+  return relative.starts_with('-') ? "./" + relative : relative;
+}
+
+Json jsonOfPair(const std::optional<Gains::Pair>& pair) {
+  if (!pair) return {};
+  return {{"unfused_ms", jsonOf(pair->unfused)},
+          {"fused_ms", jsonOf(pair->fused)},
+          {"within_noise", !pair->fused.differsFrom(pair->unfused)}};
+}
+
+}  // namespace
+
+void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
+
+bool reportsGains(const fs::path& file) { return reportWriterFor(file) != toCsv; }
+
+void writeReport(const Report& report, const fs::path& file) { writeFile(file, reportWriterFor(file)(report)); }
+
+std::string commandFor(const Report& report) {
+  const Run& run = *report.run;
+  std::string command = "fusescope profile " + forShell(shortPath(report.file));
+  for (const std::string& source : run.samples.sources) {
+    const auto [input, path] = splitSource(source);
+    command += " --inputs " + forShell(input + shortPath(path));
+  }
+  if (run.samples.current > 0) command += formatted(" --sample {}", run.samples.current + 1);
+  Recipe recipe = run.recipe;
+  recipe.threads = run.threads;
+  for (const OptionChange& change : changesBetween({}, recipe)) {
+    command += " --" + change.name;
+    if (findOption(change.name)->type == Option::Type::Flag) continue;
+    command += (change.after.starts_with('-') ? "=" : " ") + forShell(change.after);
+  }
+  return command + formatted(" --runs {}", run.latency.runs);
+}
+
+Json jsonOf(const Report& report) {
+  Json result{{"model", report.file.string()}};
+  result.update(jsonOf(*report.run, report.outline.get()));
+  result["decisions"] = jsonOf(report.decisions, *report.outline);
+  result["notes"] = report.notes;
+  result["reproduce"] = commandFor(report);
+  if (report.baseline) {
+    result["baseline"] = {{"name", report.baselineName}};
+    result["baseline"].update(jsonOf(compareRuns(report.baseline, report.run)));
+  }
+  if (report.gains)
+    result["gains"] = {{"portable", jsonOfPair(report.gains->portable)}, {"own", jsonOfPair(report.gains->own)}};
+  if (!report.failure.empty()) result["failure"] = report.failure;
+  return result;
+}
+
+}  // namespace fusescope

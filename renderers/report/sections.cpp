@@ -1,0 +1,74 @@
+#include "renderers/report/sections.h"
+
+#include <QString>
+#include <array>
+
+#include "model/units.h"
+
+namespace fusescope::report {
+namespace {
+
+Section notesOf(const Report& report) {
+  Section section{"notes", "Notes"};
+  for (const std::string& text : {report.run->note, report.notes}) {
+    if (!text.empty()) section.blocks.emplace_back(Paragraph{text});
+  }
+  return section;
+}
+
+Section graphOf(const Report& report) {
+  return report.run->clusters.empty() ? Section{} : Section{"graph", "Graph", {Graph{}}};
+}
+
+}  // namespace
+
+std::vector<Section> sectionsOf(const Report& report) {
+  constexpr std::array makers{summaryOf,  notesOf,     gainsOf, graphOf,  clustersOf,
+                              baselineOf, decisionsOf, runsOf,  recipeOf, methodOf};
+  std::vector<Section> sections;
+  for (const auto make : makers) {
+    if (Section section = make(report); !section.blocks.empty()) sections.push_back(std::move(section));
+  }
+  return sections;
+}
+
+std::string printable(std::string_view text, bool keepsLines) {
+  QString result = QString::fromUtf8(text).replace("\r\n", "\n");
+  for (QChar& c : result) {
+    const char16_t code = c.unicode();
+    const bool turns = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    if (c == u'\n' || c == u'\t') {
+      if (!keepsLines) c = u' ';
+    } else if (turns || c.category() == QChar::Other_Control) {
+      c = QChar::ReplacementCharacter;
+    }
+  }
+  return result.toStdString();
+}
+
+Cell figureCell(std::optional<double> value, std::string (*format)(double)) {
+  if (value.value_or(0) == 0) return {.text = "–", .tone = Tone::Muted, .number = 0};
+  return {.text = format(*value), .number = value};
+}
+
+Cell timingCell(const Timing& timing) {
+  return {.text = formatMilliseconds(timing.median),
+          .detail = "± " + formatMilliseconds(timing.spread()),
+          .number = timing.median};
+}
+
+Cell verdictCell(const TimeChange& change) {
+  if (change.isNoise) return {.text = change.verdict(), .tone = Tone::Muted, .number = 0};
+  const bool isGain = change.difference() < 0;
+  return {.text = (isGain ? "▼ " : "▲ ") + change.verdict(),
+          .tone = isGain ? Tone::Gain : Tone::Loss,
+          .number = change.difference() / std::max(change.before, change.after)};
+}
+
+std::string namesOf(std::span<const NodePath> nodes, const NodeOutline& outline, std::size_t most) {
+  const std::string names =
+      joined(nodes | std::views::take(most), ", ", [&](const NodePath& node) { return nameIn(outline, node); });
+  return nodes.size() > most ? formatted("{} and {} more", names, nodes.size() - most) : names;
+}
+
+}  // namespace fusescope::report

@@ -1,0 +1,117 @@
+// Markdown and CSV.
+#include "renderers/report/content.h"
+
+namespace fusescope::report {
+namespace {
+
+/// As text on one line, also inside a table.
+std::string inMarkdown(std::string_view text) {
+  const std::string line = printable(text);
+  std::string result;
+  for (std::size_t place = 0; place < line.size(); ++place) {
+    const char c = line[place];
+    const std::string_view before = std::string_view(line).substr(0, place);
+    const bool startsBlock =
+        (std::string_view("+-=").contains(c) && before.find_first_not_of(' ') == std::string::npos) ||
+        ((c == '.' || c == ')') && line[place + 1] == ' ' &&
+         before.find_first_not_of(" 0123456789") == std::string::npos);
+    const bool startsLink = (c == ':' && line[place + 1] == '/') || (c == '.' && before.ends_with("www"));
+    if (startsBlock || startsLink || std::string_view(R"(\`*_[]<>|#~&$@!)").contains(c)) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+std::string inMarkdown(const Cell& cell) {
+  if (cell.detail.empty()) return inMarkdown(cell.text);
+  return inMarkdown(cell.text + (cell.number ? " " + cell.detail : " (" + cell.detail + ")"));
+}
+
+struct MarkdownWriter {
+  std::string operator()(const Heading& heading) const { return "### " + inMarkdown(heading.text); }
+
+  std::string operator()(const Paragraph& paragraph) const {
+    const std::string text = printable(paragraph.text, true);
+    return (paragraph.tone == Tone::Warning ? "> " : "") +
+           joined(std::views::split(text, '\n') | std::ranges::to<std::vector>(), "  \n",
+                  [](auto line) { return inMarkdown(std::string_view(line)); });
+  }
+
+  std::string operator()(const Facts& facts) const {
+    return joined(facts.rows, "\n", [](const auto& row) {
+      return formatted("- **{}:** {}", inMarkdown(row.first), inMarkdown(row.second));
+    });
+  }
+
+  std::string operator()(const Tiles& tiles) const {
+    return joined(tiles.tiles, "\n", [](const Tiles::Tile& tile) {
+      return formatted("- **{}:** {}{}", inMarkdown(tile.caption), inMarkdown(tile.figure),
+                       tile.change.text.empty() ? "" : ", " + inMarkdown(tile.change));
+    });
+  }
+
+  std::string operator()(const Table& table) const {
+    const auto line = [](const auto& cells, auto describe) { return "| " + joined(cells, " | ", describe) + " |"; };
+    std::string text = table.fold.empty() ? "" : "### " + inMarkdown(table.fold) + "\n\n";
+    text += line(table.columns,
+                 [](const std::string& title) { return inMarkdown(title.substr(title.starts_with('>') ? 1 : 0)); });
+    text += "\n" + line(table.columns, [](const std::string& title) { return title.starts_with('>') ? "--:" : "---"; });
+    for (const Table::Row& row : table.rows)
+      text += "\n" + line(row.cells, [](const Cell& cell) { return inMarkdown(cell); });
+    return text;
+  }
+
+  std::string operator()(const Code& code) const {
+    std::string fence = "```";
+    while (code.text.contains(fence)) fence += '`';
+    return formatted("{0}{1}\n{2}{3}{0}", fence, code.language, printable(code.text, true),
+                     code.text.ends_with('\n') ? "" : "\n");
+  }
+
+  std::string operator()(const Graph& /*graph*/) const { return {}; }
+};
+
+/// A spreadsheet would compute a cell that starts like a formula, so that gets an apostrophe.
+std::string inCsv(std::string_view text) {
+  const std::string line = printable(text);
+  const std::size_t start = line.find_first_not_of(' ');
+  std::string result = start != std::string::npos && std::string_view("=+-@").contains(line[start]) ? "\"'" : "\"";
+  for (const char c : line) result.append(c == '"' ? 2 : 1, c);
+  return result + '"';
+}
+
+}  // namespace
+}  // namespace fusescope::report
+
+namespace fusescope {
+
+std::string toMarkdown(const Report& report) {
+  using namespace report;  // NOLINT(google-build-using-namespace)
+  std::string text = "# Profile of " + inMarkdown(report.file.filename().string()) + "\n";
+  for (const Section& section : sectionsOf(report)) {
+    if (std::holds_alternative<report::Graph>(section.blocks[0])) continue;
+    text += "\n## " + inMarkdown(section.title) + "\n";
+    for (const Block& block : section.blocks) text += "\n" + std::visit(MarkdownWriter(), block) + "\n";
+  }
+  return text;
+}
+
+std::string toCsv(const Report& report) {
+  using report::inCsv;
+  std::string text =
+      "order,name,summary,time_ms,share,repeats,macs,weight_bytes,own_bytes,live_bytes,backend,implementation,nodes,"
+      "boundary\r\n";
+  const double total = report.run->clusterMilliseconds();
+  for (int order = 1; const MeasuredCluster& cluster : report.run->clusters) {
+    const std::string nodes =
+        joined(cluster.nodes, "; ", [&](const NodePath& node) { return nameIn(*report.outline, node); });
+    text += formatted("{},{},{},{:.6f},{:.6f},{},{},{},{},{},{},{},{},{}\r\n", order++, inCsv(cluster.name),
+                      inCsv(cluster.summary), cluster.milliseconds, total > 0 ? cluster.milliseconds / total : 0,
+                      cluster.repeats, cluster.macs, cluster.weightBytes, cluster.ownBytes,
+                      cluster.liveBytes ? std::to_string(*cluster.liveBytes) : "", inCsv(cluster.backend),
+                      inCsv(cluster.implementation), inCsv(nodes), inCsv(cluster.boundary));
+  }
+  return text;
+}
+
+}  // namespace fusescope
