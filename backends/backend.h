@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/observations.h"
 #include "model/tensor.h"
 #include "optimizer/plan.h"
 
@@ -28,15 +29,23 @@ class Executable {
   virtual void runTimed(std::span<double> clusterMilliseconds) = 0;
   /// Copies of the last run's outputs.
   [[nodiscard]] virtual std::vector<Tensor> outputs() const = 0;
-  /// Where a cluster really runs: "cpu", "host" or "onnxruntime".
+  /// Where a cluster really runs: "cpu", "vulkan", "host" or "onnxruntime".
   [[nodiscard]] virtual std::string backendOf(std::size_t cluster) const = 0;
+  /// Why a cluster that was planned for a device runs on the CPU; empty for all others.
+  [[nodiscard]] virtual std::string fallbackOf(std::size_t /*cluster*/) const { return {}; }
+  /// The code of a cluster's kernels, in the order that they run.
+  [[nodiscard]] virtual std::vector<Listing> listingsOf(std::size_t /*cluster*/) const { return {}; }
+  /// Of the last runTimed().
+  [[nodiscard]] virtual RunTrace trace() const { return {}; }
+  [[nodiscard]] virtual DeviceUse deviceUse() const { return {}; }
 };
 
 struct CompileOptions {
   bool optimize = true;
   bool debugSymbols = false;  ///< lets a debugger or profiler name the generated kernels
   bool checks = false;        ///< generated code checks bounds, and that each buffer it reads is alive
-  /// If not empty, each cluster's source (LLVM IR) is written here.
+  std::string device;         ///< its number or a part of its name; empty for the best
+  /// If not empty, each cluster's source (LLVM IR or GLSL) is written here.
   std::filesystem::path sourceFolder;
   /// If not empty, each cluster's vector width, register tile, LLVM's remarks and assembly are written here.
   std::filesystem::path reportFolder;
@@ -50,6 +59,7 @@ class Backend {
 
   /// The result must not outlive the back end.
   virtual std::unique_ptr<Executable> compile(const PlanPtr& plan, const CompileOptions& options) = 0;
+  virtual DeviceList devices() { return {}; }
 };
 
 /// Generated code and oneDNN. Compiled kernels are also kept in `cacheFolder`, unless that is empty.

@@ -14,6 +14,8 @@ namespace {
 
 /// Compiled regions are forgotten when they hold this many nodes in all, which is about a gigabyte.
 constexpr std::size_t mostNodesKept = 250'000;
+/// A long loop's timeline ends after this many.
+constexpr std::size_t mostSpans = 100'000;
 
 /// For each cluster of a region's Plan, the one that does the same work in another Plan of that region.
 std::vector<std::size_t> counterpartsOf(const Plan& plan, const Plan& other) {
@@ -62,10 +64,13 @@ class SteppedExecutable : public Executable, StepRunner {
     settled.isProvisional = false;
     describeSteps(settled, m_records);
     m_backends.clear();
+    m_fallbacks.clear();
     for (const auto& [step, state, record] : std::views::zip(m_steps.model.allSteps(), m_states, m_records)) {
       state.firstCluster = m_backends.size();
+      if (record.region && record.clusterCount() > 0) m_fallbacks.append_range(state.fallbacks);
+      m_fallbacks.resize(state.firstCluster + record.clusterCount());
       for (std::size_t cluster = 0; cluster < record.clusterCount(); ++cluster)
-        m_backends.push_back(record.region                       ? state.backend
+        m_backends.push_back(record.region                       ? state.backends[cluster]
                              : step->kind == Step::Kind::Foreign ? "onnxruntime"
                                                                  : "host");
     }
@@ -78,12 +83,27 @@ class SteppedExecutable : public Executable, StepRunner {
     if (m_records.size() != m_states.size()) throw internalError("the plan is not settled");
     std::ranges::fill(clusterMilliseconds, 0.0);
     m_milliseconds = clusterMilliseconds;
-    m_charged = Clock::now();
+    m_trace = {};
+    m_started = m_charged = Clock::now();
     runAs(Mode::Timed);
   }
 
   [[nodiscard]] std::vector<Tensor> outputs() const override { return m_outputs; }
   [[nodiscard]] std::string backendOf(std::size_t cluster) const override { return m_backends.at(cluster); }
+  [[nodiscard]] std::string fallbackOf(std::size_t cluster) const override { return m_fallbacks.at(cluster); }
+  [[nodiscard]] RunTrace trace() const override { return m_trace; }
+  [[nodiscard]] DeviceUse deviceUse() const override { return m_deviceUse; }
+
+  /// Of the region's first run, unless that has been forgotten since.
+  [[nodiscard]] std::vector<Listing> listingsOf(std::size_t cluster) const override {
+    for (const auto& [state, record] : std::views::zip(m_states, m_records)) {
+      if (!record.region || cluster < state.firstCluster || cluster >= state.firstCluster + record.clusterCount())
+        continue;
+      const auto variant = state.variants.find(record.region->signature);
+      if (variant != state.variants.end()) return variant->second.executable->listingsOf(cluster - state.firstCluster);
+    }
+    return {};
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -100,7 +120,8 @@ class SteppedExecutable : public Executable, StepRunner {
 
   struct StepState {
     std::unordered_map<std::string, Variant> variants;
-    std::string backend;
+    std::vector<std::string> backends;  ///< of the recorded region's clusters
+    std::vector<std::string> fallbacks;
     ForeignNode foreign;
     std::size_t firstCluster = 0;
   };
@@ -121,7 +142,7 @@ class SteppedExecutable : public Executable, StepRunner {
     Variant variant{.region = isPlanned ? ahead->second : m_steps.planRegion(step, inputs)};
     if (variant.region->plan) {
       variant.executable = m_compile(variant.region->plan);
-      state.backend = variant.executable->backendOf(0);
+      m_deviceUse = variant.executable->deviceUse();  // regions share their memory, so the last has the total
     }
     m_nodesKept += step.nodes.size() + 1;
     if (m_nodesKept > mostNodesKept) {
@@ -141,12 +162,14 @@ class SteppedExecutable : public Executable, StepRunner {
 
   std::vector<Tensor> runKernels(const Step& step, std::span<const Tensor> inputs) override {
     Variant& variant = variantFor(step, inputs);
-    if (m_mode == Mode::Recording) recordRegion(m_records[step.id], variant);
+    if (m_mode == Mode::Recording) recordRegion(m_records[step.id], m_states[step.id], variant);
     if (!variant.executable) return variant.region->region.completed({});
     variant.executable->bind(dataInputsOf(step, inputs));
     if (m_mode == Mode::Timed) {
       m_regionMilliseconds.resize(variant.region->plan->clusters.size());
+      const double start = Milliseconds(Clock::now() - m_started).count();
       variant.executable->runTimed(m_regionMilliseconds);
+      traceRegion(step, variant, start);
       for (const auto& [cluster, time] :
            std::views::zip(counterpartsIn(m_records[step.id], variant), m_regionMilliseconds)) {
         m_milliseconds[m_states[step.id].firstCluster + cluster] += time;
@@ -158,11 +181,52 @@ class SteppedExecutable : public Executable, StepRunner {
     return variant.region->region.completed(variant.executable->outputs());
   }
 
-  static void recordRegion(StepRecord& record, Variant& variant) {
+  /// Transfers that recur, as in a loop, are summed.
+  void traceRegion(const Step& step, Variant& variant, double start) {
+    const std::span<const std::size_t> counterparts = counterpartsIn(m_records[step.id], variant);
+    if (counterparts.empty()) return;
+    const auto inWhole = [&](int cluster) {
+      return cluster == none ? none : static_cast<int>(m_states[step.id].firstCluster + counterparts[cluster]);
+    };
+    RunTrace region = variant.executable->trace();
+    for (TimeSpan& span : region.spans)
+      addSpan({span.kind, std::move(span.lane), inWhole(span.cluster), start + span.start, span.duration});
+    double apart = region.hostMilliseconds;
+    for (Transfer& transfer : region.transfers) {
+      apart += transfer.milliseconds;
+      transfer.cluster = inWhole(transfer.cluster);
+      const auto same = std::ranges::find_if(m_trace.transfers, [&](const Transfer& known) {
+        return known.cluster == transfer.cluster && known.isUpload == transfer.isUpload;
+      });
+      if (same == m_trace.transfers.end()) {
+        m_trace.transfers.push_back(transfer);
+      } else {
+        same->bytes += transfer.bytes;
+        same->milliseconds += transfer.milliseconds;
+      }
+    }
+    m_trace.hostMilliseconds += region.hostMilliseconds;
+    m_charged += std::chrono::duration_cast<Clock::duration>(Milliseconds(apart));
+  }
+
+  void addSpan(TimeSpan span) {
+    if (m_trace.spans.size() < mostSpans) m_trace.spans.push_back(std::move(span));
+  }
+
+  static void recordRegion(StepRecord& record, StepState& state, Variant& variant) {
     ++record.runs;
-    if (!record.region || !record.region->plan) record.region = variant.region;
+    const bool isFirst = !record.region || !record.region->plan;
+    if (isFirst) record.region = variant.region;
     if (!variant.executable) return;
     const Plan& plan = *variant.region->plan;
+    if (isFirst) {
+      state.backends.clear();
+      state.fallbacks.clear();
+      for (std::size_t cluster = 0; cluster < plan.clusters.size(); ++cluster) {
+        state.backends.push_back(variant.executable->backendOf(cluster));
+        state.fallbacks.push_back(variant.executable->fallbackOf(cluster));
+      }
+    }
     record.macs.resize(record.clusterCount());
     for (const auto& [place, cluster] : std::views::zip(counterpartsIn(record, variant), plan.clusters))
       record.macs[place] += cluster.macs;
@@ -183,8 +247,12 @@ class SteppedExecutable : public Executable, StepRunner {
     const std::size_t clusters = m_mode == Mode::Timed ? m_records[step.id].clusterCount() : 0;
     if (clusters == 0) return;
     const Clock::time_point now = Clock::now();
-    m_milliseconds[m_states[step.id].firstCluster + clusters - 1] +=
-        Milliseconds(now - std::exchange(m_charged, now)).count();
+    const double time = Milliseconds(now - std::exchange(m_charged, now)).count();
+    const std::size_t cluster = m_states[step.id].firstCluster + clusters - 1;
+    m_milliseconds[cluster] += time;
+    if (!m_records[step.id].region)
+      addSpan({TimeSpan::Kind::Cluster, "Host", static_cast<int>(cluster), Milliseconds(now - m_started).count() - time,
+               time});
   }
 
   void finished(const Step& step, std::span<const Tensor> outputs) override {
@@ -208,6 +276,8 @@ class SteppedExecutable : public Executable, StepRunner {
   std::vector<StepState> m_states;    ///< by step
   std::vector<StepRecord> m_records;  ///< likewise, of the run that settled the Plan
   std::vector<std::string> m_backends;
+  std::vector<std::string> m_fallbacks;
+  DeviceUse m_deviceUse;
   std::size_t m_nodesKept = 0;
   std::vector<Tensor> m_inputs;
   std::vector<Tensor> m_outputs;
@@ -215,6 +285,8 @@ class SteppedExecutable : public Executable, StepRunner {
   Mode m_mode = Mode::Plain;
   std::span<double> m_milliseconds;
   std::vector<double> m_regionMilliseconds;
+  RunTrace m_trace;
+  Clock::time_point m_started;
   Clock::time_point m_charged;  ///< the time up to here is in `m_milliseconds`
 };
 

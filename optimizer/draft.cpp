@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/gpu/placement.h"
 
 namespace fusescope {
 
@@ -58,6 +59,7 @@ int Draft::add(Kernel kernel) {
 }
 
 bool Draft::mayJoin(const dfp::Rule& rule, StageId a, StageId b) const {
+  if (gpu::isOnGpu(*this, stage(a).node) != gpu::isOnGpu(*this, stage(b).node)) return false;
   return stage(a).node == stage(b).node || recipe.allows(rule.name);
 }
 

@@ -19,6 +19,8 @@ using enum Option::Type;
 
 constexpr auto heavyKernelNames = std::to_array<std::string_view>({"auto", "generated", "onednn"});
 
+constexpr auto pinNames = std::to_array<std::string_view>({"cpu", "vulkan"});
+
 template <bool Debugging::* Field>
 Option debuggingFlag(std::string_view name, std::string_view help) {
   return {.name = name,
@@ -34,10 +36,25 @@ std::vector<Option> declareOptions() {
       {.name = "backend",
        .group = "Running",
        .placeholder = "NAME",
-       .help = "What runs the model: our own code, or ONNX Runtime, which gets the graph that would be exported.",
-       .choices = {"cpu", "onnxruntime"},
+       .help = "What runs the model: our own code on the CPU or a GPU, or ONNX Runtime on the graph that would be "
+               "exported.",
+       .choices = {"cpu", "vulkan", "onnxruntime"},
        .get = [](const Recipe& r) { return Items{r.running.backend}; },
        .set = [](Recipe& r, const Items& items) { r.running.backend = items[0]; }},
+      {.name = "device",
+       .group = "Running",
+       .placeholder = "NUMBER|NAME",
+       .help = "A Vulkan device from `fusescope devices`, by its number or a part of its name; by default the best.",
+       .get = [](const Recipe& r) { return Items{r.running.device}; },
+       .set = [](Recipe& r, const Items& items) { r.running.device = items[0]; }},
+      {.name = "pin",
+       .group = "Running",
+       .type = List,
+       .placeholder = "cpu@NODE;vulkan@NODE;...",
+       .help = "Runs a node, or a block (`cpu@/layer.0/*`), on that device and the rest on the back end's.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return itemsOf(r.running.pins); },
+       .set = [](Recipe& r, const Items& items) { r.running.pins = nodeChoicesFrom(items, pinNames); }},
       {.name = "no-fallback",
        .group = "Running",
        .type = Flag,

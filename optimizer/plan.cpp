@@ -5,6 +5,7 @@
 #include "model/lowering.h"
 #include "optimizer/clusters.h"
 #include "optimizer/dfp/passes.h"
+#include "optimizer/gpu/passes.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
@@ -17,14 +18,12 @@ constexpr std::array planningPasses{
     dfp::chooseLibraryCalls,  // first: what a library computes needs none of its own stages
     dfp::simplifyStages,
     dfp::formContractions,  // before loop nests, as an epilogue is the cheapest place for element-wise work
-    dfp::chooseOrders,
-    dfp::formLoopNests,
-    memory::placeConcatenations,
-    memory::placeRemainingStages,
+    gpu::placeKernels,        gpu::fusePrologues,          dfp::chooseOrders,
+    dfp::formLoopNests,       memory::placeConcatenations, memory::placeRemainingStages,
     dfp::prepareLibraryCalls,  // these two need strides, and may add copies
     dfp::prepareContractions,
-    dfp::vectorizeLoops,
-    orderKernels,
+    gpu::placeKernels,  // again, now that all are there
+    gpu::shapeWorkgroups,     dfp::vectorizeLoops,         orderKernels,
     memory::planArena,  // last: fusion removes buffers and changes lifetimes
 };
 
@@ -39,6 +38,7 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
   }
 
   plan.clusters = describeClusters(draft, plan.model.opset());
+  gpu::describeWorkgroups(draft, plan.clusters);
   plan.decisions = std::move(draft.decisions);
   plan.activationBytes = draft.schedule.arenaBytes + (draft.schedule.scratchBytes * target.threads);
   plan.weightBytes = weightBytesOf(draft.schedule, draft.schedule.kernels);

@@ -81,8 +81,8 @@ Extents denseStrides(const Extents& extents, const std::vector<int>& order) {
 std::string toString(const Schedule& schedule) {
   std::string text;
   for (const auto& [number, launch] : std::views::enumerate(schedule.kernels)) {
-    text += formatted("kernel {} of cluster {}: {} tasks, {} bytes of scratch\n", number, launch.cluster, launch.tasks,
-                      launch.scratchBytes);
+    text += formatted("kernel {} of cluster {}: {} tasks{}, {} bytes of scratch\n", number, launch.cluster,
+                      launch.tasks, launch.onGpu ? " on the GPU" : "", launch.scratchBytes);
     for (const StageId stage : launch.reads()) text += formatted("  reads {}\n", stageText(schedule, stage));
     text += std::visit([](const auto& work) { return workText(work); }, launch.work);
     for (const StageId stage : launch.writes) text += formatted("  writes {}\n", stageText(schedule, stage));

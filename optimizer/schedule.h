@@ -49,6 +49,18 @@ struct LoopNest {
   std::vector<std::vector<Box>> regions;  ///< what each task computes of each member
 };
 
+/// How a GPU's workgroup computes its tile of a contraction.
+struct Workgroup {
+  int rows = 1;
+  int columns = 4;
+  int threadRows = 1;     ///< the part of the tile whose sums one thread keeps
+  int threadColumns = 4;  ///< a multiple of 4
+  int depth = 0;          ///< how much of both operands is in shared memory at a time; 0 reads them where they lie
+  int slices = 1;         ///< with a `depth` of 0, this many threads share each sum
+
+  [[nodiscard]] int threads() const { return rows / threadRows * (columns / threadColumns) * slices; }
+};
+
 /// product[batch, row, column] = sum over `depth` of left[batch, row, depth] * right[batch, depth, column], in register
 /// tiles, and the element-wise work after it. Convolutions have pixels for rows and their windows in the depth.
 struct Contraction {
@@ -58,7 +70,7 @@ struct Contraction {
   std::vector<kernel::Variable> depth;  ///< outermost first
 
   /// A Load whose address is affine in the depth. It may stand in a Guard that gives 0 outside; then the last of
-  /// the depth has stride 1 and is not tested.
+  /// the depth has stride 1 and is not tested. On a GPU, both operands may be any expressions.
   kernel::Expr left;
   kernel::Expr right;        ///< a Load, which is copied into panels of `tileColumns` columns
   bool packedAhead = false;  ///< `right` is constant and affine, so its panels are made once and not in each task
@@ -72,6 +84,8 @@ struct Contraction {
   std::int64_t blockRows = 1;    ///< a task takes this many rows through
   std::int64_t blockPanels = 1;  ///< this many panels
   bool prefetches = false;       ///< the panels come from far, so each is fetched while the one before it is used
+
+  Workgroup workgroup;  ///< on a GPU, in place of the five above
 
   [[nodiscard]] std::int64_t depthSize() const;
   [[nodiscard]] std::int64_t panels() const { return kernel::ceilDiv(column.extent, tileColumns); }
@@ -87,7 +101,8 @@ struct Kernel {
   NodeId node = none;  ///< its chief node
   int cluster = none;
   std::int64_t tasks = 1;
-  std::int64_t scratchBytes = 0;  ///< for each thread
+  std::int64_t scratchBytes = 0;  ///< for each thread; on a GPU, a workgroup's shared memory
+  bool onGpu = false;
 
   /// The expressions that it computes.
   [[nodiscard]] std::vector<kernel::Expr> expressions() const;

@@ -27,6 +27,18 @@ bool Timing::differsFrom(const Timing& other) const {
          std::abs(median - other.median) > 0.01 * std::max(median, other.median);
 }
 
+double Profile::uploadMilliseconds() const {
+  double sum = 0;
+  for (const Transfer& transfer : trace.transfers) sum += transfer.isUpload ? transfer.milliseconds : 0;
+  return sum;
+}
+
+double Profile::downloadMilliseconds() const {
+  double sum = 0;
+  for (const Transfer& transfer : trace.transfers) sum += transfer.isUpload ? 0 : transfer.milliseconds;
+  return sum;
+}
+
 double Profile::clusterMilliseconds() const {
   double sum = 0;
   for (const ClusterProfile& cluster : clusters) sum += cluster.milliseconds;

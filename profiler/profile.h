@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/observations.h"
+
 namespace fusescope {
 
 struct Plan;
@@ -29,6 +31,7 @@ struct Timing {
 struct ClusterProfile {
   double milliseconds = 0;  ///< the median of the instrumented runs
   std::string backend;      ///< where it really ran
+  std::string fallback;     ///< why that is the CPU, if it was planned for a device
 };
 
 /// What was measured of a Plan. Its memory figures are in the Plan itself.
@@ -38,9 +41,14 @@ struct Profile {
   std::vector<ClusterProfile> clusters;  ///< in the Plan's order
   /// The Plan that was asked for or, if that was provisional, the one that the run settled on.
   std::shared_ptr<const Plan> plan;
+  /// The spans are those of one instrumented run. The transfers' and the host's times are medians, like the clusters'.
+  RunTrace trace;
+  DeviceUse deviceUse;
 
   /// The sum of the clusters' times: the other total, to show beside the latency.
   [[nodiscard]] double clusterMilliseconds() const;
+  [[nodiscard]] double uploadMilliseconds() const;
+  [[nodiscard]] double downloadMilliseconds() const;
 };
 
 }  // namespace fusescope

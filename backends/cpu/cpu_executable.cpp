@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "backends/cpu/faults.h"
+#include "backends/inputs.h"
 #include "model/kernel/ports.h"
 
 namespace fusescope::cpu {
@@ -37,17 +38,7 @@ CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedW
 }
 
 void CpuExecutable::bind(std::span<const Tensor> inputs) {
-  const kernel::Program& program = m_schedule.program;
-  if (inputs.size() != program.inputs.size()) {
-    throw badInput("the model takes {} inputs, but {} were given", program.inputs.size(), inputs.size());
-  }
-  for (const auto& [given, id] : std::views::zip(inputs, program.inputs)) {
-    const kernel::Stage& wanted = program.stages[id];
-    const Tensor entering = kernel::enteringTensor(given);
-    if (entering.type() == wanted.type && entering.extents() == wanted.extents) continue;
-    throw badInput("input '{}' must be {}{}, but is {}{}", wanted.name, nameOf(wanted.type), toString(wanted.extents),
-                   nameOf(given.type()), toString(given.extents()));
-  }
+  requireInputs(m_schedule.program, inputs);
   m_inputs.assign(inputs.begin(), inputs.end());
   for (auto&& [launch, panels] : std::views::zip(m_launches, m_weights.panels)) {
     launch.operands.clear();
@@ -107,7 +98,7 @@ void CpuExecutable::throwAnyFault(std::size_t number) {
   }
 }
 
-void CpuExecutable::runKernels(std::span<double> clusterMilliseconds) {
+void CpuExecutable::runKernels(std::size_t begin, std::size_t stop, std::span<double> clusterMilliseconds) {
   using Clock = ThreadTeam::Clock;
   if (!m_isBound) throw internalError("the inputs are not bound");
   const bool timed = !clusterMilliseconds.empty();
@@ -118,7 +109,7 @@ void CpuExecutable::runKernels(std::span<double> clusterMilliseconds) {
     clusterMilliseconds[m_schedule.kernels[number].cluster] += time.count();
   };
 
-  for (std::size_t first = 0, end = 0; first < m_launches.size(); first = end) {
+  for (std::size_t first = begin, end = 0; first < stop; first = end) {
     end = first + 1;
     if (m_checks) trackLifetimes(first);
     if (const Launch& launch = m_launches[first]; launch.library) {
@@ -127,7 +118,7 @@ void CpuExecutable::runKernels(std::span<double> clusterMilliseconds) {
       continue;
     }
     // The threads stay together for as many generated kernels as follow each other.
-    while (!m_checks && end < m_launches.size() && !m_launches[end].library) ++end;
+    while (!m_checks && end < stop && !m_launches[end].library) ++end;
     m_team.run(first, end, timed);
     for (std::size_t number = first; number < end; ++number) {
       throwAnyFault(number);
@@ -136,11 +127,11 @@ void CpuExecutable::runKernels(std::span<double> clusterMilliseconds) {
   }
 }
 
-void CpuExecutable::run() { runKernels({}); }
+void CpuExecutable::run() { runKernels(0, m_launches.size(), {}); }
 
 void CpuExecutable::runTimed(std::span<double> clusterMilliseconds) {
   std::ranges::fill(clusterMilliseconds, 0.0);
-  runKernels(clusterMilliseconds);
+  runKernels(0, m_launches.size(), clusterMilliseconds);
 }
 
 std::vector<Tensor> CpuExecutable::outputs() const {

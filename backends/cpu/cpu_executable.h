@@ -34,11 +34,15 @@ class CpuExecutable : public Executable {
   [[nodiscard]] std::vector<Tensor> outputs() const override;
   [[nodiscard]] std::string backendOf(std::size_t /*cluster*/) const override { return "cpu"; }
 
+  // For a back end that leaves some of its kernels to this one.
+  /// Adds their times to `clusterMilliseconds`, which is empty for a run that is not timed.
+  void runKernels(std::size_t begin, std::size_t stop, std::span<double> clusterMilliseconds);
+  [[nodiscard]] std::byte* arena() const { return m_arena->data(); }
+
  private:
   [[nodiscard]] Operand operandFor(StageId id, std::int64_t offset) const;
   void runTask(std::size_t number, std::int64_t task, int thread);
-  /// `clusterMilliseconds` is empty for a run that is not timed.
-  void runKernels(std::span<double> clusterMilliseconds);
+
   void throwAnyFault(std::size_t number);
   void trackLifetimes(std::size_t number);
 

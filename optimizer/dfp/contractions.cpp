@@ -183,7 +183,7 @@ void formContractions(Draft& draft) {
 void prepareContractions(Draft& draft) {
   for (std::size_t id = 0; id < draft.schedule.kernels.size(); ++id) {
     const auto* found = std::get_if<Contraction>(&draft.schedule.kernels[id].work);
-    if (!found) continue;
+    if (!found || draft.schedule.kernels[id].onGpu) continue;
     Contraction work = *found;
     prepareOperands(draft, work);  // may add a kernel
     chooseBlocking(work, draft.target);

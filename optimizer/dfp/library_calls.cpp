@@ -3,6 +3,7 @@
 
 #include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/passes.h"
+#include "optimizer/gpu/placement.h"
 #include "optimizer/memory/passes.h"
 
 namespace fusescope::dfp {
@@ -99,6 +100,7 @@ void chooseLibraryCalls(Draft& draft) {
   const HeavyKernels choice = draft.recipe.heavyKernels;
   for (const auto& [number, call] : std::views::enumerate(draft.schedule.program.heavyOps)) {
     if (choice == HeavyKernels::Generated || !libraryCanRun(draft, call)) continue;
+    if (gpu::isOnGpu(draft, draft.stage(call.outputs[0]).node)) continue;
     if (choice == HeavyKernels::Auto && !libraryIsBetter(draft, call)) continue;
     for (const StageId output : call.outputs) {
       draft.notes[output].libraryCall = static_cast<int>(number);

@@ -6,6 +6,7 @@
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/tiling.h"
+#include "optimizer/gpu/placement.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -67,7 +68,7 @@ std::string joinNest(const Draft& draft, LoopNest& nest, StageId id) {
   if (grown.members.size() > mostMembers) return "the loop nest after it is as long as one may be";
   if (grown.members.size() > 1 || contains(draft.stage(id).body, Op::Reduce)) {
     const Tiling tiling = chooseTiling(draft, grown);
-    if (tiling.scratchBytes > draft.target.l2Bytes / 2) {
+    if (tiling.scratchBytes > gpu::targetFor(draft, id).l2Bytes / 2) {
       return formatted("each tile after it needs more of {} than fits in the cache", draft.label(id));
     }
     if (!tiling.sharesWell && chooseTiling(draft, {.members = {memberFor(draft, id)}}).tiles > tiling.tiles) {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/gpu/placement.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -138,19 +139,20 @@ Tiling estimate(const Draft& draft, const LoopNest& nest, const RegionFinder& fi
 Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
   const RegionFinder finder(draft, nest);
   const LoopNest::Member& result = nest.members.back();
+  const Target target = gpu::targetFor(draft, result.stage);
   Tiling best = estimate(draft, nest, finder, finder.resultExtents());
   const double leastWork = best.work;
   const auto wantedTiles = static_cast<std::int64_t>(
-      std::clamp(leastWork / smallestTaskWork, 1.0, static_cast<double>(tilesPerThread * draft.target.threads)));
+      std::clamp(leastWork / smallestTaskWork, 1.0, static_cast<double>(tilesPerThread * target.threads)));
   const auto overflowsCache = [&] {
     // What a tile reads is about the size of its result, and is read again by each member.
     return nest.members.size() > 1 &&
-           best.scratchBytes + byteSize(result.body->type, elementCount(best.tile)) > draft.target.l2Bytes / 8;
+           best.scratchBytes + byteSize(result.body->type, elementCount(best.tile)) > target.l2Bytes / 8;
   };
 
   std::vector<int> axes = result.order;
   std::erase_if(axes, [&](int axis) { return best.tile[axis] == 1; });
-  const std::int64_t run = vectorsInARun * draft.target.vectorLanes;
+  const std::int64_t run = vectorsInARun * target.vectorLanes;
   for (const int axis : axes) {
     const bool carriesVectors = axis == axes.back() && best.tile[axis] > run;
     while (best.tiles < wantedTiles || overflowsCache()) {
@@ -162,7 +164,7 @@ Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
       best = smaller;
     }
   }
-  best.sharesWell = best.tiles >= std::min<std::int64_t>(wantedTiles, draft.target.threads);
+  best.sharesWell = best.tiles >= std::min<std::int64_t>(wantedTiles, target.threads);
   return best;
 }
 

@@ -67,6 +67,7 @@ void planArena(Draft& draft) {
     for (int moment = buffer->firstKernel; moment <= buffer->lastKernel; ++moment) alive[moment].push_back(buffer);
   }
   for (const Kernel& launch : schedule.kernels) {
+    if (launch.onGpu) continue;
     schedule.scratchBytes = std::max(schedule.scratchBytes, kernel::roundUp(launch.scratchBytes, memoryAlignment));
   }
 }

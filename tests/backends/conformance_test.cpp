@@ -8,7 +8,7 @@
 #include "model/numeric.h"
 #include "model/onnx_file.h"
 #include "model/value_file.h"
-#include "tests/backends/running.h"
+#include "tests/backends/vulkan_bench.h"
 #include "tests/model/paths.h"
 #include "tests/support/registry.h"
 
@@ -127,6 +127,13 @@ QStringList surprisesOf(const Runner& run) {
   return surprises;
 }
 
+Recipe shapedFor(Recipe recipe, const Model& model, std::span<const Tensor> inputs) {
+  for (const auto& [id, input] : std::views::zip(model.graph->inputs, inputs)) {
+    if (!input.container()) recipe.inputShapes[model.graph->values[id].name] = input.extents();
+  }
+  return recipe;
+}
+
 void verifyVectors(const Runner& run) {
   const QStringList surprises = surprisesOf(run);
   for (const QString& line : surprises) qWarning().noquote() << line;
@@ -147,15 +154,35 @@ class ConformanceTest : public QObject {
   void onTheCpu() {
     const auto backend = makeCpuBackend({});
     verifyVectors([&](const Model& model, std::span<const Tensor> inputs) {
-      Recipe recipe{.running = {.noFallback = true}};
-      for (const auto& [id, input] : std::views::zip(model.graph->inputs, inputs)) {
-        if (!input.container()) recipe.inputShapes[model.graph->values[id].name] = input.extents();
-      }
-      const auto executable = backend->compile(makePlan(model, recipe, avx2), {});
+      const auto executable =
+          backend->compile(makePlan(model, shapedFor({.running = {.noFallback = true}}, model, inputs), avx2), {});
       executable->bind(inputs);
       executable->run();
       return executable->outputs();
     });
+  }
+
+  /// A sample, as drivers are slow to compile. FUSESCOPE_EVERY=1 takes every case.
+  void onVulkan() {
+    const int every =
+        qEnvironmentVariableIsSet("FUSESCOPE_EVERY") ? qEnvironmentVariableIntValue("FUSESCOPE_EVERY") : 16;
+    VulkanBench full;
+    VulkanBench minimal({.restrict = toTheMinimum});
+    const std::set<fs::path> folders(fs::directory_iterator(fs::path(onnxTestData) / "node"), {});
+    QStringList surprises;
+    for (const fs::path& folder : folders | std::views::stride(std::max(every, 1))) {
+      if (outcomeOf(folder, evaluateModel).kind != "passes") continue;
+      for (VulkanBench* bench : {&full, &minimal}) {
+        const CaseOutcome outcome = outcomeOf(folder, [&](const Model& model, std::span<const Tensor> inputs) {
+          return bench->run(model, inputs, shapedFor(test::onVulkan(), model, inputs)).outputs;
+        });
+        const QString said = QString::fromStdString(outcome.detail) + bench->takeMessages();
+        if (said.isEmpty()) continue;
+        surprises << QString::fromStdString(folder.filename().string());
+        qWarning().noquote() << surprises.back() << (bench == &minimal ? "with the least:" : ":") << said;
+      }
+    }
+    QCOMPARE(surprises, QStringList());
   }
 };
 

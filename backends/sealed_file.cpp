@@ -1,0 +1,36 @@
+#include "backends/sealed_file.h"
+
+#include "model/error.h"
+#include "model/files.h"
+
+namespace fusescope {
+namespace {
+
+std::string sealed(const std::string& contents, const std::filesystem::path& file) {
+  return contents + contentHash(contents + file.filename().string());
+}
+
+}  // namespace
+
+std::optional<std::string> readSealed(const std::filesystem::path& file) {
+  try {
+    const std::string stored = readFile(file);
+    const std::string contents = stored.substr(0, stored.size() - contentHash("").size());
+    return stored == sealed(contents, file) ? std::optional(contents) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+bool writeSealed(const std::filesystem::path& file, const std::string& contents) {
+  try {
+    std::error_code ignored;
+    std::filesystem::create_directories(file.parent_path(), ignored);
+    writeFile(file, sealed(contents, file));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace fusescope

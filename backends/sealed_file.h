@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+// A file of a cache holds its contents and then a hash of them and of its name, so that a damaged or misplaced one is
+// never run.
+
+namespace fusescope {
+
+/// Absent if the file is missing or damaged.
+std::optional<std::string> readSealed(const std::filesystem::path& file);
+/// Returns false if the disk is full or read-only, which costs only time.
+bool writeSealed(const std::filesystem::path& file, const std::string& contents);
+
+}  // namespace fusescope

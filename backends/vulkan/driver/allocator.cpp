@@ -1,0 +1,2 @@
+#define VMA_IMPLEMENTATION
+#include "backends/vulkan/driver/allocator.h"  // IWYU pragma: keep

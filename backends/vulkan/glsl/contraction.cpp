@@ -1,0 +1,208 @@
+// Generates the three functions through which a template of products.h reads its operands and finishes its sums.
+// That makes a convolution an implicit GEMM, and fuses the work before and after it.
+#include <algorithm>
+#include <ranges>
+
+#include "backends/vulkan/glsl/products.h"
+#include "backends/vulkan/glsl/writer.h"
+#include "model/error.h"
+#include "model/kernel/traversal.h"
+#include "model/numeric.h"
+
+namespace fusescope::vulkan {
+namespace {
+
+using kernel::ceilDiv;
+using kernel::Expr;
+using kernel::Index;
+using kernel::Op;
+using kernel::Point;
+
+bool isWidenedHalf(const Expr& operand) {
+  if (operand->op == Op::Guard)
+    return isWidenedHalf(operand->operands[0]) && operand->operands[1]->op == Op::Constant &&
+           operand->operands[1]->real == 0;
+  return operand->op == Op::Cast && operand->operands[0]->type == ElementType::Float16;
+}
+
+class ContractionWriter {
+ public:
+  ContractionWriter(Writer& writer, const Contraction& work) : m_writer(writer), m_work(work), m_tile(work.workgroup) {
+    m_variables = {work.batch, work.row, work.column};
+    m_variables.append_range(work.depth);
+    for (const kernel::Variable variable : work.depth) m_depth.push_back(variable.extent);
+  }
+
+  void write(StageId result) {
+    if (std::max({m_work.depthSize(), m_work.row.extent, m_work.column.extent}) > INT32_MAX / 2)
+      throw Unsupported("its indices do not fit in 32 bits");
+    const bool isHalf =
+        isWidenedHalf(m_work.left) && (m_work.packedAhead ? weightsAreHalves() : isWidenedHalf(m_work.right));
+    writeSizes();
+    writeLeft();
+    if (m_work.packedAhead) {
+      writePanels(isHalf ? ElementType::Float16 : ElementType::Float32);
+    } else {
+      writeRight();
+    }
+    writeFinish(result);
+    m_writer.line(products::common);
+    if (m_tile.depth == 0) {
+      m_writer.useSharedMemory(byteSize(ElementType::Float32, 4L * m_tile.threads()));
+      m_writer.line(products::direct);
+    } else if (!isHalf || !writeCooperative()) {
+      m_writer.useSharedMemory(
+          byteSize(ElementType::Float32, (m_tile.rows + m_tile.columns) * std::int64_t{m_tile.depth}));
+      m_writer.line(products::staged);
+    }
+    m_writer.addTurns(m_work.depthSize() / (m_tile.depth == 0 ? 4 * m_tile.slices : 2));
+    m_writer.shader().workgroups = m_work.batch.extent * ceilDiv(m_work.row.extent, m_tile.rows) * panels();
+  }
+
+ private:
+  [[nodiscard]] std::int64_t panels() const { return ceilDiv(m_work.column.extent, m_tile.columns); }
+
+  /// Lowering widens a model's float16 weights, and packing takes them back.
+  [[nodiscard]] bool weightsAreHalves() const {
+    const Tensor weights = m_writer.schedule().program.stages[m_work.right->stage].constant.value_or(Tensor());
+    return std::ranges::all_of(weights.as<float>(),
+                               [](float weight) { return roundedTo(ElementType::Float16, weight) == weight; });
+  }
+
+  void specialize(std::string_view name, int value) {
+    std::vector<std::int32_t>& constants = m_writer.shader().constants;
+    m_writer.line(formatted("layout(constant_id = {}) const int {} = {};", constants.size(), name, value));
+    constants.push_back(value);
+  }
+
+  void writeSizes() {
+    m_writer.shader().constants = {m_tile.threads()};
+    specialize("TILE_ROWS", m_tile.rows);
+    specialize("TILE_COLUMNS", m_tile.columns);
+    specialize("TILE_DEPTH", m_tile.depth);
+    specialize("THREAD_ROWS", m_tile.threadRows);
+    specialize("THREAD_COLUMNS", m_tile.threadColumns);
+    specialize("SLICES", m_tile.slices);
+    m_writer.line(formatted("const int BATCHES = {}, ROWS = {}, COLUMNS4 = {}, DEPTH = {}, DEPTH4 = (DEPTH + 3) / 4;",
+                            m_work.batch.extent, m_work.row.extent, ceilDiv(m_work.column.extent, 4),
+                            m_work.depthSize()));
+  }
+
+  /// The four indices that `name` counts. Those past the end are the last one again.
+  Point fourOf(const std::string& name, std::int64_t extent) {
+    const Index first = extent % 4 == 0 ? m_writer.variable(name, extent / 4) * 4 : Index();
+    Point four;
+    for (int lane = 0; lane < 4; ++lane) {
+      four.push_back(extent % 4 == 0
+                         ? first + lane
+                         : m_writer.variable(formatted("min(4 * {} + {}, {})", name, lane, extent - 1), extent));
+    }
+    return four;
+  }
+
+  [[nodiscard]] Expr valueAt(const Expr& expr, Point counters, const Index& depth) const {
+    counters.append_range(unflatten(depth, m_depth));
+    return boundTo(expr, m_variables, counters);
+  }
+
+  void giveBack(const Values& values) {
+    m_writer.line(formatted("return vec4({});", joined(values, ", ", std::identity())));
+    m_writer.close();
+  }
+
+  void writeLeft() {
+    m_writer.open("vec4 left(int batch, int row, int k4)");
+    const Point counters{m_writer.variable("batch", m_work.batch.extent), m_writer.variable("row", m_work.row.extent),
+                         0};
+    Lanes lanes;
+    for (const Index& k : fourOf("k4", m_work.depthSize())) lanes.push_back(valueAt(m_work.left, counters, k));
+    Values values = m_writer.emit(lanes);
+    for (std::int64_t lane = m_work.depthSize() % 4; lane % 4 != 0; ++lane)
+      values[lane] = formatted("k4 == DEPTH4 - 1 ? 0.0 : {}", values[lane]);
+    giveBack(values);
+  }
+
+  void writeRight() {
+    m_writer.open("vec4 right(int batch, int k, int column4)");
+    const Index batch = m_writer.variable("batch", m_work.batch.extent);
+    const Index k = m_writer.variable("k", m_work.depthSize());
+    Lanes lanes;
+    for (const Index& column : fourOf("column4", m_work.column.extent))
+      lanes.push_back(valueAt(m_work.right, {batch, 0, column}, k));
+    giveBack(m_writer.emit(lanes));
+  }
+
+  void writePanels(ElementType type) {
+    if (m_work.batch.extent * panels() * m_work.depthSize() * m_tile.columns > INT32_MAX / 2)
+      throw Unsupported("its indices do not fit in 32 bits");
+    m_writer.open("vec4 right(int batch, int k, int column4)");
+    m_writer.line("const uint width = TILE_COLUMNS / 4, panels = (COLUMNS4 + width - 1) / width;");
+    const int operand = m_writer.addOperand({.kind = Operand::Kind::Panels, .type = type, .byFours = true});
+    m_writer.line(formatted(
+        "uvec4 bits = load{}x4(int(((batch * panels + column4 / width) * DEPTH + k) * width + column4 % width));",
+        operand));
+    Values values;
+    for (const char* part : {"bits.x", "bits.y", "bits.z", "bits.w"})
+      values.push_back(m_writer.arithmetic().fromBits(type, part));
+    giveBack(values);
+  }
+
+  void writeFinish(StageId result) {
+    m_writer.open("void finish(int batch, int row, int column4, vec4 sums)");
+    Point counters{m_writer.variable("batch", m_work.batch.extent), m_writer.variable("row", m_work.row.extent), 0};
+    const auto variables = std::span(m_variables).first(3);
+    Lanes lanes;
+    std::vector<Point> points;
+    for (const auto& [lane, column] : std::views::enumerate(fourOf("column4", m_work.column.extent))) {
+      counters[2] = column;
+      const Expr sum = m_writer.given(formatted("sums[{}]", lane));
+      lanes.push_back(replaceLoads(boundTo(m_work.epilogue, variables, counters),
+                                   [&](const Expr& load) { return load->stage == m_work.product ? sum : load; }));
+      points.push_back(
+          boundTo(kernel::load(result, ElementType::Float32, m_work.destination), variables, counters)->indices);
+    }
+    const Values values = m_writer.emit(lanes);
+    const std::int64_t whole = m_work.column.extent % 4 == 0 ? 4 : m_work.column.extent % 4;
+    m_writer.store(result, std::span(points).first(whole), values);
+    if (whole < 4) {
+      m_writer.line("if (column4 == COLUMNS4 - 1) return;");
+      m_writer.store(result, std::span(points).subspan(whole), Values(values.begin() + whole, values.end()));
+    }
+    m_writer.close();
+  }
+
+  /// False if the device's matrices do not divide the tile.
+  bool writeCooperative() {
+    const Capabilities& device = m_writer.device();
+    if (!device.matrices || m_tile.threads() % device.subgroupSize != 0) return false;
+    const auto [rows, columns, depth] = *device.matrices;
+    const int subgroups = m_tile.threads() / device.subgroupSize;
+    if (m_tile.rows % rows != 0 || m_tile.columns % columns != 0 || m_tile.depth % depth != 0) return false;
+    if (m_tile.rows / rows * (m_tile.columns / columns) % subgroups != 0) return false;
+    m_writer.useSharedMemory(
+        byteSize(ElementType::Float16, (m_tile.rows + m_tile.columns) * std::int64_t{m_tile.depth}) +
+        byteSize(ElementType::Float32, std::int64_t{subgroups} * rows * columns));
+    m_writer.shader().extensions.insert({"GL_KHR_cooperative_matrix", "GL_KHR_memory_scope_semantics",
+                                         "GL_KHR_shader_subgroup_basic",
+                                         "GL_EXT_shader_explicit_arithmetic_types_float16"});
+    m_writer.shader().needsFullSubgroups = true;
+    m_writer.line(formatted("const int MATRIX_ROWS = {}, MATRIX_COLUMNS = {}, MATRIX_DEPTH = {}, SUBGROUP_SIZE = {};",
+                            rows, columns, depth, device.subgroupSize));
+    m_writer.line(products::cooperative);
+    return true;
+  }
+
+  Writer& m_writer;
+  const Contraction& m_work;
+  const Workgroup& m_tile;
+  std::vector<kernel::Variable> m_variables;  ///< batch, row, column, and the depth
+  Extents m_depth;
+};
+
+}  // namespace
+
+void writeContraction(Writer& writer, const Contraction& work, StageId result) {
+  ContractionWriter(writer, work).write(result);
+}
+
+}  // namespace fusescope::vulkan
