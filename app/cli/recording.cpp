@@ -80,7 +80,8 @@ Report Recording::record(const Job& job, const Profile& profile, std::optional<d
   report.run = m_state.log.add(std::move(run));
   if (!workspace.empty()) {
     writeWorkspace(m_state, workspace);
-    printLine(formatted("\nKept as run {} in {}.", report.run->number, workspace.string()));
+    printLine();
+    printLine(formatted("Kept as run {} in {}.", report.run->number, workspace.string()));
   }
   if (!report.baseline) return report;
 

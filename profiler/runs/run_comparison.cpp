@@ -80,16 +80,49 @@ void describe(Group& group, const Run& before, const Run& after) {
   group.work = was == is ? is : formatted("{} → {}", was, is);
 }
 
-/// A cluster's time is a median with no spread of its own, so it borrows that of the two latencies. A part is less
-/// steady than the whole, and reading the clock takes time too: hence the floors.
-bool isInsideNoise(const TimeChange& time, const Timing& before, const Timing& after) {
+/// Clusters that are the same in both runs show what chance alone does: this is the share by which they differ, but
+/// for the tenth of their time that differs most. It is 0 where too few are the same.
+double scatterOfUnchanged(std::span<const Group> groups, const Run& before, const Run& after) {
+  constexpr std::size_t fewestClusters = 8;
+  std::vector<std::pair<double, double>> controls;  // the share, and the time
+  double total = 0;
+  for (const Group& group : groups) {
+    if (group.before.size() != 1 || group.after.size() != 1) continue;
+    const MeasuredCluster& a = before.clusters[group.before[0]];
+    const MeasuredCluster& b = after.clusters[group.after[0]];
+    const double longer = std::max(a.milliseconds, b.milliseconds);
+    if (longer == 0 || std::tie(a.summary, a.implementation, a.backend, a.macs, a.ownBytes) !=
+                           std::tie(b.summary, b.implementation, b.backend, b.macs, b.ownBytes))
+      continue;
+    controls.emplace_back(std::abs(group.time.difference()) / longer, longer);
+    total += longer;
+  }
+  if (controls.size() < fewestClusters) return 0;
+  std::ranges::sort(controls);
+  for (double sum = 0; const auto& [share, time] : controls) {
+    if ((sum += time) >= 0.9 * total) return share;
+  }
+  return 0;
+}
+
+/// A cluster's time is a median with no spread of its own, so its noise is estimated. A part is less steady than the
+/// whole, and reading the clock takes time too: hence the floors.
+void markNoise(RunComparison& comparison) {
   constexpr double leastShare = 0.05;
   constexpr double leastMilliseconds = 0.002;
   constexpr int fewestRuns = 3;
+  const Run& before = *comparison.before;
+  const Run& after = *comparison.after;
   const auto shareOf = [](const Timing& timing) { return timing.median > 0 ? timing.spread() / timing.median : 0; };
-  const double noise = std::max(leastShare, shareOf(before) + shareOf(after)) * std::max(time.before, time.after);
-  return std::min(before.runs, after.runs) < fewestRuns ||
-         std::abs(time.difference()) <= std::max(noise, leastMilliseconds);
+  double noise = std::max(leastShare, shareOf(before.latency) + shareOf(after.latency));
+  if (comparison.caveats.empty() && before.recipe.debugging == after.recipe.debugging)
+    noise = std::max(noise, scatterOfUnchanged(comparison.groups, before, after));
+  for (Group& group : comparison.groups) {
+    TimeChange& time = group.time;
+    const double size = std::abs(time.difference());
+    time.isNoise = std::min(before.latency.runs, after.latency.runs) < fewestRuns || size <= leastMilliseconds ||
+                   size / std::max(time.before, time.after) <= noise;
+  }
 }
 
 }  // namespace
@@ -118,21 +151,22 @@ std::vector<std::string> caveatsBetween(const Run& before, const Run& after) {
   note(before.device() != after.device(), "devices", before.device(), after.device());
   note(before.threads != after.threads, "numbers of threads", std::to_string(before.threads),
        std::to_string(after.threads));
+  note(!before.machine.program.empty() && before.machine.program != after.machine.program, "versions",
+       before.machine.program, after.machine.program);
   if (!before.modelHash.empty() && before.modelHash != after.modelHash)
     caveats.emplace_back("different exports of the model");
   return caveats;
 }
 
 RunComparison compareRuns(const RunPtr& before, const RunPtr& after) {
-  std::vector<Group> groups = groupsOf(*before, *after);
-  for (Group& group : groups) {
-    describe(group, *before, *after);
-    group.time.isNoise = isInsideNoise(group.time, before->latency, after->latency);
-  }
-  std::ranges::stable_sort(
-      groups, {}, [](const Group& group) { return std::pair(group.time.isNoise, -std::abs(group.time.difference())); });
-  return {before, after, TimeChange::between(before->latency, after->latency), std::move(groups),
-          caveatsBetween(*before, *after)};
+  RunComparison comparison{before, after, TimeChange::between(before->latency, after->latency),
+                           groupsOf(*before, *after), caveatsBetween(*before, *after)};
+  for (Group& group : comparison.groups) describe(group, *before, *after);
+  markNoise(comparison);
+  std::ranges::stable_sort(comparison.groups, {}, [](const Group& group) {
+    return std::pair(group.time.isNoise, -std::abs(group.time.difference()));
+  });
+  return comparison;
 }
 
 }  // namespace fusescope

@@ -78,11 +78,15 @@ Json detailsOf(const MeasuredCluster& cluster, const Report& report, double tota
   add("Ran on", cluster.backend);
   add("Runs as", cluster.implementation);
   add("Ends here", cluster.boundary);
-  add("Nodes", namesOf(cluster.nodes, *report.outline, mostNodes));
+  std::vector<std::string> nodes;
+  for (const NodePath& node : cluster.nodes | std::views::take(mostNodes))
+    nodes.push_back(printable(nameIn(*report.outline, node)));
+  if (cluster.nodes.size() > mostNodes) nodes.push_back(formatted("and {} more", cluster.nodes.size() - mostNodes));
   return {{"title", printable(cluster.summary)},
           {"name", printable(cluster.name)},
           {"time", cluster.milliseconds},
-          {"facts", facts}};
+          {"facts", facts},
+          {"nodes", nodes}};
 }
 
 }  // namespace

@@ -87,8 +87,10 @@ Section gainsOf(const Report& report) {
   if (!own) return section;
   const std::string device = report.run->device();
   blocks.emplace_back(Heading{"Only with Fusescope's own back end"});
-  blocks.emplace_back(Paragraph{
-      "Clusters, tiles and memory plans are not in the export, so no other runtime has this gain.", Tone::Muted});
+  blocks.emplace_back(
+      Paragraph{"Besides the rewrites, this counts clusters, tiles and memory plans, which are not in the export. Do "
+                "not expect it of another runtime.",
+                Tone::Muted});
   blocks.emplace_back(raceTable(*own, "Fusion off, on " + device, "This Recipe, on " + device, longest));
   return section;
 }

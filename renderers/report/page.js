@@ -53,11 +53,13 @@ function workGraph(canvas) {
     for (const element of all("[data-clusters]"))
       element.toggleAttribute("data-picked", clustersOf(element).some((cluster) => picked.has(cluster)));
     const slowest = clusters.reduce((a, b) => (details[b].time > details[a].time ? b : a));
-    const { title, name, facts } = details[slowest];
+    const { title, name, facts, nodes } = details[slowest];
     const list = document.createElement("dl");
     for (const [fact, value] of facts) list.append(make("dt", fact), make("dd", value));
+    const members = document.createElement("ul");
+    members.append(make("h4", "Original nodes"), ...nodes.map((node) => make("li", node)));
     const caption = clusters.length > 1 ? `The slowest of ${clusters.length}` : `Cluster ${slowest + 1}`;
-    panel.replaceChildren(make("h4", caption), make("h3", title), make("p", name, "muted"), list);
+    panel.replaceChildren(make("h4", caption), make("h3", title), make("p", name, "muted"), list, members);
     const box = all("#targets rect").find((target) => clustersOf(target).includes(slowest))?.getBBox();
     if (reveals && box) centre(box.x + box.width / 2, box.y + box.height / 2, Math.max(view.zoom, 0.9));
   }

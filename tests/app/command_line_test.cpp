@@ -118,10 +118,11 @@ class CommandLineTest : public QObject {
     QTest::newRow("inspect") << "inspect model.onnx"
                              << "blocks command inputs ir_version macs metadata model nodes operators opsets outputs "
                                 "parameters problems producer producer_version version weight_bytes";
-    QTest::newRow("profile")
-        << "profile model.onnx --inputs x.npy --runs 1"
-        << "activation_bytes backend clusters clusters_ms command compile_ms decisions input_shapes "
-           "latency_ms model threads version weight_bytes";
+    QTest::newRow("profile") << "profile model.onnx --inputs x.npy --runs 1"
+                             << "activation_bytes backend clusters clusters_ms command compile_ms current_sample "
+                                "decisions error input_shapes "
+                                "latency_ms machine model model_hash note notes number recipe reproduce samples "
+                                "threads time version weight_bytes";
     QTest::newRow("optimize") << "optimize model.onnx -o out.onnx"
                               << "command decisions model nodes_after nodes_before opset output verification version";
     QTest::newRow("compare") << "compare model.onnx model.onnx --no-run"

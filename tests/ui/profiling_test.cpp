@@ -56,7 +56,7 @@ class ProfilingTest : public QObject {
     driver.settle();
     QCOMPARE_GT(table.model()->rowCount(), fused);
     QCOMPARE(std::ssize(measurer.latest()->profile.clusters), table.model()->rowCount());
-    QCOMPARE(measurer.baseline(), first);
+    QCOMPARE(driver.workbench().journal.baseline()->number, 1);
     QCOMPARE(toneOf(driver, "Latency"), Tone::Normal);
     QVERIFY(!driver.find<QLabel>("Latency change").text().isEmpty());
 
@@ -113,7 +113,8 @@ class ProfilingTest : public QObject {
     driver.settle();
     const InputShapes wanted{{"attention_mask", {1, 16}}, {"input_ids", {1, 16}}};
     QVERIFY(measurer.latest()->job.recipe.inputShapes == wanted);
-    QCOMPARE(measurer.baseline(), measurer.latest());  // a shorter input is not a gain
+    const Journal& journal = driver.workbench().journal;
+    QCOMPARE(journal.baseline(), journal.current());  // a shorter input is not a gain
     driver.command("Undo");
     QCOMPARE(sequence.value(), 128);
   }

@@ -53,6 +53,8 @@ class Canvas : public QWidget {
 
   [[nodiscard]] const Folds& folds() const { return m_folds; }
   void setOpen(ItemId item, bool open);
+  /// With these folds, and with `middle`, a point of the scene, in the middle.
+  void showPlace(Folds folds, QPointF middle, double zoom);
   void expandAll();
   void collapseAll();
 

@@ -82,6 +82,13 @@ void Canvas::setOpen(ItemId item, bool open) {
   if (m_diagram && m_folds.isOpen(item) != open) toggle(item, {});
 }
 
+void Canvas::showPlace(Folds folds, QPointF middle, double zoom) {
+  m_choosesCamera = false;
+  refold(std::move(folds), [this, middle, zoom = std::clamp(zoom, 1e-4, greatestZoom)] {
+    return Camera::pinning(middle, QRectF(rect()).center(), zoom).keptOn(m_scene->bounds(), rect());
+  });
+}
+
 void Canvas::expandAll() {
   if (!m_diagram) return;
   remember();

@@ -6,10 +6,13 @@
 
 namespace fusescope::ui {
 
-QStringList Colouring::titles() { return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "A file…"}; }
+QStringList Colouring::titles() {
+  return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "Gain and loss", "A file…"};
+}
 
-Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer)
-    : m_document(&document), m_planner(&planner), m_measurer(&measurer) {
+Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal)
+    : m_document(&document), m_planner(&planner), m_measurer(&measurer), m_journal(&journal) {
+  connect(&journal, &Journal::changed, this, &Colouring::changed);
   document.watch(m_importing, "Reading", "Cannot colour by this file");
   connect(&document, &Document::opened, this, [this] {
     m_importing.cancel();
@@ -18,13 +21,21 @@ Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer)
   });
   connect(&measurer, &Measurer::changed, this, &Colouring::changed);
   connect(&measurer, &Measurer::firstMeasured, this, [this] {
-    if (m_by != By::Memory) setBy(By::Time);
+    if (m_by != By::Memory && m_by != By::Change) setBy(By::Time);
   });
 }
 
 void Colouring::setBy(By by) {
-  m_by = by;
   if (by == By::Time && !m_measurer->latest()) m_measurer->profile();
+  if (by == By::Change && !m_journal->comparison()) {
+    emit m_document->noticed(
+        {.text = "Gain and loss needs two runs. Change something and profile again, or select two in the Runs panel."});
+  }
+  restore(by);
+}
+
+void Colouring::restore(By by) {
+  m_by = by;
   if (by == By::Memory) m_planner->requirePlan();
   emit changed();
 }
@@ -75,6 +86,15 @@ std::optional<Series> Colouring::times() const {
   return series;
 }
 
+/// Grey, as it is not of what would run now.
+Overlay Colouring::lastRun() const {
+  if (m_journal->log().runs.empty()) return {};
+  const Run& run = *m_journal->log().runs.back();
+  Series series{QString("Time in run %1").arg(run.number), Series::Unit::Milliseconds, Series::Source::Measured};
+  for (const MeasuredCluster& cluster : run.clusters) series.figures.push_back({cluster.milliseconds, cluster.nodes});
+  return {.heat = std::move(series), .stale = true};
+}
+
 Overlay Colouring::overlay() const {
   const auto memory = [this] {
     return m_planner->plan() ? std::optional(memorySeries(*m_planner->plan())) : std::nullopt;
@@ -83,12 +103,14 @@ Overlay Colouring::overlay() const {
   switch (m_by) {
     case By::Operator: return {};
     case By::Time:
-      return m_measurer->latest() ? Overlay{.heat = times(), .aside = memory(), .stale = isStale} : Overlay{};
+      return m_measurer->latest() ? Overlay{.heat = times(), .aside = memory(), .stale = isStale} : lastRun();
     case By::Memory:
       return {.heat = memory(), .aside = isStale ? std::nullopt : times(), .stale = !m_planner->isCurrent()};
     case By::Macs: return {.count = Overlay::Count::Macs};
     case By::Parameters: return {.count = Overlay::Count::Parameters};
     case By::Bytes: return {.count = Overlay::Count::Bytes};
+    case By::Change:
+      return m_journal->comparison() ? Overlay{.heat = changeSeries(*m_journal->comparison())} : Overlay{};
     case By::File: return {.heat = m_imported};
   }
   return {};

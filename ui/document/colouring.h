@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "renderers/overlay.h"
-#include "ui/document/measurer.h"
+#include "ui/document/journal.h"
 
 namespace fusescope::ui {
 
@@ -13,15 +13,17 @@ class Colouring : public QObject {
   Q_OBJECT
 
  public:
-  enum class By : std::uint8_t { Operator, Time, Memory, Macs, Parameters, Bytes, File };
+  enum class By : std::uint8_t { Operator, Time, Memory, Macs, Parameters, Bytes, Change, File };
   /// In the order of By.
   static QStringList titles();
 
-  Colouring(Document& document, Planner& planner, Measurer& measurer);
+  Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal);
 
   [[nodiscard]] By by() const { return m_by; }
   /// Asks for the Plan or the measurement that the choice needs. For By::File, call import().
   void setBy(By by);
+  /// As setBy(), but runs nothing: for a workspace that has just been opened.
+  void restore(By by);
   /// Colours by a CSV file of nodes and values, or by a profile that ONNX Runtime wrote.
   void import(const std::filesystem::path& file);
   void importProfile(const std::filesystem::path& file);
@@ -32,10 +34,12 @@ class Colouring : public QObject {
 
  private:
   [[nodiscard]] std::optional<Series> times() const;
+  [[nodiscard]] Overlay lastRun() const;
 
   Document* m_document;
   Planner* m_planner;
   Measurer* m_measurer;
+  Journal* m_journal;
   By m_by = By::Operator;
   std::optional<Series> m_imported;
   JobSlot m_importing;

@@ -61,32 +61,57 @@ void Document::open(const samples::Sample& sample) {
 
 void Document::reload() { read(m_file, true); }
 
-void Document::read(const std::filesystem::path& file, bool keepRecipe) {
-  struct Contents {
-    std::filesystem::path file;
-    Model source;
-    State state;
-    std::optional<Error> lostEdits;
-  };
-  const auto work = [file, recipe = keepRecipe ? recipe() : Recipe{},
-                     choice = keepRecipe ? sampleChoice() : SampleChoice{}](const Monitor& monitor) {
-    Contents contents{.source = readModel(file)};
-    contents.file = std::filesystem::absolute(file).lexically_normal();
-    try {
-      contents.state = stateOf(contents.source, {}, recipe, choice, monitor.stop);
-    } catch (const Error& error) {
-      Recipe unedited = recipe;
-      unedited.edits = {};
-      unedited.inputShapes = {};
-      unedited.shaping = {};
-      contents.state = stateOf(contents.source, {}, unedited, choice, monitor.stop);
-      contents.lostEdits = error;
+struct Document::Contents {
+  Reading reading;
+  Model source;
+  State state;
+  std::optional<Error> lostEdits;
+};
+
+/// The Reading's workspace has the Recipe and samples to keep, and the outline that they speak of.
+Document::Contents Document::contentsOf(const std::filesystem::path& file, Reading reading,
+                                        const std::stop_token& stop) {
+  WorkspaceState& work = reading.workspace;
+  work.model = file;
+  if (isWorkspaceFile(file)) {
+    OpenedWorkspace opened = openWorkspace(file);
+    work = std::move(opened.state);
+    reading.remarks = std::move(opened.remarks);
+    reading.workspaceFile = std::filesystem::absolute(file).lexically_normal();
+  }
+  Contents contents{.source = readModel(work.model)};
+  work.model = std::filesystem::absolute(work.model).lexically_normal();
+  reading.remarks.append_range(carryOver(work, std::make_shared<const NodeOutline>(outlineOf(contents.source))));
+  try {
+    contents.state = stateOf(contents.source, {}, work.recipe, work.samples, stop);
+  } catch (const Error& error) {
+    Recipe unedited = work.recipe;
+    unedited.edits = {};
+    unedited.inputShapes = {};
+    unedited.shaping = {};
+    contents.state = stateOf(contents.source, {}, unedited, work.samples, stop);
+    contents.lostEdits = error;
+  }
+  if (!reading.remarks.empty()) {  // their notice takes the place of any other
+    for (const std::optional<Error>& lost : {contents.lostEdits, contents.state.lostSamples}) {
+      if (lost) reading.remarks.push_back(formatted("left over: {}", lost->what()));
     }
-    return contents;
-  };
+  }
+  contents.reading = std::move(reading);
+  return contents;
+}
+
+void Document::read(const std::filesystem::path& file, bool keepRecipe) {
+  Reading before{.isReload = keepRecipe, .outlineBefore = m_outline};
+  if (keepRecipe) before.workspace = {.outline = m_outline, .recipe = recipe(), .samples = sampleChoice()};
+  const auto work = [file, before](const Monitor& monitor) { return contentsOf(file, before, monitor.stop); };
+  // A workspace is read only after closing, as it may be the one that is about to be saved.
+  if (isOpen() && isWorkspaceFile(file)) emit closing();
   m_reading.start(work, [this, keepRecipe](Contents contents) {
+    if (isOpen() && !keepRecipe && contents.reading.workspaceFile.empty()) emit closing();
     m_undoStack.clear();
-    m_file = std::move(contents.file);
+    m_file = contents.reading.workspace.model;
+    m_outline = contents.reading.workspace.outline;
     m_source = std::move(contents.source);
     select({});
     m_state = std::move(contents.state);
@@ -97,6 +122,7 @@ void Document::read(const std::filesystem::path& file, bool keepRecipe) {
     emit recipeChanged();
     if (m_state.lostSamples) report(*m_state.lostSamples, "The samples no longer apply", Notice::Kind::Warning);
     if (contents.lostEdits) report(*contents.lostEdits, "The edits no longer apply", Notice::Kind::Warning);
+    emit wasRead(contents.reading);
   });
 }
 

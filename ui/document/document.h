@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "optimizer/recipe.h"
+#include "profiler/runs/workspace.h"
 #include "profiler/samples.h"
 #include "profiler/worker.h"
 #include "resources/samples/samples.h"
@@ -14,12 +15,13 @@
 
 namespace fusescope::ui {
 
-/// The samples that runs take. With no sources, inputs are generated.
-struct SampleChoice {
-  std::vector<std::string> sources;  ///< as readSamples() takes them
-  std::size_t current = 0;
-
-  bool operator==(const SampleChoice&) const = default;
+/// What came with a model that has just been read.
+struct Reading {
+  bool isReload = false;
+  std::filesystem::path workspaceFile;  ///< empty if the model itself was opened
+  WorkspaceState workspace;             ///< what that file holds
+  std::shared_ptr<const NodeOutline> outlineBefore;
+  std::vector<std::string> remarks;  ///< on what no longer applies
 };
 
 /// The open model and what the user has chosen: its Recipe and samples, with undo, and the selection.
@@ -29,17 +31,18 @@ class Document : public QObject {
  public:
   Document();
 
-  /// Reads on another thread. If that fails, what is open stays open.
+  /// A model or a workspace. Reads on another thread. If that fails, what is open stays open.
   void open(const std::filesystem::path& file);
   /// Writes the sample to the cache first, as the worker reads models from files.
   void open(const samples::Sample& sample);
-  /// Reads the file again, and keeps the Recipe.
+  /// Reads the file again, and keeps the Recipe, whose nodes are matched again.
   void reload();
 
   [[nodiscard]] bool isOpen() const { return m_source.graph != nullptr; }
   [[nodiscard]] const std::filesystem::path& file() const { return m_file; }
   /// What the file holds.
   [[nodiscard]] const Model& source() const { return m_source; }
+  [[nodiscard]] const std::shared_ptr<const NodeOutline>& outline() const { return m_outline; }
   /// The source with the Recipe's edits, and its picture: the Original view.
   [[nodiscard]] const Model& model() const { return m_state.model; }
   [[nodiscard]] const DiagramPtr& diagram() const { return m_state.diagram; }
@@ -62,6 +65,8 @@ class Document : public QObject {
   [[nodiscard]] std::vector<Tensor> inputs() const { return sample() ? sample()->inputs : std::vector<Tensor>(); }
   /// One step of undo. If the samples do not suit the model, that is reported and nothing changes.
   void setSamples(const SampleChoice& choice);
+  /// setRecipe() and setSamples() in one step.
+  void change(const Recipe& recipe, const SampleChoice& choice, const QString& description);
   [[nodiscard]] QUndoStack& undoStack() { return m_undoStack; }
 
   [[nodiscard]] const Selection& selection() const { return m_selection; }
@@ -76,12 +81,16 @@ class Document : public QObject {
   void report(const Error& error, const QString& failure, Notice::Kind kind = Notice::Kind::Error);
 
  signals:
+  /// What is open is about to give way to another file.
+  void closing();
   /// Another file is open. modelChanged and recipeChanged follow.
   void opened();
   /// By opening, reloading or an edit. recipeChanged follows.
   void modelChanged();
   /// Or the sample.
   void recipeChanged();
+  /// After those, for opening and reloading.
+  void wasRead(const fusescope::ui::Reading& reading);
   void selectionChanged(const QObject* origin);
   void noticed(const fusescope::ui::Notice& notice);
 
@@ -99,11 +108,13 @@ class Document : public QObject {
     [[nodiscard]] const Sample* sample() const { return samples->empty() ? nullptr : &samples->at(choice.current); }
   };
   class SwapState;
+  struct Contents;
 
   /// What `before` has of the same model is kept.
   static State stateOf(const Model& source, const State& before, const Recipe& recipe, const SampleChoice& choice,
                        const std::stop_token& stop);
-  void change(const Recipe& recipe, const SampleChoice& choice, const QString& description);
+
+  static Contents contentsOf(const std::filesystem::path& file, Reading reading, const std::stop_token& stop);
   void push(State state, const QString& description);
   void followState();
   void read(const std::filesystem::path& file, bool keepRecipe);
@@ -111,6 +122,7 @@ class Document : public QObject {
 
   std::filesystem::path m_file;
   Model m_source;
+  std::shared_ptr<const NodeOutline> m_outline;
   State m_state;
   Recipe m_recipeForRun;
   Selection m_selection;

@@ -49,6 +49,15 @@ void Exporter::exportTensor(const NamedTensor& named, const std::filesystem::pat
   });
 }
 
+void Exporter::exportReport(const Report& report, const Job& job, const std::filesystem::path& file) {
+  write(file, [report, job, file, &worker = m_document->worker()](const Monitor& monitor) {
+    Report whole = report;
+    if (reportsGains(file)) whole.gains = measureGains(worker, job, report.model, {}, monitor);
+    writeReport(whole, file);
+    return formatted(", on run {}", report.run->number);
+  });
+}
+
 void Exporter::saveRecipe(const std::filesystem::path& file) {
   write(file, [recipe = m_document->recipeForRun(), file](const Monitor&) {
     writeRecipe(recipe, file);

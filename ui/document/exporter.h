@@ -6,6 +6,7 @@
 #include "model/tensor_file.h"
 #include "renderers/drawing.h"
 #include "renderers/export.h"
+#include "renderers/report/report.h"
 #include "ui/document/document.h"
 
 namespace fusescope::ui {
@@ -23,6 +24,8 @@ class Exporter : public QObject {
   void exportDrawing(const Drawing& drawing, const std::filesystem::path& file);
   /// `format` is the option `input-format`, for an image.
   void exportTensor(const NamedTensor& named, const std::filesystem::path& file, const std::string& format);
+  /// Measures the gains of `job` first, if the format shows them.
+  void exportReport(const Report& report, const Job& job, const std::filesystem::path& file);
   void saveRecipe(const std::filesystem::path& file);
 
  private:

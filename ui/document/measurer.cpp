@@ -12,7 +12,7 @@ Measurer::Measurer(Document& document, Planner& planner) : m_document(&document)
     // The process loads its libraries while the user looks at the graph.
     m_starting.start([&worker = m_document->worker()](const Monitor&) { worker.start(); });
   });
-  connect(&document, &Document::modelChanged, this, [this] { m_latest = m_baseline = nullptr; });
+  connect(&document, &Document::modelChanged, this, [this] { m_latest = nullptr; });
   connect(&document, &Document::recipeChanged, this, [this] {
     m_isWanted = isBusy() || (m_isLive && m_wasProfiled);
     m_measuring.cancel();
@@ -65,10 +65,6 @@ void Measurer::measure() {
       },
       [this](std::pair<MeasurementPtr, DiagramPtr> result) {
         m_latest = std::move(result.first);
-        // A change of shapes or of the back end is another task, not a gain or a loss.
-        if (!m_baseline || m_baseline->job.recipe.inputShapes != m_latest->job.recipe.inputShapes ||
-            m_baseline->job.recipe.running.backend != m_latest->job.recipe.running.backend)
-          m_baseline = m_latest;
         if (result.second) m_planner->show(m_latest->profile.plan, std::move(result.second));
 
         matchClusters();

@@ -14,7 +14,7 @@ struct Measurement {
 };
 using MeasurementPtr = std::shared_ptr<const Measurement>;
 
-/// Profiles the Planner's Plan in the worker, and keeps the latest measurement and the first.
+/// Profiles the Planner's Plan in the worker, and keeps the latest measurement.
 class Measurer : public QObject {
   Q_OBJECT
 
@@ -30,8 +30,6 @@ class Measurer : public QObject {
 
   /// Null before the first.
   [[nodiscard]] const MeasurementPtr& latest() const { return m_latest; }
-  /// The first that was made with the latest's input shapes.
-  [[nodiscard]] const MeasurementPtr& baseline() const { return m_baseline; }
   /// Whether the Recipe has changed since the latest.
   [[nodiscard]] bool isStale() const;
   /// For each cluster of the Planner's Plan, the latest measurement of the same nodes, if there is one.
@@ -51,7 +49,7 @@ class Measurer : public QObject {
   Document* m_document;
   Planner* m_planner;
   MeasurementPtr m_latest;
-  MeasurementPtr m_baseline;
+
   std::vector<std::optional<ClusterProfile>> m_clusters;
   bool m_isLive = true;
   bool m_isWanted = false;

@@ -4,6 +4,7 @@
 #include "ui/document/comparer.h"
 #include "ui/document/exporter.h"
 #include "ui/document/file_watch.h"
+#include "ui/document/keeper.h"
 #include "ui/document/prober.h"
 #include "ui/document/sweeper.h"
 
@@ -14,7 +15,9 @@ struct Workbench {
   Document document;
   Planner planner{document};
   Measurer measurer{document, planner};
-  Colouring colouring{document, planner, measurer};
+  Journal journal{document, measurer};
+  Keeper keeper{document, journal};
+  Colouring colouring{document, planner, measurer, journal};
   Sweeper sweeper{document};
   Prober prober{document};
   Comparer comparer{document};

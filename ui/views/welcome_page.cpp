@@ -3,6 +3,7 @@
 #include <QFileInfo>
 
 #include "resources/samples/samples.h"
+#include "ui/document/autosaves.h"
 #include "ui/document/document.h"
 #include "ui/document/recent_files.h"
 #include "ui/widgets/banner.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr int welcomeWidth = 620;
 constexpr int welcomeRecentFiles = 5;
+constexpr int welcomeUnsaved = 3;
 
 QWidget* makeSampleCard(const samples::Sample& sample, Document& document) {
   QPushButton* card = makeButton({}, "card", [&sample, &document] { document.open(sample); });
@@ -32,24 +34,34 @@ QWidget* makeSampleCard(const samples::Sample& sample, Document& document) {
   return card;
 }
 
+QWidget* makeFileRow(Document& document, const QString& file, const QString& name, const QString& detail) {
+  QPushButton* button = makeButton({}, "row", [file, &document] { document.open(toPath(file)); });
+  button->setAccessibleName(file);
+  button->setCursor(Qt::PointingHandCursor);
+  auto* remark = new Label(detail, Tone::Muted, Lettering::Small);
+  remark->setElideMode(Qt::ElideLeft);
+  QHBoxLayout* row = makeRow(button, {2, 0, 8, 0}, 8);
+  row->addWidget(makeEmblem(iconOf("file"), 16));
+  row->addWidget(new Label(name));
+  row->addWidget(remark, 1);
+  return button;
+}
+
 QWidget* makeRecentList(Document& document) {
   auto* list = new QWidget;
   QVBoxLayout* column = makeColumn(list, {}, 2);
+  const std::vector<Autosave::Entry> unsaved = Autosave::list();
+  if (!unsaved.empty()) column->addWidget(new Label("Unsaved work", Tone::Muted, Lettering::Caption));
+  for (const Autosave::Entry& entry : unsaved | std::views::take(welcomeUnsaved)) {
+    column->addWidget(makeFileRow(document, fromPath(entry.file), entry.modelName,
+                                  entry.time.toString("d MMM HH:mm") +
+                                      (entry.wasKilled ? ", recovered after Fusescope did not close properly" : "")));
+  }
+  if (!unsaved.empty()) column->addSpacing(14);
   const QStringList files = RecentFiles::list().mid(0, welcomeRecentFiles);
   if (!files.isEmpty()) column->addWidget(new Label("Recent", Tone::Muted, Lettering::Caption));
-  column->addSpacing(4);
-  for (const QString& file : files) {
-    QPushButton* button = makeButton({}, "row", [file, &document] { document.open(toPath(file)); });
-    button->setAccessibleName(file);
-    button->setCursor(Qt::PointingHandCursor);
-    auto* folder = new Label(QFileInfo(file).absolutePath(), Tone::Muted, Lettering::Small);
-    folder->setElideMode(Qt::ElideLeft);
-    QHBoxLayout* row = makeRow(button, {2, 0, 8, 0}, 8);
-    row->addWidget(makeEmblem(iconOf("file"), 16));
-    row->addWidget(new Label(QFileInfo(file).fileName()));
-    row->addWidget(folder, 1);
-    column->addWidget(button);
-  }
+  for (const QString& file : files)
+    column->addWidget(makeFileRow(document, file, QFileInfo(file).fileName(), QFileInfo(file).absolutePath()));
   return list;
 }
 

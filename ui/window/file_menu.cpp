@@ -3,6 +3,7 @@
 #include "resources/samples/samples.h"
 #include "ui/canvas/canvas.h"
 #include "ui/dialogs/file_dialogs.h"
+#include "ui/document/autosaves.h"
 #include "ui/document/recent_files.h"
 #include "ui/document/workbench.h"
 #include "ui/views/views.h"
@@ -17,6 +18,7 @@ namespace {
 constexpr auto modelFilter = "ONNX model (*.onnx)";
 constexpr auto anyModelFilter =
     "ONNX model (*.onnx *.onnxtxt *.onnxtext *.onnxjson *.textproto *.prototxt *.pbtxt *.txtpb)";
+constexpr auto workspaceFilter = "Workspace (*.fusescope)";
 constexpr auto recipeFilter = "Recipe (*.json)";
 
 }  // namespace
@@ -25,9 +27,12 @@ void Menus::addFileMenu() {
   QMenu& menu = *m_window->menuBar()->addMenu("&File");
   Document& document = m_workbench->document;
   m_buttons.open = add(menu, "&Open…", "open", QKeySequence::Open, [this, &document] {
-    askWhatToOpen(m_window, "Open Model", anyModelFilter, [&document](const auto& file) { document.open(file); });
+    askWhatToOpen(m_window, "Open Model or Workspace",
+                  QString(anyModelFilter).replace(" (", " or workspace (*.fusescope "),
+                  [&document](const auto& file) { document.open(file); });
   });
   addRecentFiles(*menu.addMenu("Open &Recent"));
+  addUnsavedWork(*menu.addMenu("Open &Unsaved Work"));
   QMenu& sampleMenu = *menu.addMenu("Open &Sample");
   for (const samples::Sample& sample : samples::all) {
     add(sampleMenu, shown(sample.title), shown(sample.name), {}, [&] { document.open(sample); });
@@ -54,6 +59,10 @@ void Menus::addFileMenu() {
     askWhereToSave(m_window, "Save Recipe", fromPath(document.file().stem()) + ".recipe", {recipeFilter},
                    [this](const auto& file) { m_workbench->exporter.saveRecipe(file); });
   });
+  addForModel(menu, "Save &Workspace As…", {}, QKeySequence("Ctrl+Shift+S"), [this, &document] {
+    askWhereToSave(m_window, "Save Workspace", fromPath(document.file().stem()), {workspaceFilter},
+                   [this](const auto& file) { m_workbench->keeper.saveAs(file); });
+  });
   m_buttons.exports = menu.addMenu(iconOf("export"), "&Export");
   addExports(*m_buttons.exports);
 
@@ -78,11 +87,38 @@ void Menus::addRecentFiles(QMenu& menu) {
       menu.setEnabled(false);
     });
   };
-  connect(&m_workbench->document, &Document::opened, this, [this, refill] {
-    RecentFiles::add(fromPath(m_workbench->document.file()));
+  connect(&m_workbench->keeper, &Keeper::fileChanged, this, [this, refill] {
+    const std::filesystem::path& workspace = m_workbench->keeper.file();
+    RecentFiles::add(fromPath(workspace.empty() ? m_workbench->document.file() : workspace));
     refill();
   });
   refill();
+}
+
+void Menus::addUnsavedWork(QMenu& menu) {
+  connect(&menu, &QMenu::aboutToShow, this, [this, &menu] {
+    menu.clear();
+    for (const Autosave::Entry& entry : Autosave::list()) {
+      menu.addAction(QString(entry.modelName).replace('&', "&&") + entry.time.toString(", d MMM HH:mm"), this,
+                     [this, file = entry.file] { m_workbench->document.open(file); });
+    }
+    if (menu.isEmpty()) menu.addAction("None")->setEnabled(false);
+  });
+}
+
+void Menus::askForReport() {
+  const auto subject = m_workbench->journal.report();
+  if (!subject) {
+    emit m_workbench->document.noticed({.text = "A report is of a measurement, and there is none yet.",
+                                        .actionText = "Profile",
+                                        .action = [this] { m_workbench->measurer.profile(); }});
+    return;
+  }
+  askWhereToSave(m_window, "Export Report", fromPath(m_workbench->document.file().stem()) + ".report",
+                 {"HTML page (*.html)", "Markdown (*.md)", "CSV of the clusters (*.csv)", "JSON (*.json)"},
+                 [this, subject = *subject](const auto& file) {
+                   m_workbench->exporter.exportReport(subject.first, subject.second, file);
+                 });
 }
 
 void Menus::addExports(QMenu& menu) {
@@ -97,6 +133,7 @@ void Menus::addExports(QMenu& menu) {
                            .actionText = "Export it…",
                            .action = [exportModel] { exportModel->trigger(); }});
   });
+  addForModel(menu, "&Report…", {}, QKeySequence("Ctrl+Shift+R"), [this] { askForReport(); });
   const auto exportPicture = [this, stem](bool onlyInView) {
     const Canvas* canvas = m_workspace->views().canvas();
     if (!canvas->diagram()) {

@@ -42,7 +42,8 @@ std::vector<std::string> droppedSamples(const QDropEvent& event) {
   const QFileInfo first(droppedFile(event));
   const QStringList suffixes{"npy", "npz", "png", "jpg", "jpeg", "raw"};
   // A .pb or .bin file is as often a model, and a .json file a Recipe.
-  const bool isNamedInput = first.fileName().startsWith("input", Qt::CaseInsensitive) && first.suffix() != "onnx";
+  const bool isNamedInput = first.fileName().startsWith("input", Qt::CaseInsensitive) && first.suffix() != "onnx" &&
+                            !isWorkspaceFile(first.filesystemFilePath());
   if (!first.isDir() && !isNamedInput && !suffixes.contains(first.suffix(), Qt::CaseInsensitive)) return {};
   std::vector<std::string> sources;
   for (const QUrl& url : event.mimeData()->urls()) sources.push_back(toPath(url.toLocalFile()).string());
@@ -75,10 +76,14 @@ MainWindow::MainWindow() : m_workbench(std::make_unique<Workbench>()), m_workspa
   setAcceptDrops(true);
   pages->setFocus();
 
-  connect(&document, &Document::opened, pages, [this, pages, work, &document] {
+  connect(&document, &Document::opened, pages, [this, pages, work] {
     pages->setCurrentWidget(work);
     m_workspace->views().canvas()->setFocus();
-    setWindowTitle(fromPath(document.file().parent_path().filename() / document.file().filename()));
+  });
+  connect(&m_workbench->keeper, &Keeper::fileChanged, this, [this, &document] {
+    const std::filesystem::path& workspace = m_workbench->keeper.file();
+    setWindowTitle(fromPath(document.file().parent_path().filename() / document.file().filename()) +
+                   (workspace.empty() ? "" : " · " + fromPath(workspace.filename())));
   });
   const QSettings settings;
   if (!restoreGeometry(settings.value(geometryKey).toByteArray()))
@@ -87,6 +92,7 @@ MainWindow::MainWindow() : m_workbench(std::make_unique<Workbench>()), m_workspa
 }
 
 MainWindow::~MainWindow() {
+  m_workbench->keeper.setViewSource(nullptr);
   // The widgets refer to the workbench, so they go first, and hear no more of the focus as they do.
   if (QWidget* focused = focusWidget()) focused->clearFocus();
   qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));

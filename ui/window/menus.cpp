@@ -108,6 +108,9 @@ void Menus::addRunMenu() {
   m_buttons.live->setChecked(measurer.isLive());
   connect(m_buttons.live, &QAction::toggled, &measurer, &Measurer::setLive);
   menu.addSeparator();
+  addForModel(menu, "Show the &Runs", "list", {}, [this] { m_workspace->showRuns(); });
+  addForModel(menu, "Take &Notes", "edit", QKeySequence("Ctrl+Shift+N"), [this] { m_workspace->showNotes(); });
+  menu.addSeparator();
   addTensorCommands(menu);
   menu.addSeparator();
   m_buttons.shapes = addForModel(menu, "&Shapes and Samples…", "shapes", QKeySequence("Ctrl+I"),

@@ -38,7 +38,9 @@ class Menus : public QObject {
  private:
   void addFileMenu();
   void addRecentFiles(QMenu& menu);
+  void addUnsavedWork(QMenu& menu);
   void addExports(QMenu& menu);
+  void askForReport();
   void addEditMenu();
   void addViewMenu();
   void addCanvasCommands(QMenu& menu);

@@ -10,7 +10,7 @@
 
 namespace fusescope::ui {
 
-Strip::Strip(Workbench& workbench) : m_workbench(&workbench) {
+Strip::Strip(Workbench& workbench) : m_workbench(&workbench), m_baseline(new Label({}, Tone::Muted, Lettering::Small)) {
   setRole(this, "header");
   setFixedHeight(fontMetrics().height() * 2 + 26);
   QHBoxLayout* row = makeRow(this, {16, 0, 14, 0}, 20);
@@ -19,12 +19,17 @@ Strip::Strip(Workbench& workbench) : m_workbench(&workbench) {
   m_weights = addFigure("Weights", "After the rewrites");
   m_clusters = addFigure("Clusters",
                          "Their times come from separate, instrumented runs, so the sum can differ from the latency");
+  m_baseline->setObjectName("Baseline");
+  row->addWidget(m_baseline);
   row->addStretch(1);
   row->addWidget(new ProgressView(workbench.document.activities()));
-  connect(&workbench.measurer, &Measurer::changed, this, [this] {
+  const auto refresh = [this] {
     showLatency();
     showPlan();
-  });
+    showBaseline();
+  };
+  connect(&workbench.measurer, &Measurer::changed, this, refresh);
+  connect(&workbench.journal, &Journal::changed, this, refresh);
 }
 
 Strip::Figure Strip::addFigure(const QString& caption, const QString& help) {
@@ -32,7 +37,7 @@ Strip::Figure Strip::addFigure(const QString& caption, const QString& help) {
                       new Label({}, Tone::Muted, Lettering::Strong)};
   figure.value->setObjectName(caption);
   figure.change->setObjectName(caption + " change");
-  figure.change->setToolTip("Against the first measurement with these shapes");
+  figure.change->setToolTip("Against the baseline: the pinned run, or else the first with these shapes");
   QHBoxLayout* line = makeRow(nullptr, {}, 7);
   line->addWidget(figure.value);
   for (Label* label : {figure.remark, figure.change}) {
@@ -78,13 +83,15 @@ void Strip::showLatency() {
     return;
   }
   const Timing& latency = measurer.latest()->profile.latency;
-  const Timing& first = measurer.baseline()->profile.latency;
+
   m_latency.set(formatMilliseconds(latency.median), measurer.isStale(),
                 "± " + formatMilliseconds(latency.spread()) +
                     (ort::runsWhole(*measurer.latest()->profile.plan) ? " on ONNX Runtime" : ""));
-  if (latency.differsFrom(first)) {
-    m_latency.compare(latency.median, first.median, measurer.isStale());
-  } else if (measurer.latest() != measurer.baseline()) {
+  const RunPtr baseline = m_workbench->journal.baseline();
+  if (!baseline || baseline == m_workbench->journal.current()) return;
+  if (latency.differsFrom(baseline->latency)) {
+    m_latency.compare(latency.median, baseline->latency.median, measurer.isStale());
+  } else {
     m_latency.change->setText("within noise");
     m_latency.change->setTone(measurer.isStale() ? Tone::Faint : Tone::Muted);
   }
@@ -106,12 +113,28 @@ void Strip::showPlan() {
   m_clusters.set(formatInteger(std::ssize(plan->clusters)), isStale,
                  isMeasured ? "sum to " + formatMilliseconds(measurer.latest()->profile.clusterMilliseconds()) : "");
 
-  const MeasurementPtr& baseline = measurer.baseline();
-  if (!baseline || baseline->job.recipe.inputShapes != planner.job().recipe.inputShapes) return;
-  const Plan& first = *baseline->profile.plan;
-  if (ort::runsWhole(first) != ort::runsWhole(*plan)) return;
-  m_memory.compare(static_cast<double>(plan->activationBytes), static_cast<double>(first.activationBytes), isStale);
-  m_weights.compare(static_cast<double>(plan->weightBytes), static_cast<double>(first.weightBytes), isStale);
+  const Journal& journal = m_workbench->journal;
+  const RunPtr baseline = journal.baseline();
+  if (!baseline || baseline->activationBytes.has_value() == ort::runsWhole(*plan)) return;
+  if (!journal.log().pinned() && baseline->recipe.inputShapes != planner.job().recipe.inputShapes) return;
+  m_memory.compare(static_cast<double>(plan->activationBytes),
+                   static_cast<double>(baseline->activationBytes.value_or(0)), isStale);
+  m_weights.compare(static_cast<double>(plan->weightBytes), static_cast<double>(baseline->weightBytes), isStale);
+}
+
+void Strip::showBaseline() {
+  const Journal& journal = m_workbench->journal;
+  const RunPtr baseline = journal.baseline();
+  const bool isPinned = journal.log().pinned() != nullptr;
+  m_baseline->setVisible(baseline && (isPinned || baseline != journal.current()));
+  if (!baseline) return;
+  const std::vector<std::string> caveats =
+      journal.current() ? caveatsBetween(*baseline, *journal.current()) : labelsOf(*baseline, journal.modelHash());
+  std::string text = formatted("against {}run {}", isPinned ? "pinned " : "", baseline->number);
+  for (const std::string& caveat : caveats) text += ", " + caveat.substr(0, caveat.find(':'));
+  m_baseline->setText(shown(text));
+  m_baseline->setTone(caveats.empty() ? Tone::Muted : Tone::Warning);
+  m_baseline->setToolTip(plainToolTip(shown(joined(caveats, "\n", std::identity()))));
 }
 
 }  // namespace fusescope::ui

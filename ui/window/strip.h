@@ -7,7 +7,7 @@ namespace fusescope::ui {
 class Label;
 struct Workbench;
 
-/// The figures that every change is judged by, against the first measurement.
+/// The figures that every change is judged by, against the baseline.
 class Strip : public QFrame {
  public:
   explicit Strip(Workbench& workbench);
@@ -26,12 +26,14 @@ class Strip : public QFrame {
   Figure addFigure(const QString& caption, const QString& help);
   void showLatency();
   void showPlan();
+  void showBaseline();
 
   Workbench* m_workbench;
   Figure m_latency;
   Figure m_memory;
   Figure m_weights;
   Figure m_clusters;
+  Label* m_baseline;
 };
 
 }  // namespace fusescope::ui

@@ -5,17 +5,22 @@
 #include "ui/panels/cluster_panel.h"
 #include "ui/panels/compare_panel.h"
 #include "ui/panels/fusion_panel.h"
+#include "ui/panels/notes_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/panels/runs_panel.h"
 #include "ui/panels/search_panel.h"
 #include "ui/views/views.h"
 #include "ui/widgets/panel_dock.h"
+#include "ui/window/view_memory.h"
 
 namespace fusescope::ui {
 
 Workspace::Workspace(Workbench& workbench)
     : m_views(new Views(workbench)),
       m_search(new SearchPanel(workbench, *m_views)),
+      m_runs(new RunsPanel(workbench)),
+      m_notes(new NotesPanel(workbench.journal)),
       m_outline(new PanelDock("Outline")),
       m_fusion(new PanelDock("Fusion")),
       m_inspector(new PanelDock("Inspector")),
@@ -33,12 +38,15 @@ Workspace::Workspace(Workbench& workbench)
   m_outline->addPanel(m_search);
   m_fusion->addPanel(new FusionPanel(workbench));
   m_inspector->addPanel(new Inspector(workbench));
+  m_inspector->addPanel(m_notes);
   m_tables->addPanel(new ClusterPanel(workbench));
+  m_tables->addPanel(m_runs);
   m_tables->addPanel(problems);
   m_tables->addPanel(differences);
   m_outline->offerPanel(m_search, false);
   m_tables->offerPanel(differences, false);
   resetDocks();
+  new ViewMemory(workbench, *m_views);
 
   connect(m_search, &SearchPanel::searching, this, [this](bool isSearching) {
     isSearching ? m_outline->showPanel(m_search) : m_outline->offerPanel(m_search, false);
@@ -51,6 +59,13 @@ Workspace::Workspace(Workbench& workbench)
 QList<QAction*> Workspace::dockActions() const {
   return {m_outline->toggleViewAction(), m_fusion->toggleViewAction(), m_inspector->toggleViewAction(),
           m_tables->toggleViewAction()};
+}
+
+void Workspace::showRuns() { m_tables->showPanel(m_runs); }
+
+void Workspace::showNotes() {
+  m_inspector->showPanel(m_notes);
+  m_notes->setFocus();
 }
 
 void Workspace::toggleDocks() {

@@ -18,6 +18,8 @@ class Workspace : public QMainWindow {
   [[nodiscard]] SearchPanel& search() const { return *m_search; }
   /// Each shows or hides a dock.
   [[nodiscard]] QList<QAction*> dockActions() const;
+  void showRuns();
+  void showNotes();
   /// Hides them all, or shows them all if none is showing.
   void toggleDocks();
   void resetDocks();
@@ -25,6 +27,8 @@ class Workspace : public QMainWindow {
  private:
   Views* m_views;
   SearchPanel* m_search;
+  QWidget* m_runs;
+  QWidget* m_notes;
   PanelDock* m_outline;
   PanelDock* m_fusion;
   PanelDock* m_inspector;

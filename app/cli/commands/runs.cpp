@@ -104,7 +104,7 @@ Json workOnRuns(const Arguments& arguments) {
     printRuns(state);
   }
   if (isChanged) writeWorkspace(state, file);
-  if (arguments.has("--restore")) printLine("\nThe workspace now has that run's Recipe and samples.");
+  if (arguments.has("--restore")) printHeading("The workspace now has that run's Recipe and samples.");
   return result;
 }
 
