@@ -8,6 +8,7 @@
 #include "optimizer/options.h"
 #include "tests/support/failures.h"
 #include "tests/support/registry.h"
+#include "optimizer/fusion/switches.h"
 
 namespace fusescope {
 
@@ -151,5 +152,4 @@ FUSESCOPE_TEST(RecipeTest)
 
 }  // namespace fusescope
 
-#include "optimizer/fusion/switches.h"
 #include "recipe_test.moc"

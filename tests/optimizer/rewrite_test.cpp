@@ -9,6 +9,7 @@
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
+#include "optimizer/fusion/switches.h"
 
 namespace fusescope {
 
@@ -168,5 +169,4 @@ FUSESCOPE_TEST(RewriteTest)
 
 }  // namespace fusescope
 
-#include "optimizer/fusion/switches.h"
 #include "rewrite_test.moc"
