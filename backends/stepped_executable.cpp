@@ -188,6 +188,7 @@ class SteppedExecutable : public Executable, StepRunner {
     const auto inWhole = [&](int cluster) {
       return cluster == none ? none : static_cast<int>(m_states[step.id].firstCluster + counterparts[cluster]);
     };
+    const Clock::time_point interrupted = Clock::now();
     RunTrace region = variant.executable->trace();
     for (TimeSpan& span : region.spans)
       addSpan({span.kind, std::move(span.lane), inWhole(span.cluster), start + span.start, span.duration});
@@ -206,7 +207,9 @@ class SteppedExecutable : public Executable, StepRunner {
       }
     }
     m_trace.hostMilliseconds += region.hostMilliseconds;
-    m_charged += std::chrono::duration_cast<Clock::duration>(Milliseconds(apart));
+    const Clock::duration tracing = Clock::now() - interrupted;  // which is no part of the run
+    m_started += tracing;
+    m_charged += tracing + std::chrono::duration_cast<Clock::duration>(Milliseconds(apart));
   }
 
   void addSpan(TimeSpan span) {

@@ -70,6 +70,10 @@ std::vector<NodeChoice> choicesOf(const Model& original, std::span<const NodePat
   return choices;
 }
 
+std::vector<NodeChoice> findNodes(const Model& original, const NodeChoice& wanted) {
+  return NodeDirectory(original).find(wanted);
+}
+
 Recipe withNodesLocated(Recipe recipe, const Model& original) {
   if (std::ranges::all_of(recipe.nodeChoices(), &NodeChoices::empty)) return recipe;
   const NodeDirectory directory(original);

@@ -14,6 +14,9 @@ std::string nameForChoosing(const Graph& graph, const Node& node);
 /// These nodes of an original model, with their names.
 std::vector<NodeChoice> choicesOf(const Model& original, std::span<const NodePath> nodes);
 
+/// The nodes that one choice means. Throws, suggesting near names, if there is none.
+std::vector<NodeChoice> findNodes(const Model& original, const NodeChoice& wanted);
+
 /// The Recipe with each chosen node as this model has it, by both path and name. A name wins over a path that leads to
 /// another node. Throws, suggesting near names, if the model lacks one.
 Recipe withNodesLocated(Recipe recipe, const Model& original);

@@ -94,6 +94,14 @@ Items itemsOf(const NodeChoices& choices) {
   return items;
 }
 
+NodeChoice nodeChoiceFrom(const std::string& text) {
+  const std::string start = text.substr(0, text.find('='));
+  if (start.empty() || start.starts_with('/') || start.find_first_not_of("0123456789/") != std::string::npos)
+    return {.name = text};
+  const std::map<NodePath, std::string> one = nodesFrom({text});
+  return {one.begin()->first, one.begin()->second};
+}
+
 NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view> known) {
   NodeChoices choices;
   for (const std::string& item : items) {
@@ -101,14 +109,7 @@ NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view
     if (at == std::string::npos || at + 1 == item.size()) {
       throw badInput("'{}' is not a choice, an @ and a node, as in {}@conv1", item, known.front());
     }
-    const std::string place = item.substr(at + 1);
-    const std::string start = place.substr(0, place.find('='));
-    NodeChoice node{.name = place};
-    if (start.find_first_not_of("0123456789/") == std::string::npos && !start.empty() && !start.starts_with('/')) {
-      const std::map<NodePath, std::string> one = nodesFrom({place});
-      node = {one.begin()->first, one.begin()->second};
-    }
-    choices.emplace(choiceFrom(item.substr(0, at), known), std::move(node));
+    choices.emplace(choiceFrom(item.substr(0, at), known), nodeChoiceFrom(item.substr(at + 1)));
   }
   return choices;
 }

@@ -29,6 +29,8 @@ std::map<NodePath, std::string> nodesFrom(const Items& items);
 /// "what@7=name", "what@7" or "what@name", where `what` is one of `known`
 Items itemsOf(const NodeChoices& choices);
 NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view> known);
+/// The part after the @.
+NodeChoice nodeChoiceFrom(const std::string& text);
 
 /// The choice that the item spells.
 std::string choiceFrom(std::string_view item, std::span<const std::string_view> choices);

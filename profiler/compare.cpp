@@ -45,7 +45,7 @@ void runBoth(Worker& worker, const CompareRequest& request, const Monitor& monit
   }
   const std::array jobs{makeJob(request.a.file, request.a.model, recipe, inputsOfA, monitor.stop),
                         makeJob(request.b.file, request.b.model, recipe, inputsOfB, monitor.stop)};
-  const std::vector<Tensor> outputsOfA = worker.run(jobs[0], monitor).outputs;
+  const auto [outputsOfA, firstRun] = worker.run(jobs[0], monitor);
   const std::vector<Tensor> outputsOfB = worker.run(jobs[1], monitor).outputs;
   const std::vector<Timing> latencies = worker.race(jobs, request.effort, monitor);
 
@@ -55,7 +55,7 @@ void runBoth(Worker& worker, const CompareRequest& request, const Monitor& monit
     comparison.outputs.push_back(
         {a.values[a.outputs[place]].name, deviationOf(outputsOfB.at(places[place]), outputsOfA.at(place))});
   }
-  comparison.speed = {latencies.at(0), latencies.at(1)};
+  comparison.speed = {latencies.at(0), latencies.at(1), firstRun.device()};
 }
 
 }  // namespace

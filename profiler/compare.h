@@ -36,6 +36,7 @@ struct Comparison {
   struct Speed {
     Timing a;
     Timing b;
+    std::string device;  ///< as Profile::device()
 
     /// "B is 1.31× as fast as A", or "The difference is inside the noise"
     [[nodiscard]] std::string verdict() const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "optimizer/onnxruntime/traced_plan.h"
+
 namespace fusescope {
 
 Timing Timing::of(std::span<const double> milliseconds) {
@@ -27,22 +29,25 @@ bool Timing::differsFrom(const Timing& other) const {
          std::abs(median - other.median) > 0.01 * std::max(median, other.median);
 }
 
-double Profile::uploadMilliseconds() const {
-  double sum = 0;
-  for (const Transfer& transfer : trace.transfers) sum += transfer.isUpload ? transfer.milliseconds : 0;
-  return sum;
-}
-
-double Profile::downloadMilliseconds() const {
-  double sum = 0;
-  for (const Transfer& transfer : trace.transfers) sum += transfer.isUpload ? 0 : transfer.milliseconds;
-  return sum;
-}
-
 double Profile::clusterMilliseconds() const {
   double sum = 0;
   for (const ClusterProfile& cluster : clusters) sum += cluster.milliseconds;
   return sum;
+}
+
+std::string Profile::device() const {
+  return plan && ort::runsWhole(*plan) ? "ONNX Runtime" : deviceUse.device.label();
+}
+
+Overhead Overhead::of(const RunTrace& trace) {
+  Overhead overhead{.host = trace.hostMilliseconds};
+  for (const Transfer& transfer : trace.transfers)
+    (transfer.isUpload ? overhead.upload : overhead.download) += transfer.milliseconds;
+  return overhead;
+}
+
+std::string backendLabel(const std::string& backend, const DeviceInfo& device) {
+  return device.isSoftware && backend == device.backend ? backend + " (software)" : backend;
 }
 
 }  // namespace fusescope

@@ -47,8 +47,22 @@ struct Profile {
 
   /// The sum of the clusters' times: the other total, to show beside the latency.
   [[nodiscard]] double clusterMilliseconds() const;
-  [[nodiscard]] double uploadMilliseconds() const;
-  [[nodiscard]] double downloadMilliseconds() const;
+  /// What to name beside its times: "ONNX Runtime", "llvmpipe (software device)", or nothing for our code on the CPU.
+  [[nodiscard]] std::string device() const;
 };
+
+/// Where a run on a device spends its time outside the clusters, in milliseconds.
+struct Overhead {
+  double upload = 0;
+  double download = 0;
+  double host = 0;
+
+  static Overhead of(const RunTrace& trace);
+
+  [[nodiscard]] double sum() const { return upload + download + host; }
+};
+
+/// A cluster's back end, for people: "cpu", "vulkan", or "vulkan (software)".
+std::string backendLabel(const std::string& backend, const DeviceInfo& device);
 
 }  // namespace fusescope

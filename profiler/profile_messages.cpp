@@ -1,8 +1,9 @@
 #include "profiler/profile_messages.h"
 
-#include <algorithm>
+#include <ranges>
 
 #include "optimizer/plan.h"
+#include "profiler/observation_messages.h"
 
 namespace fusescope::protocol {
 namespace {
@@ -102,7 +103,10 @@ void encodeProfile(const Profile& profile, wire::Profile& message) {
   for (const ClusterProfile& cluster : profile.clusters) {
     message.add_cluster_milliseconds(cluster.milliseconds);
     message.add_cluster_backends(cluster.backend);
+    message.add_cluster_fallbacks(cluster.fallback);
   }
+  encode(profile.trace, *message.mutable_trace());
+  encode(profile.deviceUse, *message.mutable_device_use());
   if (!profile.plan) return;
   wire::Settlement& settlement = *message.mutable_settlement();
   for (const Cluster& cluster : profile.plan->clusters) encodeCluster(cluster, *settlement.add_clusters());
@@ -115,10 +119,12 @@ Profile decodeProfile(const wire::Profile& message) {
   Profile profile{.latency = {latency.median(), latency.lower_quartile(), latency.upper_quartile(), latency.minimum(),
                               latency.maximum(), latency.runs()},
                   .compileMilliseconds = message.compile_milliseconds(),
-                  .plan = message.has_settlement() ? decodeSettlement(message.settlement()) : nullptr};
-  for (int i = 0; i < std::min(message.cluster_milliseconds_size(), message.cluster_backends_size()); ++i) {
-    profile.clusters.push_back({message.cluster_milliseconds(i), std::string(message.cluster_backends(i))});
-  }
+                  .plan = message.has_settlement() ? decodeSettlement(message.settlement()) : nullptr,
+                  .trace = decode(message.trace()),
+                  .deviceUse = decode(message.device_use())};
+  for (const auto& [milliseconds, backend, fallback] :
+       std::views::zip(message.cluster_milliseconds(), message.cluster_backends(), message.cluster_fallbacks()))
+    profile.clusters.push_back({milliseconds, std::string(backend), std::string(fallback)});
   return profile;
 }
 

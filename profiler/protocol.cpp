@@ -9,6 +9,7 @@
 
 #include "model/files.h"
 #include "optimizer/options.h"
+#include "profiler/observation_messages.h"
 #include "profiler/profile_messages.h"
 
 namespace fusescope::protocol {
@@ -17,7 +18,7 @@ namespace {
 using google::protobuf::MessageLite;
 using TensorTypes = google::protobuf::RepeatedPtrField<wire::TensorType>;
 
-constexpr std::uint32_t protocolVersion = 1;
+constexpr std::uint32_t protocolVersion = 2;
 constexpr std::size_t chunkBytes = 4 << 20;
 constexpr std::uint32_t maxMessageBytes = 256 << 20;
 constexpr std::size_t lengthBytes = 4;
@@ -127,6 +128,7 @@ void Channel::send(const Request& request) const {
   message.set_action(std::to_underlying(request.action));
   message.set_runs(request.effort.runs);
   message.set_seconds(request.effort.seconds);
+  message.mutable_clusters()->Assign(request.clusters.begin(), request.clusters.end());
   for (const Task& task : request.tasks) {
     wire::Job& job = *message.add_jobs();
     job.set_file(task.file.string());
@@ -147,6 +149,7 @@ Request Channel::receiveRequest() const {
   wire::Request message;
   readMessage(m_input, message);
   Request request{.action = static_cast<Action>(message.action()), .effort = {message.runs(), message.seconds()}};
+  request.clusters.assign(message.clusters().begin(), message.clusters().end());
   for (const wire::Job& job : message.jobs()) {
     request.tasks.push_back({.file = job.file(),
                              .threads = job.threads(),
@@ -173,6 +176,9 @@ void Channel::send(const Reply& reply) const {
     for (const Profile& profile : result->profiles) encodeProfile(profile, *encoded.add_profiles());
     describeTensors(result->outputs, *encoded.mutable_outputs());
     encoded.set_unavailable(result->unavailable);
+    for (const DeviceInfo& device : result->devices.devices) encode(device, *encoded.add_devices());
+    for (const std::string& problem : result->devices.problems) encoded.add_device_problems(problem);
+    for (const std::vector<Listing>& listings : result->listings) encode(listings, *encoded.add_listings());
   } else if (const auto* progress = std::get_if<Progress>(&reply)) {
     message.mutable_progress()->set_stage(progress->stage);
     message.mutable_progress()->set_done(progress->done);
@@ -204,6 +210,9 @@ Reply Channel::receiveReply() const {
   Result result{.outputs = readElements(m_input, message.result().outputs()),
                 .unavailable = message.result().unavailable()};
   for (const wire::Profile& profile : message.result().profiles()) result.profiles.push_back(decodeProfile(profile));
+  for (const wire::Device& device : message.result().devices()) result.devices.devices.push_back(decode(device));
+  result.devices.problems.assign(message.result().device_problems().begin(), message.result().device_problems().end());
+  for (const wire::Listings& listings : message.result().listings()) result.listings.push_back(decode(listings));
   return result;
 }
 

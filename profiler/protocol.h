@@ -12,7 +12,7 @@
 
 namespace fusescope::protocol {
 
-enum class Action : std::uint8_t { Profile, Run, Race, RunOnOnnxRuntime };
+enum class Action : std::uint8_t { Profile, Run, Race, RunOnOnnxRuntime, ListCode, ListDevices };
 
 /// A Job without its Plan, which the worker makes again.
 struct Task {
@@ -27,6 +27,7 @@ struct Request {
   Action action = Action::Profile;
   std::vector<Task> tasks;
   Effort effort;
+  std::vector<int> clusters;  ///< whose code is to be listed
 };
 
 struct Result {
@@ -34,6 +35,8 @@ struct Result {
   std::vector<Profile> profiles;
   std::vector<Tensor> outputs;
   bool unavailable = false;  ///< the back end is not installed
+  DeviceList devices;
+  std::vector<std::vector<Listing>> listings;  ///< for each of the Request's clusters
 };
 
 using Reply = std::variant<Progress, Error, Result>;

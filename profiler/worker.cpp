@@ -1,12 +1,30 @@
 #include "profiler/worker.h"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
+#include "optimizer/gpu/placement.h"
 #include "profiler/process.h"
 #include "profiler/protocol.h"
 
 namespace fusescope {
+namespace {
+
+bool usesVulkan(const protocol::Request& request) {
+  return std::ranges::any_of(request.tasks,
+                             [](const protocol::Task& task) { return gpu::usesVulkan(task.recipe.running); });
+}
+
+/// "ran model.onnx on Vulkan"
+std::string describe(const protocol::Request& request) {
+  const protocol::Task& task = request.tasks.front();
+  if (request.action == protocol::Action::ListDevices)
+    return "looked for the devices of " + task.recipe.running.backend;
+  return formatted("ran {}{}", task.file.string(), usesVulkan(request) ? " on Vulkan" : "");
+}
+
+}  // namespace
 
 class Worker::Connection {
  public:
@@ -36,9 +54,12 @@ class Worker::Connection {
     if (!reply || monitor.stop.stop_requested()) {
       const std::string ending = finish();
       throwIfCancelled(monitor.stop);
-      throw internalError("the worker process {} while it ran {}", ending, request.tasks.front().file.string());
+      throw internalError("the worker process {} while it {}", ending, describe(request));
     }
-    if (const auto* error = std::get_if<Error>(&*reply)) throw *error;
+    if (const auto* error = std::get_if<Error>(&*reply)) {
+      if (usesVulkan(request)) finish();  // nothing else ends a hung kernel, or is sure to free a lost device
+      throw *error;
+    }
     return std::get<protocol::Result>(std::move(*reply));
   }
 
@@ -104,8 +125,15 @@ void Worker::start() { m_connection->start(); }
 int Worker::processId() const { return m_connection->processId(); }
 
 Profile Worker::profile(const Job& job, const Effort& effort, const Monitor& monitor) {
-  return withPlanOf(job,
-                    m_connection->call({protocol::Action::Profile, {taskOf(job)}, effort}, monitor).profiles.at(0));
+  return profileInTurn({&job, 1}, effort, monitor).at(0);
+}
+
+std::vector<Profile> Worker::profileInTurn(std::span<const Job> jobs, const Effort& effort, const Monitor& monitor) {
+  protocol::Request request{.action = protocol::Action::Profile, .effort = effort};
+  for (const Job& job : jobs) request.tasks.push_back(taskOf(job));
+  std::vector<Profile> profiles = m_connection->call(request, monitor).profiles;
+  for (auto&& [job, profile] : std::views::zip(jobs, profiles)) profile = withPlanOf(job, std::move(profile));
+  return profiles;
 }
 
 RunResult Worker::run(const Job& job, const Monitor& monitor) {
@@ -131,6 +159,17 @@ std::optional<std::vector<Tensor>> Worker::runOnOnnxRuntime(const std::filesyste
   protocol::Result result = m_connection->call({protocol::Action::RunOnOnnxRuntime, {task}}, monitor);
   if (result.unavailable) return std::nullopt;
   return std::move(result.outputs);
+}
+
+std::vector<std::vector<Listing>> Worker::listings(const Job& job, std::vector<int> clusters, const Monitor& monitor) {
+  const protocol::Request request{
+      .action = protocol::Action::ListCode, .tasks = {taskOf(job)}, .clusters = std::move(clusters)};
+  return m_connection->call(request, monitor).listings;
+}
+
+DeviceList Worker::devices(const std::string& backend, const Monitor& monitor) {
+  const protocol::Task task{.recipe = {.running = {.backend = backend}}};
+  return m_connection->call({protocol::Action::ListDevices, {task}}, monitor).devices;
 }
 
 }  // namespace fusescope

@@ -34,12 +34,18 @@ class Worker {
   [[nodiscard]] int processId() const;
 
   Profile profile(const Job& job, const Effort& effort = {}, const Monitor& monitor = {});
+  /// As profile(), but the jobs take turns, so that drift hits all alike. The effort is for each.
+  std::vector<Profile> profileInTurn(std::span<const Job> jobs, const Effort& effort = {}, const Monitor& monitor = {});
   RunResult run(const Job& job, const Monitor& monitor = {});
   /// The latency of each job, measured in alternation so that drift hits all alike. The effort is for each.
   std::vector<Timing> race(std::span<const Job> jobs, const Effort& effort = {}, const Monitor& monitor = {});
   /// The outputs from ONNX Runtime with its optimizer off, or nothing if it is not installed.
   std::optional<std::vector<Tensor>> runOnOnnxRuntime(const std::filesystem::path& file, std::span<const Tensor> inputs,
                                                       const Monitor& monitor = {}, const Running& running = {});
+  /// The code of each of these clusters, which are numbered as in the Plan that a run settles on.
+  std::vector<std::vector<Listing>> listings(const Job& job, std::vector<int> clusters, const Monitor& monitor = {});
+  /// Those of "vulkan", or the execution providers of "onnxruntime". See listDevices() for all.
+  DeviceList devices(const std::string& backend, const Monitor& monitor = {});
 
  private:
   class Connection;

@@ -11,8 +11,8 @@
 namespace fusescope::cli {
 
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(),  renderCommand(),  runModelCommand(), profileCommand(),
-                              optimizeCommand(), compareCommand(), runsCommand(),     optionsCommand()};
+  static const std::array all{inspectCommand(), renderCommand(), runModelCommand(), profileCommand(), optimizeCommand(),
+                              compareCommand(), runsCommand(),   codeCommand(),     devicesCommand(), optionsCommand()};
   return all;
 }
 
@@ -25,7 +25,7 @@ void runCommand(const Arguments& arguments) {
   constexpr int jsonVersion = 1;
   const std::string jsonFile = arguments.text("--json");
   setLogLevel(arguments.recipe.debugging.log);
-  for (const std::string_view flag : {"--json", "--save-recipe", "--output", "--chart"}) {
+  for (const std::string_view flag : {"--json", "--save-recipe", "--output", "--chart", "--trace"}) {
     if (arguments.has(flag)) requireFolderOf(arguments.text(flag));
   }
 

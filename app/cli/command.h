@@ -60,6 +60,8 @@ Command profileCommand();
 Command optimizeCommand();
 Command compareCommand();
 Command runsCommand();
+Command codeCommand();
+Command devicesCommand();
 Command optionsCommand();
 
 std::span<const Command> commands();

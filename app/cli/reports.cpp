@@ -6,6 +6,7 @@
 #include "app/cli/console.h"
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "profiler/runs/device_json.h"
 
 namespace fusescope::cli {
 
@@ -18,9 +19,15 @@ std::string describe(const std::map<std::string, Extents>& shapes) {
                 [](const auto& input) { return formatted("{} {}", input.first, toString(input.second)); });
 }
 
+std::string describeKind(const DeviceInfo& device) {
+  return device.isSoftware ? "software: it runs on the CPU, so its times say nothing of a GPU" : device.kind;
+}
+
 std::string describeActivations(const Plan& plan) {
   return ort::runsWhole(plan) ? "not known" : formatBytes(static_cast<double>(plan.activationBytes));
 }
+
+std::string onDevice(const std::string& device) { return device.empty() ? "" : " on " + device; }
 
 Json jsonOfClusters(const Profile& profile, const Model& original) {
   const NodeOutline outline = outlineOf(original);
@@ -29,14 +36,16 @@ Json jsonOfClusters(const Profile& profile, const Model& original) {
 
 Json jsonOf(const Job& job, const Profile& profile, const Model& original) {
   const Plan& plan = *profile.plan;
-  return {{"model", job.file.string()},
-          {"backend", job.recipe.running.backend},
-          {"input_shapes", job.recipe.inputShapes},
-          {"threads", plan.target.threads},
-          {"compile_ms", profile.compileMilliseconds},
-          {"activation_bytes", ort::runsWhole(plan) ? Json() : Json(plan.activationBytes)},
-          {"weight_bytes", plan.weightBytes},
-          {"clusters", jsonOfClusters(profile, original)}};
+  Json keys{{"model", job.file.string()},
+            {"backend", job.recipe.running.backend},
+            {"input_shapes", job.recipe.inputShapes},
+            {"threads", plan.target.threads},
+            {"compile_ms", profile.compileMilliseconds},
+            {"activation_bytes", ort::runsWhole(plan) ? Json() : Json(plan.activationBytes)},
+            {"weight_bytes", plan.weightBytes},
+            {"clusters", jsonOfClusters(profile, original)}};
+  keys.update(jsonOf(profile.deviceUse, profile.trace));
+  return keys;
 }
 
 void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) {
@@ -47,22 +56,51 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
   const auto shareOf = [&](double milliseconds) { return formatPercent(total > 0 ? milliseconds / total : 0); };
 
   Table table{">#", ">Time", ">Share", ">GFLOPS", ">Own memory", "Cluster", "Work", "Runs as"};
+  const std::string device = profile.device();
   double rest = total;
   for (const std::size_t i : order | std::views::take(limit)) {
     const Cluster& cluster = plan.clusters[i];
     const double milliseconds = profile.clusters[i].milliseconds;
     const bool hasRate = cluster.macs > 0 && milliseconds > 0;
+    const std::string& backend = profile.clusters[i].backend;
+    const bool isElsewhere = !device.empty() && backend != profile.deviceUse.device.backend && !ort::runsWhole(plan);
     table.add({std::to_string(i), formatMilliseconds(milliseconds), shareOf(milliseconds),
                hasRate ? formatNumber(2e-6 * static_cast<double>(cluster.macs) / milliseconds) : "",
                cluster.ownBytes > 0 ? formatBytes(static_cast<double>(cluster.ownBytes)) : "", elided(cluster.name, 36),
-               elided(cluster.summary, 32), elided(cluster.implementation, 40)});
+               elided(cluster.summary, 32), elided((isElsewhere ? backend + ": " : "") + cluster.implementation, 48)});
     rest -= milliseconds;
   }
   if (order.size() > limit) {
     table.add({"", formatMilliseconds(rest), shareOf(rest), "", "", formatted("{} more", order.size() - limit)});
   }
-  printHeading("Clusters, the slowest first");
+  printHeading(formatted("Clusters{}, the slowest first", onDevice(device)));
   table.print();
+}
+
+void printTransfers(const Profile& profile, std::size_t limit) {
+  std::vector<Transfer> transfers = profile.trace.transfers;
+  std::ranges::stable_sort(transfers, std::greater(), &Transfer::milliseconds);
+  Table table{">Time", ">Size", "Way", "Tensors", "When"};
+  for (const Transfer& transfer : transfers | std::views::take(limit)) {
+    table.add(
+        {formatMilliseconds(transfer.milliseconds), formatBytes(static_cast<double>(transfer.bytes)),
+         transfer.isUpload ? "upload" : "download", elided(transfer.tensors, 48),
+         (transfer.isUpload ? "before " : "after ") + elided(profile.plan->clusters.at(transfer.cluster).name, 36)});
+  }
+  if (transfers.size() > limit) table.add({"", "", "", formatted("{} more", transfers.size() - limit)});
+  if (!transfers.empty()) {
+    printHeading("Transfers, the slowest first");
+    table.print();
+  }
+
+  std::map<std::string, std::vector<std::string>> fallbacks;
+  for (const auto& [cluster, measured] : std::views::zip(profile.plan->clusters, profile.clusters)) {
+    if (!measured.fallback.empty()) fallbacks[measured.fallback].push_back(cluster.name);
+  }
+  for (const auto& [reason, names] : fallbacks) {
+    log(Level::Warning, formatted("'{}'{} ran on the CPU: {}", names[0],
+                                  names.size() > 1 ? formatted(" and {} more", names.size() - 1) : "", reason));
+  }
 }
 
 Json jsonOf(std::span<const Decision> decisions, const Model& original) {

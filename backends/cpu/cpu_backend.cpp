@@ -100,7 +100,7 @@ class CpuBackend : public Backend {
       if (const auto* op = std::get_if<kernel::HeavyOp>(&kernel.work)) launch = libraryLaunch(*plan, kernel, *op);
     }
     return std::make_unique<CpuExecutable>(plan, std::move(launches), memory.packer.pack(*plan->schedule), memory.arena,
-                                           options.checks);
+                                           options);
   }
 
   Launch generate(const Plan& plan, std::size_t number, const CompileOptions& options) {

@@ -24,7 +24,7 @@ std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
 }  // namespace
 
 CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights,
-                             std::shared_ptr<Arena> arena, bool checks)
+                             std::shared_ptr<Arena> arena, const CompileOptions& options)
     : m_plan(std::move(plan)),
       m_schedule(*m_plan->schedule),
       m_launches(std::move(launches)),
@@ -32,7 +32,8 @@ CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedW
       m_arena(std::move(arena)),
       m_team(m_plan->target.threads, generatedTasks(m_schedule), std::bind_front(&CpuExecutable::runTask, this)),
       m_faults(m_launches.size() * m_plan->target.threads),
-      m_checks(checks),
+      m_optimizes(options.optimize),
+      m_checks(options.checks),
       m_intact(m_schedule.buffers.size()) {
   m_arena->growTo(m_plan->activationBytes);
 }
@@ -112,9 +113,10 @@ void CpuExecutable::runKernels(std::size_t begin, std::size_t stop, std::span<do
   for (std::size_t first = begin, end = 0; first < stop; first = end) {
     end = first + 1;
     if (m_checks) trackLifetimes(first);
-    if (const Launch& launch = m_launches[first]; launch.library) {
+    if (Launch& launch = m_launches[first]; launch.library) {
       launch.library(launch.operands);
-      charge(first, Clock::now());
+      if (timed) launch.libraryStint = {before, Clock::now()};
+      charge(first, launch.libraryStint.end);
       continue;
     }
     // The threads stay together for as many generated kernels as follow each other.
@@ -131,6 +133,7 @@ void CpuExecutable::run() { runKernels(0, m_launches.size(), {}); }
 
 void CpuExecutable::runTimed(std::span<double> clusterMilliseconds) {
   std::ranges::fill(clusterMilliseconds, 0.0);
+  m_start = ThreadTeam::Clock::now();
   runKernels(0, m_launches.size(), clusterMilliseconds);
 }
 

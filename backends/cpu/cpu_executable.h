@@ -19,13 +19,14 @@ struct Launch {
   LibraryCall library;
   std::vector<Argument> arguments;
 
-  std::vector<Operand> operands;  ///< for the arguments; set when inputs are bound
+  std::vector<Operand> operands;   ///< for the arguments; set when inputs are bound
+  ThreadTeam::Stint libraryStint;  ///< in the last timed run
 };
 
 class CpuExecutable : public Executable {
  public:
   CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights, std::shared_ptr<Arena> arena,
-                bool checks);
+                const CompileOptions& options);
 
   void bind(std::span<const Tensor> inputs) override;
   PlanPtr settle() override { return m_plan; }
@@ -33,10 +34,15 @@ class CpuExecutable : public Executable {
   void runTimed(std::span<double> clusterMilliseconds) override;
   [[nodiscard]] std::vector<Tensor> outputs() const override;
   [[nodiscard]] std::string backendOf(std::size_t /*cluster*/) const override { return "cpu"; }
+  [[nodiscard]] std::vector<Listing> listingsOf(std::size_t cluster) const override;
+  [[nodiscard]] RunTrace trace() const override { return {.spans = spansOf(0, m_launches.size(), m_start)}; }
 
   // For a back end that leaves some of its kernels to this one.
   /// Adds their times to `clusterMilliseconds`, which is empty for a run that is not timed.
   void runKernels(std::size_t begin, std::size_t stop, std::span<double> clusterMilliseconds);
+  /// What each thread did of these kernels when they were last timed, counting from `origin`.
+  [[nodiscard]] std::vector<TimeSpan> spansOf(std::size_t begin, std::size_t stop,
+                                              ThreadTeam::Clock::time_point origin) const;
   [[nodiscard]] std::byte* arena() const { return m_arena->data(); }
 
  private:
@@ -55,8 +61,10 @@ class CpuExecutable : public Executable {
   std::vector<Fault> m_faults;  ///< for each kernel, one for each thread
   std::vector<Tensor> m_inputs;
   bool m_isBound = false;
+  bool m_optimizes;
   bool m_checks;
   std::vector<bool> m_intact;  ///< with checks: the buffers that have been written, and not overwritten by another
+  ThreadTeam::Clock::time_point m_start;  ///< of the last timed run
 };
 
 }  // namespace fusescope::cpu

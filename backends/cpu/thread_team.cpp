@@ -47,6 +47,7 @@ void ThreadTeam::run(std::size_t first, std::size_t end, bool timed) {
       Share& share = m_shares[(number * m_threads) + thread];
       share.next.store(boundary(thread), std::memory_order_relaxed);
       share.end = boundary(thread + 1);
+      share.stint = {};
     }
   }
 #pragma omp parallel num_threads(m_threads) if (isWorthSharing)
@@ -56,6 +57,7 @@ void ThreadTeam::run(std::size_t first, std::size_t end, bool timed) {
 void ThreadTeam::work(std::size_t number, int thread, bool timed) {
   Phase& phase = m_phases[number];
   std::int64_t done = 0;
+  Stint stint{timed ? Clock::now() : Clock::time_point()};
   // A lone task stays with the first thread, whose cache has what the lone task before it wrote.
   const int shares = phase.tasks > 1 || thread == 0 ? m_threads : 0;
   for (int turn = 0; turn < shares; ++turn) {
@@ -67,8 +69,12 @@ void ThreadTeam::work(std::size_t number, int thread, bool timed) {
       ++done;
     }
   }
+  if (done > 0 && timed) {
+    stint.end = Clock::now();
+    m_shares[(number * m_threads) + thread].stint = stint;
+  }
   const bool isLast = done > 0 && phase.done.fetch_add(done, std::memory_order_acq_rel) + done == phase.tasks;
-  if (isLast && timed) phase.end = Clock::now();
+  if (isLast && timed) phase.end = stint.end;
   waitUntil(phase.done, phase.tasks);
 }
 

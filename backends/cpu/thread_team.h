@@ -18,12 +18,21 @@ class ThreadTeam {
   /// Must not throw.
   using Task = std::function<void(std::size_t phase, std::int64_t task, int thread)>;
 
+  struct Stint {
+    Clock::time_point start;
+    Clock::time_point end;
+  };
+
   ThreadTeam(int threads, const std::vector<std::int64_t>& tasksInEachPhase, Task task);
 
   /// Runs the phases in [first, end). Allocates nothing.
   void run(std::size_t first, std::size_t end, bool timed);
   /// When a phase that has tasks ended, in the last timed run.
   [[nodiscard]] Clock::time_point endOf(std::size_t phase) const { return m_phases[phase].end; }
+  /// When the thread worked on the phase, in the last timed run. It has no length if the thread got no task.
+  [[nodiscard]] Stint stintOf(std::size_t phase, int thread) const {
+    return m_shares[(phase * m_threads) + thread].stint;
+  }
 
  private:
   static constexpr std::size_t cacheLine = 64;
@@ -37,6 +46,7 @@ class ThreadTeam {
   struct alignas(cacheLine) Share {
     std::atomic<std::int64_t> next;
     std::int64_t end = 0;
+    Stint stint;  ///< of its thread, on this share and on others'
   };
 
   void work(std::size_t number, int thread, bool timed);

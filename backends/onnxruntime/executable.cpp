@@ -77,6 +77,17 @@ class OnnxRuntimeExecutable : public Executable {
   [[nodiscard]] std::vector<Tensor> outputs() const override { return m_session.outputs(); }
   [[nodiscard]] std::string backendOf(std::size_t /*cluster*/) const override { return "onnxruntime"; }
 
+  /// ONNX Runtime records the thread that starts each node, and not those that help it.
+  [[nodiscard]] RunTrace trace() const override {
+    RunTrace trace;
+    for (const ort::Trace::Span& span : m_trace.lastRun) {
+      std::string lane = span.thread == 0 ? "ONNX Runtime" : "ONNX Runtime " + std::to_string(span.thread);
+      if (span.depth > 0) lane += ", body " + std::to_string(span.depth);
+      trace.spans.push_back({TimeSpan::Kind::Cluster, std::move(lane), span.step, span.start, span.duration});
+    }
+    return trace;
+  }
+
  private:
   std::unique_ptr<OnnxRuntimeSession> openProfiled(const TemporaryFolder& folder, Model& optimized) const {
     OnnxRuntimeSession::Options options = m_options;

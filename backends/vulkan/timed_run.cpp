@@ -76,13 +76,8 @@ void VulkanExecutable::traceDevice(Submission& submission, std::span<double> clu
 }
 
 void VulkanExecutable::traceCpu(const Leg& leg, std::span<double> clusterMilliseconds) {
-  double start = elapsed();
   m_cpu->runKernels(m_cpuKernelsBefore[leg.end], m_cpuKernelsBefore[leg.cpuEnd], clusterMilliseconds);
-  for (int cluster = m_schedule.kernels[leg.end].cluster; cluster <= m_schedule.kernels[leg.cpuEnd - 1].cluster;
-       ++cluster) {
-    m_trace.spans.push_back({Kind::Cluster, "Host", cluster, start, clusterMilliseconds[cluster]});
-    start += clusterMilliseconds[cluster];
-  }
+  m_trace.spans.append_range(m_cpu->spansOf(m_cpuKernelsBefore[leg.end], m_cpuKernelsBefore[leg.cpuEnd], m_start));
 }
 
 void VulkanExecutable::runTimed(std::span<double> clusterMilliseconds) {

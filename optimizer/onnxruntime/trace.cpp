@@ -195,7 +195,14 @@ class Tally {
     }
     const std::size_t run = open.empty() ? m_counts[id] : open.back().run;
     ++m_counts[id];
-    m_runs = std::max(m_runs, run + 1);
+    if (run >= m_runs) {
+      m_runs = run + 1;
+      m_runStart = event.start;
+      m_trace.lastRun.clear();
+    }
+    const int thread = m_threads.try_emplace(event.thread, static_cast<int>(m_threads.size())).first->second;
+    if (run + 1 == m_runs)
+      m_trace.lastRun.push_back({id, thread, static_cast<int>(open.size()), event.start - m_runStart, event.length});
     charge(id, run, event.onDevice.value_or(event.length));
     if (parent != none) charge(parent, run, -event.length);
     if (holdingLength(event) >= 0) open.push_back({id, run, event.start + event.length});
@@ -211,7 +218,9 @@ class Tally {
 
   Trace m_trace;
   std::size_t m_runs = 0;
+  double m_runStart = 0;
   bool m_hasDeviceTimes = false;
+  std::map<std::string, int> m_threads;
   std::map<std::tuple<int, std::string, std::string>, int> m_steps;
   std::vector<std::int64_t> m_counts;               ///< of each step's events
   std::map<std::string, std::vector<Open>> m_open;  ///< by thread

@@ -23,6 +23,16 @@ struct Trace {
     std::int64_t weightBytes = 0;
   };
 
+  /// One execution of a step.
+  struct Span {
+    int step = 0;
+    int thread = 0;    ///< numbered as they turn up
+    int depth = 0;     ///< how many bodies it is in
+    double start = 0;  ///< in milliseconds from the first of its run
+    double duration = 0;
+  };
+
+  std::vector<Span> lastRun;
   std::vector<Step> steps;        ///< in the order that they first started
   std::vector<double> latencies;  ///< of the runs, in milliseconds; they were instrumented
   bool isCold = false;            ///< there was only the first run

@@ -28,8 +28,10 @@ double Run::clusterMilliseconds() const {
 
 std::string Run::device() const {
   const Running& running = recipe.running;
-  const std::string detail =
-      running.backend == "onnxruntime" ? joined(running.providers, ", ", std::identity()) : running.device;
+  if (const DeviceInfo& used = deviceUse.device; !used.name.empty())
+    return formatted("{}{}: {}", running.backend == used.backend ? "" : running.backend + " and ", used.backend,
+                     used.label());
+  const std::string detail = running.backend == "onnxruntime" ? joined(running.providers, ", ", std::identity()) : "";
   return detail.empty() ? running.backend : formatted("{}: {}", running.backend, detail);
 }
 
@@ -49,13 +51,16 @@ std::vector<MeasuredCluster> measuredClustersOf(const Profile& profile) {
   for (const auto& [cluster, measured] : std::views::zip(plan.clusters, profile.clusters)) {
     clusters.push_back({cluster.name, cluster.summary, cluster.origins, measured.backend, cluster.implementation,
                         cluster.boundary, measured.milliseconds, cluster.repeats, cluster.macs, cluster.weightBytes,
-                        cluster.ownBytes, ort::runsWhole(plan) ? std::nullopt : std::optional(cluster.liveBytes)});
+                        cluster.ownBytes, ort::runsWhole(plan) ? std::nullopt : std::optional(cluster.liveBytes),
+                        measured.fallback});
   }
   return clusters;
 }
 
 Run runOf(const Profile& profile, Recipe recipe, SampleChoice samples, std::string modelHash) {
   const Plan& plan = *profile.plan;
+  DeviceUse deviceUse = profile.deviceUse;
+  deviceUse.device.properties.clear();
   return {.time = timeNow(),
           .machine = Machine::host(),
           .modelHash = std::move(modelHash),
@@ -66,7 +71,9 @@ Run runOf(const Profile& profile, Recipe recipe, SampleChoice samples, std::stri
           .compileMilliseconds = profile.compileMilliseconds,
           .activationBytes = ort::runsWhole(plan) ? std::nullopt : std::optional(plan.activationBytes),
           .weightBytes = plan.weightBytes,
-          .clusters = measuredClustersOf(profile)};
+          .clusters = measuredClustersOf(profile),
+          .deviceUse = std::move(deviceUse),
+          .trace = {.transfers = profile.trace.transfers, .hostMilliseconds = profile.trace.hostMilliseconds}};
 }
 
 std::vector<OptionChange> changesBetween(const Recipe& before, const Recipe& after) {

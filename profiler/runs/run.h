@@ -33,6 +33,7 @@ struct MeasuredCluster {
   std::int64_t weightBytes = 0;
   std::int64_t ownBytes = 0;
   std::optional<std::int64_t> liveBytes;  ///< not known on ONNX Runtime
+  std::string fallback;                   ///< why it ran on the CPU, if it was planned for a device
 };
 
 /// A measurement with all that it takes to judge it and to repeat it. It needs neither its model nor its Plan.
@@ -52,9 +53,11 @@ struct Run {
   std::int64_t weightBytes = 0;
   std::optional<double> error;  ///< of the worst output against the original model's, if that was checked
   std::vector<MeasuredCluster> clusters;
+  DeviceUse deviceUse;  ///< without the device's properties
+  RunTrace trace;       ///< without its spans
 
   [[nodiscard]] double clusterMilliseconds() const;
-  /// "cpu", or "vulkan: NVIDIA"
+  /// "cpu", "vulkan: NVIDIA H100", or "cpu and vulkan: llvmpipe (software device)"
   [[nodiscard]] std::string device() const;
   /// "ids [1, 128], mask [1, 128]"
   [[nodiscard]] std::string shapes() const;

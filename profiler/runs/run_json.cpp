@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "optimizer/native_code.h"
+#include "profiler/runs/device_json.h"
 
 namespace fusescope {
 namespace {
@@ -55,7 +56,8 @@ MeasuredCluster clusterFrom(const JsonField& field) {
           .macs = field["macs"].count(),
           .weightBytes = field["weight_bytes"].count(),
           .ownBytes = field["own_bytes"].count(),
-          .liveBytes = optionalCount(field["live_bytes"])};
+          .liveBytes = optionalCount(field["live_bytes"]),
+          .fallback = field["fallback"].text()};
 }
 
 /// Early files of `--json` have no recipe, but only these parts of one.
@@ -101,6 +103,7 @@ Json jsonOf(std::span<const MeasuredCluster> clusters, const NodeOutline* outlin
                   {"own_bytes", cluster.ownBytes},
                   {"live_bytes", orNull(cluster.liveBytes)},
                   {"boundary", cluster.boundary}});
+    if (!cluster.fallback.empty()) entry["fallback"] = cluster.fallback;
     list.push_back(std::move(entry));
   }
   return list;
@@ -124,24 +127,26 @@ Json jsonOf(const Recipe& recipe) { return Json::parse(toJson(withoutNativeCode(
 Json jsonOf(const Run& run, const NodeOutline* outline) {
   Json error;
   if (run.error) error = std::isfinite(*run.error) ? Json(*run.error) : Json("inf");
-  return {{"number", run.number},
-          {"time", run.time},
-          {"note", run.note},
-          {"latency_ms", jsonOf(run.latency)},
-          {"clusters_ms", run.clusterMilliseconds()},
-          {"backend", run.recipe.running.backend},
-          {"input_shapes", run.recipe.inputShapes},
-          {"threads", run.threads},
-          {"compile_ms", run.compileMilliseconds},
-          {"activation_bytes", orNull(run.activationBytes)},
-          {"weight_bytes", run.weightBytes},
-          {"error", error},
-          {"machine", jsonOfMachine(run.machine)},
-          {"model_hash", run.modelHash},
-          {"recipe", jsonOf(run.recipe)},
-          {"samples", run.samples.sources},
-          {"current_sample", run.samples.current},
-          {"clusters", jsonOf(run.clusters, outline)}};
+  Json keys{{"number", run.number},
+            {"time", run.time},
+            {"note", run.note},
+            {"latency_ms", jsonOf(run.latency)},
+            {"clusters_ms", run.clusterMilliseconds()},
+            {"backend", run.recipe.running.backend},
+            {"input_shapes", run.recipe.inputShapes},
+            {"threads", run.threads},
+            {"compile_ms", run.compileMilliseconds},
+            {"activation_bytes", orNull(run.activationBytes)},
+            {"weight_bytes", run.weightBytes},
+            {"error", error},
+            {"machine", jsonOfMachine(run.machine)},
+            {"model_hash", run.modelHash},
+            {"recipe", jsonOf(run.recipe)},
+            {"samples", run.samples.sources},
+            {"current_sample", run.samples.current},
+            {"clusters", jsonOf(run.clusters, outline)}};
+  keys.update(jsonOf(run.deviceUse, run.trace));
+  return keys;
 }
 
 Json jsonOf(const RunComparison& comparison) {
@@ -189,6 +194,8 @@ Run runFrom(const JsonField& field) {
     run.error = error.dump() == "\"inf\"" ? HUGE_VAL : error.amount();
   for (const JsonField& source : field["samples"].items()) run.samples.sources.push_back(source.text());
   for (const JsonField& cluster : field["clusters"].items()) run.clusters.push_back(clusterFrom(cluster));
+  run.deviceUse = deviceUseFrom(field);
+  run.trace = transfersFrom(field);
   return run;
 }
 

@@ -1,5 +1,7 @@
 #include "profiler/worker/measure.h"
 
+#include <ranges>
+
 namespace fusescope {
 namespace {
 
@@ -15,11 +17,10 @@ class Budget {
       : m_runs(effort.runs), m_share(1000 * effort.seconds), m_milliseconds(m_share * static_cast<double>(shares)) {}
 
   /// Fills caches, touches every page and wakes the threads. It takes one run at least.
-  void warmUp(Executable& executable) const {
+  void warmUp(const Runner& runner) const {
     constexpr int mostRuns = 100;
     const Stopwatch watch;
-    for (int runs = 0; runs == 0 || (runs < mostRuns && watch.milliseconds() < 0.15 * m_share); ++runs)
-      executable.run();
+    for (int runs = 0; runs == 0 || (runs < mostRuns && watch.milliseconds() < 0.15 * m_share); ++runs) runner.warmUp();
   }
 
   [[nodiscard]] bool isSpent(std::size_t runs) const {
@@ -42,71 +43,43 @@ class Budget {
   Stopwatch m_watch;
 };
 
-double timePlainRun(Executable& executable) {
-  const Stopwatch watch;
-  executable.run();
-  return watch.milliseconds();
-}
-
-/// `runs` holds the clusters' times of one instrumented run after another.
-std::vector<ClusterProfile> clusterMedians(const Executable& executable, std::size_t clusters,
-                                           const std::vector<double>& runs) {
-  std::vector<ClusterProfile> medians;
-  for (std::size_t cluster = 0; cluster < clusters; ++cluster) {
-    std::vector<double> times;
-    for (std::size_t at = cluster; at < runs.size(); at += clusters) times.push_back(runs[at]);
-    medians.push_back({Timing::of(times).median, executable.backendOf(cluster)});
+std::vector<Profile> alternate(std::span<Runner> runners, const Effort& effort, const ProgressReport& report,
+                               bool instruments) {
+  const Budget budget(effort, runners.size());
+  report(budget.progress(0));
+  for (const Runner& runner : runners) budget.warmUp(runner);
+  for (std::size_t runs = 0, blocks = 0; !budget.isSpent(runs); ++blocks) {
+    const bool isInstrumented = instruments && blocks * instrumentedRunsInBlock < mostInstrumentedRuns;
+    std::size_t plainRuns = runsInBlock;  // the first runner may find that the budget is spent by fewer
+    for (Runner& runner : runners) {
+      if (runners.size() > 1) runner.warmUp();  // takes the caches back from the one before
+      for (std::size_t i = 0; isInstrumented && i < instrumentedRunsInBlock; ++i) runner.runInstrumented();
+      for (std::size_t i = 1; i <= plainRuns; ++i) {
+        runner.runPlain();
+        if (&runner == runners.data() && budget.isSpent(runs + i)) plainRuns = i;
+      }
+    }
+    runs += plainRuns;
+    report(budget.progress(runs));
   }
-  return medians;
+  return runners | std::views::transform(&Runner::profile) | std::ranges::to<std::vector>();
 }
 
 }  // namespace
 
-Profile runOnce(Executable& executable, std::size_t clusters) {
-  std::vector<double> times(clusters);
-  const Stopwatch watch;
-  executable.runTimed(times);
-  const double latency = watch.milliseconds();
-  return {.latency = Timing::of({&latency, 1}), .clusters = clusterMedians(executable, clusters, times)};
+Profile runOnce(Runner& runner) {
+  const double latency = runner.runInstrumented();
+  Profile profile = runner.profile();
+  profile.latency = Timing::of({&latency, 1});
+  return profile;
 }
 
-Profile measure(Executable& executable, std::size_t clusters, const Effort& effort, const ProgressReport& report) {
-  const Budget budget(effort, 1);
-  report(budget.progress(0));
-  budget.warmUp(executable);
-  std::vector<double> latencies;
-  std::vector<double> clusterTimes;
-  for (std::size_t instrumented = 0; !budget.isSpent(latencies.size());) {
-    for (std::size_t i = 0; i < instrumentedRunsInBlock && instrumented < mostInstrumentedRuns; ++i, ++instrumented) {
-      clusterTimes.resize(clusterTimes.size() + clusters);
-      executable.runTimed(std::span(clusterTimes).last(clusters));
-    }
-    for (std::size_t i = 0; i < runsInBlock && !budget.isSpent(latencies.size()); ++i) {
-      latencies.push_back(timePlainRun(executable));
-    }
-    report(budget.progress(latencies.size()));
-  }
-  return {.latency = Timing::of(latencies), .clusters = clusterMedians(executable, clusters, clusterTimes)};
+std::vector<Profile> measure(std::span<Runner> runners, const Effort& effort, const ProgressReport& report) {
+  return alternate(runners, effort, report, true);
 }
 
-std::vector<Profile> measureInAlternation(std::span<Executable* const> executables, const Effort& effort,
-                                          const ProgressReport& report) {
-  const Budget budget(effort, executables.size());
-  for (Executable* executable : executables) budget.warmUp(*executable);
-  std::vector<std::vector<double>> latencies(executables.size());
-  for (std::size_t runs = 0; !budget.isSpent(runs);) {
-    report(budget.progress(runs));
-    const std::size_t block = effort.runs > 0 ? std::min(runsInBlock, effort.runs - runs) : runsInBlock;
-    for (std::size_t which = 0; which < executables.size(); ++which) {
-      executables[which]->run();  // takes the caches back from the one before
-      for (std::size_t i = 0; i < block; ++i) latencies[which].push_back(timePlainRun(*executables[which]));
-    }
-    runs += block;
-  }
-  std::vector<Profile> profiles;
-  profiles.reserve(latencies.size());
-  for (const std::vector<double>& times : latencies) profiles.push_back({.latency = Timing::of(times)});
-  return profiles;
+std::vector<Profile> race(std::span<Runner> runners, const Effort& effort, const ProgressReport& report) {
+  return alternate(runners, effort, report, false);
 }
 
 }  // namespace fusescope

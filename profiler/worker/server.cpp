@@ -3,17 +3,21 @@
 #include <algorithm>
 
 #include "backends/onnxruntime/executable.h"
+#include "backends/onnxruntime/providers.h"
 #include "backends/onnxruntime/session.h"
+#include "backends/vulkan/vulkan_backend.h"
 #include "model/files.h"
 #include "model/memory.h"
 #include "model/onnx_file.h"
+#include "optimizer/gpu/placement.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
 
 namespace fusescope {
 namespace {
 
-CompileOptions compileOptionsOf(const Debugging& debugging) {
+CompileOptions compileOptionsOf(const Recipe& recipe) {
+  const Debugging& debugging = recipe.debugging;
   const auto folderFor = [&](const char* dump) {
     if (!debugging.dumps.contains(dump)) return std::filesystem::path();
     const std::filesystem::path folder = std::filesystem::path(debugging.folder) / dump;
@@ -25,6 +29,7 @@ CompileOptions compileOptionsOf(const Debugging& debugging) {
   return {.optimize = !debugging.unoptimized,
           .debugSymbols = debugging.symbols,
           .checks = debugging.checks,
+          .device = recipe.running.device,
           .sourceFolder = folderFor("kernels"),
           .reportFolder = folderFor("reports")};
 }
@@ -53,7 +58,10 @@ protocol::Result runOnOnnxRuntime(const protocol::Task& task) {
 
 }  // namespace
 
-Server::Server(protocol::Channel channel) : m_channel(channel), m_backend(makeCpuBackend(cacheFolder() / "kernels")) {}
+Server::Server(protocol::Channel channel)
+    : m_channel(channel),
+      m_cpu(makeCpuBackend(cacheFolder() / "kernels")),
+      m_vulkan(makeVulkanBackend(VulkanSettings::fromEnvironment(cacheFolder() / "shaders"), *m_cpu)) {}
 
 void Server::serve() {
   try {
@@ -82,30 +90,48 @@ protocol::Reply Server::answerNext() {
 protocol::Result Server::perform(const protocol::Request& request) {
   if (request.tasks.empty()) throw internalError("the worker was given nothing to do");
   if (request.action == protocol::Action::RunOnOnnxRuntime) return runOnOnnxRuntime(request.tasks[0]);
+  if (request.action == protocol::Action::ListDevices)
+    return {.devices = devicesOf(request.tasks[0].recipe.running.backend)};
 
   prepare(request.tasks);
   const ProgressReport progress = [this](const Progress& now) { report(now); };
+  std::vector<Runner> runners;
+  runners.reserve(m_compiled.size());
+  for (const Compiled& each : m_compiled) runners.emplace_back(*each.executable, each.settled->clusters.size());
   Executable& first = *m_compiled[0].executable;
-  const std::size_t clusters = m_compiled[0].settled->clusters.size();
   protocol::Result result;
   if (request.action == protocol::Action::Run) {
     requireMemory(bytesToRunOnce(*m_compiled[0].plan), "running the model and handing back its outputs");
     report({"Running"});
-    result.profiles = {runOnce(first, clusters)};
+    result.profiles = {runOnce(runners[0])};
     result.outputs = first.outputs();
   } else if (request.action == protocol::Action::Profile) {
-    result.profiles = {measure(first, clusters, request.effort, progress)};
+    result.profiles = measure(runners, request.effort, progress);
+  } else if (request.action == protocol::Action::ListCode) {
+    for (const int cluster : request.clusters) {
+      if (cluster < 0 || cluster >= std::ssize(m_compiled[0].settled->clusters))
+        throw badInput("there is no cluster {} with these inputs", cluster);
+      result.listings.push_back(first.listingsOf(cluster));
+    }
   } else {
-    std::vector<Executable*> executables;
-    executables.reserve(m_compiled.size());
-    for (const Compiled& compiled : m_compiled) executables.push_back(compiled.executable.get());
-    result.profiles = measureInAlternation(executables, request.effort, progress);
+    result.profiles = race(runners, request.effort, progress);
   }
   for (std::size_t i = 0; i < result.profiles.size(); ++i) {
     result.profiles[i].compileMilliseconds = m_compiled[i].compileMilliseconds;
     if (m_compiled[i].plan->isProvisional) result.profiles[i].plan = m_compiled[i].settled;
   }
   return result;
+}
+
+DeviceList Server::devicesOf(const std::string& backend) const {
+  if (backend == "vulkan") return m_vulkan->devices();
+  DeviceList list;
+  for (const std::string& provider : ort::availableProviders()) {
+    if (provider == "Azure") continue;  // it only calls web services
+    list.devices.push_back({backend, static_cast<int>(list.devices.size()), provider, "execution provider"});
+  }
+  if (list.devices.empty()) list.problems.emplace_back("ONNX Runtime is not installed");
+  return list;
 }
 
 void Server::prepare(const std::vector<protocol::Task>& tasks) {
@@ -151,7 +177,7 @@ void Server::compile(Compiled& compiled, const protocol::Task& task) {
   if (protocol::digestOf(*compiled.plan) != task.planDigest) {
     throw badInput("{}: the worker planned it differently; if the file has changed, open it again", task.file.string());
   }
-  CompileOptions options = compileOptionsOf(task.recipe.debugging);
+  CompileOptions options = compileOptionsOf(task.recipe);
   options.progress = [this](std::size_t done, std::size_t total) {
     try {
       report({"Compiling", done, total});
@@ -164,7 +190,7 @@ void Server::compile(Compiled& compiled, const protocol::Task& task) {
     report({"Loading into ONNX Runtime"});
     compiled.executable = compileForOnnxRuntime(compiled.plan, compiled.model, task.recipe);
   } else {
-    compiled.executable = m_backend->compile(compiled.plan, options);
+    compiled.executable = (gpu::usesVulkan(task.recipe.running) ? m_vulkan : m_cpu)->compile(compiled.plan, options);
   }
   compiled.compileMilliseconds = watch.milliseconds();
 }

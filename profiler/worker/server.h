@@ -39,13 +39,15 @@ class Server {
 
   protocol::Reply answerNext();
   protocol::Result perform(const protocol::Request& request);
+  [[nodiscard]] DeviceList devicesOf(const std::string& backend) const;
   /// Leaves a Compiled for each task in m_compiled, with its inputs bound.
   void prepare(const std::vector<protocol::Task>& tasks);
   void compile(Compiled& compiled, const protocol::Task& task);
   void report(const Progress& progress);
 
   protocol::Channel m_channel;
-  std::unique_ptr<Backend> m_backend;
+  std::unique_ptr<Backend> m_cpu;
+  std::unique_ptr<Backend> m_vulkan;
   std::vector<Compiled> m_compiled;
   std::string m_lastStage;
   Stopwatch m_sinceReport;

@@ -26,7 +26,8 @@ SweepChart::SweepChart(std::span<const SweepPoint> points) {
     m_time.bars.push_back({latency.median, latency.lowerQuartile, latency.upperQuartile,
                            QString::fromStdString(formatMilliseconds(latency.median))});
     const bool isOurs = !ort::runsWhole(*point.profile.plan);
-    if (!isOurs) m_time.title = "Latency on ONNX Runtime";
+    if (const std::string device = point.profile.device(); !device.empty())
+      m_time.title = QString::fromStdString("Latency on " + device);
     m_memory.bars.push_back({bytes, bytes, bytes, QString::fromStdString(isOurs ? formatBytes(bytes) : "not known")});
   }
 }

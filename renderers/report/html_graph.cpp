@@ -2,6 +2,7 @@
 
 #include "model/units.h"
 #include "renderers/export.h"
+#include "renderers/measured_times.h"
 #include "renderers/paint/scene_painter.h"
 #include "renderers/paint/svg_surface.h"
 #include "renderers/report/html.h"
@@ -97,8 +98,7 @@ std::string graphAsHtml(const Report& report) {
   const DiagramPtr diagram = diagramOf(*report.plan, report.model);
   const ScenePtr scene = layOut(diagram, foldsFor(diagram, run.clusters.size()));
 
-  const auto times = run.clusters | std::views::transform(&MeasuredCluster::milliseconds);
-  std::vector<Series> overlays{timeSeries(*report.plan, std::vector(times.begin(), times.end()))};
+  std::vector<Series> overlays{timeSeries(*report.plan, run)};
   std::vector<std::string> changes(run.clusters.size());
   if (report.baseline) {
     const RunComparison comparison = compareRuns(report.baseline, report.run);

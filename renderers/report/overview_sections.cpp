@@ -57,6 +57,11 @@ Section summaryOf(const Report& report) {
   if (run.error) tiles.tiles.push_back({"Error", {formatNumber(*run.error), "relative"}});
 
   Section section{"summary", "Summary", {std::move(tiles)}};
+  if (const DeviceInfo& device = run.deviceUse.device; device.isSoftware) {
+    section.blocks.emplace_back(
+        Paragraph{formatted("Measured on {}, which runs on the CPU. These times say nothing of a GPU.", device.label()),
+                  Tone::Warning});
+  }
   if (!report.failure.empty())
     section.blocks.emplace_back(Paragraph{"The check failed: " + report.failure + ".", Tone::Warning});
   if (run.clusterMilliseconds() > 0) section.blocks.emplace_back(Paragraph{whereTimeGoes(run)});

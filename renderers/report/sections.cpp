@@ -23,7 +23,7 @@ Section graphOf(const Report& report) {
 }  // namespace
 
 std::vector<Section> sectionsOf(const Report& report) {
-  constexpr std::array makers{summaryOf,  notesOf,     gainsOf, graphOf,  clustersOf,
+  constexpr std::array makers{summaryOf,  notesOf,     gainsOf, graphOf,  clustersOf, deviceOf,
                               baselineOf, decisionsOf, runsOf,  recipeOf, methodOf};
   std::vector<Section> sections;
   for (const auto make : makers) {

@@ -14,7 +14,8 @@ Cell countCell(std::int64_t count) {
 
 Cell ordinalCell(int number) { return {.text = std::to_string(number), .tone = Tone::Muted, .number = number}; }
 
-Table::Row clusterRow(const MeasuredCluster& cluster, int place, double total, double longest) {
+Table::Row clusterRow(const Run& run, int place, double total, double longest) {
+  const MeasuredCluster& cluster = run.clusters[place];
   const double time = cluster.milliseconds;
   Cell share = figureCell(total > 0 ? time / total : 0, formatPercent);
   share.bar = longest > 0 ? time / longest : 0;
@@ -25,7 +26,7 @@ Table::Row clusterRow(const MeasuredCluster& cluster, int place, double total, d
            figureCell(time > 0 ? 2e-6 * static_cast<double>(cluster.macs) / time : 0, formatNumber),
            figureCell(cluster.ownBytes, formatBytes),
            figureCell(cluster.liveBytes, formatBytes),
-           {.text = cluster.backend, .tone = Tone::Muted}},
+           {.text = backendLabel(cluster.backend, run.deviceUse.device), .tone = Tone::Muted}},
           {place}};
 }
 
@@ -59,7 +60,7 @@ Section clustersOf(const Report& report) {
   const double total = report.run->clusterMilliseconds();
   Table table{{">#", "Cluster", ">Time", ">Share", ">GFLOP/s", ">Own memory", ">Live memory", "Ran on"}};
   for (const int place : order)
-    table.rows.push_back(clusterRow(clusters[place], place, total, clusters[order[0]].milliseconds));
+    table.rows.push_back(clusterRow(*report.run, place, total, clusters[order[0]].milliseconds));
   return {"clusters",
           "Clusters",
           {Paragraph{formatted("The slowest first. Their times sum to {}.", formatMilliseconds(total)), Tone::Muted},

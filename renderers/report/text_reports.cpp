@@ -100,16 +100,18 @@ std::string toCsv(const Report& report) {
   using report::inCsv;
   std::string text =
       "order,name,summary,time_ms,share,repeats,macs,weight_bytes,own_bytes,live_bytes,backend,implementation,nodes,"
-      "boundary\r\n";
+      "boundary,device\r\n";
   const double total = report.run->clusterMilliseconds();
+  const DeviceInfo& device = report.run->deviceUse.device;
   for (int order = 1; const MeasuredCluster& cluster : report.run->clusters) {
     const std::string nodes =
         joined(cluster.nodes, "; ", [&](const NodePath& node) { return nameIn(*report.outline, node); });
-    text += formatted("{},{},{},{:.6f},{:.6f},{},{},{},{},{},{},{},{},{}\r\n", order++, inCsv(cluster.name),
+    text += formatted("{},{},{},{:.6f},{:.6f},{},{},{},{},{},{},{},{},{},{}\r\n", order++, inCsv(cluster.name),
                       inCsv(cluster.summary), cluster.milliseconds, total > 0 ? cluster.milliseconds / total : 0,
                       cluster.repeats, cluster.macs, cluster.weightBytes, cluster.ownBytes,
                       cluster.liveBytes ? std::to_string(*cluster.liveBytes) : "", inCsv(cluster.backend),
-                      inCsv(cluster.implementation), inCsv(nodes), inCsv(cluster.boundary));
+                      inCsv(cluster.implementation), inCsv(nodes), inCsv(cluster.boundary),
+                      inCsv(cluster.backend == device.backend ? device.label() : ""));
   }
   return text;
 }

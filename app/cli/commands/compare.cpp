@@ -78,15 +78,12 @@ Json reportSpeed(const Comparison::Speed& speed, const Running& running) {
   Table table{"", ""};
   table.add({"A", describe(speed.a)});
   table.add({"B", describe(speed.b)});
-  printHeading(formatted("Speed{}, from {} of each in alternation",
-                         running.backend == "onnxruntime" ? " on ONNX Runtime" : "", counted(speed.a.runs, "run")));
+  printHeading(
+      formatted("Speed{}, from {} of each in alternation", onDevice(speed.device), counted(speed.a.runs, "run")));
   table.print();
   printLine("  " + speed.verdict() + ".");
-  return {{"a_ms", jsonOf(speed.a)},
-          {"b_ms", jsonOf(speed.b)},
-          {"speedup", speed.a.median / speed.b.median},
-          {"backend", running.backend},
-          {"inside_noise", !speed.a.differsFrom(speed.b)}};
+  return {{"a_ms", jsonOf(speed.a)},    {"b_ms", jsonOf(speed.b)}, {"speedup", speed.a.median / speed.b.median},
+          {"backend", running.backend}, {"device", speed.device},  {"inside_noise", !speed.a.differsFrom(speed.b)}};
 }
 
 Json compareFiles(const Arguments& arguments) {

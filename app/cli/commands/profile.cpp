@@ -1,4 +1,5 @@
 #include "app/cli/console.h"
+#include "app/cli/device_report.h"
 #include "app/cli/imported_report.h"
 #include "app/cli/loading.h"
 #include "app/cli/recording.h"
@@ -7,35 +8,53 @@
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "profiler/sweep.h"
 #include "renderers/charts/sweep_chart.h"
+#include "renderers/charts/timeline_chart.h"
 
 namespace fusescope::cli {
 namespace {
 
+constexpr std::size_t usualRows = 15;
+
 void printTotals(const Job& job, const Profile& profile) {
   const Plan& plan = *profile.plan;
   const bool isOurs = !ort::runsWhole(plan);
+  const DeviceUse& use = profile.deviceUse;
+  const bool isOnDevice = !use.device.name.empty();
+  const Overhead overhead = Overhead::of(profile.trace);
   Table table{"", "", ""};
   if (!isOurs) table.add({"Ran on", "ONNX Runtime", joined(job.recipe.running.providers, ", ", std::identity())});
+  if (isOnDevice) table.add({"Ran on", use.device.name, describeKind(use.device)});
   table.add({"Latency", describe(profile.latency),
-             formatted("the median of {} on {}", counted(profile.latency.runs, "run"),
-                       counted(plan.target.threads, "thread"))});
+             "the median of " + counted(profile.latency.runs, "run") +
+                 (isOnDevice ? onDevice(profile.device()) : " on " + counted(plan.target.threads, "thread"))});
   table.add({"Clusters", formatMilliseconds(profile.clusterMilliseconds()),
              formatted("the sum of {}, timed in separate runs", counted(std::ssize(plan.clusters), "cluster"))});
-  table.add({"Activations", describeActivations(plan), isOurs ? "arena, tiles and scratch" : ""});
-  table.add({"Weights", formatBytes(static_cast<double>(plan.weightBytes))});
+  if (isOnDevice) {
+    table.add({"Upload", formatMilliseconds(overhead.upload), "from host memory to the device"});
+    table.add({"Download", formatMilliseconds(overhead.download), "and back"});
+    table.add({"Host", formatMilliseconds(overhead.host), "submitting, and waking up"});
+  }
+  const auto taken = [&](std::int64_t bytes) {
+    return isOnDevice ? formatted("as planned; {} on the device", formatBytes(static_cast<double>(bytes))) : "";
+  };
+  table.add({"Activations", describeActivations(plan),
+             isOurs && !isOnDevice ? "arena, tiles and scratch" : taken(use.activationBytes)});
+  table.add({"Weights", formatBytes(static_cast<double>(plan.weightBytes)), taken(use.weightBytes)});
+  if (isOnDevice)
+    table.add({"Staging", formatBytes(static_cast<double>(use.stagingBytes)), "host memory that transfers go through"});
   table.add({isOurs ? "Compiled in" : "Loaded in", formatMilliseconds(profile.compileMilliseconds)});
   printHeading(formatted("{}  {}", job.file.string(), describe(job.recipe.inputShapes)));
   table.print();
-  const auto [less, more] = std::minmax({profile.latency.median, profile.clusterMilliseconds()});
+  const auto [less, more] = std::minmax({profile.latency.median, profile.clusterMilliseconds() + overhead.sum()});
   if (isOurs && more > (2 * less) + 1)
     log(Level::Warning,
         "the latency and the clusters' sum are far apart, as they are when other programs take the cores");
 }
 
 void printProfile(const Arguments& arguments, const Job& job, const Profile& profile) {
-  constexpr std::size_t usualRows = 15;
   printTotals(job, profile);
   printClusters(*profile.plan, profile, arguments.has("--all") ? profile.clusters.size() : usualRows);
+  printTransfers(profile, arguments.has("--all") ? profile.trace.transfers.size() : usualRows / 3);
 }
 
 void printSweep(const Loaded& loaded, std::span<const SweepPoint> points) {
@@ -49,11 +68,26 @@ void printSweep(const Loaded& loaded, std::span<const SweepPoint> points) {
          elided((point.job.inputs.empty() ? "generated " : "sample ") + describe(point.job.recipe.inputShapes), 70)});
   }
   printHeading(formatted("{}  {}{}", loaded.file.string(), counted(std::ssize(points), "shape profile"),
-                         ort::runsWhole(*points[0].profile.plan) ? " on ONNX Runtime" : ""));
+                         onDevice(points[0].profile.device())));
   table.print();
 }
 
-/// The keys of a single profile, and the report, are those of the first.
+void writeTrace(const Arguments& arguments, const Profile& profile) {
+  if (!arguments.has("--trace")) return;
+  exportTimeline(Timeline(profile), arguments.text("--trace"));
+  printLine();
+  printLine("Wrote " + arguments.text("--trace"));
+}
+
+/// Null unless `--compare-devices` asks for it.
+Json devicesCompared(const Arguments& arguments, const Loaded& loaded, Worker& worker, const Job& job) {
+  if (!arguments.has("--compare-devices")) return {};
+  const RunComparison comparison = compareDevices(worker, job, loaded.model, effortFrom(arguments), terminalMonitor());
+  printDevices(comparison, arguments.has("--all") ? comparison.groups.size() : usualRows);
+  return jsonOfDevices(comparison);
+}
+
+/// The keys of a single profile, the trace and the report are those of the first.
 Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& worker, Recording& recording) {
   const Effort effort = effortFrom(arguments);
   const std::vector<SweepPoint> points =
@@ -64,21 +98,26 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
     if (points.size() == 1 || arguments.has("--all")) printProfile(arguments, point.job, point.profile);
     const Report& report = reports.emplace_back(recording.record(point.job, point.profile, {}));
     entries.push_back(jsonOf(report));
+    entries.back()["device_comparison"] = devicesCompared(arguments, loaded, worker, point.job);
     for (const auto& [dimension, size] : point.sizes) entries.back()["sizes"][dimension] = size;
     if (!report.failure.empty()) reports[0].failure = formatted("at {}, {}", point.label(), report.failure);
   }
   if (points.size() > 1) printSweep(loaded, points);
   if (arguments.has("--chart"))
     exportDrawing(SweepChart(points).drawing(SweepChart::usualWidth, Theme::light()), arguments.text("--chart"));
+  writeTrace(arguments, points[0].profile);
   recording.write(reports[0], worker, points[0].job, effort);
   Json result = jsonOf(reports[0]);
+  result["device_comparison"] = entries[0]["device_comparison"];
   result["profiles"] = std::move(entries);
   return result;
 }
 
 Json profileModel(const Arguments& arguments) {
   if (arguments.has(importProfileFlag.names)) {
-    for (const Flag& flag : Recording::flags()) {
+    std::vector<Flag> refused = Recording::flags();
+    refused.insert(refused.end(), {{"--trace"}, {"--compare-devices"}});
+    for (const Flag& flag : refused) {
       if (arguments.has(flag.names))
         throw badInput("{} needs a measurement, and --import-profile makes none", flag.names);
     }
@@ -90,6 +129,7 @@ Json profileModel(const Arguments& arguments) {
     if (!hasProfiles) throw badInput("--chart draws time and memory over shape profiles; give --shape-profiles");
     requireDrawingFormat(arguments.text("--chart"));
   }
+  if (arguments.has("--trace")) requireTimelineFormat(arguments.text("--trace"));
   Worker worker;
   worker.start();
   const Loaded loaded = load(arguments);
@@ -101,8 +141,12 @@ Json profileModel(const Arguments& arguments) {
   const Profile profile = worker.profile(job, effort, terminalMonitor());
   printProfile(arguments, job, profile);
   Report report = recording.record(job, profile, {});
+  const Json devices = devicesCompared(arguments, loaded, worker, job);
+  writeTrace(arguments, profile);
   recording.write(report, worker, job, effort);
-  return jsonOf(report);
+  Json result = jsonOf(report);
+  result["device_comparison"] = devices;
+  return result;
 }
 
 }  // namespace
@@ -114,6 +158,8 @@ Command profileCommand() {
                    runsFlag,
                    importProfileFlag,
                    {"--all", "", "Lists every cluster, and not only the slowest."},
+                   {"--trace", "FILE", "Writes the timeline of one run: .json for Perfetto, or .svg, .png or .pdf."},
+                   {"--compare-devices", "", "Also measures the CPU against Vulkan, cluster by cluster."},
                    {"--chart", "FILE", "Draws time and memory over the shape profiles: .svg, .png or .pdf."}},
                   profileModel};
   command.flags.append_range(Recording::flags());

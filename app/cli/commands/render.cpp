@@ -3,19 +3,14 @@
 #include "app/cli/loading.h"
 #include "model/units.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "profiler/device_comparison.h"
 #include "profiler/worker.h"
 #include "renderers/export.h"
 #include "renderers/imported_times.h"
+#include "renderers/measured_times.h"
 
 namespace fusescope::cli {
 namespace {
-
-Series measuredTimes(const Profile& profile) {
-  std::vector<double> milliseconds;
-  milliseconds.reserve(profile.clusters.size());
-  for (const ClusterProfile& cluster : profile.clusters) milliseconds.push_back(cluster.milliseconds);
-  return timeSeries(*profile.plan, milliseconds);
-}
 
 /// The Plan, with times if they are wanted. One that depends on the data takes a run in any case.
 Profile planToDraw(const Arguments& arguments, const Loaded& loaded) {
@@ -43,8 +38,11 @@ Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Profi
   if (quantity == "parameters") return {.count = Overlay::Count::Parameters};
   if (quantity == "bytes") return {.count = Overlay::Count::Bytes};
   if (quantity == "memory") return {.heat = memorySeries(*profile.plan)};
-  if (quantity == "time") return {.heat = measuredTimes(profile), .aside = memorySeries(*profile.plan)};
-  return {};
+  if (quantity == "time") return {.heat = timeSeries(profile), .aside = memorySeries(*profile.plan)};
+  if (quantity != "devices") return {};
+  Worker worker;
+  const Job job = planned(loaded, loaded.firstSample());
+  return {.heat = deviceSeries(compareDevices(worker, job, loaded.model, effortFrom(arguments), terminalMonitor()))};
 }
 
 /// The Profile has a Plan only if the view or the colours need one.
@@ -100,9 +98,9 @@ Command renderCommand() {
            {"--theme", "THEME", "The colours; light by default.", false, {"light", "dark"}},
            {"--color-by,--colour-by",
             "WHAT",
-            "What the colours show; time runs the model.",
+            "What the colours show; time runs the model, and devices runs it on the CPU and on Vulkan.",
             false,
-            {"operator", "macs", "parameters", "bytes", "memory", "time"}},
+            {"operator", "macs", "parameters", "bytes", "memory", "time", "devices"}},
            {"--color-csv,--colour-csv", "FILE", "Colours by a table with a node and a number on each row."},
            importProfileFlag,
            runsFlag},

@@ -57,6 +57,7 @@ Json runModel(const Arguments& arguments) {
   const Job& job = probe.job;
   if (job.recipe.debugging.clusterTimes) {
     printClusters(*last.profile.plan, last.profile, last.profile.clusters.size());
+    printTransfers(last.profile, last.profile.trace.transfers.size());
     printLine("  These times are of one run without warm-up; `fusescope profile` gives steady ones.");
   }
   Json result = jsonOf(job, last.profile, loaded.model);

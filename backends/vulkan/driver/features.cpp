@@ -142,6 +142,8 @@ Candidate examine(vk::raii::PhysicalDevice physical, const VulkanSettings& setti
                     .name = candidate.properties.deviceName.data(),
                     .kind = kindOf(candidate.properties.deviceType),
                     .isSoftware = candidate.properties.deviceType == vk::PhysicalDeviceType::eCpu};
+  // The name stands beside every time, and its label has a parenthesis already: "llvmpipe (LLVM 20.1.8, 256 bits)".
+  if (candidate.info.isSoftware) candidate.info.name = candidate.info.name.substr(0, candidate.info.name.find(" ("));
   if (candidate.properties.apiVersion < VK_API_VERSION_1_1)
     throw badInput("'{}' has only Vulkan 1.0", candidate.info.name);
   // A queue with timestamps, if there is one.

@@ -1,0 +1,41 @@
+#include "profiler/devices.h"
+
+#include "model/units.h"
+#include "profiler/runs/machine.h"
+#include "profiler/worker.h"
+
+namespace fusescope {
+namespace {
+
+DeviceInfo hostProcessor() {
+  const Target target = Target::host();
+  return {
+      .backend = "cpu",
+      .name = Machine::host().processor,
+      .kind = "processor",
+      .memoryBytes = Machine::host().memoryBytes,
+      .properties = {{"Threads", std::to_string(target.threads)},
+                     {"Vectors", formatted("{} registers of {} float32", target.vectorRegisters, target.vectorLanes)},
+                     {"L1 data cache", formatBytes(static_cast<double>(target.l1Bytes))},
+                     {"L2 cache", formatBytes(static_cast<double>(target.l2Bytes))}}};
+}
+
+}  // namespace
+
+DeviceList listDevices(const Monitor& monitor) {
+  DeviceList all{.devices = {hostProcessor()}};
+  Worker worker;
+  for (const char* backend : {"vulkan", "onnxruntime"}) {
+    try {
+      const DeviceList list = worker.devices(backend, monitor);
+      all.devices.append_range(list.devices);
+      all.problems.append_range(list.problems);
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::Cancelled) throw;
+      all.problems.emplace_back(error.what());
+    }
+  }
+  return all;
+}
+
+}  // namespace fusescope

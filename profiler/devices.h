@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/observations.h"
+#include "profiler/job.h"
+
+namespace fusescope {
+
+/// What a model can run on here: the CPU, Vulkan's devices and ONNX Runtime's providers. A worker of its own asks the
+/// drivers, so one that crashes is only a problem in the list.
+DeviceList listDevices(const Monitor& monitor = {});
+
+}  // namespace fusescope

@@ -1,0 +1,20 @@
+#pragma once
+
+// What back ends observe, to and from its messages, for the protocol alone.
+
+#include "backends/observations.h"
+#include "profiler/protocol.pb.h"
+
+namespace fusescope::protocol {
+
+void encode(const DeviceInfo& device, wire::Device& message);
+void encode(const DeviceUse& use, wire::DeviceUse& message);
+void encode(const RunTrace& trace, wire::Trace& message);
+void encode(const std::vector<Listing>& listings, wire::Listings& message);
+
+DeviceInfo decode(const wire::Device& message);
+DeviceUse decode(const wire::DeviceUse& message);
+RunTrace decode(const wire::Trace& message);
+std::vector<Listing> decode(const wire::Listings& message);
+
+}  // namespace fusescope::protocol

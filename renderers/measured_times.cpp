@@ -1,0 +1,36 @@
+#include "renderers/measured_times.h"
+
+#include <ranges>
+
+#include "optimizer/plan.h"
+
+namespace fusescope {
+namespace {
+
+template <class Measured>
+Series seriesOf(const Plan& plan, const std::vector<Measured>& clusters, const DeviceInfo& device) {
+  Series series =
+      timeSeries(plan, clusters | std::views::transform(&Measured::milliseconds) | std::ranges::to<std::vector>());
+  series.title = titleOn(series.title, device);
+  return series;
+}
+
+}  // namespace
+
+Series timeSeries(const Profile& profile) {
+  return seriesOf(*profile.plan, profile.clusters, profile.deviceUse.device);
+}
+
+Series timeSeries(const Plan& plan, const Run& run) { return seriesOf(plan, run.clusters, run.deviceUse.device); }
+
+Series deviceSeries(const RunComparison& comparison) {
+  Series series = changeSeries(comparison);
+  series.title = titleOn("Time", comparison.after->deviceUse.device) + " less the CPU's";
+  return series;
+}
+
+QString titleOn(const QString& title, const DeviceInfo& device) {
+  return device.name.empty() ? title : title + " on " + QString::fromStdString(device.label());
+}
+
+}  // namespace fusescope

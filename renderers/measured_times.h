@@ -1,0 +1,19 @@
+#pragma once
+
+#include "profiler/runs/run_comparison.h"
+#include "renderers/overlay.h"
+
+// Series whose titles name the device, unless it is our code on the CPU.
+
+namespace fusescope {
+
+Series timeSeries(const Profile& profile);
+/// `plan` is the one that the run settled on.
+Series timeSeries(const Plan& plan, const Run& run);
+/// From compareDevices(): the time that Vulkan takes more, or less, than the CPU.
+Series deviceSeries(const RunComparison& comparison);
+
+/// "Time on llvmpipe (software device)", or the title alone where there is no device.
+QString titleOn(const QString& title, const DeviceInfo& device);
+
+}  // namespace fusescope

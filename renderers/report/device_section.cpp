@@ -1,0 +1,66 @@
+// What a run on a GPU has beside its clusters.
+#include "model/units.h"
+#include "renderers/report/sections.h"
+
+namespace fusescope::report {
+namespace {
+
+Table timesOf(const Run& run) {
+  const Overhead overhead = Overhead::of(run.trace);
+  Table table{{"Part of a run", ">Time"}};
+  const auto add = [&](const char* name, const char* detail, double time) {
+    Cell cell = figureCell(time, formatMilliseconds);
+    if (time > 0) cell.bar = time / (run.clusterMilliseconds() + overhead.sum());
+    table.rows.push_back({{{name, detail}, cell}});
+  };
+  add("Clusters", "", run.clusterMilliseconds());
+  add("Upload", "from host memory to the device", overhead.upload);
+  add("Download", "and back", overhead.download);
+  add("Host", "submitting, and waking up", overhead.host);
+  return table;
+}
+
+Table memoryOf(const Run& run) {
+  const DeviceUse& use = run.deviceUse;
+  return {{"Memory", ">Planned", ">Allocated"},
+          {{{{"Activations", "on the device, with the inputs"},
+             figureCell(run.activationBytes, formatBytes),
+             figureCell(use.activationBytes, formatBytes)}},
+           {{{"Weights", "on the device"},
+             figureCell(run.weightBytes, formatBytes),
+             figureCell(use.weightBytes, formatBytes)}},
+           {{{"Staging", "on the host"}, figureCell({}, formatBytes), figureCell(use.stagingBytes, formatBytes)}}}};
+}
+
+Table transfersOf(const Run& run) {
+  Table table{{"Transfer", "When", ">Size", ">Time"}};
+  for (const Transfer& transfer : run.trace.transfers) {
+    if (transfer.cluster < 0 || transfer.cluster >= std::ssize(run.clusters)) continue;
+    table.rows.push_back({{{transfer.isUpload ? "Upload" : "Download", transfer.tensors},
+                           {.text = (transfer.isUpload ? "before " : "after ") + run.clusters[transfer.cluster].name,
+                            .tone = Tone::Muted},
+                           figureCell(transfer.bytes, formatBytes),
+                           figureCell(transfer.milliseconds, formatMilliseconds)},
+                          {transfer.cluster}});
+  }
+  return table;
+}
+
+}  // namespace
+
+Section deviceOf(const Report& report) {
+  const Run& run = *report.run;
+  if (run.deviceUse.device.name.empty()) return {};
+  Section section{"device", "On " + run.deviceUse.device.label(), {timesOf(run), memoryOf(run)}};
+  if (Table transfers = transfersOf(run); !transfers.rows.empty()) section.blocks.emplace_back(std::move(transfers));
+  Table fallbacks{{"Ran on the CPU instead", "Why"}};
+  for (int place = 0; const MeasuredCluster& cluster : run.clusters) {
+    if (!cluster.fallback.empty())
+      fallbacks.rows.push_back({{{cluster.summary, cluster.name}, {cluster.fallback}}, {place}});
+    ++place;
+  }
+  if (!fallbacks.rows.empty()) section.blocks.emplace_back(std::move(fallbacks));
+  return section;
+}
+
+}  // namespace fusescope::report
