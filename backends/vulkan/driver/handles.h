@@ -51,19 +51,7 @@ struct Pipeline {
   vk::raii::Pipeline handle = nullptr;
 };
 
-class Allocation : public Memory {
- public:
-  explicit Allocation(VmaAllocator owner) : allocator(owner) {}
-  ~Allocation() override { vmaDestroyBuffer(allocator, buffer, allocation); }
-  Allocation(const Allocation&) = delete;
-  Allocation& operator=(const Allocation&) = delete;
-
-  VmaAllocator allocator;
-  VkBuffer buffer = VK_NULL_HANDLE;
-  VmaAllocation allocation = VK_NULL_HANDLE;
-};
-
-class OpenDevice : public Device {
+class OpenDevice : public Device, public std::enable_shared_from_this<OpenDevice> {
  public:
   OpenDevice(std::shared_ptr<const Instance> instance, Candidate candidate);
 
@@ -77,8 +65,11 @@ class OpenDevice : public Device {
 
   [[nodiscard]] const vk::raii::Device& handle() const { return m_handle; }
   [[nodiscard]] const Candidate& candidate() const { return m_candidate; }
-  /// Submits and waits. `isPending` stays true if it hangs.
-  void execute(vk::CommandBuffer commands, vk::Fence fence, bool& isPending);
+  [[nodiscard]] VmaAllocator allocator() const { return m_allocator.get(); }
+  /// Vulkan cannot stop a kernel, and nothing may be freed under one. So from then on, nothing of this device is.
+  [[nodiscard]] bool hasHung() const { return m_forever != nullptr; }
+  /// Submits and waits.
+  void execute(vk::CommandBuffer commands, vk::Fence fence);
   /// The error for the user. Notes a lost device.
   Error explain(const vk::SystemError& error, std::string_view doing);
 
@@ -97,6 +88,23 @@ class OpenDevice : public Device {
   std::map<std::string, Pipeline> m_pipelines;
   std::size_t m_pipelinesSaved = 0;
   bool m_isLost = false;
+  std::shared_ptr<OpenDevice> m_forever;  ///< itself, once it has hung
+};
+
+class Allocation : public Memory {
+ public:
+  explicit Allocation(const OpenDevice& device) : m_device(device) {}
+  ~Allocation() override {
+    if (!m_device.hasHung()) vmaDestroyBuffer(m_device.allocator(), buffer, allocation);
+  }
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+
+  VkBuffer buffer = VK_NULL_HANDLE;
+  VmaAllocation allocation = VK_NULL_HANDLE;
+
+ private:
+  const OpenDevice& m_device;
 };
 
 }  // namespace fusescope::vulkan

@@ -82,7 +82,7 @@ std::shared_ptr<Memory> OpenDevice::allocate(std::int64_t bytes, Use use, std::s
               .usage = VMA_MEMORY_USAGE_AUTO_PREFER_HOST,
               .requiredFlags = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT};
   }
-  auto memory = std::make_shared<Allocation>(m_allocator.get());
+  auto memory = std::make_shared<Allocation>(*this);
   VmaAllocationInfo given{};
   if (vmaCreateBuffer(m_allocator.get(), &buffer, &wanted, &memory->buffer, &memory->allocation, &given) !=
       VK_SUCCESS) {
@@ -142,16 +142,16 @@ const Pipeline* OpenDevice::pipelineFor(const PipelineSource& source) try {
   throw explain(error, "compiling a shader");
 }
 
-void OpenDevice::execute(vk::CommandBuffer commands, vk::Fence fence, bool& isPending) try {
+void OpenDevice::execute(vk::CommandBuffer commands, vk::Fence fence) try {
   if (m_isLost) throw internalError("the Vulkan device '{}' was lost in an earlier run", info().name);
   const double usualSeconds = info().isSoftware ? 600 : 60;
   const double seconds = m_instance->settings.timeoutSeconds > 0 ? m_instance->settings.timeoutSeconds : usualSeconds;
   m_handle.resetFences(fence);
   m_queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &commands}, fence);
-  isPending = m_handle.waitForFences(fence, vk::True, static_cast<std::uint64_t>(std::min(seconds, 1e9) * 1e9)) ==
-              vk::Result::eTimeout;
-  if (!isPending) return;
+  const auto nanoseconds = static_cast<std::uint64_t>(std::min(seconds, 1e9) * 1e9);
+  if (m_handle.waitForFences(fence, vk::True, nanoseconds) != vk::Result::eTimeout) return;
   m_isLost = true;
+  m_forever = shared_from_this();
   throw internalError(
       "the Vulkan device '{}' did not finish a run in {}, so a kernel may have hung. FUSESCOPE_VULKAN_TIMEOUT sets the "
       "seconds to wait",

@@ -33,16 +33,15 @@ class CommandBuffer : public Recording {
     m_buffer.end();
   }
 
-  /// Nothing may be freed under a run that has timed out. The worker is killed before it comes to this.
   ~CommandBuffer() override {
-    const VkFence fence = *m_fence;
-    if (m_isPending)
-      m_device.handle().getDispatcher()->vkWaitForFences(*m_device.handle(), 1, &fence, VK_TRUE, UINT64_MAX);
+    if (m_device.hasHung())
+      std::ignore =
+          std::tuple(m_sets.release(), m_queries.release(), m_pool.release(), m_buffer.release(), m_fence.release());
   }
   CommandBuffer(const CommandBuffer&) = delete;
   CommandBuffer& operator=(const CommandBuffer&) = delete;
 
-  void run() override { m_device.execute(*m_buffer, *m_fence, m_isPending); }
+  void run() override { m_device.execute(*m_buffer, *m_fence); }
 
   [[nodiscard]] std::vector<double> intervals() const override try {
     const std::vector<std::uint64_t> ticks =
@@ -130,7 +129,11 @@ class CommandBuffer : public Recording {
     m_buffer.fillBuffer(bufferOf(clear.range), clear.range.offset, clear.range.bytes, 0);
   }
 
-  void add(const Timestamp& /*now*/) { m_buffer.writeTimestamp(Stage::eBottomOfPipe, *m_queries, m_timestamps++); }
+  /// What follows waits for it. Otherwise two clusters could overlap, and the second would seem to take no time.
+  void add(const Timestamp& /*now*/) {
+    m_buffer.writeTimestamp(Stage::eBottomOfPipe, *m_queries, m_timestamps++);
+    m_buffer.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands, {}, {}, {}, {});
+  }
 
   OpenDevice& m_device;
   vk::raii::DescriptorPool m_sets = nullptr;
@@ -139,7 +142,6 @@ class CommandBuffer : public Recording {
   vk::raii::CommandBuffer m_buffer;
   vk::raii::Fence m_fence;
   std::uint32_t m_timestamps = 0;
-  bool m_isPending = false;
 };
 
 }  // namespace
