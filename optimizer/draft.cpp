@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/gpu/narrow_operands.h"
 #include "optimizer/gpu/placement.h"
 
 namespace fusescope {
@@ -67,7 +68,8 @@ Expr Draft::throughViews(const Expr& expr, NodeId node) const {
   const bool acrossNodes = recipe.allows(dfp::views.name);
   return replaceLoads(expr, [&](const Expr& load) {
     const kernel::Stage& source = stage(load->stage);
-    const bool seenThrough = isView(source) && runsItsBody(load->stage) && (acrossNodes || source.node == node);
+    const bool isFree = isView(source) || (gpu::onlyWidens(source) && gpu::isOnGpu(*this, source.node));
+    const bool seenThrough = isFree && runsItsBody(load->stage) && (acrossNodes || source.node == node);
     return seenThrough ? at(source.body, load->indices) : load;
   });
 }

@@ -22,6 +22,7 @@ struct Capabilities {
   bool storage8 = false;
   bool keepsNans = false;  ///< and infinities and signed zeros, when a shader asks it to
   bool shuffles = false;   ///< within a subgroup
+  bool byteDots = false;   ///< four products of int8, and their sum, in one instruction
   std::optional<MatrixShape> matrices;
 
   int subgroupSize = 1;
@@ -33,6 +34,8 @@ struct Capabilities {
   std::int64_t allocationBytes = 1 << 30;
   int timestampBits = 0;  ///< 0 if the queue has no timestamps
 
+  /// Its threads are the lanes of a processor's vectors, and its shared memory is no quicker than any other.
+  bool isSoftware = false;
   /// Of all of a thread's loops together. Lavapipe silently leaves a loop after that many.
   std::int64_t loopTurns = std::numeric_limits<std::int64_t>::max();
 };

@@ -89,7 +89,8 @@ DynamicRange quantizedDynamically(Builder& builder, StageId x) {
   DynamicRange range;
   range.scale =
       b.load(b.stage({}, kernel::select(apply(Op::Equal, least, greatest), one, (greatest - least) / 255)), {});
-  range.zeroPoint = b.load(b.stage({}, apply(Op::Round, minOf(maxOf(-least / range.scale, 0), 255))), {});
+  const Expr zeroPoint = cast(ElementType::UInt8, apply(Op::Round, minOf(maxOf(-least / range.scale, 0), 255)));
+  range.zeroPoint = cast(ElementType::Float32, b.load(b.stage({}, zeroPoint), {}));
   range.elements = mappedStage(b, x, [&](const Expr& element, const Point& /*at*/) {
     return quantizedElement(ElementType::UInt8, element / range.scale, range.zeroPoint);
   });

@@ -1,5 +1,5 @@
-// Conv(Relu(BatchNorm(x))) reads x, and a product of float16 tensors widens them as it loads them. An operand is loaded
-// once for each tile across, so only cheap work on a single large tensor is taken in.
+// Conv(Relu(BatchNorm(x))) reads x. The left operand is loaded once for each tile across, so only cheap work on a
+// single large tensor is taken in, and none where windows overlap.
 #include <algorithm>
 #include <ranges>
 
@@ -50,12 +50,11 @@ Expr writtenOut(const Draft& draft, StageId id, StageId product, std::vector<Sta
   return isPossible && largeSources == 1 && isCheap(body) ? body : Expr();
 }
 
-/// `onlyCasts` is for an operand that is read many times over.
-Expr withPrologue(Draft& draft, const Expr& operand, StageId product, bool onlyCasts) {
+Expr withPrologue(Draft& draft, const Expr& operand, StageId product) {
   return replaceLoads(operand, [&](const Expr& load) {
     std::vector<StageId> taken;
     const Expr value = writtenOut(draft, load->stage, product, taken);
-    if (!value || (onlyCasts && (value->op != Op::Cast || value->operands[0]->op != Op::Load))) return load;
+    if (!value) return load;
     for (const StageId id : taken) {
       draft.notes[id].kernel = draft.notes[product].kernel;
       draft.recordJoin(dfp::epilogues, product, id);
@@ -79,8 +78,7 @@ void fusePrologues(Draft& draft) {
     if (std::ranges::any_of(loadsOf(work->right), isLeft)) continue;
     const bool hasWindows =
         std::ranges::count_if(work->depth, [](kernel::Variable variable) { return variable.extent > 1; }) > 1;
-    work->left = withPrologue(draft, work->left, work->product, hasWindows);
-    work->right = withPrologue(draft, work->right, work->product, true);
+    if (!hasWindows) work->left = withPrologue(draft, work->left, work->product);
   }
 }
 

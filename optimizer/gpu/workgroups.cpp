@@ -19,7 +19,7 @@ constexpr std::int64_t busyThreads = 8192;
 /// With so few rows, nothing of the right operand is used often enough to be worth sharing.
 constexpr int mostUnstagedRows = 8;
 
-/// None has more threads or shared memory than every device does.
+/// None has more threads or shared memory than every device does. The last are for small results with long sums.
 constexpr std::array stagedTiles = std::to_array<Workgroup>({{128, 64, 8, 8, 16},
                                                              {64, 128, 8, 8, 16},
                                                              {64, 64, 4, 8, 16},
@@ -29,19 +29,23 @@ constexpr std::array stagedTiles = std::to_array<Workgroup>({{128, 64, 8, 8, 16}
                                                              {32, 64, 4, 4, 16},
                                                              {32, 32, 4, 4, 16},
                                                              {16, 64, 4, 4, 16},
-                                                             {128, 8, 4, 4, 16}});
+                                                             {128, 8, 4, 4, 16},
+                                                             {32, 32, 4, 4, 32, 2},
+                                                             {16, 32, 4, 4, 64, 4}});
 
 std::int64_t tileCount(const Contraction& work, const Workgroup& tile) {
   return work.batch.extent * ceilDiv(work.row.extent, tile.rows) * ceilDiv(work.column.extent, tile.columns);
 }
 
-/// Of one step of the depth, in multiply-adds.
+/// In multiply-adds.
 double costOf(const Contraction& work, const Workgroup& tile) {
   constexpr double sharedLoad = 2;
   constexpr double globalLoad = 8;
-  const double ofAThread = (tile.threadRows * tile.threadColumns) +
-                           (sharedLoad * (tile.threadRows + tile.threadColumns)) +
-                           (globalLoad * (tile.rows + tile.columns) / tile.threads());
+  const int sums = tile.threadRows * tile.threadColumns;
+  const double step = sums + (sharedLoad * (tile.threadRows + tile.threadColumns)) +
+                      (globalLoad * (tile.rows + tile.columns) * tile.slices / tile.threads());
+  const std::int64_t steps = kernel::roundUp(work.depthSize(), tile.depth) / tile.slices;
+  const double ofAThread = (step * static_cast<double>(steps)) + (2 * sharedLoad * sums * (tile.slices - 1));
   return ofAThread * static_cast<double>(std::max(tileCount(work, tile) * tile.threads(), busyThreads));
 }
 
@@ -69,8 +73,7 @@ void orderDepth(const Draft& draft, Contraction& work) {
 
 void describe(const Kernel& launch, const Contraction& work, Cluster& cluster) {
   const Workgroup& tile = work.workgroup;
-  cluster.implementation = formatted("GLSL, {} of {}×{}, {}×{} a thread", counted(launch.tasks, "tile"), tile.rows,
-                                     tile.columns, tile.threadRows, tile.threadColumns);
+  cluster.implementation = formatted("GLSL, {} of {}×{}", counted(launch.tasks, "tile"), tile.rows, tile.columns);
   cluster.loops = {
       {"rows", work.row.extent, std::min<std::int64_t>(tile.rows, work.row.extent)},
       {"columns", work.column.extent, std::min<std::int64_t>(tile.columns, work.column.extent)},

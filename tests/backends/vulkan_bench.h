@@ -12,6 +12,9 @@ namespace fusescope::test {
 /// What Vulkan 1.1 promises of every device, and no more.
 inline void toTheMinimum(vulkan::Capabilities& device) { device = {.loopTurns = device.loopTurns}; }
 
+/// All that the device has, and the code that a GPU gets.
+inline void asAGpu(vulkan::Capabilities& device) { device.isSoftware = false; }
+
 inline Recipe onVulkan(NodeChoices pins = {}) {
   return {.running = {.backend = "vulkan", .pins = std::move(pins), .noFallback = true}};
 }
@@ -31,6 +34,10 @@ class VulkanBench {
         const std::string where = executable->backendOf(&cluster - plan->clusters.data());
         return cluster.summary + (where == "vulkan" ? "" : " on " + where);
       }));
+    }
+
+    [[nodiscard]] std::string property(const std::string& name) const {
+      return std::map(std::from_range, executable->deviceUse().device.properties).at(name);
     }
 
     [[nodiscard]] QString code() const {

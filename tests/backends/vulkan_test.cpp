@@ -3,6 +3,7 @@
 #include <random>
 
 #include "backends/vulkan/commands.h"
+#include "model/inference.h"
 #include "model/lowering.h"
 #include "optimizer/dfp/rules.h"
 #include "tests/backends/vulkan_bench.h"
@@ -22,6 +23,24 @@ QString transfersOf(const VulkanBench::Run& run) {
   }));
 }
 
+/// Seeded integers are only 0 and 1. These are any bytes, and all but the first `kept` become weights.
+std::pair<Model, std::vector<Tensor>> withAnyBytes(Model model, int kept) {
+  std::mt19937 random(1);
+  std::vector<Tensor> inputs = seededInputs(model);
+  Graph graph = *model.graph;
+  for (auto&& [place, input] : std::views::enumerate(inputs)) {
+    const auto fill = [&](std::span<std::byte> bytes) {
+      for (std::byte& byte : bytes) byte = static_cast<std::byte>(random());
+    };
+    if (!isFloat(input.type())) input = Tensor::filled(input.type(), input.extents(), fill);
+    if (place >= kept) graph.values[graph.inputs[place]].weight = input;
+  }
+  graph.inputs.resize(kept);
+  inputs.resize(kept);
+  model.graph = std::make_shared<const Graph>(std::move(graph));
+  return {inferTypes(model), inputs};
+}
+
 constexpr auto convolutions = R"(g (float[1,4,9,9] x, float[8,4,3,3] v, float[8,8,3,3] w) => (float[1,8,9,9] y) {
   a = Conv<pads=[1,1,1,1]>(x, v)  b = Relu(a)  c = Conv<pads=[1,1,1,1]>(b, w)  y = Add(c, b) })";
 
@@ -31,11 +50,12 @@ constexpr auto convolutions = R"(g (float[1,4,9,9] x, float[8,4,3,3] v, float[8,
 class VulkanTest : public QObject {
   Q_OBJECT
 
-  VulkanBench m_full;
+  VulkanBench m_asItIs;
+  VulkanBench m_full{{.restrict = asAGpu}};
   VulkanBench m_minimal{{.restrict = toTheMinimum}};
 
  private slots:
-  void cleanup() { QCOMPARE(m_full.takeMessages() + m_minimal.takeMessages(), ""); }
+  void cleanup() { QCOMPARE(m_asItIs.takeMessages() + m_full.takeMessages() + m_minimal.takeMessages(), ""); }
 
   void agreesWithTheEvaluator_data() {
     QTest::addColumn<QByteArray>("graph");
@@ -60,6 +80,8 @@ class VulkanTest : public QObject {
         "MatMul");
     row("one row, whose depth is shared", "g (float[1,700] x, float[700,70] w) => (float[] y) { y = MatMul(x, w) }",
         "MatMul");
+    row("a small result of long sums", "g (float[20,603] x, float[603,40] w) => (float[] y) { y = MatMul(x, w) }",
+        "MatMul");
     row("products of two inputs",
         R"(g (float[2,20,8] q, float[2,20,8] k) => (float[] y) {
           t = Transpose<perm=[0,2,1]>(k)  s = MatMul(q, t)  p = Exp(s)  y = MatMul(p, k) })",
@@ -83,7 +105,7 @@ class VulkanTest : public QObject {
     const Model model = withSeededWeights(modelOf(graph.toStdString()), inputs);
     const std::vector<Tensor> sample = seededInputs(model);
     const std::vector<Tensor> want = evaluateModel(model, sample);
-    for (VulkanBench* bench : {&m_full, &m_minimal}) {
+    for (VulkanBench* bench : {&m_asItIs, &m_full, &m_minimal}) {
       const VulkanBench::Run run = bench->run(model, sample);
       QCOMPARE_LT(relativeError(run.outputs, want), 2e-5);
       QTEST(run.clusters(), "clusters");
@@ -119,13 +141,54 @@ class VulkanTest : public QObject {
     const std::vector<Tensor> want = evaluateModel(model, inputs);
     for (VulkanBench* bench : {&m_full, &m_minimal}) {
       const VulkanBench::Run run = bench->run(model, inputs);
-      const DeviceUse use = run.executable->deviceUse();
-      const std::map properties(std::from_range, use.device.properties);
       QCOMPARE_LT(relativeError(run.outputs, want), 0x1p-10);
       QCOMPARE(run.executable->listingsOf(0).size(), 1);
-      QCOMPARE_LT(use.weightBytes, 40 * 50 * 4);
-      QCOMPARE(run.code().contains("coopMatMulAdd"), properties.at("Cooperative matrices") != "no");
-      QCOMPARE(run.code().contains("float16_t"), properties.at("float16 arithmetic") == "yes");
+      QCOMPARE_LT(run.executable->deviceUse().weightBytes, 40 * 50 * 4);
+      QCOMPARE(run.code().contains("coopMatMulAdd"), run.property("Cooperative matrices") != "no");
+      QCOMPARE(run.code().contains("float16_t"), run.property("float16 arithmetic") == "yes");
+    }
+  }
+
+  void keepsFloat16BetweenLayers() {
+    const Model model = withSeededWeights(modelOf(R"(g (float16[1,16,8,8] x, float16[16,16,3,3] v, float16[16,16,3,3] w)
+      => (float16[] y) { a = Conv<pads=[1,1,1,1]>(x, v)  b = Relu(a)  y = Conv<pads=[1,1,1,1]>(b, w) })"));
+    const std::vector<Tensor> inputs = seededInputs(model);
+    const VulkanBench::Run run = m_full.run(model, inputs);
+    QCOMPARE_LT(relativeError(run.outputs, evaluateModel(model, inputs)), 0x1p-9);
+    QCOMPARE(run.clusters(), "Conv + Relu | Conv");
+    for (const Cluster& cluster : run.plan->clusters) {
+      for (const Cluster::Buffer& buffer : cluster.buffers) QCOMPARE(buffer.type, ElementType::Float16);
+    }
+  }
+
+  void multipliesBytesExactly_data() {
+    QTest::addColumn<QByteArray>("graph");
+    QTest::addColumn<int>("inputs");
+    const auto row = [](const char* name, const char* graph, int inputs = 1) {
+      QTest::newRow(name) << QByteArray(graph) << inputs;
+    };
+    row("signed weights, in several runs of the depth",
+        "g (uint8[20,1101] x, int8[1101,37] w) => (int32[] y) <uint8 z = {201}> { y = MatMulInteger(x, w, z) }");
+    row("unsigned weights", R"(g (int8[33,50] x, uint8[50,20] w) => (int32[] y) <int8 z = {-7}, uint8 t = {3}> {
+      y = MatMulInteger(x, w, z, t) })");
+    row("zero points by row and by column",
+        "g (uint8[17,30] x, uint8[30,9] w, uint8[17] z, uint8[9] t) => (int32[] y) { y = MatMulInteger(x, w, z, t) }",
+        4);
+    row("a padded convolution", R"(g (uint8[1,6,7,7] x, int8[8,6,3,3] w) => (int32[] y) <uint8 z = {90}> {
+      y = ConvInteger<pads=[1,1,1,1]>(x, w, z) })");
+    row("a range that is found in the run", R"(g (float[12,40] x, int8[40,16] w) => (int32[] y) {
+      q, scale, z = DynamicQuantizeLinear(x)  y = MatMulInteger(q, w, z) })");
+  }
+  void multipliesBytesExactly() {
+    QFETCH(const QByteArray, graph);
+    QFETCH(const int, inputs);
+    const auto [model, sample] = withAnyBytes(modelOf(graph.toStdString()), inputs);
+    const std::vector<Tensor> want = evaluateModel(model, sample);
+    for (VulkanBench* bench : {&m_full, &m_minimal}) {
+      const VulkanBench::Run run = bench->run(model, sample);
+      QCOMPARE(relativeError(run.outputs, want), 0);
+      QVERIFY2(!run.clusters().contains("cpu"), qPrintable(run.clusters()));
+      QCOMPARE(run.code().contains("dotPacked4x8"), run.property("int8 dot products") == "yes");
     }
   }
 
@@ -244,8 +307,8 @@ class VulkanTest : public QObject {
       const std::string graph = randomGraph(seed, 12, seed % 3 == 0 ? Flow::Dynamic : Flow::Static);
       const Model model = modelOf(graph);
       const std::vector<Tensor> inputs = seededInputs(model, seed);
-      const double error = relativeError((isMinimal ? m_minimal : m_full).run(model, inputs, recipe).outputs,
-                                         evaluateModel(model, inputs));
+      VulkanBench& bench = isMinimal ? m_minimal : seed % 4 == 0 ? m_full : m_asItIs;
+      const double error = relativeError(bench.run(model, inputs, recipe).outputs, evaluateModel(model, inputs));
       QVERIFY2(error < 1e-4, formatted("{} at seed {}\n{}", error, seed, graph).c_str());
     }
   }

@@ -73,6 +73,9 @@ Capabilities capabilitiesOf(const Candidate& candidate, const Extensions& has) {
                        .shaderSignedZeroInfNanPreserveFloat32 != 0,
       .shuffles = (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eShuffle) &&
                   (subgroups.supportedStages & vk::ShaderStageFlagBits::eCompute),
+      .byteDots = featuresOf<vk::PhysicalDeviceShaderIntegerDotProductFeatures>(
+                      physical, has.contains(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME))
+                      .shaderIntegerDotProduct != 0,
       .matrices = float16 ? matricesOf(physical, has) : std::nullopt,
       .subgroupSize = static_cast<int>(subgroups.subgroupSize),
       .storageBuffers = static_cast<int>(
@@ -83,7 +86,8 @@ Capabilities capabilitiesOf(const Candidate& candidate, const Extensions& has) {
       .bindingAlignment = capped(limits.minStorageBufferOffsetAlignment, 256),
       .allocationBytes =
           capped(propertiesOf<vk::PhysicalDeviceMaintenance3Properties>(physical).maxMemoryAllocationSize, INT64_MAX),
-      .timestampBits = static_cast<int>(physical.getQueueFamilyProperties()[candidate.queueFamily].timestampValidBits)};
+      .timestampBits = static_cast<int>(physical.getQueueFamilyProperties()[candidate.queueFamily].timestampValidBits),
+      .isSoftware = candidate.info.isSoftware};
   if (candidate.info.name.starts_with("llvmpipe")) found.loopTurns = 60'000;
   return found;
 }
@@ -121,6 +125,7 @@ void describe(Candidate& candidate, const Extensions& has) {
       {"float16 arithmetic", yesOrNo(can.float16)},
       {"16-bit storage", yesOrNo(can.storage16)},
       {"8-bit storage", yesOrNo(can.storage8)},
+      {"int8 dot products", yesOrNo(can.byteDots)},
       {"int64", yesOrNo(can.int64)},
       {"float64", yesOrNo(can.float64)},
       {"Keeps NaN and infinity", can.keepsNans ? "yes" : "not promised"},
@@ -173,6 +178,7 @@ vk::raii::Device createDevice(const Candidate& candidate) {
   vk::PhysicalDevice16BitStorageFeatures storage16{.storageBuffer16BitAccess = vk::True};
   vk::PhysicalDevice8BitStorageFeatures storage8{.storageBuffer8BitAccess = vk::True};
   vk::PhysicalDeviceShaderFloat16Int8Features float16{.shaderFloat16 = vk::True};
+  vk::PhysicalDeviceShaderIntegerDotProductFeatures dots{.shaderIntegerDotProduct = vk::True};
   vk::PhysicalDeviceCooperativeMatrixFeaturesKHR matrices{.cooperativeMatrix = vk::True};
   vk::PhysicalDeviceVulkanMemoryModelFeatures memoryModel{.vulkanMemoryModel = vk::True};
   vk::PhysicalDeviceSubgroupSizeControlFeatures control{.subgroupSizeControl = vk::True,
@@ -186,6 +192,7 @@ vk::raii::Device createDevice(const Candidate& candidate) {
   enable(can.storage16, storage16, nullptr);
   enable(can.storage8, storage8, VK_KHR_8BIT_STORAGE_EXTENSION_NAME);
   enable(can.float16, float16, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME);
+  enable(can.byteDots, dots, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);
   enable(can.matrices.has_value(), matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   enable(can.matrices.has_value(), memoryModel, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME);
   enable(can.matrices.has_value(), control, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);

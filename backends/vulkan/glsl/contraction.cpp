@@ -4,10 +4,10 @@
 #include <ranges>
 
 #include "backends/vulkan/glsl/products.h"
+#include "backends/vulkan/glsl/template_choice.h"
 #include "backends/vulkan/glsl/writer.h"
 #include "model/error.h"
 #include "model/kernel/traversal.h"
-#include "model/numeric.h"
 
 namespace fusescope::vulkan {
 namespace {
@@ -18,16 +18,10 @@ using kernel::Index;
 using kernel::Op;
 using kernel::Point;
 
-bool isWidenedHalf(const Expr& operand) {
-  if (operand->op == Op::Guard)
-    return isWidenedHalf(operand->operands[0]) && operand->operands[1]->op == Op::Constant &&
-           operand->operands[1]->real == 0;
-  return operand->op == Op::Cast && operand->operands[0]->type == ElementType::Float16;
-}
-
 class ContractionWriter {
  public:
-  ContractionWriter(Writer& writer, const Contraction& work) : m_writer(writer), m_work(work), m_tile(work.workgroup) {
+  ContractionWriter(Writer& writer, const Contraction& work)
+      : m_writer(writer), m_work(work), m_choice(chooseTemplate(writer.schedule(), work, writer.device())) {
     m_variables = {work.batch, work.row, work.column};
     m_variables.append_range(work.depth);
     for (const kernel::Variable variable : work.depth) m_depth.push_back(variable.extent);
@@ -36,38 +30,23 @@ class ContractionWriter {
   void write(StageId result) {
     if (std::max({m_work.depthSize(), m_work.row.extent, m_work.column.extent}) > INT32_MAX / 2)
       throw Unsupported("its indices do not fit in 32 bits");
-    const bool isHalf =
-        isWidenedHalf(m_work.left) && (m_work.packedAhead ? weightsAreHalves() : isWidenedHalf(m_work.right));
     writeSizes();
     writeLeft();
     if (m_work.packedAhead) {
-      writePanels(isHalf ? ElementType::Float16 : ElementType::Float32);
+      writePanels(m_choice.panels);
     } else {
       writeRight();
     }
     writeFinish(result);
     m_writer.line(products::common);
-    if (m_tile.depth == 0) {
-      m_writer.useSharedMemory(byteSize(ElementType::Float32, 4L * m_tile.threads()));
-      m_writer.line(products::direct);
-    } else if (!isHalf || !writeCooperative()) {
-      m_writer.useSharedMemory(
-          byteSize(ElementType::Float32, (m_tile.rows + m_tile.columns) * std::int64_t{m_tile.depth}));
-      m_writer.line(products::staged);
-    }
-    m_writer.addTurns(m_work.depthSize() / (m_tile.depth == 0 ? 4 * m_tile.slices : 2));
+    writeTemplate();
+    m_writer.useSharedMemory(m_choice.sharedBytes);
+    m_writer.addTurns(m_choice.turns);
     m_writer.shader().workgroups = m_work.batch.extent * ceilDiv(m_work.row.extent, m_tile.rows) * panels();
   }
 
  private:
   [[nodiscard]] std::int64_t panels() const { return ceilDiv(m_work.column.extent, m_tile.columns); }
-
-  /// Lowering widens a model's float16 weights, and packing takes them back.
-  [[nodiscard]] bool weightsAreHalves() const {
-    const Tensor weights = m_writer.schedule().program.stages[m_work.right->stage].constant.value_or(Tensor());
-    return std::ranges::all_of(weights.as<float>(),
-                               [](float weight) { return roundedTo(ElementType::Float16, weight) == weight; });
-  }
 
   void specialize(std::string_view name, int value) {
     std::vector<std::int32_t>& constants = m_writer.shader().constants;
@@ -76,7 +55,7 @@ class ContractionWriter {
   }
 
   void writeSizes() {
-    m_writer.shader().constants = {m_tile.threads()};
+    m_writer.shader().constants = {m_choice.threads};
     specialize("TILE_ROWS", m_tile.rows);
     specialize("TILE_COLUMNS", m_tile.columns);
     specialize("TILE_DEPTH", m_tile.depth);
@@ -171,30 +150,53 @@ class ContractionWriter {
     m_writer.close();
   }
 
-  /// False if the device's matrices do not divide the tile.
-  bool writeCooperative() {
+  void writeShifts() {
+    m_writer.open("vec4 rightShift(int batch, int column4)");
+    const Index batch = m_writer.variable("batch", m_work.batch.extent);
+    Lanes lanes;
+    for (const Index& column : fourOf("column4", m_work.column.extent))
+      lanes.push_back(valueAt(m_choice.rightShift, {batch, 0, column}, 0));
+    giveBack(m_writer.emit(lanes));
+    m_writer.open("float leftShift(int batch, int row)");
+    const Lanes one{valueAt(m_choice.leftShift, {batch, m_writer.variable("row", m_work.row.extent), 0}, 0)};
+    m_writer.line(formatted("return {};", m_writer.emit(one)[0]));
+    m_writer.close();
+  }
+
+  void writeMatrixSizes() {
     const Capabilities& device = m_writer.device();
-    if (!device.matrices || m_tile.threads() % device.subgroupSize != 0) return false;
-    const auto [rows, columns, depth] = *device.matrices;
-    const int subgroups = m_tile.threads() / device.subgroupSize;
-    if (m_tile.rows % rows != 0 || m_tile.columns % columns != 0 || m_tile.depth % depth != 0) return false;
-    if (m_tile.rows / rows * (m_tile.columns / columns) % subgroups != 0) return false;
-    m_writer.useSharedMemory(
-        byteSize(ElementType::Float16, (m_tile.rows + m_tile.columns) * std::int64_t{m_tile.depth}) +
-        byteSize(ElementType::Float32, std::int64_t{subgroups} * rows * columns));
     m_writer.shader().extensions.insert({"GL_KHR_cooperative_matrix", "GL_KHR_memory_scope_semantics",
                                          "GL_KHR_shader_subgroup_basic",
                                          "GL_EXT_shader_explicit_arithmetic_types_float16"});
     m_writer.shader().needsFullSubgroups = true;
     m_writer.line(formatted("const int MATRIX_ROWS = {}, MATRIX_COLUMNS = {}, MATRIX_DEPTH = {}, SUBGROUP_SIZE = {};",
-                            rows, columns, depth, device.subgroupSize));
-    m_writer.line(products::cooperative);
-    return true;
+                            device.matrices->rows, device.matrices->columns, device.matrices->depth,
+                            device.subgroupSize));
+  }
+
+  void writeTemplate() {
+    using enum TemplateChoice::Kind;
+    if (m_choice.kind != Cooperative) m_writer.line(products::ownSums);
+    switch (m_choice.kind) {
+      case Direct: m_writer.line(products::direct); break;
+      case Staged: m_writer.line(products::staged); break;
+      case Broadcast: m_writer.line(products::broadcast); break;
+      case Bytes:
+        m_writer.shader().extensions.insert("GL_EXT_integer_dot_product");
+        writeShifts();
+        m_writer.line(products::bytes);
+        break;
+      case Cooperative:
+        writeMatrixSizes();
+        m_writer.line(products::cooperative);
+        break;
+    }
   }
 
   Writer& m_writer;
   const Contraction& m_work;
-  const Workgroup& m_tile;
+  const TemplateChoice m_choice;
+  const Workgroup& m_tile = m_choice.tile;
   std::vector<kernel::Variable> m_variables;  ///< batch, row, column, and the depth
   Extents m_depth;
 };

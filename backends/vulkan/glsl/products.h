@@ -9,59 +9,82 @@
 
 namespace fusescope::vulkan::products {
 
-/// Before any of them. Rows and columns past the edge read the last one again, and are not finished.
+/// Before any of them. Rows and columns past the edge read the last one again, and are not finished. A thread's rows
+/// and columns are spread over the tile, so that neighbouring threads touch neighbouring words.
 constexpr std::string_view common = R"(
 const int THREADS = int(gl_WorkGroupSize.x);
 const int TILE_COLUMNS4 = TILE_COLUMNS / 4, THREAD_COLUMNS4 = THREAD_COLUMNS / 4, TILE_DEPTH4 = TILE_DEPTH / 4;
-const int ACROSS = TILE_COLUMNS / THREAD_COLUMNS, DOWN = TILE_ROWS / THREAD_ROWS;
+const int ACROSS = TILE_COLUMNS / THREAD_COLUMNS, DOWN = TILE_ROWS / THREAD_ROWS, SUMS = THREAD_ROWS * THREAD_COLUMNS4;
 const int TILES_ACROSS = (COLUMNS4 + TILE_COLUMNS4 - 1) / TILE_COLUMNS4, TILES_DOWN = (ROWS + TILE_ROWS - 1) / TILE_ROWS;
-int batch, firstRow, firstColumn4;
+int batch, firstRow, firstColumn4, slice, down, across;
 
 bool findTile() {
   batch = GROUP / (TILES_ACROSS * TILES_DOWN);
   firstRow = GROUP / TILES_ACROSS % TILES_DOWN * TILE_ROWS;
   firstColumn4 = GROUP % TILES_ACROSS * TILE_COLUMNS4;
+  slice = SLICES > 1 ? THREAD / (ACROSS * DOWN) : 0;
+  down = THREAD / ACROSS % DOWN;
+  across = THREAD % ACROSS;
   return batch < BATCHES;
 }
+int rowOf(int inTile) { return min(firstRow + inTile, ROWS - 1); }
+int column4Of(int inTile) { return min(firstColumn4 + inTile, COLUMNS4 - 1); }
 vec4 leftAt(int row, int k4) {
   if (DEPTH4 % max(TILE_DEPTH4, 1) != 0 && k4 >= DEPTH4) return vec4(0);
-  return left(batch, min(firstRow + row, ROWS - 1), k4);
+  return left(batch, rowOf(row), k4);
 }
 vec4 rightAt(int k, int column4) {
   if (DEPTH % max(TILE_DEPTH, 4) != 0 && k >= DEPTH) return vec4(0);
-  return right(batch, k, min(firstColumn4 + column4, COLUMNS4 - 1));
+  return right(batch, k, column4Of(column4));
 }
 void finishAt(int row, int column4, vec4 sums) {
   if (firstRow + row < ROWS && firstColumn4 + column4 < COLUMNS4) finish(batch, firstRow + row, firstColumn4 + column4, sums);
 }
+)";
+
+/// For the templates whose threads keep their own sums. Each slice of threads takes its turns of the depth.
+constexpr std::string_view ownSums = R"(
+shared vec4 parts[SLICES > 1 ? THREADS : 1];
+
 vec4 accumulated(vec4 sums, vec4 a, vec4 b0, vec4 b1, vec4 b2, vec4 b3) {
   return fma(a.wwww, b3, fma(a.zzzz, b2, fma(a.yyyy, b1, fma(a.xxxx, b0, sums))));
 }
+void finishOwn(int i, vec4 sums) {
+  if (SLICES > 1) {
+    barrier();
+    parts[THREAD] = sums;
+    barrier();
+    if (slice != 0) return;
+    for (int other = 1; other < SLICES; ++other) sums += parts[other * ACROSS * DOWN + THREAD];
+  }
+  finishAt(i / THREAD_COLUMNS4 * DOWN + down, i % THREAD_COLUMNS4 * ACROSS + across, sums);
+}
 )";
 
-/// Both operands pass through shared memory, a stretch of the depth at a time. A thread's rows and columns are spread
-/// over the tile, so that neighbouring threads touch neighbouring words.
+/// Both operands pass through shared memory, a stretch of the depth at a time. The left one is turned on its way in,
+/// and the gaps in it keep those writes in different banks.
 constexpr std::string_view staged = R"(
-shared vec4 lefts[TILE_DEPTH4 * TILE_ROWS], rights[TILE_DEPTH * TILE_COLUMNS4];
+const int PITCH = TILE_ROWS + 2;
+shared vec4 lefts[TILE_DEPTH4 * PITCH], rights[TILE_DEPTH * TILE_COLUMNS4];
 
 void main() {
   if (!findTile()) return;
-  int down = THREAD / ACROSS, across = THREAD % ACROSS;
-  vec4 sums[THREAD_ROWS * THREAD_COLUMNS4];
-  [[unroll]] for (int i = 0; i < THREAD_ROWS * THREAD_COLUMNS4; ++i) sums[i] = vec4(0);
+  vec4 sums[SUMS];
+  [[unroll]] for (int i = 0; i < SUMS; ++i) sums[i] = vec4(0);
   for (int start4 = 0; start4 < DEPTH4; start4 += TILE_DEPTH4) {
     [[unroll]] for (int done = 0; done < TILE_ROWS * TILE_DEPTH4; done += THREADS) {
       int row = (done + THREAD) / TILE_DEPTH4, k4 = (done + THREAD) % TILE_DEPTH4;
-      if (done + THREADS <= TILE_ROWS * TILE_DEPTH4 || row < TILE_ROWS) lefts[k4 * TILE_ROWS + row] = leftAt(row, start4 + k4);
+      if (done + THREADS <= TILE_ROWS * TILE_DEPTH4 || row < TILE_ROWS) lefts[k4 * PITCH + row] = leftAt(row, start4 + k4);
     }
     [[unroll]] for (int done = 0; done < TILE_DEPTH * TILE_COLUMNS4; done += THREADS) {
       int k = (done + THREAD) / TILE_COLUMNS4, column4 = (done + THREAD) % TILE_COLUMNS4;
       if (done + THREADS <= TILE_DEPTH * TILE_COLUMNS4 || k < TILE_DEPTH) rights[done + THREAD] = rightAt(4 * start4 + k, column4);
     }
     barrier();
-    for (int k4 = 0; k4 < TILE_DEPTH4; ++k4) {
+    for (int turn = 0; turn < TILE_DEPTH4; turn += SLICES) {
+      int k4 = turn + slice;
       vec4 a[THREAD_ROWS];
-      [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r) a[r] = lefts[k4 * TILE_ROWS + r * DOWN + down];
+      [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r) a[r] = lefts[k4 * PITCH + r * DOWN + down];
       [[unroll]] for (int c = 0; c < THREAD_COLUMNS4; ++c) {
         int at = 4 * k4 * TILE_COLUMNS4 + c * ACROSS + across;
         vec4 b0 = rights[at], b1 = rights[at + TILE_COLUMNS4];
@@ -72,22 +95,17 @@ void main() {
     }
     barrier();
   }
-  [[unroll]] for (int i = 0; i < THREAD_ROWS * THREAD_COLUMNS4; ++i)
-    finishAt(i / THREAD_COLUMNS4 * DOWN + down, i % THREAD_COLUMNS4 * ACROSS + across, sums[i]);
+  [[unroll]] for (int i = 0; i < SUMS; ++i) finishOwn(i, sums[i]);
 }
 )";
 
-/// The operands are read where they lie. Each slice of threads takes its turns of the depth, and they add up at the
-/// end.
+/// The operands are read where they lie.
 constexpr std::string_view direct = R"(
-shared vec4 parts[THREADS];
-
 void main() {
   if (!findTile()) return;
-  int slice = THREAD / (ACROSS * DOWN), down = THREAD / ACROSS % DOWN, across = THREAD % ACROSS;
-  vec4 sums[THREAD_ROWS * THREAD_COLUMNS4];
-  [[unroll]] for (int i = 0; i < THREAD_ROWS * THREAD_COLUMNS4; ++i) sums[i] = vec4(0);
-  for (int k4 = SLICES > 1 ? slice : 0; k4 < DEPTH4; k4 += SLICES) {
+  vec4 sums[SUMS];
+  [[unroll]] for (int i = 0; i < SUMS; ++i) sums[i] = vec4(0);
+  for (int k4 = slice; k4 < DEPTH4; k4 += SLICES) {
     vec4 a[THREAD_ROWS];
     [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r) a[r] = leftAt(r * DOWN + down, k4);
     [[unroll]] for (int c = 0; c < THREAD_COLUMNS4; ++c) {
@@ -98,14 +116,83 @@ void main() {
         sums[r * THREAD_COLUMNS4 + c] = accumulated(sums[r * THREAD_COLUMNS4 + c], a[r], b0, b1, b2, b3);
     }
   }
-  [[unroll]] for (int i = 0; i < THREAD_ROWS * THREAD_COLUMNS4; ++i) {
-    if (SLICES > 1) {
-      barrier();
-      parts[THREAD] = sums[i];
-      barrier();
-      for (int other = 1; other < SLICES && slice == 0; ++other) sums[i] += parts[other * ACROSS * DOWN + THREAD];
+  [[unroll]] for (int i = 0; i < SUMS; ++i) finishOwn(i, sums[i]);
+}
+)";
+
+/// For software devices, whose threads are the lanes of a vector. There, reading an address for each lane is slow, in
+/// shared memory too, and reading one for all is quick. So the threads take rows, and go through the columns together.
+constexpr std::string_view broadcast = R"(
+void main() {
+  if (!findTile()) return;
+  for (int first4 = 0; first4 < TILE_COLUMNS4 && firstColumn4 + first4 < COLUMNS4; first4 += THREAD_COLUMNS4) {
+    vec4 sums[SUMS];
+    [[unroll]] for (int i = 0; i < SUMS; ++i) sums[i] = vec4(0);
+    for (int k4 = 0; k4 < DEPTH4; ++k4) {
+      vec4 a[THREAD_ROWS];
+      [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r) a[r] = leftAt(r * DOWN + THREAD, k4);
+      [[unroll]] for (int c = 0; c < THREAD_COLUMNS4; ++c) {
+        vec4 b0 = rightAt(4 * k4, first4 + c), b1 = rightAt(4 * k4 + 1, first4 + c);
+        vec4 b2 = rightAt(4 * k4 + 2, first4 + c), b3 = rightAt(4 * k4 + 3, first4 + c);
+        [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r)
+          sums[r * THREAD_COLUMNS4 + c] = accumulated(sums[r * THREAD_COLUMNS4 + c], a[r], b0, b1, b2, b3);
+      }
     }
-    if (slice == 0) finishAt(i / THREAD_COLUMNS4 * DOWN + down, i % THREAD_COLUMNS4 * ACROSS + across, sums[i]);
+    [[unroll]] for (int i = 0; i < SUMS; ++i) finishAt(i / THREAD_COLUMNS4 * DOWN + THREAD, first4 + i % THREAD_COLUMNS4, sums[i]);
+  }
+}
+)";
+
+/// As `staged`, for operands that are int8 once `leftShift(batch, row)` and `rightShift(batch, column4)` are added.
+/// Four of the depth share a word. The shifts s and t come out at the end, as ab = (a+s)(b+t) - t(a+s) - s(b+t) + st.
+constexpr std::string_view bytes = R"(
+const int ONES = 0x01010101, PADDED_DEPTH = (DEPTH4 + TILE_DEPTH4 - 1) / TILE_DEPTH4 * TILE_DEPTH;
+shared int lefts[TILE_DEPTH4 * TILE_ROWS];
+shared ivec4 rights[TILE_DEPTH4 * TILE_COLUMNS4];
+
+ivec4 dots(int a, ivec4 b) {
+  return ivec4(dotPacked4x8EXT(a, b.x), dotPacked4x8EXT(a, b.y), dotPacked4x8EXT(a, b.z), dotPacked4x8EXT(a, b.w));
+}
+void main() {
+  if (!findTile()) return;
+  ivec4 sums[SUMS], columnSums[THREAD_COLUMNS4];
+  int rowSums[THREAD_ROWS];
+  [[unroll]] for (int i = 0; i < SUMS; ++i) {
+    sums[i] = columnSums[i % THREAD_COLUMNS4] = ivec4(0);
+    rowSums[i / THREAD_COLUMNS4] = 0;
+  }
+  for (int start4 = 0; start4 < DEPTH4; start4 += TILE_DEPTH4) {
+    for (int i = THREAD; i < TILE_ROWS * TILE_DEPTH4; i += THREADS) {
+      int row = i / TILE_DEPTH4, k4 = i % TILE_DEPTH4;
+      ivec4 a = (ivec4(leftAt(row, start4 + k4) + leftShift(batch, rowOf(row))) & 0xff) << ivec4(0, 8, 16, 24);
+      lefts[k4 * TILE_ROWS + row] = a.x | a.y | a.z | a.w;
+    }
+    for (int i = THREAD; i < TILE_DEPTH4 * TILE_COLUMNS4; i += THREADS) {
+      int k4 = start4 + i / TILE_COLUMNS4, column4 = i % TILE_COLUMNS4;
+      vec4 shift = rightShift(batch, column4Of(column4));
+      ivec4 b = ivec4(0);
+      [[unroll]] for (int k = 0; k < 4; ++k) b |= (ivec4(rightAt(4 * k4 + k, column4) + shift) & 0xff) << 8 * k;
+      rights[i] = b;
+    }
+    barrier();
+    for (int turn = 0; turn < TILE_DEPTH4; turn += SLICES) {
+      int k4 = turn + slice, a[THREAD_ROWS];
+      [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r) {
+        a[r] = lefts[k4 * TILE_ROWS + r * DOWN + down];
+        rowSums[r] += dotPacked4x8EXT(ONES, a[r]);
+      }
+      [[unroll]] for (int c = 0; c < THREAD_COLUMNS4; ++c) {
+        ivec4 b = rights[k4 * TILE_COLUMNS4 + c * ACROSS + across];
+        columnSums[c] += dots(ONES, b);
+        [[unroll]] for (int r = 0; r < THREAD_ROWS; ++r) sums[r * THREAD_COLUMNS4 + c] += dots(a[r], b);
+      }
+    }
+    barrier();
+  }
+  [[unroll]] for (int i = 0; i < SUMS; ++i) {
+    int r = i / THREAD_COLUMNS4, c = i % THREAD_COLUMNS4, s = int(leftShift(batch, rowOf(r * DOWN + down)));
+    ivec4 t = ivec4(rightShift(batch, column4Of(c * ACROSS + across)));
+    finishOwn(i, vec4(sums[i] - t * rowSums[r] - s * columnSums[c] + PADDED_DEPTH / SLICES * s * t));
   }
 }
 )";

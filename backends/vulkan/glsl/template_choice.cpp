@@ -1,0 +1,120 @@
+#include "backends/vulkan/glsl/template_choice.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "model/kernel/traversal.h"
+#include "model/numeric.h"
+#include "optimizer/gpu/narrow_operands.h"
+
+namespace fusescope::vulkan {
+namespace {
+
+using kernel::ceilDiv;
+using kernel::Expr;
+using Kind = TemplateChoice::Kind;
+
+/// The longest sum of products of bytes that cannot overflow an int.
+constexpr std::int64_t longestByteSum = 1 << 15;
+
+/// What an operand's elements are known to be.
+struct Narrowness {
+  bool areHalves = false;
+  std::optional<Expr> shiftToBytes;
+  ElementType panels = ElementType::Float32;
+};
+
+/// Lowering widens a model's float16 and 8-bit weights, and packing takes them back.
+Narrowness narrownessOf(const Tensor& weights) {
+  float least = 0;
+  float greatest = 0;
+  bool areWhole = true;
+  for (const float weight : weights.as<float>()) {
+    if (roundedTo(ElementType::Float16, weight) != weight) return {};
+    areWhole = areWhole && std::trunc(weight) == weight;
+    least = std::min(least, weight);
+    greatest = std::max(greatest, weight);
+  }
+  if (!areWhole || greatest - least > UINT8_MAX) return {.areHalves = true, .panels = ElementType::Float16};
+  const float shift = std::clamp(0.0F, INT8_MIN - least, INT8_MAX - greatest);
+  return {true, kernel::constant(ElementType::Float32, shift), shift == 0 ? ElementType::Int8 : ElementType::Float16};
+}
+
+Narrowness narrownessOf(const Expr& operand) { return {gpu::isWidenedHalf(operand), gpu::shiftToBytes(operand)}; }
+
+std::int64_t stagedElements(const Workgroup& tile) { return (tile.rows + tile.columns) * std::int64_t{tile.depth}; }
+
+/// `stagedBytes` are the operands'. Slices meet in a vec4 each.
+TemplateChoice withOwnSums(Kind kind, const Contraction& work, std::int64_t stagedBytes) {
+  const Workgroup& tile = work.workgroup;
+  return {.kind = kind,
+          .tile = tile,
+          .threads = tile.threads(),
+          .sharedBytes = stagedBytes + (16L * (tile.slices > 1 ? tile.threads() : 1)),
+          .turns = work.depthSize() / (kind == Kind::Direct ? 4 : 1) / tile.slices};
+}
+
+/// If the device's matrices divide the tile. Each subgroup gets as many of them.
+std::optional<TemplateChoice> cooperative(const Contraction& work, const Capabilities& device) {
+  if (!device.matrices) return {};
+  const Workgroup& tile = work.workgroup;
+  const auto [rows, columns, depth] = *device.matrices;
+  if (tile.rows % rows != 0 || tile.columns % columns != 0 || tile.depth % depth != 0) return {};
+  const int subgroups =
+      std::gcd(tile.rows / rows * (tile.columns / columns), std::max(tile.threads() / device.subgroupSize, 1));
+  return {{.kind = Kind::Cooperative,
+           .tile = tile,
+           .threads = subgroups * device.subgroupSize,
+           .sharedBytes = (2 * stagedElements(tile)) + (4L * subgroups * rows * columns),
+           .turns = 2 * work.depthSize()}};
+}
+
+std::optional<TemplateChoice> bytes(const Contraction& work, const Expr& leftShift, const Expr& rightShift) {
+  const auto movesAShift = [&](kernel::Variable k) { return uses(leftShift, k.id) || uses(rightShift, k.id); };
+  if (work.depthSize() > longestByteSum || std::ranges::any_of(work.depth, movesAShift)) return {};
+  TemplateChoice choice = withOwnSums(Kind::Bytes, work, stagedElements(work.workgroup));
+  choice.leftShift = leftShift;
+  choice.rightShift = rightShift;
+  return choice;
+}
+
+/// Its sizes are fitted to Lavapipe, and no GPU gets them.
+TemplateChoice broadcast(const Contraction& work) {
+  const Workgroup& planned = work.workgroup;
+  const Workgroup tile{planned.rows, planned.columns, 2, std::min(planned.columns, 32)};
+  return {.kind = Kind::Broadcast,
+          .tile = tile,
+          .threads = tile.rows / tile.threadRows,
+          .sharedBytes = 16,
+          .turns = (ceilDiv(work.depthSize(), 4) + 2) * (tile.columns / tile.threadColumns)};
+}
+
+TemplateChoice choiceFor(const Contraction& work, const Narrowness& left, const Narrowness& right,
+                         const Capabilities& device) {
+  const Workgroup& tile = work.workgroup;
+  if (tile.depth == 0) return withOwnSums(Kind::Direct, work, 0);
+  std::optional<TemplateChoice> narrow;
+  if (left.areHalves && right.areHalves) narrow = cooperative(work, device);
+  if (left.shiftToBytes && right.shiftToBytes && device.byteDots)
+    narrow = bytes(work, *left.shiftToBytes, *right.shiftToBytes);
+  if (narrow) return *narrow;
+  if (device.isSoftware) return broadcast(work);
+  return withOwnSums(Kind::Staged, work, 4 * (stagedElements(tile) + (2L * tile.depth)));
+}
+
+}  // namespace
+
+TemplateChoice chooseTemplate(const Schedule& schedule, const Contraction& work, const Capabilities& device) {
+  const Narrowness left = narrownessOf(work.left);
+  Narrowness right;
+  if (left.areHalves || left.shiftToBytes) {
+    right = work.packedAhead ? narrownessOf(*schedule.program.stages[work.right->stage].constant)
+                             : narrownessOf(work.right);
+  }
+  TemplateChoice choice = choiceFor(work, left, right, device);
+  choice.panels = right.panels;
+  return choice;
+}
+
+}  // namespace fusescope::vulkan

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "backends/vulkan/capabilities.h"
+#include "optimizer/schedule.h"
+
+namespace fusescope::vulkan {
+
+/// How a device computes the tiles that were planned for a contraction.
+struct TemplateChoice {
+  enum class Kind : std::uint8_t { Direct, Staged, Cooperative, Bytes, Broadcast };  ///< see products.h
+
+  Kind kind = Kind::Direct;
+  Workgroup tile;
+  int threads = 1;
+  std::int64_t sharedBytes = 0;
+  std::int64_t turns = 0;  ///< at most, of a thread's loops together
+
+  ElementType panels = ElementType::Float32;  ///< holds each element of a constant right operand exactly
+  kernel::Expr leftShift;                     ///< for Bytes
+  kernel::Expr rightShift;
+};
+
+TemplateChoice chooseTemplate(const Schedule& schedule, const Contraction& work, const Capabilities& device);
+
+}  // namespace fusescope::vulkan
