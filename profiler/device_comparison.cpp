@@ -27,6 +27,22 @@ RunComparison compareDevices(Worker& worker, const Job& job, const Model& model,
   return compareRuns(runAt(0), runAt(1));
 }
 
+std::vector<const RunComparison::Group*> groupsOf(const Plan& plan, const RunComparison& comparison) {
+  std::map<std::tuple<std::vector<NodePath>, std::string, std::string>, const RunComparison::Group*> known;
+  for (const RunComparison::Group& group : comparison.groups) {
+    const auto add = [&](const MeasuredCluster& cluster) {
+      known[{cluster.nodes, cluster.summary, cluster.name}] = &group;
+    };
+    for (const int place : group.before) add(comparison.before->clusters[place]);
+    for (const int place : group.after) add(comparison.after->clusters[place]);
+  }
+  std::vector<const RunComparison::Group*> groups;
+  groups.reserve(plan.clusters.size());
+  for (const Cluster& cluster : plan.clusters)
+    groups.push_back(known[{cluster.origins, cluster.summary, cluster.name}]);
+  return groups;
+}
+
 std::string formatRatio(const TimeChange& change) {
   if (change.before <= 0 || change.after <= 0) return {};
   const double ratio = change.after / change.before;

@@ -29,6 +29,15 @@ Series deviceSeries(const RunComparison& comparison) {
   return series;
 }
 
+std::vector<std::pair<NodePath, Mark>> fallbackMarks(const Profile& profile) {
+  std::vector<std::pair<NodePath, Mark>> marks;
+  for (const auto& [cluster, measured] : std::views::zip(profile.plan->clusters, profile.clusters)) {
+    if (measured.fallback.empty()) continue;
+    for (const NodePath& node : cluster.origins) marks.emplace_back(node, Mark::Warning);
+  }
+  return marks;
+}
+
 QString titleOn(const QString& title, const DeviceInfo& device) {
   return device.name.empty() ? title : title + " on " + QString::fromStdString(device.label());
 }

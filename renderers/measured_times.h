@@ -13,6 +13,9 @@ Series timeSeries(const Plan& plan, const Run& run);
 /// From compareDevices(): the time that Vulkan takes more, or less, than the CPU.
 Series deviceSeries(const RunComparison& comparison);
 
+/// A warning on the nodes that were planned for a device, and ran on the CPU.
+std::vector<std::pair<NodePath, Mark>> fallbackMarks(const Profile& profile);
+
 /// "Time on llvmpipe (software device)", or the title alone where there is no device.
 QString titleOn(const QString& title, const DeviceInfo& device);
 

@@ -6,6 +6,7 @@ function(fusescope_test name)
   fusescope_sources(sources)
   add_executable(test_${name} ${sources})
   set_target_properties(test_${name} PROPERTIES AUTOMOC ON)
+  file(REMOVE ${CMAKE_CURRENT_BINARY_DIR}/test_${name}_autogen/timestamp)  # or moc would overlook a new file
   target_compile_options(test_${name} PRIVATE -O0)
   target_link_libraries(test_${name} PRIVATE fusescope_test_support ${ARGN})
   target_precompile_headers(test_${name} PRIVATE ${FUSESCOPE_STANDARD_HEADERS} <QTest>)

@@ -1,5 +1,4 @@
 // fusescope-worker: runs models for a client that talks to it on its standard streams. See profiler/protocol.proto.
-// With --providers, it only lists ONNX Runtime's execution providers, so that no client has to load that library.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,7 +7,6 @@
 #include <cstdio>
 #include <thread>
 
-#include "backends/onnxruntime/providers.h"
 #include "profiler/worker/server.h"
 
 namespace {
@@ -26,11 +24,7 @@ void exitWithClient(int input) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  if (argc == 2 && std::string_view(argv[1]) == "--providers") {
-    for (const std::string& provider : fusescope::ort::availableProviders()) std::puts(provider.c_str());
-    return 0;
-  }
+int main() {
   if (isatty(STDIN_FILENO) != 0) {
     std::fputs("fusescope-worker is started by fusescope, and not by hand\n", stderr);
     return 2;

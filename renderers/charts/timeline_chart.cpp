@@ -37,7 +37,7 @@ double roundStepAbove(double least) {
 /// With as many digits as tell it from the next, and the unit of the last in view.
 QString tickLabel(double time, double step, double last) {
   const auto [scale, unit] = last < 1     ? std::pair(1e3, " µs")
-                             : last < 1e4 ? std::pair(1.0, " ms")
+                             : last < 2e3 ? std::pair(1.0, " ms")
                                           : std::pair(1e-3, " s");
   const int digits = std::max(0, static_cast<int>(std::ceil(-std::log10(step * scale) - 1e-9)));
   return time == 0 ? "0" : QString::number(time * scale, 'f', digits) + unit;
@@ -89,10 +89,10 @@ class TimelinePainter {
     for (const bool selected : {false, true}) {  // the selected on top, however thin they are
       double painted = -1;
       for (const Span& span : spans) {
-        const double left = std::round(std::max(xOf(span.start), row.left()));
-        const double right = std::max(std::round(std::min(xOf(span.end), row.right())), left + (selected ? 2 : 1));
+        const double start = std::round(std::max(xOf(span.start), row.left()));
+        const double right = std::max(std::round(std::min(xOf(span.end), row.right())), start + (selected ? 2 : 1));
         if (right <= painted || isSelected(span) != selected) continue;
-        painted = right;
+        const double left = std::max(start, std::exchange(painted, right));
         // A gap parts neighbours that are wide enough to spare one.
         paintSpan(span, {left, row.top() + 3, right - left - (right - left > 2 ? 1 : 0), row.height() - 5});
       }
@@ -113,11 +113,9 @@ class TimelinePainter {
   }
 
   void paintSpan(const Span& span, const QRectF& box) const {
-    const bool isThin = box.width() < 4;
-    const double strength = (isThin                    ? 0.75
-                             : span.kind == Kind::Host ? 0.16
-                                                       : 0.3) +
-                            (&span == m_chart.hovered ? 0.16 : 0);
+    double strength = span.kind == Kind::Host ? 0.16 : 0.3;
+    if (box.width() < 4) strength = 0.55;  // or it would hardly show
+    if (&span == m_chart.hovered) strength += 0.16;
     const QColor fill = isSelected(span) ? m_theme.accent : mixed(m_theme.surface, hueOf(span), strength);
     m_surface.box(box, box.width() < 8 ? 0 : 3, fill, {});
 
@@ -132,7 +130,12 @@ class TimelinePainter {
       room -= textWidth(text, TextStyle::Shape) + 7;
     };
     const QColor ink = isSelected(span) ? m_theme.onAccent : m_chart.isStale ? m_theme.mutedText : m_theme.text;
-    write(m_timeline.titleOf(span), ink, Qt::ElideRight);
+    const std::string title = m_timeline.titleOf(span);
+    if (title.contains(" + ") && textWidth(printable(title, longestName), TextStyle::Shape) > room) {
+      write(title.substr(0, title.find(" + ")) + "…", ink, Qt::ElideRight);
+      return;
+    }
+    write(title, ink, Qt::ElideRight);
     if (room >= 2 * leastRoom) write(m_timeline.detailOf(span), mixed(ink, fill, 0.3), Qt::ElideLeft);
   }
 

@@ -25,9 +25,16 @@ QString clusterTitle(const Cluster& cluster) {
   return shortened(operators.join(" + "), longestLine);
 }
 
-QString clusterSubtitle(const Cluster& cluster) {
-  const QString name = shortValueName(printable(cluster.name, longestName));
-  return cluster.repeats > 1 ? QString::fromStdString(counted(cluster.repeats, "turn")) + " · " + name : name;
+bool isShader(const Cluster& cluster) { return cluster.implementation.starts_with("GLSL"); }
+
+/// Where some clusters are planned for a GPU and some are not, the fewer say so.
+QString clusterSubtitle(const Cluster& cluster, std::ptrdiff_t shaders, std::ptrdiff_t clusters) {
+  QStringList parts;
+  const bool isMostlyShaders = 2 * shaders >= clusters;
+  if (cluster.kind != Cluster::Kind::Pending && isShader(cluster) != isMostlyShaders)
+    parts << (isShader(cluster) ? "on Vulkan" : "on the CPU");
+  if (cluster.repeats > 1) parts << QString::fromStdString(counted(cluster.repeats, "turn"));
+  return (parts << shortValueName(printable(cluster.name, longestName))).join(" · ");
 }
 
 /// A line that starts with a tab is a heading.
@@ -114,7 +121,7 @@ class PlanBuilder {
     Diagram::Item item{.kind = Diagram::Kind::Cluster,
                        .children = m_draft.addBlocks(groupMembers(members, Modules(), "Nodes"), leaves),
                        .title = clusterTitle(cluster),
-                       .subtitle = clusterSubtitle(cluster),
+                       .subtitle = clusterSubtitle(cluster, m_shaders, std::ssize(m_plan.clusters)),
                        .name = printable(cluster.name, longestName),
                        .family = m_draft[chief].family,
                        .cluster = index,
@@ -218,6 +225,7 @@ class PlanBuilder {
   }
 
   const Plan& m_plan;
+  std::ptrdiff_t m_shaders = std::ranges::count_if(m_plan.clusters, isShader);
   const Graph& m_graph;
   DiagramDraft m_draft;
   std::vector<Source> m_sources;   ///< by value

@@ -21,7 +21,7 @@ class OnnxRuntimeWindowTest : public QObject {
     const Driver driver;
     driver.open(model());
     auto& device = driver.find<QComboBox>("Device");
-    QTest::keyClick(&device, Qt::Key_Down);
+    QTest::keyClicks(&device, "ONNX");
     driver.profile();
     const Profile& profile = driver.workbench().measurer.latest()->profile;
     QCOMPARE(profile.clusters.at(0).backend, "onnxruntime");

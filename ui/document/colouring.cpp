@@ -2,16 +2,19 @@
 
 #include "model/units.h"
 #include "renderers/imported_times.h"
+#include "renderers/measured_times.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
 
 QStringList Colouring::titles() {
-  return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "Gain and loss", "A file…"};
+  return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "Gain and loss", "CPU or Vulkan", "A file…"};
 }
 
-Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal)
-    : m_document(&document), m_planner(&planner), m_measurer(&measurer), m_journal(&journal) {
+Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal,
+                     DeviceComparer& devices)
+    : m_document(&document), m_planner(&planner), m_measurer(&measurer), m_journal(&journal), m_devices(&devices) {
+  connect(&devices, &DeviceComparer::changed, this, &Colouring::changed);
   connect(&journal, &Journal::changed, this, &Colouring::changed);
   document.watch(m_importing, "Reading", "Cannot colour by this file");
   connect(&document, &Document::opened, this, [this] {
@@ -21,12 +24,13 @@ Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, J
   });
   connect(&measurer, &Measurer::changed, this, &Colouring::changed);
   connect(&measurer, &Measurer::firstMeasured, this, [this] {
-    if (m_by != By::Memory && m_by != By::Change) setBy(By::Time);
+    if (m_by != By::Memory && m_by != By::Change && m_by != By::Devices) setBy(By::Time);
   });
 }
 
 void Colouring::setBy(By by) {
   if (by == By::Time && !m_measurer->latest()) m_measurer->profile();
+  if (by == By::Devices && (!m_devices->comparison() || m_devices->isStale())) m_devices->measure();
   if (by == By::Change && !m_journal->comparison()) {
     emit m_document->noticed(
         {.text = "Gain and loss needs two runs. Change something and profile again, or select two in the Runs panel."});
@@ -77,9 +81,7 @@ void Colouring::import(const std::filesystem::path& file) {
 std::optional<Series> Colouring::times() const {
   const MeasurementPtr& latest = m_measurer->latest();
   if (!latest) return {};
-  std::vector<double> milliseconds;
-  for (const ClusterProfile& cluster : latest->profile.clusters) milliseconds.push_back(cluster.milliseconds);
-  Series series = timeSeries(*latest->profile.plan, milliseconds);
+  Series series = timeSeries(latest->profile);
   if (m_measurer->isStale()) {  // the clusters have other numbers now
     for (Series::Figure& figure : series.figures) figure.cluster = none;
   }
@@ -90,7 +92,8 @@ std::optional<Series> Colouring::times() const {
 Overlay Colouring::lastRun() const {
   if (m_journal->log().runs.empty()) return {};
   const Run& run = *m_journal->log().runs.back();
-  Series series{QString("Time in run %1").arg(run.number), Series::Unit::Milliseconds, Series::Source::Measured};
+  Series series{titleOn(QString("Time in run %1").arg(run.number), run.deviceUse.device), Series::Unit::Milliseconds,
+                Series::Source::Measured};
   for (const MeasuredCluster& cluster : run.clusters) series.figures.push_back({cluster.milliseconds, cluster.nodes});
   return {.heat = std::move(series), .stale = true};
 }
@@ -103,7 +106,9 @@ Overlay Colouring::overlay() const {
   switch (m_by) {
     case By::Operator: return {};
     case By::Time:
-      return m_measurer->latest() ? Overlay{.heat = times(), .aside = memory(), .stale = isStale} : lastRun();
+      if (!m_measurer->latest()) return lastRun();
+      return {
+          .heat = times(), .aside = memory(), .stale = isStale, .marks = fallbackMarks(m_measurer->latest()->profile)};
     case By::Memory:
       return {.heat = memory(), .aside = isStale ? std::nullopt : times(), .stale = !m_planner->isCurrent()};
     case By::Macs: return {.count = Overlay::Count::Macs};
@@ -111,6 +116,9 @@ Overlay Colouring::overlay() const {
     case By::Bytes: return {.count = Overlay::Count::Bytes};
     case By::Change:
       return m_journal->comparison() ? Overlay{.heat = changeSeries(*m_journal->comparison())} : Overlay{};
+    case By::Devices:
+      if (!m_devices->comparison()) return {};
+      return {.heat = deviceSeries(*m_devices->comparison()), .stale = m_devices->isStale()};
     case By::File: return {.heat = m_imported};
   }
   return {};

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "renderers/overlay.h"
+#include "ui/document/device_comparer.h"
 #include "ui/document/journal.h"
 
 namespace fusescope::ui {
@@ -13,11 +14,11 @@ class Colouring : public QObject {
   Q_OBJECT
 
  public:
-  enum class By : std::uint8_t { Operator, Time, Memory, Macs, Parameters, Bytes, Change, File };
+  enum class By : std::uint8_t { Operator, Time, Memory, Macs, Parameters, Bytes, Change, Devices, File };
   /// In the order of By.
   static QStringList titles();
 
-  Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal);
+  Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal, DeviceComparer& devices);
 
   [[nodiscard]] By by() const { return m_by; }
   /// Asks for the Plan or the measurement that the choice needs. For By::File, call import().
@@ -40,6 +41,7 @@ class Colouring : public QObject {
   Planner* m_planner;
   Measurer* m_measurer;
   Journal* m_journal;
+  DeviceComparer* m_devices;
   By m_by = By::Operator;
   std::optional<Series> m_imported;
   JobSlot m_importing;

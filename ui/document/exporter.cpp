@@ -3,6 +3,7 @@
 #include "model/units.h"
 #include "profiler/export.h"
 #include "profiler/tensor_output.h"
+#include "renderers/charts/timeline_chart.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -55,6 +56,13 @@ void Exporter::exportReport(const Report& report, const Job& job, const std::fil
     if (reportsGains(file)) whole.gains = measureGains(worker, job, report.model, {}, monitor);
     writeReport(whole, file);
     return formatted(", on run {}", report.run->number);
+  });
+}
+
+void Exporter::exportTrace(const Profile& profile, const std::filesystem::path& file) {
+  write(file, [profile, file](const Monitor&) {
+    exportTimeline(Timeline(profile), file);
+    return std::string();
   });
 }
 

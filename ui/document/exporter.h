@@ -26,6 +26,7 @@ class Exporter : public QObject {
   void exportTensor(const NamedTensor& named, const std::filesystem::path& file, const std::string& format);
   /// Measures the gains of `job` first, if the format shows them.
   void exportReport(const Report& report, const Job& job, const std::filesystem::path& file);
+  void exportTrace(const Profile& profile, const std::filesystem::path& file);
   void saveRecipe(const std::filesystem::path& file);
 
  private:

@@ -5,6 +5,7 @@
 #include "ui/document/exporter.h"
 #include "ui/document/file_watch.h"
 #include "ui/document/keeper.h"
+#include "ui/document/lister.h"
 #include "ui/document/prober.h"
 #include "ui/document/sweeper.h"
 
@@ -17,7 +18,9 @@ struct Workbench {
   Measurer measurer{document, planner};
   Journal journal{document, measurer};
   Keeper keeper{document, journal};
-  Colouring colouring{document, planner, measurer, journal};
+  DeviceComparer deviceComparer{document};
+  Colouring colouring{document, planner, measurer, journal, deviceComparer};
+  Lister lister{document, planner};
   Sweeper sweeper{document};
   Prober prober{document};
   Comparer comparer{document};

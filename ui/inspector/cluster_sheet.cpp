@@ -1,5 +1,6 @@
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "ui/inspector/device_sheets.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/wording.h"
 #include "ui/widgets/items.h"
@@ -27,7 +28,12 @@ void writeTimeAndMemory(const Subject& subject, std::span<const int> clusters) {
   if (const std::optional<double> time = millisecondsOf(measurer, clusters)) {
     const Tone tone = measurer.isStale() ? Tone::Faint : Tone::Normal;
     const double total = measurer.latest()->profile.clusterMilliseconds();
-    figures.push_back({"Time", shown(formatMilliseconds(*time)), wording::clusterTime, tone});
+    const DeviceInfo& device = measurer.latest()->profile.deviceUse.device;
+    const bool isSoftware = device.isSoftware && std::ranges::any_of(clusters, [&](int cluster) {
+                              return measurer.clusters()[cluster].value_or(ClusterProfile()).backend == device.backend;
+                            });
+    figures.push_back(
+        {isSoftware ? "Time (software device)" : "Time", shown(formatMilliseconds(*time)), wording::clusterTime, tone});
     figures.push_back({"Share of all time", shown(formatPercent(total > 0 ? *time / total : 0)), {}, tone});
   }
   const auto addMemory = [&](const QString& caption, std::int64_t Cluster::* field, const char* help) {
@@ -56,7 +62,6 @@ void writeKernel(const Subject& subject, int place) {
   Sheet& sheet = subject.sheet;
   sheet.section("Kernel", 8);
   if (!cluster.implementation.empty()) sheet.fact("Code", shown(cluster.implementation));
-  if (measured) sheet.fact("Ran on", shown(measured->backend));
   if (cluster.macs > 0) sheet.fact("MACs", shown(formatCount(static_cast<double>(cluster.macs))), wording::macs);
   if (cluster.macs > 0 && measured && measured->milliseconds > 0) {
     sheet.fact("Rate", QString::number(gigaflopsOf(cluster.macs, measured->milliseconds), 'f', 1) + " GFLOP/s",
@@ -95,6 +100,7 @@ void writeCluster(const Subject& subject, int cluster) {
   writeProbeButton(subject);
   writeBoundary(sheet, subjectCluster);
   writeKernel(subject, cluster);
+  writeDevices(subject, {&cluster, 1});
 
   const DiagramPtr& original = subject.workbench.document.diagram();
   const std::vector<ItemId> items = original->itemsOf(subjectCluster.origins);
@@ -126,6 +132,7 @@ void writeClustersOf(const Subject& subject) {
   if (clusters.size() > 6) sheet.note("The Clusters table marks them all.");
   writeTimeAndMemory(subject, clusters);
   if (clusters.size() == 1) writeBoundary(sheet, workbench.planner.plan()->clusters[clusters.front()]);
+  writeDevices(subject, clusters);
 }
 
 }  // namespace fusescope::ui

@@ -1,6 +1,7 @@
 #include "model/units.h"
 #include "profiler/dimensions.h"
 #include "ui/dialogs/interface_dialog.h"
+#include "ui/inspector/device_sheets.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/wording.h"
 #include "ui/widgets/controls.h"
@@ -96,6 +97,7 @@ void writeOverview(const Subject& subject) {
                      workbench.select(diagram, item);
                  });
   writeProbeButton(subject);
+  writeDeviceUse(subject);
 }
 
 void writeValue(const Subject& subject) {

@@ -13,6 +13,10 @@ inline constexpr auto liveBytes = "All activations that are alive while the clus
 inline constexpr auto macs = "Multiply-accumulates of convolutions, matrix products and recurrences";
 inline constexpr auto countedMacs = "Multiply-accumulates, by count. An open dimension counts as 1.";
 inline constexpr auto rate = "Two operations for each multiply-accumulate, over the measured time";
+inline constexpr auto upload = "From host memory to the device, staging included";
+inline constexpr auto download = "From the device to host memory, staging included";
+inline constexpr auto host = "In neither clusters nor transfers: submitting, and waking up";
+inline constexpr auto softwareDevice = "A software device runs on the CPU, so its times say nothing of a GPU.";
 
 }  // namespace wording
 

@@ -3,6 +3,7 @@
 #include <QHeaderView>
 
 #include "model/units.h"
+#include "profiler/device_comparison.h"
 #include "ui/document/workbench.h"
 #include "ui/inspector/wording.h"
 #include "ui/style/icons.h"
@@ -12,16 +13,29 @@ namespace fusescope::ui {
 namespace {
 
 /// In the order of ClusterPanel::Field.
-std::vector<Column> clusterColumns() {
+std::vector<Column> clusterColumns(const Workbench& workbench) {
+  const MeasurementPtr& latest = workbench.measurer.latest();
+  const bool isSoftware = latest && latest->profile.deviceUse.device.isSoftware;
+  const auto& compared = workbench.deviceComparer.comparison();
+  const bool comparesSoftware = compared && compared->after->deviceUse.device.isSoftware;
+  const auto ranElsewhere = [&](const ClusterProfile& cluster) {
+    return cluster.backend != latest->job.recipe.running.backend;
+  };
+  const bool isMixed = latest && std::ranges::any_of(latest->profile.clusters, ranElsewhere);
   return {{"#", 46, true, "The order in which the clusters run"},
           {"Cluster"},
-          {"Time", 80, true, wording::clusterTime},
+          isSoftware ? Column{"Time (software)", 120, true, wording::softwareDevice}
+                     : Column{"Time", 80, true, wording::clusterTime},
           {"Share", 116, true, "Of the sum of all clusters' times"},
-          {"Own memory", 98, true, wording::ownBytes},
+          {"Ran on", 96, false, "Where the cluster really ran", false, !isMixed},
+          {"CPU", 76, true, "With the whole model on the CPU", false, !compared},
+          comparesSoftware ? Column{"Vulkan (software)", 128, true, wording::softwareDevice}
+                           : Column{"Vulkan", 76, true, "With the whole model on Vulkan", false, !compared},
+          {"Vulkan ÷ CPU", 104, true, "Below 1, Vulkan is the faster", false, !compared},
+          {"Own memory", 98, true, wording::ownBytes, compared != nullptr},
           {"Live memory", 98, true, wording::liveBytes, true},
           {"MACs", 66, true, wording::macs, true},
-          {"GFLOP/s", 76, true, wording::rate, true},
-          {"Ran on", 62, false, "Where the cluster really ran", true}};
+          {"GFLOP/s", 76, true, wording::rate, true}};
 }
 
 class ClusterCells {
@@ -29,9 +43,12 @@ class ClusterCells {
   explicit ClusterCells(const Workbench& workbench)
       : m_plan(workbench.planner.plan()),
         m_measured(workbench.measurer.clusters()),
+        m_devices(workbench.deviceComparer.comparison()),
+        m_deviceTone(workbench.deviceComparer.isStale() ? Tone::Faint : Tone::Normal),
         m_timeTone(workbench.measurer.isStale() ? Tone::Faint : Tone::Normal),
         m_planTone(workbench.planner.isCurrent() ? Tone::Normal : Tone::Faint) {
     if (const MeasurementPtr& latest = workbench.measurer.latest()) m_total = latest->profile.clusterMilliseconds();
+    if (m_plan && m_devices) m_groups = groupsOf(*m_plan, *m_devices);
     for (const auto& measured : m_measured) m_longest = std::max(m_longest, measured ? measured->milliseconds : 0);
   }
 
@@ -47,6 +64,9 @@ class ClusterCells {
       case ClusterPanel::OwnBytes: return planned(cluster.ownBytes, formatBytes);
       case ClusterPanel::LiveBytes: return planned(cluster.liveBytes, formatBytes);
       case ClusterPanel::Macs: return planned(cluster.macs, formatCount);
+      case ClusterPanel::OnCpu:
+      case ClusterPanel::OnVulkan:
+      case ClusterPanel::Ratio: return m_devices && m_groups[record] ? compared(*m_groups[record], column) : absent();
       default: return m_measured[record] ? measured(cluster, *m_measured[record], column) : absent();
     }
   }
@@ -54,10 +74,33 @@ class ClusterCells {
  private:
   static Cell absent() { return {.text = "–", .tone = Tone::Faint, .number = -1}; }
 
+  /// Where the two devices fuse differently, each cluster of the group shows the group's figures, after a Σ.
+  [[nodiscard]] Cell compared(const RunComparison::Group& group, int column) const {
+    const TimeChange& time = group.time;
+    Cell cell{.tone = m_deviceTone, .toolTip = shown(group.work)};
+    if (column == ClusterPanel::Ratio) {
+      if (time.before <= 0 || time.after <= 0) return absent();
+      cell.text = time.isNoise ? "within noise" : shown(formatRatio(time));
+      cell.number = time.after / time.before;
+      if (m_deviceTone != Tone::Faint)
+        cell.tone = time.isNoise ? Tone::Muted : time.after < time.before ? Tone::Good : Tone::Normal;
+      return cell;
+    }
+    const std::size_t clusters = (column == ClusterPanel::OnCpu ? group.before : group.after).size();
+    if (clusters == 0) return absent();
+    cell.number = column == ClusterPanel::OnCpu ? time.before : time.after;
+    const bool isSum = group.before.size() > 1 || group.after.size() > 1;
+    cell.text = (isSum ? "Σ " : "") + shown(formatMilliseconds(*cell.number));
+    return cell;
+  }
+
   [[nodiscard]] Cell measured(const Cluster& cluster, const ClusterProfile& profile, int column) const {
     const double time = profile.milliseconds;
     Cell cell{.tone = m_timeTone, .number = time};
-    if (column == ClusterPanel::Backend) return {.text = shown(profile.backend), .tone = Tone::Muted};
+    if (column == ClusterPanel::Backend)
+      return {.text = shown(profile.backend),
+              .tone = profile.fallback.empty() ? Tone::Muted : Tone::Warning,
+              .toolTip = sentence(profile.fallback)};
     if (column == ClusterPanel::Time) {
       cell.text = shown(formatMilliseconds(time));
     } else if (column == ClusterPanel::Share && m_longest > 0) {
@@ -75,6 +118,9 @@ class ClusterCells {
 
   PlanPtr m_plan;
   std::vector<std::optional<ClusterProfile>> m_measured;
+  std::shared_ptr<const RunComparison> m_devices;
+  std::vector<const RunComparison::Group*> m_groups;  ///< by cluster
+  Tone m_deviceTone;
   Tone m_timeTone;
   Tone m_planTone;
   double m_total = 0;
@@ -83,10 +129,12 @@ class ClusterCells {
 
 }  // namespace
 
-ClusterPanel::ClusterPanel(Workbench& workbench) : Table("Clusters", clusterColumns()), m_workbench(&workbench) {
+ClusterPanel::ClusterPanel(Workbench& workbench)
+    : Table("Clusters", clusterColumns(workbench)), m_workbench(&workbench) {
   setWindowTitle("Clusters");
   setSelectionMode(ExtendedSelection);
   connect(&workbench.measurer, &Measurer::changed, this, &ClusterPanel::refresh);
+  connect(&workbench.deviceComparer, &DeviceComparer::changed, this, &ClusterPanel::refresh);
   connect(&workbench.measurer, &Measurer::firstMeasured, this, [this] {
     sortByColumn(Time, Qt::DescendingOrder);
     scrollToTop();
@@ -106,6 +154,7 @@ void ClusterPanel::refresh() {
   const PlanPtr& plan = m_workbench->planner.plan();
   setPlaceholder(plan ? "There is nothing to run: every output is a constant or an input."
                       : m_workbench->planner.placeholder());
+  setColumns(clusterColumns(*m_workbench));
   setRecords(plan ? static_cast<int>(plan->clusters.size()) : 0, ClusterCells(*m_workbench));
   followSelection();
 }

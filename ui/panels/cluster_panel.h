@@ -9,7 +9,20 @@ struct Workbench;
 /// The Plan's clusters with their time and memory.
 class ClusterPanel : public Table {
  public:
-  enum Field : std::uint8_t { Order, Title, Time, Share, OwnBytes, LiveBytes, Macs, Rate, Backend };
+  enum Field : std::uint8_t {
+    Order,
+    Title,
+    Time,
+    Share,
+    Backend,
+    OnCpu,
+    OnVulkan,
+    Ratio,
+    OwnBytes,
+    LiveBytes,
+    Macs,
+    Rate
+  };
 
   explicit ClusterPanel(Workbench& workbench);
 

@@ -58,6 +58,7 @@ void writeComparison(Sheet& sheet, const Comparison& result) {
     const auto timeOf = [](const Timing& timing) {
       return shown(formatMilliseconds(timing.median) + " ± " + formatMilliseconds(timing.spread()));
     };
+    if (!result.speed->device.empty()) sheet.fact("Ran on", shown(result.speed->device));
     sheet.fact("Latency of A", timeOf(result.speed->a));
     sheet.fact("Latency of B", timeOf(result.speed->b));
     sheet.fact("Speed", shown(result.speed->verdict()));

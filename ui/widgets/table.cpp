@@ -60,6 +60,15 @@ Table::Table(const QString& name, const std::vector<Column>& columns)
   header()->setSortIndicatorShown(false);  // the model puts an arrow in the title
 }
 
+void Table::setColumns(const std::vector<Column>& columns) {
+  for (int column = 0; column < std::ssize(columns); ++column) {
+    if (columns[column].width != m_columns[column].width) setColumnWidth(column, scaledToFont(columns[column].width));
+  }
+  m_columns = columns;
+  m_model->setColumns(columns);
+  fitColumns();
+}
+
 void Table::setRecords(int count, TableModel::CellSource cells) {
   const QScopedValueRollback following(m_isFollowing, true);
   const int scrolled = verticalScrollBar()->value();
@@ -105,15 +114,21 @@ void Table::keyPressEvent(QKeyEvent* event) {
 }
 
 void Table::resizeEvent(QResizeEvent* event) {
+  fitColumns();
+  QTreeView::resizeEvent(event);
+}
+
+void Table::fitColumns() {
   constexpr int roomForStretched = 250;
   int needed = 0;
-  for (const Column& column : m_columns) needed += scaledToFont(column.width > 0 ? column.width : roomForStretched);
+  for (const Column& column : m_columns) {
+    if (!column.isHidden) needed += scaledToFont(column.width > 0 ? column.width : roomForStretched);
+  }
   for (int column = m_model->columnCount() - 1; column >= 0; --column) {
-    const bool givesWay = m_columns[column].isOptional && needed > width();
-    setColumnHidden(column, givesWay);
+    const bool givesWay = m_columns[column].isOptional && !m_columns[column].isHidden && needed > width();
+    setColumnHidden(column, givesWay || m_columns[column].isHidden);
     if (givesWay) needed -= scaledToFont(m_columns[column].width);
   }
-  QTreeView::resizeEvent(event);
 }
 
 void Table::copySelection() const {
@@ -121,6 +136,7 @@ void Table::copySelection() const {
   for (const int record : selectedRecords()) {
     QStringList cells;
     for (int column = 0; column < m_model->columnCount(); ++column) {
+      if (m_columns[column].isHidden) continue;
       cells << m_model->index(m_model->rowOf(record), column).data(Qt::AccessibleTextRole).toString().simplified();
     }
     lines << cells.join('\t');

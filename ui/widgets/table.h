@@ -29,6 +29,8 @@ class Table : public ItemView {
  public:
   Table(const QString& name, const std::vector<Column>& columns);
 
+  /// Other titles and widths for the same columns, or others hidden.
+  void setColumns(const std::vector<Column>& columns);
   /// Keeps the scroll position.
   void setRecords(int count, TableModel::CellSource cells);
   /// Selects these records and scrolls to the first. Emits nothing.
@@ -45,6 +47,7 @@ class Table : public ItemView {
   void resizeEvent(QResizeEvent* event) override;
 
  private:
+  void fitColumns();
   void copySelection() const;
 
   std::vector<Column> m_columns;

@@ -9,6 +9,11 @@ namespace fusescope::ui {
 TableModel::TableModel(std::vector<Column> columns, QObject* parent)
     : QAbstractTableModel(parent), m_columns(std::move(columns)) {}
 
+void TableModel::setColumns(std::vector<Column> columns) {
+  m_columns = std::move(columns);
+  emit headerDataChanged(Qt::Horizontal, 0, columnCount() - 1);
+}
+
 void TableModel::setRecords(int count, CellSource cells) {
   beginResetModel();
   m_cells = std::move(cells);

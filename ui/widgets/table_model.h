@@ -14,6 +14,7 @@ struct Column {
   bool isFigure = false;
   QString help;
   bool isOptional = false;  ///< gives way, from the right, where the table is narrow
+  bool isHidden = false;
 };
 
 /// A sortable table whose cells are made only as they are shown. A "record" is a row's place before sorting.
@@ -23,6 +24,8 @@ class TableModel : public QAbstractTableModel {
 
   TableModel(std::vector<Column> columns, QObject* parent);
 
+  /// As many as it has had from the start.
+  void setColumns(std::vector<Column> columns);
   /// `cells` must keep alive all that it reads.
   void setRecords(int count, CellSource cells);
   [[nodiscard]] int recordAt(int row) const { return m_records[row]; }

@@ -1,70 +1,145 @@
 #include "ui/window/device_box.h"
 
-#include <QProcess>
+#include <QAbstractItemView>
 
-#include "profiler/process.h"
+#include "profiler/devices.h"
 #include "ui/document/document.h"
+#include "ui/inspector/wording.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
 namespace {
 
-// The items after these two each have a provider's name as their data.
-constexpr int ourDevice = 0;
-constexpr int onnxRuntimeDevice = 1;
+/// A line of the box.
+struct DeviceChoice {
+  QString text;
+  QString help;
+  std::string backend;
+  std::string which;  ///< a Vulkan device's number or a provider's name; empty for the usual one
+  bool isMissing = false;
+};
 
-void showDevice(QComboBox& box, const Running& running) {
-  int item = running.backend == "onnxruntime" ? onnxRuntimeDevice : ourDevice;
-  if (item == onnxRuntimeDevice && !running.providers.empty()) {
-    const QString provider = QString::fromStdString(running.providers[0]).section(':', 0, 0);
-    item = std::max(item, box.findData(provider, Qt::UserRole, Qt::MatchFixedString));
+QString helpFor(const DeviceInfo& device) {
+  QString text = device.isSoftware ? wording::softwareDevice + QString('\n') : QString();
+  for (const auto& [name, value] : device.properties) text += shown(formatted("\n{}: {}", name, value));
+  return text.trimmed();
+}
+
+/// As the option `device` is read: a number, or a part of a name.
+bool isMeantBy(const DeviceInfo& device, const QString& wanted) {
+  bool isNumber = false;
+  const int number = wanted.toInt(&isNumber);
+  return isNumber && wanted.size() < 3 ? number == device.number
+                                       : shown(device.name).contains(wanted, Qt::CaseInsensitive);
+}
+
+/// Keeps the box's lines up with the devices that were found, and its choice with the Recipe.
+class DeviceChooser : public QObject {
+ public:
+  DeviceChooser(QComboBox* box, Document& document) : QObject(box), m_box(box), m_document(&document) {
+    connect(box, &QComboBox::activated, this, &DeviceChooser::choose);
+    connect(&document, &Document::recipeChanged, this, &DeviceChooser::refill);
+    connect(&document, &Document::opened, this, &DeviceChooser::findDevices, Qt::SingleShotConnection);
+    refill();
   }
-  box.setCurrentIndex(item);
-}
 
-void chooseDevice(Document& document, const QComboBox& box, int item) {
-  Recipe recipe = document.recipe();
-  recipe.running.backend = item == ourDevice ? "cpu" : "onnxruntime";
-  recipe.running.providers.clear();
-  if (item > onnxRuntimeDevice) recipe.running.providers = {box.itemData(item).toString().toStdString()};
-  document.setRecipe(recipe, "changing the device");
-}
+ private:
+  void findDevices() {
+    m_finding.start(listDevices, [this](DeviceList list) {
+      m_found = std::move(list);
+      refill();
+    });
+  }
 
-/// A worker tells, so that the window itself never loads the library.
-void offerProviders(QComboBox* box, const Document& document) {
-  auto* worker = new QProcess(box);
-  QObject::connect(worker, &QProcess::finished, box, [box, worker, &document] {
-    const QStringList providers = QString::fromUtf8(worker->readAllStandardOutput()).split('\n', Qt::SkipEmptyParts);
-    for (const QString& provider : providers) {
-      // Azure's only calls web services.
-      if (provider != "CPU" && provider != "Azure") box->addItem("ONNX Runtime: " + provider, provider);
+  /// Returns the place of the line that the Recipe means, if there is one.
+  int addFound(const std::string& backend, const QString& wanted) {
+    int chosen = none;
+    for (const DeviceInfo& device : m_found.value_or(DeviceList()).devices) {
+      const bool isVulkan = backend == "vulkan";
+      if (device.backend != backend || (!isVulkan && device.name == "CPU")) continue;
+      const QString name = shown(device.name);
+      const bool isMeant = isVulkan ? isMeantBy(device, wanted) : name.compare(wanted, Qt::CaseInsensitive) == 0;
+      if (isMeant && chosen == none) chosen = static_cast<int>(m_choices.size());
+      m_choices.push_back({(isVulkan ? "Vulkan: " : "ONNX Runtime: ") + shown(device.label()), helpFor(device), backend,
+                           !isVulkan           ? device.name
+                           : device.number > 0 ? std::to_string(device.number)
+                                               : ""});
     }
-    showDevice(*box, document.recipe().running);
-  });
-  // Closing the window ends the process, which must then report to nobody.
-  QObject::connect(box, &QObject::destroyed, worker, [worker] {
-    worker->disconnect();
-    worker->kill();
-    worker->waitForFinished();
-  });
-  worker->start(fromPath(programBesideThis("fusescope-worker")), {"--providers"});
-}
+    return chosen;
+  }
+
+  int addVulkan(const Running& running) {
+    const std::size_t before = m_choices.size();
+    if (const int chosen = addFound("vulkan", shown(running.device)); chosen != none) return chosen;
+    const bool isMissing = m_found && m_choices.size() == before;
+    const QString text = isMissing                ? "Vulkan (not available)"
+                         : running.device.empty() ? "Vulkan"
+                                                  : "Vulkan: " + shown(running.device).left(40);
+    QStringList problems;
+    for (const std::string& problem : m_found.value_or(DeviceList()).problems) {
+      if (isMissing && problem.contains("Vulkan")) problems << sentence(problem) + '.';
+    }
+    m_choices.push_back({text, problems.join(' '), "vulkan", running.device, isMissing});
+    return static_cast<int>(m_choices.size()) - 1;
+  }
+
+  int addOnnxRuntime(const Running& running) {
+    const auto plain = static_cast<int>(m_choices.size());
+    m_choices.push_back({"ONNX Runtime", "The graph that would be exported", "onnxruntime"});
+    const QString provider = running.providers.empty() ? QString() : shown(running.providers[0]).section(':', 0, 0);
+    return std::max(plain, addFound("onnxruntime", provider));
+  }
+
+  void refill() {
+    const Running& running = m_document->recipe().running;
+    m_choices = {{"CPU", "Our own code on the processor", "cpu"}};
+    const int vulkan = addVulkan(running);
+    const int onnxRuntime = addOnnxRuntime(running);
+    m_box->clear();
+    for (const DeviceChoice& choice : m_choices) {
+      m_box->addItem(choice.text);
+      m_box->setItemData(m_box->count() - 1, plainToolTip(choice.help), Qt::ToolTipRole);
+    }
+    m_box->setCurrentIndex(running.backend == "cpu" ? 0 : running.backend == "vulkan" ? vulkan : onnxRuntime);
+    // The box is as wide as its choice, and its list as the longest.
+    const QFontMetrics metrics = m_box->fontMetrics();
+    const int letters = metrics.horizontalAdvance(m_box->currentText()) / metrics.horizontalAdvance('X');
+    m_box->setMinimumContentsLength(std::clamp(letters, 8, 32));
+    m_box->view()->setMinimumWidth(m_box->view()->sizeHintForColumn(0) + 24);
+  }
+
+  void choose(int place) {
+    const DeviceChoice choice = m_choices.at(place);
+    if (choice.isMissing) {
+      emit m_document->noticed({Notice::Kind::Warning, choice.help});
+      refill();
+      return;
+    }
+    Recipe recipe = m_document->recipe();
+    recipe.running.backend = choice.backend;
+    recipe.running.providers.clear();
+    if (choice.backend == "vulkan") recipe.running.device = choice.which;
+    if (choice.backend == "onnxruntime" && !choice.which.empty()) recipe.running.providers = {choice.which};
+    m_document->setRecipe(recipe, "changing the device");
+  }
+
+  QComboBox* m_box;
+  Document* m_document;
+  std::optional<DeviceList> m_found;
+  std::vector<DeviceChoice> m_choices;
+  JobSlot m_finding;
+};
 
 }  // namespace
 
 QComboBox* makeDeviceBox(Document& document) {
   QComboBox* box = makeChoiceBox("Device");
-  box->setToolTip("The device: our own code on the CPU, or the graph that would be exported on ONNX Runtime");
-  box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  box->setToolTip(
+      "The device: our own code on the CPU or on Vulkan, or the graph that would be exported on ONNX Runtime");
+  box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   box->setMinimumWidth(80);  // it gives way where the tool bar is full
-  box->addItems({"CPU", "ONNX Runtime"});
-  QObject::connect(box, &QComboBox::activated, &document,
-                   [box, &document](int item) { chooseDevice(document, *box, item); });
-  QObject::connect(&document, &Document::recipeChanged, box,
-                   [box, &document] { showDevice(*box, document.recipe().running); });
-  QObject::connect(
-      &document, &Document::opened, box, [box, &document] { offerProviders(box, document); }, Qt::SingleShotConnection);
+  new DeviceChooser(box, document);
   return box;
 }
 

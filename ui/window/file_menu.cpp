@@ -6,6 +6,7 @@
 #include "ui/document/autosaves.h"
 #include "ui/document/recent_files.h"
 #include "ui/document/workbench.h"
+#include "ui/panels/timeline_panel.h"
 #include "ui/views/views.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/strings.h"
@@ -134,6 +135,7 @@ void Menus::addExports(QMenu& menu) {
                            .action = [exportModel] { exportModel->trigger(); }});
   });
   addForModel(menu, "&Report…", {}, QKeySequence("Ctrl+Shift+R"), [this] { askForReport(); });
+  addForModel(menu, "&Trace of a Run…", {}, {}, [this] { askForTrace(m_window, *m_workbench); });
   const auto exportPicture = [this, stem](bool onlyInView) {
     const Canvas* canvas = m_workspace->views().canvas();
     if (!canvas->diagram()) {

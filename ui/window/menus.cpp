@@ -111,6 +111,8 @@ void Menus::addRunMenu() {
   addForModel(menu, "Show the &Runs", "list", {}, [this] { m_workspace->showRuns(); });
   addForModel(menu, "Take &Notes", "edit", QKeySequence("Ctrl+Shift+N"), [this] { m_workspace->showNotes(); });
   menu.addSeparator();
+  addDeviceCommands(menu);
+  menu.addSeparator();
   addTensorCommands(menu);
   menu.addSeparator();
   m_buttons.shapes = addForModel(menu, "&Shapes and Samples…", "shapes", QKeySequence("Ctrl+I"),

@@ -45,6 +45,7 @@ class Menus : public QObject {
   void addViewMenu();
   void addCanvasCommands(QMenu& menu);
   void addRunMenu();
+  void addDeviceCommands(QMenu& menu);
   void addTensorCommands(QMenu& menu);
   void addHelpMenu();
 

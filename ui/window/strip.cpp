@@ -12,6 +12,7 @@ namespace fusescope::ui {
 
 Strip::Strip(Workbench& workbench) : m_workbench(&workbench), m_baseline(new Label({}, Tone::Muted, Lettering::Small)) {
   setRole(this, "header");
+  setObjectName("Strip");
   setFixedHeight(fontMetrics().height() * 2 + 26);
   QHBoxLayout* row = makeRow(this, {16, 0, 14, 0}, 20);
   m_latency = addFigure("Latency", "From inputs to outputs: the median and spread of runs without instrumentation");
@@ -82,11 +83,13 @@ void Strip::showLatency() {
     m_latency.set("–", true, "not measured yet");
     return;
   }
-  const Timing& latency = measurer.latest()->profile.latency;
-
+  const Profile& profile = measurer.latest()->profile;
+  const Timing& latency = profile.latency;
+  const bool isSoftware = profile.deviceUse.device.isSoftware;
+  const std::string device = isSoftware ? "a software device" : profile.device();
   m_latency.set(formatMilliseconds(latency.median), measurer.isStale(),
-                "± " + formatMilliseconds(latency.spread()) +
-                    (ort::runsWhole(*measurer.latest()->profile.plan) ? " on ONNX Runtime" : ""));
+                "± " + formatMilliseconds(latency.spread()) + (device.empty() ? "" : " on " + device));
+  if (isSoftware && !measurer.isStale()) m_latency.remark->setTone(Tone::Warning);
   const RunPtr baseline = m_workbench->journal.baseline();
   if (!baseline || baseline == m_workbench->journal.current()) return;
   if (latency.differsFrom(baseline->latency)) {
@@ -107,9 +110,13 @@ void Strip::showPlan() {
   }
   const bool isStale = !planner.isCurrent() || plan->isProvisional;
   const bool isMeasured = measurer.latest() && !measurer.isStale();
-  m_memory.set(formatBytes(static_cast<double>(plan->activationBytes)), isStale);
+  const auto onDevice = [&](std::int64_t DeviceUse::* field) {
+    const std::int64_t bytes = isMeasured ? measurer.latest()->profile.deviceUse.*field : 0;
+    return bytes > 0 ? formatBytes(static_cast<double>(bytes)) + " on device" : "";
+  };
+  m_memory.set(formatBytes(static_cast<double>(plan->activationBytes)), isStale, onDevice(&DeviceUse::activationBytes));
   if (ort::runsWhole(*plan)) m_memory.set("–", true, "not known");
-  m_weights.set(formatBytes(static_cast<double>(plan->weightBytes)), isStale);
+  m_weights.set(formatBytes(static_cast<double>(plan->weightBytes)), isStale, onDevice(&DeviceUse::weightBytes));
   m_clusters.set(formatInteger(std::ssize(plan->clusters)), isStale,
                  isMeasured ? "sum to " + formatMilliseconds(measurer.latest()->profile.clusterMilliseconds()) : "");
 

@@ -1,6 +1,7 @@
 #include "ui/window/workspace.h"
 
 #include "ui/document/workbench.h"
+#include "ui/inspector/code_panel.h"
 #include "ui/inspector/inspector.h"
 #include "ui/panels/cluster_panel.h"
 #include "ui/panels/compare_panel.h"
@@ -10,6 +11,7 @@
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/runs_panel.h"
 #include "ui/panels/search_panel.h"
+#include "ui/panels/timeline_panel.h"
 #include "ui/views/views.h"
 #include "ui/widgets/panel_dock.h"
 #include "ui/window/view_memory.h"
@@ -21,6 +23,8 @@ Workspace::Workspace(Workbench& workbench)
       m_search(new SearchPanel(workbench, *m_views)),
       m_runs(new RunsPanel(workbench)),
       m_notes(new NotesPanel(workbench.journal)),
+      m_timeline(new TimelinePanel(workbench)),
+      m_code(new CodePanel(workbench)),
       m_outline(new PanelDock("Outline")),
       m_fusion(new PanelDock("Fusion")),
       m_inspector(new PanelDock("Inspector")),
@@ -38,8 +42,10 @@ Workspace::Workspace(Workbench& workbench)
   m_outline->addPanel(m_search);
   m_fusion->addPanel(new FusionPanel(workbench));
   m_inspector->addPanel(new Inspector(workbench));
+  m_inspector->addPanel(m_code);
   m_inspector->addPanel(m_notes);
   m_tables->addPanel(new ClusterPanel(workbench));
+  m_tables->addPanel(m_timeline);
   m_tables->addPanel(m_runs);
   m_tables->addPanel(problems);
   m_tables->addPanel(differences);
@@ -62,6 +68,10 @@ QList<QAction*> Workspace::dockActions() const {
 }
 
 void Workspace::showRuns() { m_tables->showPanel(m_runs); }
+
+void Workspace::showTimeline() { m_tables->showPanel(m_timeline); }
+
+void Workspace::showCode() { m_inspector->showPanel(m_code); }
 
 void Workspace::showNotes() {
   m_inspector->showPanel(m_notes);

@@ -20,6 +20,8 @@ class Workspace : public QMainWindow {
   [[nodiscard]] QList<QAction*> dockActions() const;
   void showRuns();
   void showNotes();
+  void showTimeline();
+  void showCode();
   /// Hides them all, or shows them all if none is showing.
   void toggleDocks();
   void resetDocks();
@@ -29,6 +31,8 @@ class Workspace : public QMainWindow {
   SearchPanel* m_search;
   QWidget* m_runs;
   QWidget* m_notes;
+  QWidget* m_timeline;
+  QWidget* m_code;
   PanelDock* m_outline;
   PanelDock* m_fusion;
   PanelDock* m_inspector;

@@ -38,7 +38,8 @@ Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Profi
   if (quantity == "parameters") return {.count = Overlay::Count::Parameters};
   if (quantity == "bytes") return {.count = Overlay::Count::Bytes};
   if (quantity == "memory") return {.heat = memorySeries(*profile.plan)};
-  if (quantity == "time") return {.heat = timeSeries(profile), .aside = memorySeries(*profile.plan)};
+  if (quantity == "time")
+    return {.heat = timeSeries(profile), .aside = memorySeries(*profile.plan), .marks = fallbackMarks(profile)};
   if (quantity != "devices") return {};
   Worker worker;
   const Job job = planned(loaded, loaded.firstSample());

@@ -1,0 +1,127 @@
+#include "ui/panels/timeline_panel.h"
+
+#include "model/units.h"
+#include "ui/dialogs/file_dialogs.h"
+#include "ui/document/workbench.h"
+#include "ui/inspector/wording.h"
+#include "ui/panels/timeline_view.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/label.h"
+#include "ui/widgets/strings.h"
+
+namespace fusescope::ui {
+
+TimelinePanel::TimelinePanel(Workbench& workbench)
+    : m_workbench(&workbench), m_view(new TimelineView), m_header(makeFrame("header")), m_totals(new QWidget) {
+  setWindowTitle("Timeline");
+  setObjectName("Timeline panel");
+  QHBoxLayout* row = makeRow(m_header, {14, 2, 6, 2}, 2);
+  row->addWidget(m_totals, 1);
+  const auto addButton = [&](const QString& text, const QString& icon, const std::function<void()>& clicked) {
+    row->addWidget(makeToolButton(makeAction(this, text, icon, {}, clicked)));
+  };
+  addButton("Zoom the Timeline In", "zoom-in", [this] { m_view->zoomIn(); });
+  addButton("Zoom the Timeline Out", "zoom-out", [this] { m_view->zoomOut(); });
+  addButton("Show the Whole Run", "fit", [this] { m_view->zoomToFit(); });
+  addButton("Export the Trace…", "export", [this] { askForTrace(window(), *m_workbench); });
+  QVBoxLayout* column = makeColumn(this);
+  column->addWidget(m_header);
+  column->addWidget(m_view, 1);
+  m_header->hide();
+
+  connect(&workbench.measurer, &Measurer::changed, this, &TimelinePanel::refresh);
+  connect(&workbench.document, &Document::selectionChanged, this, [this](const QObject* origin) {
+    if (origin != this) followSelection(true);
+  });
+  connect(m_view, &TimelineView::picked, this, &TimelinePanel::select);
+}
+
+void TimelinePanel::refresh() {
+  const Measurer& measurer = m_workbench->measurer;
+  if (m_shown != measurer.latest()) {
+    m_shown = measurer.latest();
+    m_view->setTimeline(m_shown ? Timeline(m_shown->profile) : Timeline());
+  }
+  m_view->setStale(measurer.isStale());
+  m_header->setVisible(m_shown != nullptr);
+  if (m_shown) showTotals();
+  followSelection(false);
+}
+
+void TimelinePanel::showTotals() {
+  const Profile& profile = m_shown->profile;
+  const bool isStale = m_workbench->measurer.isStale();
+  auto* totals = new QWidget;
+  QHBoxLayout* row = makeRow(totals, {}, 5);
+  const auto add = [&](const QString& name, double milliseconds, const char* help) {
+    for (Label* label :
+         {new Label(name, Tone::Muted, Lettering::Small),
+          new Label(shown(formatMilliseconds(milliseconds)), isStale ? Tone::Faint : Tone::Normal, Lettering::Small)}) {
+      label->setToolTip(plainToolTip(help));
+      row->addWidget(label);
+    }
+    row->addSpacing(12);
+  };
+  add("Clusters", profile.clusterMilliseconds(),
+      "The sum of the clusters' medians. Below is one run, near the median.");
+  if (!profile.deviceUse.device.name.empty()) {
+    const Overhead overhead = Overhead::of(profile.trace);
+    add("Upload", overhead.upload, wording::upload);
+    add("Download", overhead.download, wording::download);
+    add("Host", overhead.host, wording::host);
+  }
+  if (!profile.device().empty()) {
+    const Tone tone = profile.deviceUse.device.isSoftware ? Tone::Warning : Tone::Muted;
+    row->addWidget(new Label("on " + shown(profile.device()), isStale ? Tone::Faint : tone, Lettering::Small));
+  }
+  row->addStretch();
+  delete m_header->layout()->replaceWidget(m_totals, totals);
+  delete std::exchange(m_totals, totals);
+}
+
+/// Otherwise the timeline's clusters have other numbers than the Planner's, and go by their nodes.
+bool TimelinePanel::showsCurrentPlan() const {
+  const PlanPtr& plan = m_workbench->planner.plan();
+  return plan && (plan == m_shown->profile.plan || (!m_workbench->measurer.isStale() && !plan->isProvisional));
+}
+
+void TimelinePanel::followSelection(bool reveal) {
+  const Selection& selection = m_workbench->document.selection();
+  std::vector<int> clusters;
+  if (m_shown && showsCurrentPlan()) {
+    clusters = m_workbench->planner.clustersOf(selection);
+  } else if (m_shown) {
+    const auto isSelected = [&](const NodePath& node) { return std::ranges::binary_search(selection.nodes, node); };
+    for (const auto& [place, cluster] : std::views::enumerate(m_shown->profile.plan->clusters)) {
+      if (std::ranges::any_of(cluster.origins, isSelected)) clusters.push_back(static_cast<int>(place));
+    }
+  }
+  m_view->setSelected(std::move(clusters), reveal);
+}
+
+void TimelinePanel::select(const std::vector<int>& clusters) {
+  if (!m_shown) return;
+  Selection selection;
+  if (showsCurrentPlan()) {
+    selection = m_workbench->planner.selectionOf(clusters);
+  } else {
+    for (const int cluster : clusters) selection.nodes.append_range(m_shown->profile.plan->clusters[cluster].origins);
+  }
+  m_workbench->document.select(std::move(selection), this);
+}
+
+void askForTrace(QWidget* parent, Workbench& workbench) {
+  const MeasurementPtr measurement = workbench.measurer.latest();
+  if (!measurement) {
+    emit workbench.document.noticed({.text = "A trace is of a measurement, and there is none yet.",
+                                     .actionText = "Profile",
+                                     .action = [&workbench] { workbench.measurer.profile(); }});
+    return;
+  }
+  askWhereToSave(
+      parent, "Export Trace", fromPath(workbench.document.file().stem()) + ".trace",
+      {"Trace for Perfetto (*.json)", "SVG picture (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"},
+      [&workbench, measurement](const auto& file) { workbench.exporter.exportTrace(measurement->profile, file); });
+}
+
+}  // namespace fusescope::ui
