@@ -27,6 +27,7 @@ Option debuggingFlag(std::string_view name, std::string_view help) {
           .group = "Debugging",
           .type = Flag,
           .help = help,
+          .isOursAlone = Field != &Debugging::clusterTimes,
           .get = [](const Recipe& r) { return Items{r.debugging.*Field ? "true" : "false"}; },
           .set = [](Recipe& r, const Items& items) { r.debugging.*Field = flagFrom(items[0]); }};
 }
@@ -45,6 +46,7 @@ std::vector<Option> declareOptions() {
        .group = "Running",
        .placeholder = "NUMBER|NAME",
        .help = "A Vulkan device from `fusescope devices`, by its number or a part of its name; by default the best.",
+       .isOursAlone = true,
        .get = [](const Recipe& r) { return Items{r.running.device}; },
        .set = [](Recipe& r, const Items& items) { r.running.device = items[0]; }},
       {.name = "pin",
@@ -53,12 +55,14 @@ std::vector<Option> declareOptions() {
        .placeholder = "cpu@NODE;vulkan@NODE;...",
        .help = "Runs a node, or a block (`cpu@/layer.0/*`), on that device and the rest on the back end's.",
        .separator = ';',
+       .isOursAlone = true,
        .get = [](const Recipe& r) { return itemsOf(r.running.pins); },
        .set = [](Recipe& r, const Items& items) { r.running.pins = nodeChoicesFrom(items, pinNames); }},
       {.name = "no-fallback",
        .group = "Running",
        .type = Flag,
        .help = "Refuses an operator that we lack, instead of running it on ONNX Runtime.",
+       .isOursAlone = true,
        .get = [](const Recipe& r) { return Items{r.running.noFallback ? "true" : "false"}; },
        .set = [](Recipe& r, const Items& items) { r.running.noFallback = flagFrom(items[0]); }},
       {.name = "provider",
@@ -88,6 +92,7 @@ std::vector<Option> declareOptions() {
        .placeholder = "KIND",
        .help = "Whether convolutions and matrix products are generated code, oneDNN's, or chosen one by one.",
        .choices = {heavyKernelNames.begin(), heavyKernelNames.end()},
+       .isOursAlone = true,
        .get = [](const Recipe& r) { return Items{std::string(heavyKernelNames[std::to_underlying(r.heavyKernels)])}; },
        .set =
            [](Recipe& r, const Items& items) {

@@ -28,7 +28,8 @@ struct Option {
   std::string_view placeholder;  ///< "NAME:1,3,224,224"
   std::string_view help;         ///< one sentence
   std::vector<std::string_view> choices;
-  char separator = ',';  ///< between a list's items in text
+  char separator = ',';      ///< between a list's items in text
+  bool isOursAlone = false;  ///< only our own back ends read it
 
   Items (*get)(const Recipe& recipe) = nullptr;
   /// Throws if an item is malformed. Callers use assign() or setOption(), which also check the choices.

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "profiler/worker.h"
+#include "optimizer/rewrite/rewrite.h"
+#include "profiler/runs/gains.h"
+#include "profiler/verifier.h"
 
 namespace fusescope {
 
@@ -18,25 +20,37 @@ struct ExportRequest {
   bool verify = true;
   /// What to verify on, each a tensor for every input. If empty, seeded inputs of the Recipe's shapes or usual ones.
   std::vector<std::vector<Tensor>> samples;
+  /// For timing the original and a verified export on ONNX Runtime. Absent, they are not timed.
+  std::optional<Effort> effort;
 };
 
-struct Verification {
-  static constexpr double tolerance = 1e-3;
+/// Why an export was not written.
+struct ExportFault {
+  std::string symptom;  ///< "output 'y' of the export is off by 0.3 (at most 0.001) on sample 2"
+  /// The rewrite without which, and without those after it, the export is right. Absent if it is wrong with none.
+  std::optional<Decision> culprit;
+  std::string place;  ///< the culprit's: "Conv 'stem/conv1'"
 
-  std::string judge;  ///< who ran both models: "ONNX Runtime", or "our unfused run (ONNX Runtime is not installed)"
-  double error = 0;   ///< the worst output's max |a - b| / max |b|
+  /// The symptom and the culprit, in a sentence.
+  [[nodiscard]] std::string describe() const;
 };
 
 struct ExportResult {
-  std::size_t nodesBefore = 0;
-  std::size_t nodesAfter = 0;
-  int opset = 0;
+  struct Figures {
+    std::int64_t nodes = 0;  ///< of the main graph
+    std::int64_t bytes = 0;  ///< on the disk, with the files that hold its weights
+    int opset = 0;
+  };
+  Figures before;
+  Figures after;
   std::vector<Decision> decisions;
   std::optional<Verification> verification;
+  std::optional<Gains> gains;  ///< only the portable one
+  /// If there is one, nothing was written, and an older file at the destination is untouched.
+  std::optional<ExportFault> fault;
 };
 
-/// Writes the optimized model as standard ONNX. If it computes something else than the original, this throws
-/// Error::Kind::CheckFailed and leaves an older file at the destination untouched.
-ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor = {});
+/// Writes the optimized model as standard ONNX, unless it computes something else than the original.
+[[nodiscard]] ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor = {});
 
 }  // namespace fusescope

@@ -12,7 +12,7 @@
 
 namespace fusescope::protocol {
 
-enum class Action : std::uint8_t { Profile, Run, Race, RunOnOnnxRuntime, ListCode, ListDevices };
+enum class Action : std::uint8_t { Profile, Run, Race, RunOnOnnxRuntime, ListCode, ListDevices, ProfileWithOutputs };
 
 /// A Job without its Plan, which the worker makes again.
 struct Task {

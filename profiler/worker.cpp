@@ -136,6 +136,11 @@ std::vector<Profile> Worker::profileInTurn(std::span<const Job> jobs, const Effo
   return profiles;
 }
 
+RunResult Worker::profileWithOutputs(const Job& job, const Effort& effort, const Monitor& monitor) {
+  protocol::Result result = m_connection->call({protocol::Action::ProfileWithOutputs, {taskOf(job)}, effort}, monitor);
+  return {std::move(result.outputs), withPlanOf(job, result.profiles.at(0))};
+}
+
 RunResult Worker::run(const Job& job, const Monitor& monitor) {
   protocol::Result result = m_connection->call({protocol::Action::Run, {taskOf(job)}}, monitor);
   return {std::move(result.outputs), withPlanOf(job, result.profiles.at(0))};

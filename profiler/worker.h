@@ -14,7 +14,7 @@ namespace fusescope {
 
 struct RunResult {
   std::vector<Tensor> outputs;
-  Profile profile;  ///< of that one run, which had no warm-up
+  Profile profile;  ///< from run(), of that one run, which had no warm-up
 };
 
 /// Runs models in a separate process, which lives on between calls and keeps its model and its compiled kernels.
@@ -34,6 +34,8 @@ class Worker {
   [[nodiscard]] int processId() const;
 
   Profile profile(const Job& job, const Effort& effort = {}, const Monitor& monitor = {});
+  /// As profile(), with the outputs of the last run.
+  RunResult profileWithOutputs(const Job& job, const Effort& effort = {}, const Monitor& monitor = {});
   /// As profile(), but the jobs take turns, so that drift hits all alike. The effort is for each.
   std::vector<Profile> profileInTurn(std::span<const Job> jobs, const Effort& effort = {}, const Monitor& monitor = {});
   RunResult run(const Job& job, const Monitor& monitor = {});

@@ -7,6 +7,7 @@
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/ships_on.h"
 #include "profiler/dimensions.h"
 #include "renderers/dumps.h"
 
@@ -52,6 +53,8 @@ Loaded load(const Arguments& arguments) {
     loaded.recipe = settleShapes(loaded.model, loaded.recipe, loaded.firstSample());
     loaded.edited = applyEdits(loaded.model, loaded.recipe.edits);
   }
+  for (const std::string_view name : idleChoicesOf(loaded.recipe))
+    log(Level::Warning, formatted("'{}' has no effect, as the model ships on ONNX Runtime", name));
   dumpModelViews(loaded.model, loaded.recipe);
   return loaded;
 }

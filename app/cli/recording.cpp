@@ -1,8 +1,11 @@
 #include "app/cli/recording.h"
 
 #include "app/cli/console.h"
+#include "app/cli/fusion_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
+#include "model/units.h"
+#include "profiler/judge.h"
 
 namespace fusescope::cli {
 namespace {
@@ -27,6 +30,8 @@ void printGains(const Gains& gains) {
 
 std::vector<Flag> Recording::flags() {
   return {{"--report", "FILE", "Writes a report: .html, .md, .csv or .json. It can be repeated."},
+          {"--measure-each", "", "Switches each pattern off in turn, and ranks them by what they gain."},
+          {"--check", "", "Compares the outputs with the original's, and exits 1 beyond the tolerance."},
           {"--no-gains", "", "Spares a report the race that measures what fusion gains."},
           {"--baseline", "FILE", "Compares with an earlier --json, a JSON report, or a workspace's baseline."},
           {"--max-regression", "PERCENT", "Exits 1 if the latency is more than this above the baseline's: 5%."},
@@ -56,7 +61,18 @@ Recording::Recording(const Arguments& arguments, const Loaded& loaded) : m_argum
     throw badInput("--max-regression needs --baseline, or a --workspace with a pinned run");
 }
 
-Report Recording::record(const Job& job, const Profile& profile, std::optional<double> error) {
+std::optional<double> Recording::checkOutputs(Worker& worker, const Job& job) const {
+  if (!m_arguments->has("--check")) return std::nullopt;
+  const Monitor monitor = terminalMonitor();
+  const Check check = Reference(job, m_loaded->model).check(worker, worker.run(job, monitor).outputs, monitor);
+  if (!check.error) throw badInput("--check: {}", check.remark);
+  printLine();
+  printLine(formatted("The error is {} (at most {}), against the original on {}.", formatNumber(*check.error),
+                      job.recipe.tolerance, check.remark));
+  return check.error;
+}
+
+Report Recording::record(Worker& worker, const Job& job, const Profile& profile) {
   constexpr std::size_t usualRows = 8;
   Recipe recipe = m_loaded->recipe;
   recipe.inputShapes = job.recipe.inputShapes;
@@ -64,7 +80,7 @@ Report Recording::record(const Job& job, const Profile& profile, std::optional<d
   Run run =
       runOf(profile, std::move(recipe), job.inputs.empty() ? SampleChoice() : m_loaded->choice, m_state.modelHash);
   run.note = m_arguments->text("--note");
-  run.error = error;
+  run.error = checkOutputs(worker, job);
 
   const fs::path workspace = m_arguments->text("--workspace");
   if (fs::exists(workspace)) {  // anew, as the window or another command may have written to it meanwhile
@@ -83,6 +99,10 @@ Report Recording::record(const Job& job, const Profile& profile, std::optional<d
     printLine();
     printLine(formatted("Kept as run {} in {}.", report.run->number, workspace.string()));
   }
+  if (const double error = report.run->error.value_or(0); error > job.recipe.tolerance) {
+    report.failure = formatted("an output is off by {} from the original's, and {} is allowed", formatNumber(error),
+                               job.recipe.tolerance);
+  }
   if (!report.baseline) return report;
 
   report.baselineName = m_baseline ? fs::path(m_arguments->text("--baseline")).filename().string()
@@ -90,14 +110,20 @@ Report Recording::record(const Job& job, const Profile& profile, std::optional<d
   const RunComparison comparison = compareRuns(report.baseline, report.run);
   printComparison("Against the baseline, " + report.baselineName, comparison,
                   m_arguments->has("--all") ? comparison.groups.size() : usualRows);
-  if (m_limit) report.failure = regressionOf(*report.run, *report.baseline, *m_limit).value_or("");
+  if (m_limit && report.failure.empty())
+    report.failure = regressionOf(*report.run, *report.baseline, *m_limit).value_or("");
   return report;
 }
 
 void Recording::write(Report& report, Worker& worker, const Job& job, const Effort& effort) const {
   const std::vector<std::string> files = m_arguments->list("--report");
+  const Effort each{effort.runs, effort.seconds / 2};
+  if (m_arguments->has("--measure-each")) {
+    report.ranking = rankPatterns(worker, job, m_loaded->model, each, terminalMonitor());
+    printRanking(*report.ranking, job.recipe.running);
+  }
   if (!m_arguments->has("--no-gains") && std::ranges::any_of(files, reportsGains)) {
-    report.gains = measureGains(worker, job, m_loaded->model, {effort.runs, effort.seconds / 2}, terminalMonitor());
+    report.gains = measureGains(worker, job, m_loaded->model, each, terminalMonitor());
     printGains(*report.gains);
   }
   report.runs = m_state.log.runs;

@@ -16,12 +16,15 @@ class Recording {
   /// Finds what is wrong with the flags and the baseline before anything is measured.
   Recording(const Arguments& arguments, const Loaded& loaded);
 
-  /// Adds the run to the workspace, and prints how it compares with its baseline.
-  Report record(const Job& job, const Profile& profile, std::optional<double> error);
-  /// Measures the gains, if a report is asked for that shows them, and writes the reports.
+  /// Checks the outputs if that is asked for, adds the run to the workspace, and prints how it compares with its
+  /// baseline.
+  Report record(Worker& worker, const Job& job, const Profile& profile);
+  /// Measures the ranking if it is asked for, and the gains if a report shows them, and writes the reports.
   void write(Report& report, Worker& worker, const Job& job, const Effort& effort) const;
 
  private:
+  std::optional<double> checkOutputs(Worker& worker, const Job& job) const;
+
   const Arguments* m_arguments;
   const Loaded* m_loaded;
   WorkspaceState m_state;

@@ -110,10 +110,7 @@ Json jsonOf(std::span<const Decision> decisions, const Model& original) {
 void logDecisions(std::span<const Decision> decisions, const Model& original) {
   if (!isLogged(Level::Debug)) return;
   const NodeOutline outline = outlineOf(original);
-  const auto labelOf = [&](const NodePath& path) {
-    const OutlinedNode& node = outline.at(path);
-    return node.name.empty() ? nameIn(outline, path) : formatted("{} '{}'", node.op, node.name);
-  };
+  const auto labelOf = [&](const NodePath& path) { return labelIn(outline, path); };
   for (const Decision& decision : decisions) {
     const std::string nodes = joined(decision.nodes, ", ", labelOf);
     log(Level::Debug, decision.applied ? formatted("{} applied to {}", decision.rule, nodes)

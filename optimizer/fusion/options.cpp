@@ -51,6 +51,7 @@ std::vector<Option> fusionOptions() {
        .placeholder = "split@NODE;join@NODE;...",
        .help = "Ends a cluster after a node, or carries it on there even if that seems not to pay.",
        .separator = ';',
+       .isOursAlone = true,
        .get = [](const Recipe& r) { return itemsOf(r.boundaries); },
        .set = [](Recipe& r, const Items& items) { r.boundaries = nodeChoicesFrom(items, boundaryKinds); }},
       {.name = "opset",

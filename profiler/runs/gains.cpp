@@ -9,6 +9,7 @@ Recipe unfused(Recipe recipe) {
   recipe.fusionOffAt = {};
   recipe.boundaries = {};
   recipe.opset = 0;
+  recipe.target = Recipe().target;
   return recipe;
 }
 
@@ -18,30 +19,37 @@ Recipe onOnnxRuntime(Recipe recipe) {
   return recipe;
 }
 
-}  // namespace
-
-Gains measureGains(Worker& worker, const Job& job, const Model& model, const Effort& effort, const Monitor& monitor) {
-  const auto jobFor = [&](Recipe recipe) {
-    return makeJob(job.file, model, std::move(recipe), job.inputs, monitor.stop);
-  };
-  std::vector<Job> own;
-  if (job.recipe.running.backend != "onnxruntime") own = {jobFor(unfused(job.recipe)), job};
-
+/// `own` is empty, or two Jobs for our back end.
+Gains raceForGains(Worker& worker, const Job& job, const Model& model, const std::vector<Job>& own,
+                   const Effort& effort, const Monitor& monitor) {
   Gains gains;
   std::vector<Timing> timings;
   try {
     std::vector<Job> all = own;
-    all.push_back(jobFor(onOnnxRuntime(unfused(job.recipe))));
-    all.push_back(jobFor(onOnnxRuntime(job.recipe)));
+    for (const Recipe& recipe : {unfused(job.recipe), job.recipe})
+      all.push_back(makeJob(job.file, model, onOnnxRuntime(recipe), job.inputs, monitor.stop));
     timings = worker.race(all, effort, monitor);
     gains.portable = {timings.at(own.size()), timings.at(own.size() + 1)};
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Cancelled) throw;
     gains.whyNoPortable = error.what();
-    if (!own.empty()) timings = worker.race(own, effort, monitor);
+    timings = worker.race(own, effort, monitor);
   }
   if (!own.empty()) gains.own = {timings.at(0), timings.at(1)};
   return gains;
+}
+
+}  // namespace
+
+Gains measureGains(Worker& worker, const Job& job, const Model& model, const Effort& effort, const Monitor& monitor) {
+  if (job.recipe.running.backend == "onnxruntime") return measurePortableGain(worker, job, model, effort, monitor);
+  const std::vector own{makeJob(job.file, model, unfused(job.recipe), job.inputs, monitor.stop), job};
+  return raceForGains(worker, job, model, own, effort, monitor);
+}
+
+Gains measurePortableGain(Worker& worker, const Job& job, const Model& model, const Effort& effort,
+                          const Monitor& monitor) {
+  return raceForGains(worker, job, model, {}, effort, monitor);
 }
 
 }  // namespace fusescope

@@ -25,4 +25,8 @@ struct Gains {
 Gains measureGains(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                    const Monitor& monitor = {});
 
+/// The portable one alone. The Job needs no Plan.
+Gains measurePortableGain(Worker& worker, const Job& job, const Model& model, const Effort& effort,
+                          const Monitor& monitor = {});
+
 }  // namespace fusescope

@@ -127,6 +127,16 @@ std::string nameIn(const NodeOutline& outline, const NodePath& node) {
   return found->second.name.empty() ? formatted("{} #{}", found->second.op, node.toString()) : found->second.name;
 }
 
+std::string labelIn(const NodeOutline& outline, const NodePath& node) {
+  const auto found = outline.find(node);
+  if (found == outline.end() || found->second.name.empty()) return nameIn(outline, node);
+  return formatted("{} '{}'", found->second.op, found->second.name);
+}
+
+std::string placeOf(const Decision& decision, const NodeOutline& outline) {
+  return decision.nodes.empty() ? "the model" : labelIn(outline, decision.nodes[0]);
+}
+
 Rematch::Rematch(const NodeOutline& before, const NodeOutline& after)
     : m_before(&before), m_after(&after), m_matches(matchOutlines(entriesOf(before), entriesOf(after))) {}
 

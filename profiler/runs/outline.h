@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/graph.h"
+#include "optimizer/decision.h"
 #include "optimizer/recipe.h"
 
 namespace fusescope {
@@ -29,6 +30,10 @@ NodeOutline outlineOf(const Model& original);
 
 /// Its name or, without one, "Conv #7".
 std::string nameIn(const NodeOutline& outline, const NodePath& node);
+/// "Conv 'stem/conv1'", or "Conv #7"
+std::string labelIn(const NodeOutline& outline, const NodePath& node);
+/// The label of its chief node, or "the model".
+std::string placeOf(const Decision& decision, const NodeOutline& outline);
 
 /// Where the nodes of one export of a model are in the next. A node is found by a name that is unique in both, and
 /// otherwise by its operator and its place between those that were found so. A doubtful node is not matched.

@@ -159,6 +159,30 @@ Json jsonOf(const RunComparison& comparison) {
   return {{"latency", jsonOf(comparison.latency)}, {"caveats", comparison.caveats}, {"groups", groups}};
 }
 
+Json jsonOf(const std::optional<Gains::Pair>& pair) {
+  if (!pair) return {};
+  return {{"unfused_ms", jsonOf(pair->unfused)},
+          {"fused_ms", jsonOf(pair->fused)},
+          {"within_noise", !pair->fused.differsFrom(pair->unfused)}};
+}
+
+Json jsonOf(std::span<const PatternGain> ranking) {
+  Json list = Json::array();
+  for (const PatternGain& each : ranking) {
+    Json& entry = list.emplace_back(Json{{"rule", each.pattern}, {"applied", each.occurrences}});
+    if (!each.failure.empty()) {
+      entry["not_measured"] = each.failure;
+      continue;
+    }
+    entry.update({{"without_ms", jsonOf(each.without)},
+                  {"with_ms", jsonOf(each.with)},
+                  {"gain_ms", each.gain()},
+                  {"noise_ms", each.noise()},
+                  {"within_noise", each.change().isNoise}});
+  }
+  return list;
+}
+
 std::vector<NodePath> nodePathsFrom(const JsonField& field) {
   std::vector<NodePath> nodes;
   for (const JsonField& item : field.items()) nodes.push_back(item.nodePath());

@@ -3,6 +3,8 @@
 #include <span>
 
 #include "optimizer/decision.h"
+#include "profiler/ranking.h"
+#include "profiler/runs/gains.h"
 #include "profiler/runs/json_field.h"
 #include "profiler/runs/outline.h"
 #include "profiler/runs/run.h"
@@ -20,6 +22,8 @@ Json jsonOf(std::span<const MeasuredCluster> clusters, const NodeOutline* outlin
 Json jsonOf(std::span<const Decision> decisions, const NodeOutline& outline);
 Json jsonOf(const Run& run, const NodeOutline* outline);
 Json jsonOf(const RunComparison& comparison);
+Json jsonOf(const std::optional<Gains::Pair>& pair);
+Json jsonOf(std::span<const PatternGain> ranking);
 /// As a recipe's file, so without what loads native code.
 Json jsonOf(const Recipe& recipe);
 

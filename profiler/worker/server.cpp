@@ -4,12 +4,12 @@
 
 #include "backends/onnxruntime/executable.h"
 #include "backends/onnxruntime/providers.h"
-#include "backends/onnxruntime/session.h"
 #include "backends/vulkan/vulkan_backend.h"
 #include "model/files.h"
 #include "model/memory.h"
 #include "model/onnx_file.h"
 #include "optimizer/gpu/placement.h"
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
 
@@ -48,14 +48,6 @@ std::int64_t bytesToRunOnce(const Plan& plan) {
   return plan.isProvisional ? 0 : plan.activationBytes + (2 * bytesOf(*plan.model.graph, plan.model.graph->outputs));
 }
 
-protocol::Result runOnOnnxRuntime(const protocol::Task& task) {
-  if (!OnnxRuntimeSession::isAvailable()) return {.unavailable = true};
-  OnnxRuntimeSession session(task.file, {.optimize = false, .running = task.recipe.running});
-  session.bind(task.inputs);
-  session.run();
-  return {.outputs = session.outputs()};
-}
-
 }  // namespace
 
 Server::Server(protocol::Channel channel)
@@ -89,11 +81,12 @@ protocol::Reply Server::answerNext() {
 
 protocol::Result Server::perform(const protocol::Request& request) {
   if (request.tasks.empty()) throw internalError("the worker was given nothing to do");
-  if (request.action == protocol::Action::RunOnOnnxRuntime) return runOnOnnxRuntime(request.tasks[0]);
+  if (request.action == protocol::Action::RunOnOnnxRuntime) return m_judged.run(request.tasks[0]);
   if (request.action == protocol::Action::ListDevices)
     return {.devices = devicesOf(request.tasks[0].recipe.running.backend)};
+  m_judged.unload();
 
-  prepare(request.tasks);
+  prepare(request);
   const ProgressReport progress = [this](const Progress& now) { report(now); };
   std::vector<Runner> runners;
   runners.reserve(m_compiled.size());
@@ -105,8 +98,9 @@ protocol::Result Server::perform(const protocol::Request& request) {
     report({"Running"});
     result.profiles = {runOnce(runners[0])};
     result.outputs = first.outputs();
-  } else if (request.action == protocol::Action::Profile) {
+  } else if (request.action == protocol::Action::Profile || request.action == protocol::Action::ProfileWithOutputs) {
     result.profiles = measure(runners, request.effort, progress);
+    if (request.action == protocol::Action::ProfileWithOutputs) result.outputs = first.outputs();
   } else if (request.action == protocol::Action::ListCode) {
     for (const int cluster : request.clusters) {
       if (cluster < 0 || cluster >= std::ssize(m_compiled[0].settled->clusters))
@@ -134,13 +128,12 @@ DeviceList Server::devicesOf(const std::string& backend) const {
   return list;
 }
 
-void Server::prepare(const std::vector<protocol::Task>& tasks) {
+void Server::prepare(const protocol::Request& request) {
+  const std::vector<protocol::Task>& tasks = request.tasks;
   report({"Planning"});
   std::vector<Compiled> wanted;
   for (const protocol::Task& task : tasks) {
-    std::error_code unreadable;  // readModel() says so, and why
-    const Source source{task.file, std::filesystem::last_write_time(task.file, unreadable),
-                        std::filesystem::file_size(task.file, unreadable)};
+    const FileStamp source = FileStamp::of(task.file);
     const auto kept = std::ranges::find(m_compiled, source, &Compiled::source);
     if (kept == m_compiled.end()) {
       wanted.push_back({source, readModel(task.file), task.recipe});
@@ -166,7 +159,9 @@ void Server::prepare(const std::vector<protocol::Task>& tasks) {
                                   ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
                                   : tasks[i].inputs);
     const Stopwatch watch;
-    compiled.settled = compiled.executable->settle();
+    // A race asks for no clusters, and to learn ONNX Runtime's takes a second session.
+    const bool needsClusters = request.action != protocol::Action::Race || !ort::runsWhole(*compiled.plan);
+    compiled.settled = needsClusters ? compiled.executable->settle() : compiled.plan;
     // Regions are compiled as they first run.
     if (isNew && compiled.plan->steps) compiled.compileMilliseconds += watch.milliseconds();
   }

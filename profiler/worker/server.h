@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profiler/protocol.h"
+#include "profiler/worker/judged_files.h"
 #include "profiler/worker/measure.h"
 
 namespace fusescope {
@@ -18,17 +19,8 @@ class Server {
   void serve();
 
  private:
-  /// A file as it was when it was read.
-  struct Source {
-    std::filesystem::path file;
-    std::filesystem::file_time_type modified;
-    std::uintmax_t size = 0;
-
-    bool operator==(const Source&) const = default;
-  };
-
   struct Compiled {
-    Source source;
+    FileStamp source;
     Model model;
     Recipe recipe;
     PlanPtr plan;
@@ -41,7 +33,7 @@ class Server {
   protocol::Result perform(const protocol::Request& request);
   [[nodiscard]] DeviceList devicesOf(const std::string& backend) const;
   /// Leaves a Compiled for each task in m_compiled, with its inputs bound.
-  void prepare(const std::vector<protocol::Task>& tasks);
+  void prepare(const protocol::Request& request);
   void compile(Compiled& compiled, const protocol::Task& task);
   void report(const Progress& progress);
 
@@ -49,6 +41,7 @@ class Server {
   std::unique_ptr<Backend> m_cpu;
   std::unique_ptr<Backend> m_vulkan;
   std::vector<Compiled> m_compiled;
+  JudgedFiles m_judged;
   std::string m_lastStage;
   Stopwatch m_sinceReport;
 };

@@ -55,13 +55,6 @@ std::string shortPath(const fs::path& path) {
   return relative.starts_with('-') ? "./" + relative : relative;
 }
 
-Json jsonOfPair(const std::optional<Gains::Pair>& pair) {
-  if (!pair) return {};
-  return {{"unfused_ms", jsonOf(pair->unfused)},
-          {"fused_ms", jsonOf(pair->fused)},
-          {"within_noise", !pair->fused.differsFrom(pair->unfused)}};
-}
-
 }  // namespace
 
 void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
@@ -99,7 +92,8 @@ Json jsonOf(const Report& report) {
     result["baseline"].update(jsonOf(compareRuns(report.baseline, report.run)));
   }
   if (report.gains)
-    result["gains"] = {{"portable", jsonOfPair(report.gains->portable)}, {"own", jsonOfPair(report.gains->own)}};
+    result["gains"] = {{"portable", jsonOf(report.gains->portable)}, {"own", jsonOf(report.gains->own)}};
+  if (report.ranking) result["ranking"] = jsonOf(*report.ranking);
   if (!report.failure.empty()) result["failure"] = report.failure;
   return result;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "profiler/ranking.h"
 #include "profiler/runs/gains.h"
 #include "profiler/runs/json_field.h"
 #include "profiler/runs/run_log.h"
@@ -26,6 +27,7 @@ struct Report {
   std::vector<RunPtr> runs;  ///< the others of its workspace, or of its shape profiles; it may be among them
   std::string notes;
   std::optional<Gains> gains;
+  std::optional<std::vector<PatternGain>> ranking;
 };
 
 /// Writes HTML, Markdown, CSV or JSON, as the file's extension says, atomically. Needs no display.

@@ -51,6 +51,38 @@ Table placesTable(const Report& report, bool applied) {
 
 }  // namespace
 
+Section rankingOf(const Report& report) {
+  if (!report.ranking || report.ranking->empty()) return {};
+  double largest = 0;
+  for (const PatternGain& each : *report.ranking) largest = std::max(largest, std::abs(each.gain()));
+
+  Table table{{"Pattern", ">Applied", ">Without it", ">With it", ">Saves", ">Time with it"}};
+  for (const PatternGain& each : *report.ranking) {
+    if (!each.failure.empty()) {
+      table.rows.push_back(
+          {{{each.pattern, "not measured: " + each.failure}, countCell(each.occurrences), {}, {}, {}, {}}});
+      continue;
+    }
+    const Cell verdict = verdictCell(each.change());
+    const Cell saving{.text = formatDifference(each.gain()),
+                      .detail = "± " + formatMilliseconds(each.noise()),
+                      .tone = verdict.tone,
+                      .number = each.gain(),
+                      .bar = largest > 0 ? std::abs(each.gain()) / largest : 0};
+    table.rows.push_back({{{each.pattern},
+                           countCell(each.occurrences),
+                           timingCell(each.without),
+                           timingCell(each.with),
+                           saving,
+                           verdict}});
+  }
+  const std::string method = formatted(
+      "Each was switched off alone, and raced against this Recipe on {}. Patterns depend on each other, so the "
+      "savings do not add up.",
+      report.run->device());
+  return {"ranking", "What each pattern is worth", {Paragraph{method, Tone::Muted}, std::move(table)}};
+}
+
 Section clustersOf(const Report& report) {
   const std::vector<MeasuredCluster>& clusters = report.run->clusters;
   if (clusters.empty()) return {};

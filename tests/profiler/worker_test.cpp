@@ -7,7 +7,9 @@
 #include "model/files.h"
 #include "model/lowering.h"
 #include "profiler/compare.h"
-#include "profiler/export.h"
+#include "profiler/inputs.h"
+#include "profiler/judge.h"
+#include "profiler/ranking.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
@@ -31,11 +33,6 @@ class WorkerTest : public QObject {
   Job jobOf(const Model& model, const Recipe& recipe = {}) {
     const std::filesystem::path file = m_folder.saved(model, formatted("{}.onnx", ++m_files));
     return makeJob(file, readModel(file), recipe, test::seededInputs(model));
-  }
-
-  ExportRequest exportOf(const Model& model) {
-    const std::filesystem::path file = m_folder.saved(model);
-    return {.source = file, .model = readModel(file), .destination = m_folder / "out.onnx"};
   }
 
   /// Does this when the worker first reports that it is measuring.
@@ -102,32 +99,40 @@ class WorkerTest : public QObject {
     VERIFY_FAILS(Worker("/bin/false").run(job), "the worker process", Error::Kind::Internal);
   }
 
-  void exportsWhatOnnxRuntimeConfirms() {
-    const ExportRequest request = exportOf(smallCnn());
-    const ExportResult result = exportModel(m_worker, request);
-    QCOMPARE(result.verification.value_or(Verification{}).judge, "ONNX Runtime");
-    const Model written = readModel(request.destination);
-    QCOMPARE(written.graph->nodes.size(), 2);
-    QCOMPARE(written.graph->values[written.graph->inputs[0]].type.toString(), "float32[N, 3, 8, 8]");
+  void checksOutputsAgainstTheOriginal() {
+    const Job job = jobOf(smallCnn());
+    const RunResult result = m_worker.profileWithOutputs(job, {.runs = 2});
+    QCOMPARE(result.profile.latency.runs, 2);
+    Reference reference(job, smallCnn());
+    const Check check = reference.check(m_worker, result.outputs);
+    QCOMPARE(check.remark, "ONNX Runtime");
+    QCOMPARE_LT(check.error.value(), 1e-5);
+    QCOMPARE_GT(reference.check(m_worker, evaluateModel(smallCnn(2), job.inputs)).error.value(), 0.1);
+
+    Job other = job;
+    other.recipe.fusionOff = {"all"};
+    QVERIFY(reference.suits(other));
+    other.inputs = seededInputs(smallCnn(), job.recipe.inputShapes, 7);
+    QVERIFY(!reference.suits(other));
   }
 
-  void judgesByItselfWithoutOnnxRuntime() {
-    qputenv("FUSESCOPE_ONNXRUNTIME", (m_folder / "absent.so").c_str());
-    const auto restore = qScopeGuard([] { qunsetenv("FUSESCOPE_ONNXRUNTIME"); });
-    Worker worker;
-    QCOMPARE(exportModel(worker, exportOf(smallCnn())).verification.value_or(Verification{}).judge,
-             "our unfused run (ONNX Runtime is not installed)");
+  void ranksThePatternsThatApply_data() {
+    QTest::addColumn<QString>("backend");
+    QTest::newRow("ours") << "cpu";
+    QTest::newRow("ONNX Runtime") << "onnxruntime";
   }
+  void ranksThePatternsThatApply() {
+    QFETCH(QString, backend);
+    const Job job = jobOf(smallCnn(), {.running = {.backend = backend.toStdString()}});
+    const std::vector<PatternGain> ranking = rankPatterns(m_worker, job, readModel(job.file), {.runs = 4});
 
-  void aFailedCheckLeavesTheOlderFile() {
-    ExportRequest request = exportOf(smallCnn());
-    request.model = smallCnn(2);  // as if a rewrite had spoiled the weights
-    writeFile(request.destination, "older");
-    const auto entries = [&] { return std::ranges::distance(std::filesystem::directory_iterator(m_folder.path())); };
-    const auto before = entries();
-    VERIFY_FAILS(exportModel(m_worker, request), "output 'y' of the export is off", Error::Kind::CheckFailed);
-    QCOMPARE(readFile(request.destination), "older");
-    QCOMPARE(entries(), before);
+    const auto has = [&](const char* name) { return std::ranges::contains(ranking, name, &PatternGain::pattern); };
+    QVERIFY(has("batch-norm") && !has("gelu"));
+    QCOMPARE(has("epilogues"), backend == "cpu");
+    for (const PatternGain& each : ranking) {
+      QCOMPARE(each.failure, "");
+      QVERIFY(each.with.runs == 4 && each.without.runs == 4 && each.occurrences > 0);
+    }
   }
 
   void comparesOutputsAndSpeed() {

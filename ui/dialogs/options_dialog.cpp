@@ -6,6 +6,7 @@
 #include <QLineEdit>
 
 #include "optimizer/options.h"
+#include "optimizer/ships_on.h"
 #include "ui/dialogs/form_dialog.h"
 #include "ui/document/document.h"
 #include "ui/widgets/controls.h"
@@ -64,13 +65,15 @@ OptionControl controlFor(const Option& option, const Recipe& recipe) {
   return {field, [field] { return field->text(); }};
 }
 
-QWidget* makeOptionRow(const Option& option, QWidget* control) {
+QWidget* makeOptionRow(const Option& option, const Recipe& recipe, QWidget* control) {
   control->setObjectName(shown(option.name));
   control->setAccessibleName(shown(option.name));
   control->setFixedWidth(310);
   QVBoxLayout* words = makeColumn(nullptr);
   words->addWidget(new Label(shown(option.name), Tone::Normal, Lettering::Strong));
   words->addWidget(Label::wrapping(shown(option.help), Tone::Muted, Lettering::Small));
+  if (!hasEffect(option, recipe))
+    words->addWidget(new Label("No effect on ONNX Runtime", Tone::Warning, Lettering::Small));
   words->addStretch();
   auto* widget = new QWidget;
   QHBoxLayout* row = makeRow(widget, {0, 3, 0, 3}, 20);
@@ -89,7 +92,7 @@ void openOptionsDialog(QWidget* parent, Document& document) {
   for (std::string_view group; const Option& option : options()) {
     if (std::exchange(group, option.group) != option.group) sheet->section(shown(group));
     const OptionControl control = controlFor(option, inForce);
-    sheet->add(makeOptionRow(option, control.widget));
+    sheet->add(makeOptionRow(option, inForce, control.widget));
     changes.emplace_back([&option, control, before = control.text()](Recipe& recipe) {
       if (control.text() != before) setOption(recipe, option.name, control.text().toStdString());
     });

@@ -1,12 +1,33 @@
 #include "ui/document/exporter.h"
 
 #include "model/units.h"
-#include "profiler/export.h"
+#include "optimizer/fusion/switches.h"
 #include "profiler/tensor_output.h"
 #include "renderers/charts/timeline_chart.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
+
+namespace {
+
+Notice noticeOfExport(const ExportResult& result, const std::filesystem::path& file) {
+  std::string text =
+      formatted("Wrote {}: {} → {}, {} → {}", file.filename().string(), formatInteger(result.before.nodes),
+                counted(result.after.nodes, "node"), formatBytes(static_cast<double>(result.before.bytes)),
+                formatBytes(static_cast<double>(result.after.bytes)));
+  if (result.gains && result.gains->portable) {
+    const TimeChange time = TimeChange::between(result.gains->portable->unfused, result.gains->portable->fused);
+    text += formatted(", {} → {} on ONNX Runtime ({})", formatMilliseconds(time.before), formatMilliseconds(time.after),
+                      time.verdict());
+  }
+  const Verification& check = result.verification.value();
+  text += formatted(".\nVerified by {} on {}. The relative error is {}.", check.judge, check.describeInputs(),
+                    formatNumber(check.error));
+  for (const std::string& gap : check.gaps) text += formatted("\n{}.", gap);
+  return {check.gaps.empty() ? Notice::Kind::Done : Notice::Kind::Warning, shown(text)};
+}
+
+}  // namespace
 
 Exporter::Exporter(Document& document) : m_document(&document) {
   document.watch(m_writing, "Exporting", "Nothing was written");
@@ -15,17 +36,17 @@ Exporter::Exporter(Document& document) : m_document(&document) {
 }
 
 void Exporter::exportModel(const std::filesystem::path& file) {
-  ExportRequest request{
-      .source = m_document->file(), .model = m_document->source(), .recipe = m_document->recipe(), .destination = file};
+  ExportRequest request{.source = m_document->file(),
+                        .model = m_document->source(),
+                        .recipe = m_document->recipe(),
+                        .destination = file,
+                        .effort = Effort()};
   for (const Sample& sample : m_document->samples()) request.samples.push_back(sample.inputs);
-  write(file, [request, &worker = m_document->worker()](const Monitor& monitor) {
+
+  enqueue([request, &worker = m_document->worker()](const Monitor& monitor) {
     const ExportResult result = fusescope::exportModel(worker, request, monitor);
-    std::string summary = formatted(": {}, from {}", counted(static_cast<std::int64_t>(result.nodesAfter), "node"),
-                                    formatInteger(static_cast<std::int64_t>(result.nodesBefore)));
-    if (const auto& check = result.verification) {
-      summary += formatted(". Verified by {}, with a relative error of {}", check->judge, formatNumber(check->error));
-    }
-    return summary;
+    return result.fault ? Notice{Notice::Kind::Error, shown("Nothing was written, as " + result.fault->describe())}
+                        : noticeOfExport(result, request.destination);
   });
 }
 
@@ -74,16 +95,19 @@ void Exporter::saveRecipe(const std::filesystem::path& file) {
 }
 
 void Exporter::write(const std::filesystem::path& file, std::function<std::string(const Monitor&)> write) {
-  m_waiting.emplace_back([file, write = std::move(write)](const Monitor& monitor) {
-    return shown(formatted("Wrote {}{}.", file.filename().string(), write(monitor)));
+  enqueue([file, write = std::move(write)](const Monitor& monitor) {
+    return Notice{Notice::Kind::Done, shown(formatted("Wrote {}{}.", file.filename().string(), write(monitor)))};
   });
+}
+
+void Exporter::enqueue(std::function<Notice(const Monitor&)> work) {
+  m_waiting.push_back(std::move(work));
   startNext();
 }
 
 void Exporter::startNext() {
   if (m_writing.isBusy() || m_waiting.empty()) return;
-  m_writing.start(m_waiting.front(),
-                  [this](const QString& text) { emit m_document->noticed({Notice::Kind::Done, text}); });
+  m_writing.start(m_waiting.front(), [this](const Notice& notice) { emit m_document->noticed(notice); });
   m_waiting.pop_front();
 }
 

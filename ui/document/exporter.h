@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "model/tensor_file.h"
+#include "profiler/export.h"
 #include "renderers/drawing.h"
 #include "renderers/export.h"
 #include "renderers/report/report.h"
@@ -18,7 +19,7 @@ class Exporter : public QObject {
  public:
   explicit Exporter(Document& document);
 
-  /// The optimized model, verified against the original.
+  /// The optimized model, verified against the original. If a rewrite spoils it, the user can have that off.
   void exportModel(const std::filesystem::path& file);
   void exportPicture(const Picture& picture, const std::filesystem::path& file);
   void exportDrawing(const Drawing& drawing, const std::filesystem::path& file);
@@ -32,11 +33,12 @@ class Exporter : public QObject {
  private:
   /// `write` returns what to add to "Wrote FILE".
   void write(const std::filesystem::path& file, std::function<std::string(const Monitor&)> write);
+  void enqueue(std::function<Notice(const Monitor&)> work);
   void startNext();
 
   Document* m_document;
   /// A second export waits for the first, which a new job in the slot would cancel.
-  std::deque<std::function<QString(const Monitor&)>> m_waiting;
+  std::deque<std::function<Notice(const Monitor&)>> m_waiting;
   JobSlot m_writing;
 };
 

@@ -11,6 +11,7 @@ Journal::Journal(Document& document, Measurer& measurer) : m_document(&document)
     m_current = nullptr;
   });
   connect(&measurer, &Measurer::changed, this, &Journal::followMeasurer);
+  connect(&measurer, &Measurer::checked, this, &Journal::followCheck);
 }
 
 void Journal::followReading(const Reading& reading) {
@@ -63,6 +64,14 @@ void Journal::followMeasurer() {
   m_current = m_log.add(std::move(run));
   m_kept = latest;
   m_keptNumber = m_current->number;
+  finishEdit();
+}
+
+void Journal::followCheck() {
+  if (!m_kept || m_kept != m_measurer->latest()) return;  // its run has been removed
+  Run run = *m_log.at(m_keptNumber);
+  run.error = m_measurer->check()->error;
+  m_log.replace(std::move(run));
   finishEdit();
 }
 

@@ -53,6 +53,7 @@ class Journal : public QObject {
  private:
   void followReading(const Reading& reading);
   void followMeasurer();
+  void followCheck();
   void tell(const std::vector<std::string>& remarks);
   void compare();
   void finishEdit();

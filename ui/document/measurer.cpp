@@ -4,6 +4,13 @@
 
 namespace fusescope::ui {
 
+namespace {
+
+/// Short enough that a toggle gives new figures within a second.
+constexpr Effort effort{.seconds = 0.3};
+
+}  // namespace
+
 Measurer::Measurer(Document& document, Planner& planner) : m_document(&document), m_planner(&planner) {
   document.watch(m_measuring, "Compiling", "The measurement failed");
   connect(&document, &Document::opened, this, [this] {
@@ -12,13 +19,23 @@ Measurer::Measurer(Document& document, Planner& planner) : m_document(&document)
     // The process loads its libraries while the user looks at the graph.
     m_starting.start([&worker = m_document->worker()](const Monitor&) { worker.start(); });
   });
-  connect(&document, &Document::modelChanged, this, [this] { m_latest = nullptr; });
-  connect(&document, &Document::recipeChanged, this, [this] {
-    m_isWanted = isBusy() || (m_isLive && m_wasProfiled);
+  connect(&document, &Document::modelChanged, this, [this] {
+    m_isWanted = m_isWanted || (m_measuring.isBusy() && !m_isChecking);
+    m_latest = nullptr;
+    m_check.reset();
+    m_reference = nullptr;
     m_measuring.cancel();
-    if (m_isWanted) m_planner->requirePlan();
-    emit changed();
   });
+  connect(&document, &Document::recipeChanged, this, &Measurer::followRecipe);
+
+  m_grace.setSingleShot(true);
+  m_grace.setInterval(std::chrono::seconds(1));
+  connect(&m_grace, &QTimer::timeout, &m_measuring, &JobSlot::cancel);
+  connect(&m_measuring, &JobSlot::busyChanged, this, [this] {
+    if (!m_measuring.isBusy()) m_grace.stop();
+  });
+  // Queued, so that whoever cancelled has had their say.
+  connect(&m_measuring, &JobSlot::busyChanged, this, &Measurer::measureIfWanted, Qt::QueuedConnection);
   connect(&planner, &Planner::planChanged, this, &Measurer::followPlan);
   connect(&document.activities(), &Activities::cancelled, this, [this] {
     m_isWanted = false;
@@ -27,16 +44,15 @@ Measurer::Measurer(Document& document, Planner& planner) : m_document(&document)
 }
 
 void Measurer::profile() {
-  if (!m_document->isOpen() || m_measuring.isBusy()) return;
+  if (!m_document->isOpen() || (m_measuring.isBusy() && !m_grace.isActive())) return;
   emit m_document->noticed({});
   if (m_planner->error()) {
     m_document->report(*m_planner->error(), "This model cannot be run");
-  } else if (m_planner->isCurrent()) {
-    measure();
-  } else {
-    m_isWanted = true;
-    m_planner->requirePlan();
+    return;
   }
+  m_isWanted = true;
+  m_planner->requirePlan();
+  measureIfWanted();
 }
 
 void Measurer::setLive(bool live) {
@@ -49,27 +65,64 @@ bool Measurer::isStale() const {
                       m_latest->sample != m_document->sampleChoice());
 }
 
-void Measurer::followPlan() {
-  matchClusters();
-  if (m_planner->isCurrent() && std::exchange(m_isWanted, false) && m_planner->plan()) measure();
+/// Cancelling kills the worker, with all that it has folded and packed. Work that is about to end is left to end.
+void Measurer::followRecipe() {
+  m_isWanted = m_isWanted || (m_measuring.isBusy() && !m_isChecking) || (m_isLive && m_wasProfiled);
+  if (m_measuring.isBusy() && !m_grace.isActive()) m_grace.start();
+  if (m_isWanted) m_planner->requirePlan();
   emit changed();
 }
 
+void Measurer::followPlan() {
+  matchClusters();
+  measureIfWanted();
+  emit changed();
+}
+
+void Measurer::measureIfWanted() {
+  if (m_measuring.isBusy() || !m_planner->isCurrent()) return;
+  if (std::exchange(m_isWanted, false) && m_planner->plan()) measure();
+}
+
 void Measurer::measure() {
+  struct Measured {
+    MeasurementPtr measurement;
+    DiagramPtr diagram;  ///< of a Plan that the run settled
+    std::vector<Tensor> outputs;
+  };
+  m_isChecking = false;
   m_measuring.start(
       [&worker = m_document->worker(), job = m_planner->job(), source = m_document->source(),
        sample = m_document->sampleChoice()](const Monitor& monitor) {
-        const auto measurement = std::make_shared<const Measurement>(job, worker.profile(job, {}, monitor), sample);
-        return std::pair(measurement,
-                         job.plan->isProvisional ? diagramOf(*measurement->profile.plan, source) : nullptr);
+        RunResult result = worker.profileWithOutputs(job, effort, monitor);
+        DiagramPtr diagram = job.plan->isProvisional ? diagramOf(*result.profile.plan, source) : nullptr;
+        return Measured{std::make_shared<const Measurement>(job, std::move(result.profile), sample), std::move(diagram),
+                        std::move(result.outputs)};
       },
-      [this](std::pair<MeasurementPtr, DiagramPtr> result) {
-        m_latest = std::move(result.first);
-        if (result.second) m_planner->show(m_latest->profile.plan, std::move(result.second));
-
+      [this](Measured measured) {
+        if (m_grace.isActive()) return;
+        m_latest = std::move(measured.measurement);
+        m_check.reset();
+        checkOutputs(std::move(measured.outputs));
+        if (measured.diagram) m_planner->show(m_latest->profile.plan, std::move(measured.diagram));
         matchClusters();
         emit changed();
         if (!std::exchange(m_wasProfiled, true)) emit firstMeasured();
+      });
+}
+
+/// After the figures are shown, as the first check has to run the original.
+void Measurer::checkOutputs(std::vector<Tensor> outputs) {
+  m_isChecking = true;
+  m_measuring.start(
+      [&worker = m_document->worker(), job = m_latest->job, source = m_document->source(), earlier = m_reference,
+       outputs = std::move(outputs)](const Monitor& monitor) {
+        const auto reference = earlier && earlier->suits(job) ? earlier : std::make_shared<Reference>(job, source);
+        return std::pair(reference, reference->check(worker, outputs, monitor));
+      },
+      [this](std::pair<std::shared_ptr<Reference>, Check> result) {
+        std::tie(m_reference, m_check) = std::move(result);
+        emit checked();
       });
 }
 

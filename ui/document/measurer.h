@@ -1,8 +1,10 @@
 #pragma once
 
 #include <QObject>
+#include <QTimer>
 #include <memory>
 
+#include "profiler/judge.h"
 #include "ui/document/planner.h"
 
 namespace fusescope::ui {
@@ -14,7 +16,8 @@ struct Measurement {
 };
 using MeasurementPtr = std::shared_ptr<const Measurement>;
 
-/// Profiles the Planner's Plan in the worker, and keeps the latest measurement.
+/// Profiles the Planner's Plan in the worker, checks its outputs against the original's, and keeps the latest
+/// measurement.
 class Measurer : public QObject {
   Q_OBJECT
 
@@ -30,6 +33,8 @@ class Measurer : public QObject {
 
   /// Null before the first.
   [[nodiscard]] const MeasurementPtr& latest() const { return m_latest; }
+  /// Of the latest, which comes first. Absent until that has been checked.
+  [[nodiscard]] const std::optional<Check>& check() const { return m_check; }
   /// Whether the Recipe has changed since the latest.
   [[nodiscard]] bool isStale() const;
   /// For each cluster of the Planner's Plan, the latest measurement of the same nodes, if there is one.
@@ -40,10 +45,14 @@ class Measurer : public QObject {
   void changed();
   /// The open file was profiled for the first time.
   void firstMeasured();
+  void checked();
 
  private:
+  void followRecipe();
   void followPlan();
+  void measureIfWanted();
   void measure();
+  void checkOutputs(std::vector<Tensor> outputs);
   void matchClusters();
 
   Document* m_document;
@@ -51,8 +60,13 @@ class Measurer : public QObject {
   MeasurementPtr m_latest;
 
   std::vector<std::optional<ClusterProfile>> m_clusters;
+  std::optional<Check> m_check;
+  std::shared_ptr<Reference> m_reference;
+  /// Runs while the work in hand is of an older Recipe.
+  QTimer m_grace;
   bool m_isLive = true;
   bool m_isWanted = false;
+  bool m_isChecking = false;  ///< the work in hand is the check, and not a measurement
   bool m_wasProfiled = false;
   JobSlot m_starting;
   JobSlot m_measuring;

@@ -1,6 +1,7 @@
 #include "ui/document/planner.h"
 
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/ships_on.h"
 #include "renderers/dumps.h"
 #include "ui/widgets/strings.h"
 
@@ -69,7 +70,9 @@ void Planner::requireOptimized() {
   if (m_isOptimizedCurrent || m_optimizing.isBusy() || !m_document->isOpen()) return;
   m_optimizing.start(
       [source = m_document->source(), recipe = m_document->recipe()](const Monitor& monitor) {
-        return diagramOf(rewrite(source, recipe, monitor.stop).model, source);
+        const Rewritten rewritten = shipsOnOnnxRuntime(recipe) ? rewriteForExport(source, recipe, monitor.stop)
+                                                               : rewrite(source, recipe, monitor.stop);
+        return diagramOf(rewritten.model, source);
       },
       [this](DiagramPtr diagram) {
         m_isOptimizedCurrent = true;

@@ -7,6 +7,7 @@
 #include "ui/document/keeper.h"
 #include "ui/document/lister.h"
 #include "ui/document/prober.h"
+#include "ui/document/ranker.h"
 #include "ui/document/sweeper.h"
 
 namespace fusescope::ui {
@@ -21,6 +22,7 @@ struct Workbench {
   DeviceComparer deviceComparer{document};
   Colouring colouring{document, planner, measurer, journal, deviceComparer};
   Lister lister{document, planner};
+  Ranker ranker{document};
   Sweeper sweeper{document};
   Prober prober{document};
   Comparer comparer{document};

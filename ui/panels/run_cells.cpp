@@ -12,15 +12,6 @@ enum class RunField : std::uint8_t { Number, Choices, Latency, Change, Memory, E
 
 Cell noFigure() { return {.text = "–", .tone = Tone::Faint, .number = 0}; }
 
-/// Blue and orange, as on the graph.
-Cell changeCell(const TimeChange& change) {
-  if (change.isNoise) return {.text = "within noise", .tone = Tone::Muted, .number = 0};
-  const bool isGain = change.difference() < 0;
-  return {.text = (isGain ? "▼ " : "▲ ") + shown(change.verdict()).section(' ', 0, 0),
-          .tone = isGain ? Tone::Accent : Tone::Warning,
-          .number = change.difference() / std::max(change.before, change.after)};
-}
-
 Cell choicesCell(const Run& run, const std::string& modelHash) {
   const std::vector<std::string> labels = labelsOf(run, modelHash.empty() ? run.modelHash : modelHash);
   const std::string marks =
@@ -51,6 +42,14 @@ Cell timeOfDayCell(const Run& run) {
 }
 
 }  // namespace
+
+Cell changeCell(const TimeChange& change) {
+  if (change.isNoise) return {.text = "within noise", .tone = Tone::Muted, .number = 0};
+  const bool isGain = change.difference() < 0;
+  return {.text = (isGain ? "▼ " : "▲ ") + shown(change.verdict()).section(' ', 0, 0),
+          .tone = isGain ? Tone::Accent : Tone::Warning,
+          .number = change.difference() / std::max(change.before, change.after)};
+}
 
 std::vector<Column> runColumns() {
   return {{"#", 42, true},

@@ -7,6 +7,9 @@
 
 namespace fusescope::ui {
 
+/// "▼ 31%" in blue or "▲ 4.2%" in orange, as on the graph; or "within noise".
+Cell changeCell(const TimeChange& change);
+
 std::vector<Column> runColumns();
 /// A record is a place in the log.
 TableModel::CellSource runCells(const Journal& journal);

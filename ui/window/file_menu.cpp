@@ -108,13 +108,15 @@ void Menus::addUnsavedWork(QMenu& menu) {
 }
 
 void Menus::askForReport() {
-  const auto subject = m_workbench->journal.report();
+  auto subject = m_workbench->journal.report();
   if (!subject) {
     emit m_workbench->document.noticed({.text = "A report is of a measurement, and there is none yet.",
                                         .actionText = "Profile",
                                         .action = [this] { m_workbench->measurer.profile(); }});
     return;
   }
+  if (const Ranker& ranker = m_workbench->ranker; ranker.recipe() == subject->first.run->recipe)
+    subject->first.ranking = ranker.ranking();
   askWhereToSave(m_window, "Export Report", fromPath(m_workbench->document.file().stem()) + ".report",
                  {"HTML page (*.html)", "Markdown (*.md)", "CSV of the clusters (*.csv)", "JSON (*.json)"},
                  [this, subject = *subject](const auto& file) {

@@ -20,6 +20,9 @@ Strip::Strip(Workbench& workbench) : m_workbench(&workbench), m_baseline(new Lab
   m_weights = addFigure("Weights", "After the rewrites");
   m_clusters = addFigure("Clusters",
                          "Their times come from separate, instrumented runs, so the sum can differ from the latency");
+  m_error = addFigure(
+      "Error",
+      "Of the worst output: its largest difference from the original model's, as a share of its largest value");
   m_baseline->setObjectName("Baseline");
   row->addWidget(m_baseline);
   row->addStretch(1);
@@ -27,9 +30,11 @@ Strip::Strip(Workbench& workbench) : m_workbench(&workbench), m_baseline(new Lab
   const auto refresh = [this] {
     showLatency();
     showPlan();
+    showError();
     showBaseline();
   };
   connect(&workbench.measurer, &Measurer::changed, this, refresh);
+  connect(&workbench.measurer, &Measurer::checked, this, refresh);
   connect(&workbench.journal, &Journal::changed, this, refresh);
 }
 
@@ -127,6 +132,23 @@ void Strip::showPlan() {
   m_memory.compare(static_cast<double>(plan->activationBytes),
                    static_cast<double>(baseline->activationBytes.value_or(0)), isStale);
   m_weights.compare(static_cast<double>(plan->weightBytes), static_cast<double>(baseline->weightBytes), isStale);
+}
+
+void Strip::showError() {
+  const Measurer& measurer = m_workbench->measurer;
+  const std::optional<Check>& check = measurer.check();
+  m_error.remark->setToolTip(check ? plainToolTip(sentence(check->remark)) : QString());
+  if (!check || !check->error) {
+    m_error.set("–", true, check ? "cannot be checked" : "");
+    return;
+  }
+  const double tolerance = m_workbench->document.recipe().tolerance;
+  const bool passes = *check->error <= tolerance;
+  m_error.set(formatNumber(*check->error), measurer.isStale());
+  m_error.change->setText(passes ? "✓" : shown(formatted("over {}", tolerance)));
+  m_error.change->setToolTip(
+      plainToolTip(shown(formatted("At most {} is allowed. The original ran on {}", tolerance, check->remark))));
+  m_error.change->setTone(measurer.isStale() ? Tone::Faint : passes ? Tone::Good : Tone::Danger);
 }
 
 void Strip::showBaseline() {

@@ -26,6 +26,7 @@ class Strip : public QFrame {
   Figure addFigure(const QString& caption, const QString& help);
   void showLatency();
   void showPlan();
+  void showError();
   void showBaseline();
 
   Workbench* m_workbench;
@@ -33,6 +34,7 @@ class Strip : public QFrame {
   Figure m_memory;
   Figure m_weights;
   Figure m_clusters;
+  Figure m_error;
   Label* m_baseline;
 };
 

@@ -9,6 +9,7 @@
 #include "ui/panels/notes_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/panels/ranking_panel.h"
 #include "ui/panels/runs_panel.h"
 #include "ui/panels/search_panel.h"
 #include "ui/panels/timeline_panel.h"
@@ -38,6 +39,7 @@ Workspace::Workspace(Workbench& workbench)
 
   auto* problems = new ProblemsPanel(workbench.document);
   auto* differences = new ComparePanel(workbench);
+  auto* ranking = new RankingPanel(workbench);
   m_outline->addPanel(new OutlinePanel(workbench, *m_views));
   m_outline->addPanel(m_search);
   m_fusion->addPanel(new FusionPanel(workbench));
@@ -47,16 +49,21 @@ Workspace::Workspace(Workbench& workbench)
   m_tables->addPanel(new ClusterPanel(workbench));
   m_tables->addPanel(m_timeline);
   m_tables->addPanel(m_runs);
+  m_tables->addPanel(ranking);
   m_tables->addPanel(problems);
   m_tables->addPanel(differences);
   m_outline->offerPanel(m_search, false);
   m_tables->offerPanel(differences, false);
+  m_tables->offerPanel(ranking, false);
   resetDocks();
   new ViewMemory(workbench, *m_views);
 
   connect(m_search, &SearchPanel::searching, this, [this](bool isSearching) {
     isSearching ? m_outline->showPanel(m_search) : m_outline->offerPanel(m_search, false);
   });
+  connect(&workbench.ranker, &Ranker::measured, this, [this, ranking] { m_tables->showPanel(ranking); });
+  connect(&workbench.document, &Document::modelChanged, this,
+          [this, ranking] { m_tables->offerPanel(ranking, false); });
   connect(&workbench.comparer, &Comparer::changed, this, [this, &workbench, differences] {
     workbench.comparer.compared() ? m_tables->showPanel(differences) : m_tables->offerPanel(differences, false);
   });

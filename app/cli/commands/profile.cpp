@@ -96,7 +96,7 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
   std::vector<Report> reports;
   for (const SweepPoint& point : points) {
     if (points.size() == 1 || arguments.has("--all")) printProfile(arguments, point.job, point.profile);
-    const Report& report = reports.emplace_back(recording.record(point.job, point.profile, {}));
+    const Report& report = reports.emplace_back(recording.record(worker, point.job, point.profile));
     entries.push_back(jsonOf(report));
     entries.back()["device_comparison"] = devicesCompared(arguments, loaded, worker, point.job);
     for (const auto& [dimension, size] : point.sizes) entries.back()["sizes"][dimension] = size;
@@ -140,7 +140,7 @@ Json profileModel(const Arguments& arguments) {
   const Job job = planned(loaded, loaded.firstSample());
   const Profile profile = worker.profile(job, effort, terminalMonitor());
   printProfile(arguments, job, profile);
-  Report report = recording.record(job, profile, {});
+  Report report = recording.record(worker, job, profile);
   const Json devices = devicesCompared(arguments, loaded, worker, job);
   writeTrace(arguments, profile);
   recording.write(report, worker, job, effort);

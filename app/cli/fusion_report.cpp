@@ -1,0 +1,48 @@
+#include "app/cli/fusion_report.h"
+
+#include "app/cli/console.h"
+#include "app/cli/reports.h"
+#include "model/units.h"
+#include "optimizer/fusion/switches.h"
+
+namespace fusescope::cli {
+
+void printPatternCounts(std::span<const Decision> decisions) {
+  if (decisions.empty()) return;
+  Table table{"Pattern", ">Applied", ">Refused", "The first refusal's reason"};
+  for (const FusionSwitch& each : fusionSwitches()) {
+    std::int64_t applied = 0;
+    std::int64_t refused = 0;
+    std::string reason;
+    for (const Decision& decision : decisions) {
+      if (decision.rule != each.name) continue;
+      ++(decision.applied ? applied : refused);
+      if (reason.empty()) reason = decision.reason;
+    }
+    if (applied + refused == 0) continue;
+    table.add({std::string(each.name), formatInteger(applied), formatInteger(refused), elided(reason, 110)});
+  }
+  printLine();
+  table.print();
+}
+
+void printRanking(std::span<const PatternGain> ranking, const Running& running) {
+  printHeading(formatted("What each pattern is worth{}", running.backend == "onnxruntime" ? " on ONNX Runtime" : ""));
+  if (ranking.empty()) {
+    printLine("  No pattern applied.");
+    return;
+  }
+  Table table{"Pattern", ">Applied", ">Without it", ">With it", ">Saves", ">±", "Time with it"};
+  for (const PatternGain& each : ranking) {
+    if (!each.failure.empty()) {
+      table.add({each.pattern, formatInteger(each.occurrences), "", "", "", "", elided(each.failure, 80)});
+      continue;
+    }
+    table.add({each.pattern, formatInteger(each.occurrences), formatMilliseconds(each.without.median),
+               formatMilliseconds(each.with.median), formatDifference(each.gain()), formatMilliseconds(each.noise()),
+               each.change().verdict()});
+  }
+  table.print();
+}
+
+}  // namespace fusescope::cli

@@ -1,0 +1,28 @@
+#include "optimizer/ships_on.h"
+
+#include <algorithm>
+
+namespace fusescope {
+
+bool hasEffect(const Option& option, const Recipe& recipe) {
+  return !option.isOursAlone || !shipsOnOnnxRuntime(recipe);
+}
+
+bool hasEffect(const FusionSwitch& rule, const Recipe& recipe) {
+  return rule.kind != FusionSwitch::Kind::Clustering || !shipsOnOnnxRuntime(recipe);
+}
+
+std::vector<std::string_view> idleChoicesOf(const Recipe& recipe) {
+  std::vector<std::string_view> names;
+  for (const Option& option : options()) {
+    if (!hasEffect(option, recipe) && option.get(recipe) != option.get({})) names.push_back(option.name);
+  }
+  for (const FusionSwitch& rule : fusionSwitches()) {
+    const bool isNamed = recipe.fusionOff.contains(rule.name) || recipe.fusionOn.contains(rule.name) ||
+                         std::ranges::contains(recipe.fusionOffAt | std::views::keys, rule.name);
+    if (isNamed && !hasEffect(rule, recipe)) names.push_back(rule.name);
+  }
+  return names;
+}
+
+}  // namespace fusescope
