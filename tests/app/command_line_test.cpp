@@ -123,8 +123,10 @@ class CommandLineTest : public QObject {
                                 "decisions error input_shapes "
                                 "latency_ms machine model model_hash note notes number recipe reproduce samples "
                                 "threads time version weight_bytes";
-    QTest::newRow("optimize") << "optimize model.onnx -o out.onnx"
-                              << "command decisions model nodes_after nodes_before opset output verification version";
+    QTest::newRow("optimize")
+        << "optimize model.onnx -o out.onnx"
+        << "bytes_after bytes_before command decisions latency model nodes_after nodes_before opset "
+           "output verification version";
     QTest::newRow("compare") << "compare model.onnx model.onnx --no-run"
                              << "a b command identical interface nodes not_run outputs speed version weights";
   }

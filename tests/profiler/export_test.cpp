@@ -125,7 +125,7 @@ class ExportTest : public QObject {
     const auto sample = [](float value) { return std::vector{Tensor::ofFloats({1}, std::array{value})}; };
     Verifier verifier(m_worker, request.source, request.model, {}, {sample(1), sample(2), sample(-1)}, m_folder.path());
     QCOMPARE(verifier.faultOf(test::modelOf("g (float[1] x) => (float[1] y) { y = Relu(x) }"), {}).value(),
-             "output 'y' of the export is off by 1.00 (at most 0.001) on sample 3");
+             "output 'y' of the export is off by 1 (at most 0.001) on sample 3");
   }
 
   void aFailedCheckLeavesTheOlderFile() {
