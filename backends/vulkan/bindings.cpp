@@ -53,7 +53,10 @@ std::vector<Range> windowsFor(const Shader& shader, std::span<const Pages> opera
 class Accessors {
  public:
   Accessors(const Shader& shader, const Capabilities& device, Dispatch& dispatch)
-      : m_device(device), m_dispatch(dispatch), m_extensions(shader.extensions) {}
+      : m_device(device),
+        m_dispatch(dispatch),
+        m_extensions(shader.extensions),
+        m_bySubgroups(shader.needsFullSubgroups) {}
 
   void add(std::size_t number, const Operand& operand, const Pages& pages) {
     const std::int64_t size = byteSize(operand.type);
@@ -96,10 +99,9 @@ class Accessors {
           "spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4466], 4461, 32);  // keep "
           "NaNs\n";
     // Only this numbering promises that neighbouring threads are in one subgroup.
-    const bool bySubgroups = m_extensions.contains("GL_KHR_shader_subgroup_shuffle");
-    text +=
-        formatted("#define THREAD int({})\n", bySubgroups ? "gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID"
-                                                          : "gl_LocalInvocationIndex");
+    text += formatted("#define THREAD int({})\n", m_bySubgroups
+                                                      ? "gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID"
+                                                      : "gl_LocalInvocationIndex");
     text += R"(#define GROUP int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
 #define INFINITY uintBitsToFloat(0x7f800000u)
 #define NAN uintBitsToFloat(0x7fc00000u)
@@ -160,6 +162,7 @@ layout(local_size_x_id = 0) in;
   const Capabilities& m_device;
   Dispatch& m_dispatch;
   std::set<std::string> m_extensions;
+  bool m_bySubgroups;
   Library m_views;
   std::string m_functions;
 };

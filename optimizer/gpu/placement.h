@@ -9,6 +9,8 @@ namespace fusescope::gpu {
 /// What every Vulkan device has.
 constexpr int leastWorkgroupThreads = 128;
 constexpr std::int64_t leastSharedBytes = 16 << 10;
+/// With fewer threads than this, a GPU of middling size has idle units.
+constexpr std::int64_t busyThreads = 8192;
 
 /// Whether the back end or a pin asks for Vulkan.
 bool usesVulkan(const Running& running);

@@ -14,8 +14,6 @@ namespace {
 
 using kernel::ceilDiv;
 
-/// With fewer threads than this, a GPU of middling size has idle units.
-constexpr std::int64_t busyThreads = 8192;
 /// With so few rows, nothing of the right operand is used often enough to be worth sharing.
 constexpr int mostUnstagedRows = 8;
 

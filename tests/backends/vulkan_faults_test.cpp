@@ -42,6 +42,8 @@ struct FailingDriver {
       return as.operator()<PFN_vkQueueSubmit>([](auto... all) { return call("vkQueueSubmit", all...); });
     if (name == "vkWaitForFences")
       return as.operator()<PFN_vkWaitForFences>([](auto... all) { return call("vkWaitForFences", all...); });
+    if (name == "vkCmdPipelineBarrier" && failing == name)
+      return as.operator()<PFN_vkCmdPipelineBarrier>([](auto...) {});
     if (name != "vkGetDeviceProcAddr") return function;
     return as(+[](VkDevice device, const char* wanted) {
       return wrapped(wanted, reinterpret_cast<PFN_vkGetDeviceProcAddr>(real.at("vkGetDeviceProcAddr"))(device, wanted));
@@ -115,6 +117,16 @@ class VulkanFaultsTest : public QObject {
     QVERIFY2(message.contains(cause), qPrintable(message));
     run();
     QCOMPARE(relativeError(executable->outputs(), evaluateModel(m_model, m_inputs)), 0);
+  }
+
+  /// Or else their silence in the other tests would say nothing.
+  void theValidationLayersNoticeAMissingBarrier() {
+    VulkanBench bench({.entryPoint = reinterpret_cast<void*>(FailingDriver::entryPoint)});
+    FailingDriver::failing = "vkCmdPipelineBarrier";
+    bench.run(m_model, m_inputs);
+    FailingDriver::failing.clear();
+    const QString said = bench.takeMessages();
+    QVERIFY2(said.contains("vkCmdDispatch") && said.contains("READ_AFTER_WRITE"), qPrintable(said));
   }
 
   void refusesAnArenaBeyondTheLargestAllocation() {

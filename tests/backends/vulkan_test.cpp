@@ -72,6 +72,14 @@ class VulkanTest : public QObject {
         "g (float[1,8,7,7] x, float[8,8,1,1] v, float[8,1,3,3] w) => (float[] y) { a = Conv(x, v)  y = Conv<group=8, "
         "pads=[1,1,1,1]>(a, w) }",
         "Conv | Conv");
+    row("windows that share their loads",
+        R"(g (float[1,4,48,48] x, float[64,4,1,1] v, float[64,1,3,3] w, float[4,64,1,1] u) => (float[] y) {
+          a = Conv(x, v)  b = Conv<group=64, pads=[1,1,1,1]>(a, w)  c = Relu(b)  y = Conv(c, u) })",
+        "Conv | Conv + Relu | Conv");
+    row("strided windows that share their loads",
+        R"(g (float[1,4,64,64] x, float[64,4,1,1] v) => (float[] y) {
+          a = Conv(x, v)  y = MaxPool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(a) })",
+        "Conv | MaxPool");
     row("a prologue",
         "g (float[1,8,6,6] x, float[8,1,1] s, float[12,8,1,1] w) => (float[] y) { a = Mul(x, s)  b = Relu(a)  y = "
         "Conv(b, w) }",
@@ -86,6 +94,10 @@ class VulkanTest : public QObject {
         R"(g (float[2,20,8] q, float[2,20,8] k) => (float[] y) {
           t = Transpose<perm=[0,2,1]>(k)  s = MatMul(q, t)  p = Exp(s)  y = MatMul(p, k) })",
         "MatMul + Exp | MatMul", 2);
+    row("a recurrence",
+        "g (float[5,1,8] x, float[2,160,8] w, float[2,160,40] r) => (float[] y) { y = LSTM<hidden_size=40, "
+        "direction=\"bidirectional\">(x, w, r) }",
+        "LSTM");
     row("rows in shared memory", "g (float[37,200] x) => (float[] y) { y = Softmax(x) }", "Softmax");
     row("rows too long for shared memory", "g (float[2,9000] x) => (float[] y) { y = Softmax(x) }", "Softmax");
     row("a long sum", "g (float[300000] x) => (float[] y) { a = Abs(x)  y = ReduceSum(a) }", "Abs + ReduceSum");
@@ -218,6 +230,17 @@ class VulkanTest : public QObject {
     QCOMPARE(run.clusters(), "Softmax | Conv + Cast + Mul + Cast on cpu | Softmax");
     QCOMPARE(run.executable->fallbackOf(1), "the device has no float64");
     QCOMPARE(transfersOf(run), "up x | down a | up f | down y");
+  }
+
+  /// The CPU's kernels for products take plain operands, and these were planned for a GPU's.
+  void leavesNarrowProductsToTheCpu() {
+    VulkanBench tiny({.restrict = [](vulkan::Capabilities& device) { device.loopTurns = 2; }});
+    const auto [model, inputs] = withAnyBytes(modelOf(R"(g (uint8[1,6,7,7] x, int8[8,6,3,3] w) => (int32[] y)
+      <uint8 z = {90}> { y = ConvInteger<pads=[1,1,1,1]>(x, w, z) })"),
+                                              2);
+    const VulkanBench::Run run = tiny.run(model, inputs);
+    QCOMPARE(relativeError(run.outputs, evaluateModel(model, inputs)), 0);
+    QCOMPARE(run.executable->fallbackOf(0), "the driver ends a thread's loops after 2 turns");
   }
 
   void followsPins() {

@@ -24,21 +24,12 @@ Properties propertiesOf(const vk::raii::PhysicalDevice& physical, bool hasExtens
   return physical.getProperties2<vk::PhysicalDeviceProperties2, Properties>().template get<Properties>();
 }
 
-/// The template needs to know the size of a subgroup, which only that extension lets it fix.
 std::optional<MatrixShape> matricesOf(const vk::raii::PhysicalDevice& physical, const Extensions& has) {
-  const bool controls = has.contains(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
-  const auto control = featuresOf<vk::PhysicalDeviceSubgroupSizeControlFeatures>(physical, controls);
-  const auto stages =
-      propertiesOf<vk::PhysicalDeviceSubgroupSizeControlProperties>(physical, controls).requiredSubgroupSizeStages;
-  if (!control.subgroupSizeControl || !control.computeFullSubgroups || !(stages & vk::ShaderStageFlagBits::eCompute) ||
-      !featuresOf<vk::PhysicalDeviceCooperativeMatrixFeaturesKHR>(
-           physical, has.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME))
-           .cooperativeMatrix ||
-      !featuresOf<vk::PhysicalDeviceVulkanMemoryModelFeatures>(physical,
-                                                               has.contains(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME))
-           .vulkanMemoryModel) {
-    return {};
-  }
+  const auto matrices = featuresOf<vk::PhysicalDeviceCooperativeMatrixFeaturesKHR>(
+      physical, has.contains(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME));
+  const auto memory = featuresOf<vk::PhysicalDeviceVulkanMemoryModelFeatures>(
+      physical, has.contains(VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME));
+  if (!matrices.cooperativeMatrix || !memory.vulkanMemoryModel) return {};
   using enum vk::ComponentTypeKHR;
   for (const vk::CooperativeMatrixPropertiesKHR& each : physical.getCooperativeMatrixPropertiesKHR()) {
     // Rows of float16 must start at multiples of 16 bytes.
@@ -60,6 +51,10 @@ Capabilities capabilitiesOf(const Candidate& candidate, const Extensions& has) {
   const bool float16 = featuresOf<vk::PhysicalDeviceShaderFloat16Int8Features>(
                            physical, has.contains(VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME))
                            .shaderFloat16 != 0;
+  // Otherwise a driver may leave lanes of a subgroup idle, and threads cannot tell who their neighbours are.
+  const bool fillsSubgroups = featuresOf<vk::PhysicalDeviceSubgroupSizeControlFeatures>(
+                                  physical, has.contains(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME))
+                                  .computeFullSubgroups != 0;
   Capabilities found{
       .int64 = physical.getFeatures().shaderInt64 != 0,
       .float64 = physical.getFeatures().shaderFloat64 != 0,
@@ -71,12 +66,12 @@ Capabilities capabilitiesOf(const Candidate& candidate, const Extensions& has) {
       .keepsNans = propertiesOf<vk::PhysicalDeviceFloatControlsProperties>(
                        physical, has.contains(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME))
                        .shaderSignedZeroInfNanPreserveFloat32 != 0,
-      .shuffles = (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eShuffle) &&
+      .shuffles = fillsSubgroups && (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eShuffle) &&
                   (subgroups.supportedStages & vk::ShaderStageFlagBits::eCompute),
       .byteDots = featuresOf<vk::PhysicalDeviceShaderIntegerDotProductFeatures>(
                       physical, has.contains(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME))
                       .shaderIntegerDotProduct != 0,
-      .matrices = float16 ? matricesOf(physical, has) : std::nullopt,
+      .matrices = float16 && fillsSubgroups ? matricesOf(physical, has) : std::nullopt,
       .subgroupSize = static_cast<int>(subgroups.subgroupSize),
       .storageBuffers = static_cast<int>(
           std::min({limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers, 64U})),
@@ -181,8 +176,7 @@ vk::raii::Device createDevice(const Candidate& candidate) {
   vk::PhysicalDeviceShaderIntegerDotProductFeatures dots{.shaderIntegerDotProduct = vk::True};
   vk::PhysicalDeviceCooperativeMatrixFeaturesKHR matrices{.cooperativeMatrix = vk::True};
   vk::PhysicalDeviceVulkanMemoryModelFeatures memoryModel{.vulkanMemoryModel = vk::True};
-  vk::PhysicalDeviceSubgroupSizeControlFeatures control{.subgroupSizeControl = vk::True,
-                                                        .computeFullSubgroups = vk::True};
+  vk::PhysicalDeviceSubgroupSizeControlFeatures control{.computeFullSubgroups = vk::True};
   std::vector<const char*> extensions;
   const auto enable = [&](bool isWanted, auto& feature, const char* extension) {
     if (!isWanted) return;
@@ -195,7 +189,7 @@ vk::raii::Device createDevice(const Candidate& candidate) {
   enable(can.byteDots, dots, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME);
   enable(can.matrices.has_value(), matrices, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
   enable(can.matrices.has_value(), memoryModel, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME);
-  enable(can.matrices.has_value(), control, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+  enable(can.shuffles || can.matrices, control, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
   if (can.keepsNans) extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
 
   const float priority = 1;

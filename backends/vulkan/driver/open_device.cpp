@@ -125,16 +125,11 @@ const Pipeline* OpenDevice::pipelineFor(const PipelineSource& source) try {
   for (std::uint32_t id = 0; id < source.constants.size(); ++id) entries.push_back({id, 4 * id, sizeof(std::int32_t)});
   const vk::SpecializationInfo constants{static_cast<std::uint32_t>(entries.size()), entries.data(),
                                          std::span(source.constants).size_bytes(), source.constants.data()};
-  const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{
-      .requiredSubgroupSize = static_cast<std::uint32_t>(capabilities().subgroupSize)};
   vk::PipelineShaderStageCreateInfo stage{.stage = vk::ShaderStageFlagBits::eCompute,
                                           .module = *module,
                                           .pName = "main",
                                           .pSpecializationInfo = &constants};
-  if (source.needsFullSubgroups) {
-    stage.pNext = &subgroups;
-    stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
-  }
+  if (source.needsFullSubgroups) stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
   pipeline.layout = &layoutFor(source.bindings);
   pipeline.handle = m_handle.createComputePipeline(m_cache, {.stage = stage, .layout = *pipeline.layout->pipeline});
   return &pipeline;

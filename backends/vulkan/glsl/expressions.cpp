@@ -15,6 +15,8 @@ namespace {
 
 /// Windows of up to 5×5 are unrolled.
 constexpr std::int64_t mostUnrolledTurns = 25;
+/// Of a window's row, whose taps are written out so that neighbouring points share their loads.
+constexpr std::int64_t mostSharedTaps = 7;
 
 /// Whether two lanes can be written together. They differ where simplifying has dropped a guard from one.
 bool areAlike(const Expr& a, const Expr& b) {
@@ -27,6 +29,10 @@ Lanes operandsOf(const Lanes& lanes, std::size_t place) {
   Lanes operands;
   for (const Expr& lane : lanes) operands.push_back(lane->operands[place]);
   return operands;
+}
+
+bool isPlainLoad(const Expr& expr) {
+  return expr->op == Op::Load && std::ranges::none_of(expr->indices, &Index::readsData);
 }
 
 bool isSmallInteger(const Expr& expr) {
@@ -45,10 +51,13 @@ const std::string* Writer::known(const Expr& expr) const {
 }
 
 Values Writer::emit(const Lanes& lanes) {
+  const bool alike = std::ranges::all_of(lanes, [&](const Expr& lane) { return areAlike(lane, lanes[0]); });
   Values values;
   if (std::ranges::all_of(lanes, [&](const Expr& lane) { return known(lane) != nullptr; })) {
     for (const Expr& lane : lanes) values.push_back(*known(lane));
-  } else if (std::ranges::all_of(lanes, [&](const Expr& lane) { return areAlike(lane, lanes[0]); })) {
+  } else if (lanes.size() > 4 && (!alike || lanes[0]->op == Op::Load || lanes[0]->op == Op::Guard)) {
+    for (const auto& four : lanes | std::views::chunk(4)) values.append_range(emit(Lanes(std::from_range, four)));
+  } else if (alike) {
     values = emitAlike(lanes);
     if (lanes[0]->op == Op::Constant) return values;
     for (const auto& [lane, value] : std::views::zip(lanes, values)) m_scopes.back().values[lane.identity()] = value;
@@ -114,6 +123,13 @@ Values Writer::emitGuard(const Lanes& lanes) {
   const Lanes outside = operandsOf(lanes, 1);
   const bool isPadding =
       std::ranges::all_of(outside, [&](const Expr& lane) { return lane->op == Op::Constant && !known(lane); });
+  // Neighbouring windows ask for the same padded loads.
+  const std::string key =
+      isPadding && std::ranges::all_of(operandsOf(lanes, 0), isPlainLoad)
+          ? joined(lanes, " ",
+                   [&](const Expr& lane) { return toString(lane) + m_arithmetic.constant(lane->operands[1]); })
+          : "";
+  if (const auto done = m_scopes.back().padded.find(key); done != m_scopes.back().padded.end()) return done->second;
   Values results;
   for (const Expr& lane : outside) results.push_back(declare(lane->type, isPadding ? m_arithmetic.constant(lane) : ""));
   const int team = std::exchange(m_team, 1);  // threads may part here, so they cannot wait for each other
@@ -125,6 +141,7 @@ Values Writer::emitGuard(const Lanes& lanes) {
   branch(formatted("if ({})", inside), operandsOf(lanes, 0));
   if (!isPadding) branch("else", outside);
   m_team = team;
+  if (!key.empty()) m_scopes.back().padded[key] = results;
   return results;
 }
 
@@ -178,6 +195,7 @@ std::string Writer::acrossTeam(Op combine, ElementType type, const std::string& 
 }})",
                              name, nameOf(combine), m_device.shuffles ? shuffles : "", both));
   if (m_device.shuffles) m_shader.extensions.insert("GL_KHR_shader_subgroup_shuffle");
+  m_shader.needsFullSubgroups = m_device.shuffles;
   m_turns += m_scopes.back().turns * m_team;
   return formatted("{}Across({}, {})", nameOf(combine), value, m_team);
 }
@@ -192,12 +210,17 @@ Values Writer::emitReduce(const Lanes& lanes) {
   if (isEmpty) return totals;
 
   const std::size_t depth = m_scopes.size();
-  const kernel::Point counters = openLoops(node.variables, isShared);
+  const bool sharesTaps = lanes.size() > 4 && node.variables.back().extent <= mostSharedTaps;
+  kernel::Point counters = openLoops({node.variables.begin(), node.variables.end() - (sharesTaps ? 1 : 0)}, isShared);
   const int team = std::exchange(m_team, 1);
-  Lanes parts;
-  for (const Expr& lane : lanes) parts.push_back(boundTo(lane->operands[0], node.variables, counters));
-  for (const auto& [total, part] : std::views::zip(totals, emit(parts)))
-    line(formatted("{} = {};", total, m_arithmetic.apply(node.combine, type, total, part)));
+  counters.resize(node.variables.size());
+  for (std::int64_t tap = 0; tap < (sharesTaps ? node.variables.back().extent : 1); ++tap) {
+    if (sharesTaps) counters.back() = tap;
+    Lanes parts;
+    for (const Expr& lane : lanes) parts.push_back(boundTo(lane->operands[0], node.variables, counters));
+    for (const auto& [total, part] : std::views::zip(totals, emit(parts)))
+      line(formatted("{} = {};", total, m_arithmetic.apply(node.combine, type, total, part)));
+  }
   while (m_scopes.size() > depth) close();
   m_team = team;
 

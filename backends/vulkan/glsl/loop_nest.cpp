@@ -1,6 +1,7 @@
-// A nest of one member gives each thread an element, or four neighbours. In a longer one a workgroup takes a tile
-// through all the members, and those before the last lie in shared memory. Where elements are few and their reductions
-// long, a team of threads shares each.
+// A nest of one member gives each thread an element, or four neighbours. If it slides a window, as depthwise
+// convolution and pooling do, a thread takes several such windows, which share their loads. In a longer nest a
+// workgroup takes a tile through all the members, and those before the last lie in shared memory. Where elements are
+// few and their reductions long, a team of threads shares each.
 #include <algorithm>
 #include <bit>
 #include <ranges>
@@ -23,8 +24,24 @@ struct Stretch {
   std::int64_t most = 1;  ///< elements
   std::string first = "0";
   std::string last;  ///< empty if there are always `most`
-  bool inFours = false;
+  int width = 1;     ///< the elements that a thread takes
 };
+
+/// Whether a reduction reads, for the next point along the axis, some of what it read for this one.
+bool slidesAlong(const kernel::Expr& body, int axis) {
+  bool slides = false;
+  forEachNode(body, [&](const kernel::Expr& node) {
+    if (node->op != kernel::Op::Reduce || node->variables.empty()) return;
+    const kernel::Variable tap = node->variables.back();
+    for (const kernel::Expr& load : loadsOf(node)) {
+      slides = slides || std::ranges::any_of(load->indices, [&](const Index& index) {
+                 const std::int64_t step = index.strideOf(axis).value_or(0);
+                 return index.strideOf(tap.id) == 1 && step > 0 && step < tap.extent;
+               });
+    }
+  });
+  return slides;
+}
 
 /// `wanted` is how many threads should have work.
 int teamFor(const LoopNest::Member& member, std::int64_t items, std::int64_t wanted) {
@@ -51,13 +68,13 @@ class NestWriter {
   NestWriter(Writer& writer, const LoopNest& nest) : m_writer(writer), m_nest(nest) {}
 
   void writeAlone() {
-    constexpr std::int64_t busyThreads = 8192;
     const LoopNest::Member& member = m_nest.members[0];
     std::vector<Stretch> stretches;
-    for (const std::int64_t extent : extentsOf(member))
-      stretches.push_back({.most = extent, .inFours = extent % 4 == 0});
-    const std::int64_t items = itemCount(member, stretches);
-    const int team = teamFor(member, items, busyThreads);
+    for (const auto& [axis, extent] : std::views::enumerate(extentsOf(member)))
+      stretches.push_back({.most = extent, .width = axis == member.vectorAxis && extent % 4 == 0 ? 4 : 1});
+    const int team = teamFor(member, itemCount(stretches), gpu::busyThreads);
+    if (team == 1) widenAlongWindows(member, stretches);
+    const std::int64_t items = itemCount(stretches);
     start(ceilDiv(items * team, threads));
     m_writer.line(formatted("int item = GROUP * {} + THREAD / {};", threads / team, team));
     writeItem(member, stretches, team);
@@ -81,14 +98,23 @@ class NestWriter {
     return m_writer.schedule().program.stages[member.stage].extents;
   }
 
-  static bool runsInFours(const LoopNest::Member& member, const std::vector<Stretch>& stretches, int axis) {
-    return axis == member.vectorAxis && stretches[axis].inFours;
+  static std::int64_t itemCount(const std::vector<Stretch>& stretches) {
+    std::int64_t count = 1;
+    for (const Stretch& stretch : stretches) count *= stretch.most / stretch.width;
+    return count;
   }
 
-  static std::int64_t itemCount(const LoopNest::Member& member, const std::vector<Stretch>& stretches) {
-    std::int64_t count = 1;
-    for (const int axis : member.order) count *= stretches[axis].most / (runsInFours(member, stretches, axis) ? 4 : 1);
-    return count;
+  /// As far as that leaves work for every thread of the device.
+  static void widenAlongWindows(const LoopNest::Member& member, std::vector<Stretch>& stretches) {
+    if (!std::ranges::contains(stretches, 4, &Stretch::width)) return;
+    for (const int axis : member.order) {
+      if (axis == member.vectorAxis || !slidesAlong(member.body, axis)) continue;
+      Stretch& stretch = stretches[axis];
+      while (stretch.width < 4 && stretch.most % (2L * stretch.width) == 0 &&
+             itemCount(stretches) >= 2 * gpu::busyThreads)
+        stretch.width *= 2;
+      return;
+    }
   }
 
   void start(std::int64_t workgroups) {
@@ -113,8 +139,9 @@ class NestWriter {
   }
 
   Stretch stretchOf(std::size_t place, std::size_t axis) {
-    Stretch stretch{.most = m_nest.members[place].tile[axis],
-                    .inFours = extentsOf(m_nest.members[place])[axis] % 4 == 0};
+    const LoopNest::Member& member = m_nest.members[place];
+    Stretch stretch{.most = member.tile[axis]};
+    bool inFours = std::cmp_equal(axis, member.vectorAxis) && extentsOf(member)[axis] % 4 == 0;
     Extents firsts;
     Extents lasts;
     bool isAlwaysFull = true;
@@ -123,8 +150,9 @@ class NestWriter {
       firsts.push_back(interval.first);
       lasts.push_back(interval.last);
       isAlwaysFull = isAlwaysFull && interval.size() == stretch.most;
-      stretch.inFours = stretch.inFours && interval.first % 4 == 0 && interval.size() % 4 == 0;
+      inFours = inFours && interval.first % 4 == 0 && interval.size() % 4 == 0;
     }
+    stretch.width = inFours ? 4 : 1;
     stretch.first = perWorkgroup(firsts);
     if (!isAlwaysFull) stretch.last = perWorkgroup(lasts);
     return stretch;
@@ -142,7 +170,7 @@ class NestWriter {
     }
     const bool isLast = place + 1 == m_nest.members.size();
     if (!isLast) m_writer.addTile(member.stage, std::move(tile));
-    const std::int64_t items = itemCount(member, stretches);
+    const std::int64_t items = itemCount(stretches);
     if (items == 0) return;
     const int team = teamFor(member, items, threads);
     m_writer.open(formatted("for (int done = 0; done < {} && {}; done += {})", items, hasWork, threads / team),
@@ -153,23 +181,33 @@ class NestWriter {
     if (!isLast) m_writer.line("barrier();");
   }
 
+  /// Those that a thread takes, in the order of memory.
+  static std::vector<kernel::Point> pointsFrom(const kernel::Point& first, const LoopNest::Member& member,
+                                               const std::vector<Stretch>& stretches) {
+    std::vector<kernel::Point> points{first};
+    for (const int axis : member.order) {
+      for (const kernel::Point& start : std::exchange(points, {})) {
+        for (int step = 0; step < stretches[axis].width; ++step) points.emplace_back(start)[axis] = start[axis] + step;
+      }
+    }
+    return points;
+  }
+
   /// A thread with no element of its own computes the last one again, since its team may have to meet with the others.
   void writeItem(const LoopNest::Member& member, const std::vector<Stretch>& stretches, int team) {
-    const std::int64_t items = itemCount(member, stretches);
+    const std::int64_t items = itemCount(stretches);
     const Index item = m_writer.variable(formatted("min(item, {})", items - 1), items);
     std::string isOwn = formatted("item < {}", items);
     if (team > 1) isOwn += formatted(" && THREAD % {} == 0", team);
     kernel::Point point(stretches.size());
     std::int64_t stride = 1;
-    int laneAxis = none;
     for (const int axis : member.order | std::views::reverse) {
       const Stretch& stretch = stretches[axis];
-      const int width = runsInFours(member, stretches, axis) ? 4 : 1;
-      if (width > 1) laneAxis = axis;
+      const int width = stretch.width;
       Index position = item / stride % (stretch.most / width);
       stride *= stretch.most / width;
       if (stretch.first != "0" || !stretch.last.empty()) {
-        const std::string unit = width > 1 ? " / 4" : "";
+        const std::string unit = width > 1 ? formatted(" / {}", width) : "";
         std::string text = formatted("{}{} + {}", stretch.first, unit, m_writer.textOf(position));
         if (!stretch.last.empty()) {
           isOwn += formatted(" && {} <= {}{}", text, stretch.last, unit);
@@ -180,12 +218,9 @@ class NestWriter {
       point[axis] = position * width;
     }
 
-    std::vector<kernel::Point> points(laneAxis == none ? 1 : 4, point);
+    const std::vector<kernel::Point> points = pointsFrom(point, member, stretches);
     Lanes lanes;
-    for (auto&& [lane, each] : std::views::enumerate(points)) {
-      if (laneAxis != none) each[laneAxis] = each[laneAxis] + lane;
-      lanes.push_back(at(member.body, each));
-    }
+    for (const kernel::Point& each : points) lanes.push_back(at(member.body, each));
     m_writer.setTeam(team);
     const Values values = team > 1 ? m_writer.emit(lanes) : Values();
     m_writer.open(formatted("if ({})", isOwn));

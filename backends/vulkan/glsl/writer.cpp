@@ -169,6 +169,11 @@ Values Writer::emitLoad(const Lanes& lanes) {
 }
 
 void Writer::store(StageId stage, std::span<const kernel::Point> points, const Values& values) {
+  if (points.size() > 4) {
+    store(stage, points.first(4), Values(values.begin(), values.begin() + 4));
+    store(stage, points.subspan(4), Values(values.begin() + 4, values.end()));
+    return;
+  }
   if (const auto tile = m_tiles.find(stage); tile != m_tiles.end()) {
     for (const auto& [point, value] : std::views::zip(points, values))
       line(formatted("{} = {};", elementOf(tile->second, point), value));

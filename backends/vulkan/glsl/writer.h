@@ -62,6 +62,7 @@ class Writer {
   struct Scope {
     std::unordered_map<std::string, std::string> names;  ///< by the text that they were given
     std::unordered_map<const kernel::Expr::Node*, std::string> values;
+    std::unordered_map<std::string, Values> padded;  ///< guarded loads, by their text
     std::int64_t turns = 1;
   };
 
