@@ -146,6 +146,24 @@ class VulkanTest : public QObject {
     }
   }
 
+  void computesInt64WithoutTheFeature_data() {
+    QTest::addColumn<QByteArray>("nodes");
+    for (const char* op : {"Add", "Sub", "Mul", "Min", "Max", "Equal", "Less", "LessOrEqual"})
+      QTest::newRow(op) << "y = " + QByteArray(op) + "(a, b)";
+    for (const char* nodes : {"y = Neg(a)", "y = Abs(a)", "y = Cast<to=9>(a)", "n = Cast<to=3>(a)  y = Cast<to=7>(n)",
+                              "f = Cast<to=1>(a)  y = Cast<to=7>(f)", "y = ArgMin(a)"})
+      QTest::newRow(nodes) << QByteArray(nodes);
+  }
+  void computesInt64WithoutTheFeature() {
+    QFETCH(const QByteArray, nodes);
+    const Model model = modelOf(formatted("g (int64[10,1] a, int64[10] b) => (y) {{ {} }}", nodes.toStdString()));
+    const Extents edges{0, 1, -1, -200, INT32_MAX, 1L << 31, (1L << 32) - 1, -(1L << 32), INT64_MAX, INT64_MIN};
+    const std::vector inputs{Tensor::ofIntegers({10, 1}, edges), Tensor::ofIntegers({10}, edges)};
+    const VulkanBench::Run run = m_minimal.run(model, inputs);
+    QCOMPARE(run.outputs[0].toIntegers(), evaluateModel(model, inputs)[0].toIntegers());
+    QVERIFY2(!run.clusters().contains("cpu"), qPrintable(run.clusters()));
+  }
+
   void multipliesFloat16WithWhatTheDeviceHas() {
     const Model model = withSeededWeights(modelOf(
         "g (float16[70,40] x, float16[40,50] w, float16[50] b) => (float16[] y) { p = MatMul(x, w)  y = Mul(p, b) }"));
@@ -293,7 +311,8 @@ class VulkanTest : public QObject {
       return std::vector{seededTensor(ElementType::Float32, {5, 2}, 1),
                          Tensor::ofIntegers({2}, std::array<std::int64_t, 2>{0, index})};
     };
-    const VulkanBench::Run run = m_full.run(model, inputs(-5));
+    const VulkanBench::Run run = m_minimal.run(model, inputs(-5));
+    QCOMPARE(run.clusters(), "Gather");
     run.executable->bind(inputs(7));
     VERIFY_FAILS(run.executable->run(), "Gather 'pick': index 7 is out of range for an axis of 5");
     run.executable->bind(inputs(4));

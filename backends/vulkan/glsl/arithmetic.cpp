@@ -75,13 +75,14 @@ std::string Arithmetic::typeName(ElementType type) {
       if (!m_device.float64) throw Unsupported("the device has no float64");
       return "double";
     default:
-      if (!m_device.int64) throw Unsupported("the device has no 64-bit integers");
+      if (!m_device.int64) return "uvec2";
       m_shader.extensions.insert("GL_EXT_shader_explicit_arithmetic_types_int64");
       return type == Int64 ? "int64_t" : "uint64_t";
   }
 }
 
 std::string Arithmetic::fromBits(ElementType type, const std::string& bits) {
+  if (isPair(type)) return bits;
   switch (type) {
     case Bool: return formatted("{} != 0u", bits);
     case Float32: return formatted("uintBitsToFloat({})", bits);
@@ -95,6 +96,7 @@ std::string Arithmetic::fromBits(ElementType type, const std::string& bits) {
 }
 
 std::string Arithmetic::toBits(ElementType type, const std::string& value) {
+  if (isPair(type)) return value;
   switch (type) {
     case Float32: return formatted("floatBitsToUint({})", value);
     case Float16: return m_library.call("halfBits", "", value);
@@ -128,6 +130,9 @@ std::string Arithmetic::constant(const kernel::Expr& expr) {
   }
   const std::int64_t whole = wrappedTo(expr->type, expr->integer);
   if (expr->type == Bool) return whole != 0 ? "true" : "false";
+  if (isPair(expr->type))
+    return formatted("uvec2({:#x}u, {:#x}u)", static_cast<std::uint32_t>(whole),
+                     static_cast<std::uint64_t>(whole) >> 32U);
   if (whole > INT32_MIN && whole <= INT32_MAX) return formatted("{}({})", name, whole);
   if (byteSize(expr->type) <= 4) return formatted("{}({:#x}u)", name, static_cast<std::uint32_t>(whole));
   return formatted("{}({:#x}ul)", name, static_cast<std::uint64_t>(whole));
@@ -136,6 +141,7 @@ std::string Arithmetic::constant(const kernel::Expr& expr) {
 std::string Arithmetic::cast(ElementType from, ElementType to, const std::string& value) {
   const std::string name = typeName(to);
   if (from == to) return value;
+  if (isPair(from) || isPair(to)) return castPair(from, to, value);
   if (to == Bool) return formatted("!({} == {}(0))", value, typeName(from));
   std::string whole = value;
   if (isFloat(from) && !isFloat(to)) {
@@ -150,6 +156,7 @@ std::string Arithmetic::cast(ElementType from, ElementType to, const std::string
 
 std::string Arithmetic::apply(Op op, ElementType type, const std::string& a, const std::string& b) {
   if (type == Bool) return applyToBools(op, a, b);
+  if (isPair(type)) return applyToPairs(op, type, a, b);
   // A compiler takes anything to be equal to itself.
   if (op == Op::Equal && isFloat(type) && a == b) return formatted("!isnan({})", a);
   if (op >= Op::Equal) return formatted("{} {} {}", a, signOf(op), b);

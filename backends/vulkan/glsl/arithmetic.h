@@ -34,6 +34,10 @@ class Arithmetic {
   std::string applyToIntegers(kernel::Op op, ElementType type, const std::string& a, const std::string& b);
   std::string functionOfFloat32(kernel::Op op, const std::string& a, const std::string& b);
 
+  [[nodiscard]] bool isPair(ElementType type) const;
+  std::string castPair(ElementType from, ElementType to, const std::string& value);
+  std::string applyToPairs(kernel::Op op, ElementType type, const std::string& a, const std::string& b);
+
   const Capabilities& m_device;
   Shader& m_shader;
   Library& m_library;

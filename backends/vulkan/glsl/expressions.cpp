@@ -76,7 +76,8 @@ Values Writer::emitAlike(const Lanes& lanes) {
       return values;
     case Op::Position:
       for (const Expr& lane : lanes)
-        values.push_back(formatted("{}({})", m_arithmetic.typeName(lane->type), textOf(lane->indices[0])));
+        values.push_back(
+            m_arithmetic.cast(ElementType::Int32, lane->type, formatted("({})", textOf(lane->indices[0]))));
       return values;
     case Op::Load: return emitLoad(lanes);
     case Op::Guard: return emitGuard(lanes);

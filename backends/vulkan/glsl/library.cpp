@@ -40,6 +40,27 @@ constexpr auto functions = std::to_array<Function>({
     {"unsignedWhole", R"(uint64_t unsignedWhole($ x) {
   return isnan(x) ? 0ul : x >= $(18446744073709551616.0) ? ~0ul : uint64_t(max(x, $(0)));
 })"},
+    {"pairSum", "uvec2 pairSum(uvec2 a, uvec2 b) { return uvec2(a.x + b.x, a.y + b.y + uint(a.x + b.x < a.x)); }"},
+    {"pairProduct", R"(uvec2 pairProduct(uvec2 a, uvec2 b) {
+  uint high, low;
+  umulExtended(a.x, b.x, high, low);
+  return uvec2(low, high + a.x * b.y + a.y * b.x);
+})"},
+    {"pairLess", "bool pairLess(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : a.y < b.y; }"},
+    {"signedPairLess",
+     "bool signedPairLess(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : int(a.y) < int(b.y); }"},
+    {"realOfPair", R"(float realOfPair(uvec2 a) {
+  precise float real = (float(int(a.y)) + float(a.x >> 31)) * 4294967296.0 + float(int(a.x));
+  return real;
+})"},
+    {"pairOfReal", R"(uvec2 pairOfReal(float x) {
+  if (isnan(x)) return uvec2(0);
+  if (abs(x) >= 9223372036854775808.0) return x < 0.0 ? uvec2(0, 0x80000000u) : uvec2(~0u, 0x7fffffffu);
+  float high = floor(abs(x) / 4294967296.0);
+  uvec2 size = uvec2(abs(x) - high * 4294967296.0, high);
+  return x < 0.0 ? pairSum(~size, uvec2(1, 0)) : size;
+})",
+     "pairSum"},
     {"quotient", R"($ quotient($ a, $ b) {
   bool negates = $(-1) < $(0) && b == $(-1);
   return b == $(0) ? $(0) : negates ? -a : a / (b == $(0) || negates ? $(1) : b);

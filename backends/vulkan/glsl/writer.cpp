@@ -73,13 +73,13 @@ std::string Writer::checkedIndex(const Index::Term& term) {
   const int fault = known != m_shader.operands.end()
                         ? static_cast<int>(known - m_shader.operands.begin())
                         : addOperand({.kind = Operand::Kind::Fault, .isWritten = true, .byFours = true});
-  m_library.define(formatted(R"(int checked({} index, int size) {{
-  if (index >= 0 && index < size) return int(index);
-  store{}x4(0, uvec4(1, size, unpackInt2x32(index)));
+  m_library.define(formatted(R"(int checked(uvec2 index, uint size) {{
+  if (index.y == 0u && index.x < size) return int(index.x);
+  store{}x4(0, uvec4(1, size, index));
   return 0;
 }})",
-                             m_arithmetic.typeName(ElementType::Int64), fault));
-  return let("int", formatted("checked({}, {})", value, term.size));
+                             fault));
+  return let("int", formatted("checked({}, {})", m_arithmetic.toBits(ElementType::Int64, value), term.size));
 }
 
 std::string Writer::textOf(const Index::Term& term) {
