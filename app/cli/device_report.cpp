@@ -7,7 +7,9 @@
 namespace fusescope::cli {
 
 void printDevices(const RunComparison& comparison, std::size_t limit) {
-  const auto ratioOf = [](const TimeChange& time) { return time.isNoise ? "within noise" : formatRatio(time); };
+  const auto ratioOf = [](const TimeChange& time) {
+    return (time.isNoise ? "(within noise) " : "") + formatRatio(time);
+  };
   const auto timeOf = [](double milliseconds) { return milliseconds > 0 ? formatMilliseconds(milliseconds) : ""; };
   Table table{">CPU", ">Vulkan", ">Vulkan ÷ CPU", "Cluster", "Work"};
   table.add({describe(comparison.before->latency), describe(comparison.after->latency), ratioOf(comparison.latency),

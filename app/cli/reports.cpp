@@ -62,12 +62,13 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
     const Cluster& cluster = plan.clusters[i];
     const double milliseconds = profile.clusters[i].milliseconds;
     const bool hasRate = cluster.macs > 0 && milliseconds > 0;
-    const std::string& backend = profile.clusters[i].backend;
-    const bool isElsewhere = !device.empty() && backend != profile.deviceUse.device.backend && !ort::runsWhole(plan);
+    std::string runsAs = cluster.implementation;
+    if (profile.clusters[i].backend == "cpu" && !device.empty())
+      runsAs = "on the CPU" + (profile.clusters[i].fallback.empty() ? ": " + runsAs : ", in place of GLSL");
     table.add({std::to_string(i), formatMilliseconds(milliseconds), shareOf(milliseconds),
                hasRate ? formatNumber(2e-6 * static_cast<double>(cluster.macs) / milliseconds) : "",
                cluster.ownBytes > 0 ? formatBytes(static_cast<double>(cluster.ownBytes)) : "", elided(cluster.name, 36),
-               elided(cluster.summary, 32), elided((isElsewhere ? backend + ": " : "") + cluster.implementation, 48)});
+               elided(cluster.summary, 32), elided(runsAs, 48)});
     rest -= milliseconds;
   }
   if (order.size() > limit) {

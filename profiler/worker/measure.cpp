@@ -49,11 +49,13 @@ std::vector<Profile> alternate(std::span<Runner> runners, const Effort& effort, 
   report(budget.progress(0));
   for (const Runner& runner : runners) budget.warmUp(runner);
   for (std::size_t runs = 0, blocks = 0; !budget.isSpent(runs); ++blocks) {
+    // The very first sets its instruments up, so two more follow it for the median to leave it out.
+    const std::size_t instrumentedRuns = instrumentedRunsInBlock + (blocks == 0 ? 1 : 0);
     const bool isInstrumented = instruments && blocks * instrumentedRunsInBlock < mostInstrumentedRuns;
     std::size_t plainRuns = runsInBlock;  // the first runner may find that the budget is spent by fewer
     for (Runner& runner : runners) {
       if (runners.size() > 1) runner.warmUp();  // takes the caches back from the one before
-      for (std::size_t i = 0; isInstrumented && i < instrumentedRunsInBlock; ++i) runner.runInstrumented();
+      for (std::size_t i = 0; isInstrumented && i < instrumentedRuns; ++i) runner.runInstrumented();
       for (std::size_t i = 1; i <= plainRuns; ++i) {
         runner.runPlain();
         if (&runner == runners.data() && budget.isSpent(runs + i)) plainRuns = i;

@@ -107,7 +107,7 @@ class TimelinePainter {
     if (m_chart.isStale || span.kind == Kind::Host) return m_theme.faintText;
     if (span.kind != Kind::Cluster) return m_theme.colorOf(Family::Other);
     const std::string_view summary = m_timeline.plan()->clusters[span.cluster].summary;
-    Family family = Family::Other;  // the heaviest kind of work comes first
+    Family family = Family::Data;  // the heaviest kind of work comes first
     for (const auto word : std::views::split(summary, ' ')) family = std::min(family, familyOf(std::string_view(word)));
     return m_theme.colorOf(family);
   }

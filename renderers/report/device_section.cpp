@@ -7,11 +7,12 @@ namespace {
 
 Table timesOf(const Run& run) {
   const Overhead overhead = Overhead::of(run.trace);
-  Table table{{"Part of a run", ">Time"}};
+  const double total = run.clusterMilliseconds() + overhead.sum();
+  Table table{{"Part of a run", ">Time", ">Share"}};
   const auto add = [&](const char* name, const char* detail, double time) {
-    Cell cell = figureCell(time, formatMilliseconds);
-    if (time > 0) cell.bar = time / (run.clusterMilliseconds() + overhead.sum());
-    table.rows.push_back({{{name, detail}, cell}});
+    Cell share = figureCell(total > 0 ? time / total : 0, formatPercent);
+    share.bar = share.number;
+    table.rows.push_back({{{name, detail}, figureCell(time, formatMilliseconds), share}});
   };
   add("Clusters", "", run.clusterMilliseconds());
   add("Upload", "from host memory to the device", overhead.upload);
@@ -51,7 +52,9 @@ Table transfersOf(const Run& run) {
 Section deviceOf(const Report& report) {
   const Run& run = *report.run;
   if (run.deviceUse.device.name.empty()) return {};
-  Section section{"device", "On " + run.deviceUse.device.label(), {timesOf(run), memoryOf(run)}};
+  Section section{"device",
+                  "Device",
+                  {Paragraph{"On " + run.deviceUse.device.label() + ".", Tone::Muted}, timesOf(run), memoryOf(run)}};
   if (Table transfers = transfersOf(run); !transfers.rows.empty()) section.blocks.emplace_back(std::move(transfers));
   Table fallbacks{{"Ran on the CPU instead", "Why"}};
   for (int place = 0; const MeasuredCluster& cluster : run.clusters) {

@@ -14,8 +14,7 @@ Cell countCell(std::int64_t count) {
 
 Cell ordinalCell(int number) { return {.text = std::to_string(number), .tone = Tone::Muted, .number = number}; }
 
-Table::Row clusterRow(const Run& run, int place, double total, double longest) {
-  const MeasuredCluster& cluster = run.clusters[place];
+Table::Row clusterRow(const MeasuredCluster& cluster, int place, double total, double longest) {
   const double time = cluster.milliseconds;
   Cell share = figureCell(total > 0 ? time / total : 0, formatPercent);
   share.bar = longest > 0 ? time / longest : 0;
@@ -26,7 +25,7 @@ Table::Row clusterRow(const Run& run, int place, double total, double longest) {
            figureCell(time > 0 ? 2e-6 * static_cast<double>(cluster.macs) / time : 0, formatNumber),
            figureCell(cluster.ownBytes, formatBytes),
            figureCell(cluster.liveBytes, formatBytes),
-           {.text = backendLabel(cluster.backend, run.deviceUse.device), .tone = Tone::Muted}},
+           {.text = cluster.backend, .tone = Tone::Muted}},
           {place}};
 }
 
@@ -92,10 +91,13 @@ Section clustersOf(const Report& report) {
   const double total = report.run->clusterMilliseconds();
   Table table{{">#", "Cluster", ">Time", ">Share", ">GFLOP/s", ">Own memory", ">Live memory", "Ran on"}};
   for (const int place : order)
-    table.rows.push_back(clusterRow(*report.run, place, total, clusters[order[0]].milliseconds));
+    table.rows.push_back(clusterRow(clusters[place], place, total, clusters[order[0]].milliseconds));
+  const std::string device = report.run->deviceUse.device.label();
   return {"clusters",
           "Clusters",
-          {Paragraph{formatted("The slowest first. Their times sum to {}.", formatMilliseconds(total)), Tone::Muted},
+          {Paragraph{formatted("The slowest first. Their times sum to {}{}.", formatMilliseconds(total),
+                               device.empty() ? "" : " on " + device),
+                     Tone::Muted},
            std::move(table)}};
 }
 
