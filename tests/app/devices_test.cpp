@@ -24,7 +24,7 @@ class DeviceCommandsTest : public QObject {
 
   static QString valuesOf(const QJsonValue& list, const char* key) {
     QStringList values;
-    for (const QJsonValue& item : list.toArray()) values << item[key].toVariant().toString();
+    for (const QJsonValue item : list.toArray()) values << item[key].toVariant().toString();
     return values.join(' ');
   }
 
@@ -115,7 +115,7 @@ class DeviceCommandsTest : public QObject {
     QStringList names;
     std::set<int> clusters;
     std::map<int, double> ends;  // by thread
-    for (const QJsonValue& event : QJsonDocument::fromJson(contentsOf("t.json").toUtf8())["traceEvents"].toArray()) {
+    for (const QJsonValue event : QJsonDocument::fromJson(contentsOf("t.json").toUtf8())["traceEvents"].toArray()) {
       if (event["name"] == "thread_name") names << event["args"]["name"].toString();
       if (event["ph"] != "X") continue;
       if (event["cat"] == "cluster") clusters.insert(event["args"]["cluster"].toInt());
@@ -133,7 +133,7 @@ class DeviceCommandsTest : public QObject {
     QCOMPARE(result["cpu_ms"]["runs"].toInt(), 3);
     QCOMPARE(result["vulkan_ms"]["runs"].toInt(), 3);
     QCOMPARE(result["groups"].toArray().size(), 3);
-    for (const QJsonValue& group : result["groups"].toArray())
+    for (const QJsonValue group : result["groups"].toArray())
       QVERIFY(group["cpu_ms"].toDouble() > 0 && group["vulkan_ms"].toDouble() > 0);
   }
 

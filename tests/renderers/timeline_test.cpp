@@ -42,6 +42,7 @@ class TimelineTest : public QObject {
 
   void paintsOneMarkForEachPixelAndNeverLosesTheSelection() {
     std::vector<TimeSpan> spans;
+    spans.reserve(100'000);
     for (int turn = 0; turn < 100'000; ++turn)
       spans.push_back(
           {.lane = "Thread 0", .cluster = turn == 54'321 ? 1 : 0, .start = turn * 0.001, .duration = 0.0009});

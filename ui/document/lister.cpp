@@ -13,6 +13,7 @@ const Lister::Code* Lister::codeOf(int cluster) {
   if (const auto known = m_known.find(cluster); known != m_known.end()) return &known->second;
   // To cancel the call under way would end the worker, and lose all that it has compiled.
   if (m_listing.isBusy()) return nullptr;
+  std::erase_if(m_known, [](const auto& known) { return !known.second.failure.empty(); });  // to try those again
   m_listing.start(
       [cluster, job = m_planner->job(), &worker = m_document->worker()](const Monitor& monitor) -> Code {
         try {
