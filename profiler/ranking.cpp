@@ -4,6 +4,7 @@
 #include <array>
 
 #include "optimizer/fusion/switches.h"
+#include "optimizer/gpu/placement.h"
 
 namespace fusescope {
 namespace {
@@ -31,8 +32,13 @@ auto rankOf(const PatternGain& each) {
 std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                                       const Monitor& monitor) {
   std::vector<PatternGain> ranking = patternsThatShape(job);
+  // Which device Vulkan takes shows only in a run.
+  const std::string device = gpu::usesVulkan(job.recipe.running)           ? worker.run(job, monitor).profile.device()
+                             : job.recipe.running.backend == "onnxruntime" ? "ONNX Runtime"
+                                                                           : "";
   for (std::size_t done = 0; PatternGain& each : ranking) {
     if (monitor.report) monitor.report({"Measuring without " + each.pattern, done++, ranking.size()});
+    each.device = device;
     try {
       Recipe without = job.recipe;
       without.fusionOff.insert(each.pattern);

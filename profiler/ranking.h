@@ -16,6 +16,7 @@ struct PatternGain {
   Timing without;  ///< the two took turns
   Timing with;
   std::string failure;  ///< why the model cannot be measured without it; the timings are then empty
+  std::string device;   ///< as Profile::device()
 
   /// From the latency without it to that with it.
   [[nodiscard]] TimeChange change() const { return TimeChange::between(without, with); }

@@ -26,8 +26,8 @@ void printPatternCounts(std::span<const Decision> decisions) {
   table.print();
 }
 
-void printRanking(std::span<const PatternGain> ranking, const Running& running) {
-  printHeading(formatted("What each pattern is worth{}", running.backend == "onnxruntime" ? " on ONNX Runtime" : ""));
+void printRanking(std::span<const PatternGain> ranking) {
+  printHeading("What each pattern is worth" + (ranking.empty() ? "" : onDevice(ranking[0].device)));
   if (ranking.empty()) {
     printLine("  No pattern applied.");
     return;

@@ -9,6 +9,6 @@ namespace fusescope::cli {
 
 /// A row for each pattern that applied or was refused.
 void printPatternCounts(std::span<const Decision> decisions);
-void printRanking(std::span<const PatternGain> ranking, const Running& running);
+void printRanking(std::span<const PatternGain> ranking);
 
 }  // namespace fusescope::cli

@@ -1,6 +1,7 @@
 #include "app/cli/recording.h"
 
 #include "app/cli/console.h"
+#include "app/cli/device_report.h"
 #include "app/cli/fusion_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
@@ -12,15 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void printGains(const Gains& gains) {
+void printGains(const Gains& gains, const DeviceInfo& device) {
   Table table{"", ">Without fusion", ">With the Recipe", "Time"};
-  const auto add = [&](const char* name, const std::optional<Gains::Pair>& pair) {
+  const auto add = [&](const std::string& name, const std::optional<Gains::Pair>& pair) {
     if (pair)
       table.add({name, describe(pair->unfused), describe(pair->fused),
                  TimeChange::between(pair->unfused, pair->fused).verdict()});
   };
   add("Portable, on ONNX Runtime", gains.portable);
-  add("Only on our back end", gains.own);
+  add("Only on our back end" + (device.name.empty() ? "" : "," + onDevice(device.label())), gains.own);
   printHeading("Gains");
   table.print();
   if (!gains.portable) log(Level::Warning, "the portable gain was not measured: " + gains.whyNoPortable);
@@ -31,6 +32,7 @@ void printGains(const Gains& gains) {
 std::vector<Flag> Recording::flags() {
   return {{"--report", "FILE", "Writes a report: .html, .md, .csv or .json. It can be repeated."},
           {"--measure-each", "", "Switches each pattern off in turn, and ranks them by what they gain."},
+          {"--compare-devices", "", "Also measures the CPU against Vulkan, cluster by cluster."},
           {"--check", "", "Compares the outputs with the original's, and exits 1 beyond the tolerance."},
           {"--no-gains", "", "Spares a report the race that measures what fusion gains."},
           {"--baseline", "FILE", "Compares with an earlier --json, a JSON report, or a workspace's baseline."},
@@ -103,6 +105,10 @@ Report Recording::record(Worker& worker, const Job& job, const Profile& profile)
     report.failure = formatted("an output is off by {} from the original's, and {} is allowed", formatNumber(error),
                                job.recipe.tolerance);
   }
+  if (m_arguments->has("--compare-devices")) {
+    report.devices = compareDevices(worker, job, m_loaded->model, effortFrom(*m_arguments), terminalMonitor());
+    printDevices(*report.devices, m_arguments->has("--all") ? report.devices->groups.size() : 2 * usualRows);
+  }
   if (!report.baseline) return report;
 
   report.baselineName = m_baseline ? fs::path(m_arguments->text("--baseline")).filename().string()
@@ -120,11 +126,11 @@ void Recording::write(Report& report, Worker& worker, const Job& job, const Effo
   const Effort each{effort.runs, effort.seconds / 2};
   if (m_arguments->has("--measure-each")) {
     report.ranking = rankPatterns(worker, job, m_loaded->model, each, terminalMonitor());
-    printRanking(*report.ranking, job.recipe.running);
+    printRanking(*report.ranking);
   }
   if (!m_arguments->has("--no-gains") && std::ranges::any_of(files, reportsGains)) {
     report.gains = measureGains(worker, job, m_loaded->model, each, terminalMonitor());
-    printGains(*report.gains);
+    printGains(*report.gains, report.run->deviceUse.device);
   }
   report.runs = m_state.log.runs;
   for (RunPtr& run : report.runs) {

@@ -7,7 +7,8 @@
 namespace fusescope::cli {
 
 void printComparison(const std::string& title, const RunComparison& comparison, std::size_t limit) {
-  printHeading(title);
+  const std::string device = comparison.after->deviceUse.device.label();
+  printHeading(title + (device.empty() ? "" : "," + onDevice(device)));
   Table table{">Before", ">After", ">Difference", "Verdict", "Cluster", "Work"};
   const auto timeOf = [](double milliseconds) { return milliseconds > 0 ? formatMilliseconds(milliseconds) : ""; };
   table.add({describe(comparison.before->latency), describe(comparison.after->latency),

@@ -1,5 +1,6 @@
-// What a run on a GPU has beside its clusters.
+// What a run on a GPU has beside its clusters, and how it compares with one on the CPU.
 #include "model/units.h"
+#include "profiler/device_comparison.h"
 #include "renderers/report/sections.h"
 
 namespace fusescope::report {
@@ -64,6 +65,32 @@ Section deviceOf(const Report& report) {
   }
   if (!fallbacks.rows.empty()) section.blocks.emplace_back(std::move(fallbacks));
   return section;
+}
+
+Section deviceComparisonOf(const Report& report) {
+  if (!report.devices) return {};
+  const RunComparison& comparison = *report.devices;
+  const auto ratioOf = [](const TimeChange& time) {
+    return Cell{.text = formatRatio(time),
+                .detail = time.isNoise ? "within noise" : "",
+                .number = time.before > 0 ? time.after / time.before : 0};
+  };
+  Table table{{"Clusters that share nodes", ">CPU", ">Vulkan", ">Vulkan ÷ CPU"}};
+  for (const RunComparison::Group& group : comparison.groups) {
+    table.rows.push_back({{{group.work, group.name},
+                           figureCell(group.time.before, formatMilliseconds),
+                           figureCell(group.time.after, formatMilliseconds),
+                           ratioOf(group.time)}});
+  }
+  return {"devices",
+          "The CPU against Vulkan",
+          {Paragraph{formatted("The whole model ran on the CPU and on {}, in alternation.",
+                               comparison.after->deviceUse.device.label()),
+                     Tone::Muted},
+           Tiles{{{"On the CPU", timingCell(comparison.before->latency)},
+                  {"On Vulkan", timingCell(comparison.after->latency)},
+                  {"Vulkan ÷ CPU", ratioOf(comparison.latency)}}},
+           std::move(table)}};
 }
 
 }  // namespace fusescope::report

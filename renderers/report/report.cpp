@@ -4,6 +4,7 @@
 
 #include "model/files.h"
 #include "optimizer/options.h"
+#include "profiler/device_comparison.h"
 #include "profiler/runs/run_json.h"
 #include "profiler/runs/workspace.h"
 #include "profiler/samples/sample_files.h"
@@ -94,6 +95,7 @@ Json jsonOf(const Report& report) {
   if (report.gains)
     result["gains"] = {{"portable", jsonOf(report.gains->portable)}, {"own", jsonOf(report.gains->own)}};
   if (report.ranking) result["ranking"] = jsonOf(*report.ranking);
+  if (report.devices) result["device_comparison"] = jsonOfDevices(*report.devices);
   if (!report.failure.empty()) result["failure"] = report.failure;
   return result;
 }

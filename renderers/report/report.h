@@ -28,6 +28,7 @@ struct Report {
   std::string notes;
   std::optional<Gains> gains;
   std::optional<std::vector<PatternGain>> ranking;
+  std::optional<RunComparison> devices;  ///< from compareDevices()
 };
 
 /// Writes HTML, Markdown, CSV or JSON, as the file's extension says, atomically. Needs no display.

@@ -12,6 +12,7 @@ Section gainsOf(const Report& report);
 Section rankingOf(const Report& report);
 Section clustersOf(const Report& report);
 Section deviceOf(const Report& report);
+Section deviceComparisonOf(const Report& report);
 Section decisionsOf(const Report& report);
 Section baselineOf(const Report& report);
 Section runsOf(const Report& report);

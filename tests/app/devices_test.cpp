@@ -87,8 +87,9 @@ class DeviceCommandsTest : public QObject {
     const QString label = "llvmpipe (software device)";
     const test::Answer answer =
         shell(QString(profile) + onLavapipe +
-              " --no-gains --workspace w.fusescope --report r.html --report r.csv --trace t.svg");
+              " --measure-each --no-gains --workspace w.fusescope --report r.html --report r.csv --trace t.svg");
     QVERIFY2(answer.out.contains("the median of 3 runs on " + label), qPrintable(answer.out + answer.err));
+    QVERIFY(answer.out.contains("What each pattern is worth on " + label));
     for (const char* file : {"r.html", "r.csv", "t.svg"}) QVERIFY2(contentsOf(file).contains(label), file);
     QVERIFY(shell("fusescope runs w.fusescope").out.contains("vulkan: " + label));
     QCOMPARE(valuesOf(json("fusescope runs w.fusescope")["runs"][0]["transfers"], "bytes"), "512 32");
@@ -128,7 +129,9 @@ class DeviceCommandsTest : public QObject {
   }
 
   void comparesTheCpuWithVulkan() {
-    const QJsonValue result = json(QString(profile) + " --compare-devices --device llvmpipe")["device_comparison"];
+    const QJsonValue result =
+        json(QString(profile) + " --compare-devices --device llvmpipe --no-gains --report c.md")["device_comparison"];
+    QVERIFY(contentsOf("c.md").contains("## The CPU against Vulkan"));
     QVERIFY(result["device"]["software"].toBool());
     QCOMPARE(result["cpu_ms"]["runs"].toInt(), 3);
     QCOMPARE(result["vulkan_ms"]["runs"].toInt(), 3);

@@ -8,6 +8,7 @@
 
 #include "model/files.h"
 #include "model/tensor_file.h"
+#include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
@@ -19,33 +20,14 @@ namespace fusescope {
 class ReportsTest : public QObject {
   Q_OBJECT
 
-  struct Answer {
-    int status = -1;
-    QString out;
-    QString err;
-  };
+  using Answer = test::Answer;
 
   [[nodiscard]] Answer call(const QString& program, const QStringList& arguments) const {
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
-    environment.insert("PATH", QCoreApplication::applicationDirPath() + ':' + environment.value("PATH"));
-    QProcess process;
-    process.setProcessEnvironment(environment);
-    process.setWorkingDirectory(pathOf(""));
-    process.start(program, arguments);
-    const bool ended = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
-    return {ended ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+    return test::call(m_folder.path(), program, arguments);
   }
-
-  [[nodiscard]] Answer shell(const QString& line) const { return call("bash", {"-c", line}); }
-
-  /// Fails the test, and returns nothing, unless the command succeeds.
+  [[nodiscard]] Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
   // NOLINTNEXTLINE(modernize-use-nodiscard): it is also called only for its effect
-  QJsonValue json(const QString& line) const {
-    const Answer answer = shell(line + " --json -");
-    if (answer.status != 0) QTest::qFail(qPrintable(line + ": " + answer.err), __FILE__, __LINE__);
-    return QJsonDocument::fromJson(answer.out.toUtf8()).object();
-  }
+  QJsonValue json(const QString& line) const { return test::jsonFrom(m_folder.path(), line); }
 
   [[nodiscard]] QString pathOf(const char* name) const { return QString::fromStdString((m_folder / name).string()); }
   [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }

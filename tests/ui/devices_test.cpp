@@ -105,6 +105,8 @@ class DevicesWindowTest : public QObject {
     QCOMPARE(driver.workbench().colouring.overlay().heat->figures.size(), 3);
 
     chooseDevice(driver, "CPU");
+    driver.profile();
+    QVERIFY(driver.workbench().deviceComparer.isOf(*driver.workbench().journal.current()));
     QVERIFY(!driver.workbench().colouring.overlay().stale);
     driver.toggleFusion("epilogues");
     QVERIFY(driver.workbench().colouring.overlay().stale);

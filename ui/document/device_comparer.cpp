@@ -7,6 +7,12 @@
 namespace fusescope::ui {
 namespace {
 
+/// What a comparison depends on.
+std::pair<Recipe, SampleChoice> subjectOf(Recipe recipe, const SampleChoice& samples) {
+  recipe.running = {.device = recipe.running.device};
+  return {std::move(recipe), withAbsolutePaths(samples)};
+}
+
 QString verdictOf(const RunComparison& comparison) {
   const TimeChange& latency = comparison.latency;
   return shown(formatted("{} on {} against {} on the CPU: {}. The Clusters table has the two side by side.",
@@ -34,7 +40,8 @@ void DeviceComparer::measure() {
       [job, source = m_document->source(), &worker = m_document->worker()](const Monitor& monitor) {
         return std::make_shared<const RunComparison>(compareDevices(worker, job, source, {}, monitor));
       },
-      [this, measured = subject()](std::shared_ptr<const RunComparison> comparison) {
+      [this,
+       measured = subjectOf(job.recipe, m_document->sampleChoice())](std::shared_ptr<const RunComparison> comparison) {
         m_comparison = std::move(comparison);
         m_measured = measured;
         emit changed();
@@ -42,12 +49,12 @@ void DeviceComparer::measure() {
       });
 }
 
-bool DeviceComparer::isStale() const { return m_comparison && subject() != m_measured; }
+bool DeviceComparer::isStale() const {
+  return m_comparison && subjectOf(m_document->recipeForRun(), m_document->sampleChoice()) != m_measured;
+}
 
-std::pair<Recipe, SampleChoice> DeviceComparer::subject() const {
-  Recipe recipe = m_document->recipeForRun();
-  recipe.running = {.device = recipe.running.device};
-  return {std::move(recipe), m_document->sampleChoice()};
+bool DeviceComparer::isOf(const Run& run) const {
+  return m_comparison && subjectOf(run.recipe, run.samples) == m_measured;
 }
 
 }  // namespace fusescope::ui

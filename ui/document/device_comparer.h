@@ -20,13 +20,13 @@ class DeviceComparer : public QObject {
   [[nodiscard]] const std::shared_ptr<const RunComparison>& comparison() const { return m_comparison; }
   /// Whether the Recipe has changed since, in more than its back end and pins.
   [[nodiscard]] bool isStale() const;
+  /// Whether there is a comparison, and it is of this run's Recipe and sample.
+  [[nodiscard]] bool isOf(const Run& run) const;
 
  signals:
   void changed();
 
  private:
-  [[nodiscard]] std::pair<Recipe, SampleChoice> subject() const;
-
   Document* m_document;
   std::shared_ptr<const RunComparison> m_comparison;
   std::pair<Recipe, SampleChoice> m_measured;

@@ -87,7 +87,8 @@ void RankingPanel::refresh() {
     }
     return cell;
   });
-  const QString where = shipsOnOnnxRuntime(ranker.recipe()) ? "the export on ONNX Runtime" : "the Recipe";
+  const QString device = ranking.empty() || ranking[0].device.empty() ? QString() : " on " + shown(ranking[0].device);
+  const QString where = shipsOnOnnxRuntime(ranker.recipe()) ? "the export on ONNX Runtime" : "the Recipe" + device;
   m_method->setText(isStale
                         ? "The Recipe has changed since this was measured."
                         : "Each was switched off alone and raced against " + where + ", so the savings do not add up.");

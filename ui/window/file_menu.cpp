@@ -117,6 +117,8 @@ void Menus::askForReport() {
   }
   if (const Ranker& ranker = m_workbench->ranker; ranker.recipe() == subject->first.run->recipe)
     subject->first.ranking = ranker.ranking();
+  if (const DeviceComparer& devices = m_workbench->deviceComparer; devices.isOf(*subject->first.run))
+    subject->first.devices = *devices.comparison();
   askWhereToSave(m_window, "Export Report", fromPath(m_workbench->document.file().stem()) + ".report",
                  {"HTML page (*.html)", "Markdown (*.md)", "CSV of the clusters (*.csv)", "JSON (*.json)"},
                  [this, subject = *subject](const auto& file) {

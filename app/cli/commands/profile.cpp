@@ -1,5 +1,4 @@
 #include "app/cli/console.h"
-#include "app/cli/device_report.h"
 #include "app/cli/imported_report.h"
 #include "app/cli/loading.h"
 #include "app/cli/recording.h"
@@ -12,8 +11,6 @@
 
 namespace fusescope::cli {
 namespace {
-
-constexpr std::size_t usualRows = 15;
 
 void printTotals(const Job& job, const Profile& profile) {
   const Plan& plan = *profile.plan;
@@ -52,6 +49,7 @@ void printTotals(const Job& job, const Profile& profile) {
 }
 
 void printProfile(const Arguments& arguments, const Job& job, const Profile& profile) {
+  constexpr std::size_t usualRows = 15;
   printTotals(job, profile);
   printClusters(*profile.plan, profile, arguments.has("--all") ? profile.clusters.size() : usualRows);
   printTransfers(profile, arguments.has("--all") ? profile.trace.transfers.size() : usualRows / 3);
@@ -79,14 +77,6 @@ void writeTrace(const Arguments& arguments, const Profile& profile) {
   printLine("Wrote " + arguments.text("--trace"));
 }
 
-/// Null unless `--compare-devices` asks for it.
-Json devicesCompared(const Arguments& arguments, const Loaded& loaded, Worker& worker, const Job& job) {
-  if (!arguments.has("--compare-devices")) return {};
-  const RunComparison comparison = compareDevices(worker, job, loaded.model, effortFrom(arguments), terminalMonitor());
-  printDevices(comparison, arguments.has("--all") ? comparison.groups.size() : usualRows);
-  return jsonOfDevices(comparison);
-}
-
 /// The keys of a single profile, the trace and the report are those of the first.
 Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& worker, Recording& recording) {
   const Effort effort = effortFrom(arguments);
@@ -98,7 +88,6 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
     if (points.size() == 1 || arguments.has("--all")) printProfile(arguments, point.job, point.profile);
     const Report& report = reports.emplace_back(recording.record(worker, point.job, point.profile));
     entries.push_back(jsonOf(report));
-    entries.back()["device_comparison"] = devicesCompared(arguments, loaded, worker, point.job);
     for (const auto& [dimension, size] : point.sizes) entries.back()["sizes"][dimension] = size;
     if (!report.failure.empty()) reports[0].failure = formatted("at {}, {}", point.label(), report.failure);
   }
@@ -108,7 +97,6 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
   writeTrace(arguments, points[0].profile);
   recording.write(reports[0], worker, points[0].job, effort);
   Json result = jsonOf(reports[0]);
-  result["device_comparison"] = entries[0]["device_comparison"];
   result["profiles"] = std::move(entries);
   return result;
 }
@@ -116,7 +104,7 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
 Json profileModel(const Arguments& arguments) {
   if (arguments.has(importProfileFlag.names)) {
     std::vector<Flag> refused = Recording::flags();
-    refused.insert(refused.end(), {{"--trace"}, {"--compare-devices"}});
+    refused.push_back({"--trace"});
     for (const Flag& flag : refused) {
       if (arguments.has(flag.names))
         throw badInput("{} needs a measurement, and --import-profile makes none", flag.names);
@@ -141,12 +129,9 @@ Json profileModel(const Arguments& arguments) {
   const Profile profile = worker.profile(job, effort, terminalMonitor());
   printProfile(arguments, job, profile);
   Report report = recording.record(worker, job, profile);
-  const Json devices = devicesCompared(arguments, loaded, worker, job);
   writeTrace(arguments, profile);
   recording.write(report, worker, job, effort);
-  Json result = jsonOf(report);
-  result["device_comparison"] = devices;
-  return result;
+  return jsonOf(report);
 }
 
 }  // namespace
@@ -159,7 +144,6 @@ Command profileCommand() {
                    importProfileFlag,
                    {"--all", "", "Lists every cluster, and not only the slowest."},
                    {"--trace", "FILE", "Writes the timeline of one run: .json for Perfetto, or .svg, .png or .pdf."},
-                   {"--compare-devices", "", "Also measures the CPU against Vulkan, cluster by cluster."},
                    {"--chart", "FILE", "Draws time and memory over the shape profiles: .svg, .png or .pdf."}},
                   profileModel};
   command.flags.append_range(Recording::flags());
