@@ -120,9 +120,9 @@ class CommandLineTest : public QObject {
                                 "parameters problems producer producer_version version weight_bytes";
     QTest::newRow("profile") << "profile model.onnx --inputs x.npy --runs 1"
                              << "activation_bytes backend clusters clusters_ms command compile_ms current_sample "
-                                "decisions error input_shapes "
+                                "decisions device device_memory download_ms error host_ms input_shapes "
                                 "latency_ms machine model model_hash note notes number recipe reproduce samples "
-                                "threads time version weight_bytes";
+                                "threads time transfers upload_ms version weight_bytes";
     QTest::newRow("optimize")
         << "optimize model.onnx -o out.onnx"
         << "bytes_after bytes_before command decisions latency model nodes_after nodes_before opset "
@@ -310,7 +310,7 @@ class CommandLineTest : public QObject {
     QTest::newRow("other framework") << "inspect model.onnx --framework 0" << "caffe2onnx";
     QTest::newRow("unknown switch") << "profile model.onnx --fusion-off gelu,nothing" << "'nothing'";
     QTest::newRow("no runs") << "profile model.onnx --runs 0" << "runs";
-    QTest::newRow("other back end") << "profile model.onnx --backend vulkan" << "'vulkan'";
+    QTest::newRow("other back end") << "profile model.onnx --backend metal" << "'metal'";
     QTest::newRow("bad recipe") << "profile model.onnx --recipe text.onnx" << "not JSON";
     QTest::newRow("unknown format") << "render model.onnx -o a.bmp" << "bmp";
     QTest::newRow("no such folder") << "optimize model.onnx -o absent/out.onnx" << "no folder absent";
