@@ -135,14 +135,15 @@ void lowerInstanceNormalization(Builder& b) {
   b.result(scaledAndShifted(b, standardized(b.axes()), {b.axes()[1]}));
 }
 
-/// Scale and bias are per group before opset 21, and per channel from then on.
+/// Scale and bias are per channel from opset 21 on. Before that they are per group, except where a pattern made the node.
 void inferGroupNormalization(Inference& call) {
   const std::int64_t groups = call.integer("num_groups");
   call.require(call.rank(0) >= 2, "its input has no channel axis");
   const Dim channels = call.shape(0)[1];
   call.require(groups > 0 && !differ(channels / groups * groups, channels), "its channels do not form {} groups",
                groups);
-  for (const std::size_t slot : {1, 2}) call.requireShape(slot, {call.opset() < 21 ? groups : channels});
+  const bool byGroup = call.opset() < 21 && (call.rank(1) != 1 || call.shape(1)[0] != channels);
+  for (const std::size_t slot : {1, 2}) call.requireShape(slot, {byGroup ? groups : channels});
   sameShapeAsInput(call);
 }
 
@@ -153,7 +154,7 @@ void lowerGroupNormalization(Builder& b) {
   extents.insert(extents.begin() + 1, groups);
   const Standardizer standardized(b, b.reshaped(b.stageOf(0), extents), axesFrom(2, b.rank(0) + 1));
   const Point at = axesOf(extents);
-  const Index parameter = b.opset() < 21 ? at[1] : (at[1] * extents[2]) + at[2];
+  const Index parameter = b.extents(1)[0] == groups ? at[1] : (at[1] * extents[2]) + at[2];
   b.result(b.stage(extents, scaledAndShifted(b, standardized(at), {parameter})));
 }
 

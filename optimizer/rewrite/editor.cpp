@@ -1,7 +1,10 @@
 #include "optimizer/rewrite/editor.h"
 
 #include <algorithm>
-#include <array>
+#include <ranges>
+#include <set>
+
+#include "model/inference.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -24,209 +27,268 @@ std::string nameWithOperator(const Node& node, const std::string& op) {
   return at == std::string::npos ? "" : std::string(node.name).replace(at, node.op.size(), op);
 }
 
-bool makesWeights(const Replacement& replacement) {
-  return std::ranges::any_of(replacement.inputs,
-                             [](const Operand& input) { return std::holds_alternative<NewWeight>(input); });
+/// Keeps the chief origin of `into` first. The shorter list is the one that moves, so a long chain merges quickly.
+void mergeOrigins(std::vector<NodePath>& into, std::vector<NodePath> from) {
+  const bool swaps = from.size() > into.size();
+  if (swaps) std::swap(into, from);
+  const std::size_t seam = into.size();
+  std::ranges::move(from, std::back_inserter(into));
+  if (swaps && seam < into.size()) std::swap(into[0], into[seam]);
 }
 
 }  // namespace
 
-std::string Editor::Names::unique(const std::string& wanted) {
-  std::string name = wanted;
-  while (!m_nextSuffix.try_emplace(name, 1).second) name = formatted("{}_{}", wanted, m_nextSuffix[wanted]++);
-  return name;
-}
-
-Editor::Editor(Graph graph) : m_graph(std::move(graph)) {
+Editor::Editor(const Model& model, Graph graph, Ledger& ledger)
+    : m_model(model), m_graph(std::move(graph)), m_ledger(ledger) {
   for (const Value& value : m_graph.values) m_states.push_back({.everRead = !value.consumers.empty()});
   for (const Node& node : m_graph.nodes) {
     m_places.push_back(m_order.insert(m_order.end(), idOf(&node)));
-    for (const ValueId value : node.captures) m_states[value].captured = true;
-  }
-  reserveNames(m_graph);
-}
-
-void Editor::reserveNames(const Graph& graph) {
-  for (const Value& value : graph.values) m_valueNames.reserve(value.name);
-  for (const Node& node : graph.nodes) {
-    m_nodeNames.reserve(node.name);
-    for (const GraphPtr& body : node.bodies()) reserveNames(*body);
+    for (const ValueId value : node.captures) ++m_states[value].captors;
   }
 }
 
-bool Editor::keepsItsName(ValueId value) const { return m_graph.values[value].isOutput || m_states[value].captured; }
+bool Editor::keepsItsName(ValueId value) const { return m_graph.values[value].isOutput || m_states[value].captors > 0; }
 
-int Editor::foldDepthAfter(std::span<const Node* const> nodes) const {
+bool Editor::needsIdentity(ValueId old, ValueId now) const {
+  return keepsItsName(old) && (m_graph.values[now].producer == none || keepsItsName(now));
+}
+
+int Editor::foldDepthAfter(const Replacement& replacement) const {
+  const auto isLazy = [](const Value& value) { return value.weight.has_value(); };
+  if (std::ranges::none_of(replacement.values, isLazy)) return 0;
   int depth = 0;
-  for (const Node* node : nodes) {
+  for (const Node* node : replacement.matched) {
+    // Inference has computed what such a result is made from.
+    if (!node->outputs.empty() && node->outputs[0] != none && m_graph.values[node->outputs[0]].inferred) continue;
     for (const ValueId input : node->inputs) {
-      if (input != none) depth = std::max(depth, m_states[input].foldDepth);
+      if (input == none || !m_graph.values[input].weight) continue;
+      const auto known = m_ledger.foldDepths.find(m_graph.values[input].name);
+      depth = std::max(depth, 1 + (known == m_ledger.foldDepths.end() ? 0 : known->second));
     }
   }
-  return depth + 1;
+  return depth;
 }
 
 std::optional<std::string> Editor::outsideUse(const Replacement& replacement) const {
+  const std::set<const Node*> matched(replacement.matched.begin(), replacement.matched.end());
+  std::set<ValueId> given;
+  std::set<ValueId> read;
+  for (const auto& [old, now] : replacement.results) {
+    given.insert(old);
+    read.insert(now);
+  }
+  for (const Replacement::NewNode& fresh : replacement.nodes) read.insert_range(fresh.node.inputs);
   for (const Node* node : replacement.matched) {
     for (const ValueId output : node->outputs) {
-      if (node == replacement.last || output == none) continue;
+      if (output == none || given.contains(output)) continue;
       const Value& value = m_graph.values[output];
       if (value.isOutput) return formatted("'{}' is also a graph output", value.name);
+      if (read.contains(output)) return formatted("'{}' is read twice", value.name);
       for (const NodeId consumer : value.consumers) {
         const Node& reader = m_graph.nodes[consumer];
-        if (!std::ranges::contains(replacement.matched, &reader)) {
-          return formatted("'{}' is also read by {}", value.name, reader.label());
-        }
-      }
-      for (const Operand& input : replacement.inputs) {
-        const ValueId* read = std::get_if<ValueId>(&input);
-        if (read && *read == output) return formatted("'{}' is read twice", value.name);
+        if (!matched.contains(&reader)) return formatted("'{}' is also read by {}", value.name, reader.label());
       }
     }
   }
   return std::nullopt;
 }
 
-std::optional<std::string> Editor::obstacle(NodeId node, const Outcome& outcome) const {
-  const auto tooDeep = [] { return formatted("it ends a chain of more than {} folds", maxFoldDepth); };
-  const Node& root = m_graph.nodes[node];
-  if (const auto* refusal = std::get_if<Refusal>(&outcome)) return refusal->reason;
-  if (const auto* replacement = std::get_if<Replacement>(&outcome)) {
-    if (makesWeights(*replacement) && foldDepthAfter(replacement->matched) > maxFoldDepth) return tooDeep();
-    return outsideUse(*replacement);
-  }
-  if (std::holds_alternative<Folding>(outcome) && foldDepthAfter(std::array{&root}) > maxFoldDepth) return tooDeep();
-  if (const auto* bypass = std::get_if<Bypass>(&outcome)) {
-    const Value& result = m_graph.values[root.outputs[0]];
-    const Value& source = m_graph.values[bypass->source];
-    if (keepsItsName(root.outputs[0]) && (source.producer == none || keepsItsName(bypass->source))) {
-      return formatted("'{}' and '{}' must both keep their names", source.name, result.name);
-    }
-  }
-  return std::nullopt;
-}
-
-void Editor::commit(NodeId node, Outcome outcome) {
-  if (auto* replacement = std::get_if<Replacement>(&outcome)) replace(std::move(*replacement));
-  if (auto* folding = std::get_if<Folding>(&outcome)) fold(node, std::move(folding->results));
-  if (const auto* shortcut = std::get_if<Bypass>(&outcome)) bypass(node, shortcut->source);
-  if (std::holds_alternative<Removal>(outcome)) remove(node);
-}
-
-void Editor::replace(Replacement replacement) {
+std::optional<std::string> Editor::obstacle(const Replacement& replacement) const {
+  if (foldDepthAfter(replacement) > maxFoldDepth) return formatted("it ends a chain of more than {} folds", maxFoldDepth);
+  // Identities may stand in for the nodes that go, but only if that is a gain.
   const Node& chief = *replacement.matched.front();
-  Node node{.name = chief.name,
-            .op = replacement.op,
-            .outputs = replacement.last->outputs,
-            .attributes = std::move(replacement.attributes),
-            .metadata = chief.metadata,
-            .unparsed = chief.unparsed,
-            .role = chief.role};
-  if (node.op != chief.op) {
-    node.role = node.op;
-    if (const std::string name = nameWithOperator(chief, node.op); !name.empty()) node.name = m_nodeNames.unique(name);
+  std::size_t spare = chief.is("Identity") ? 0 : replacement.matched.size();
+  for (const auto& [old, now] : replacement.results) {
+    if (!chief.bodies().empty() || now >= replacement.firstId || !needsIdentity(old, now) || spare-- > 0) continue;
+    return formatted("'{}' and '{}' must both keep their names", m_graph.values[now].name, m_graph.values[old].name);
   }
-
-  // Adding to the graph moves its nodes, so from here on they go by id.
-  const int foldDepth = foldDepthAfter(replacement.matched);
-  const NodeId last = idOf(replacement.last);
-  std::vector<NodeId> matched;
-  for (const Node* old : replacement.matched) {
-    if (std::ranges::contains(matched, idOf(old))) continue;
-    matched.push_back(idOf(old));
-    std::vector<NodePath>& origins = m_graph.nodes[matched.back()].origins;
-    if (node.origins.empty()) {
-      node.origins = std::move(origins);
-    } else {
-      node.origins.insert(node.origins.end(), origins.begin(), origins.end());
-    }
-  }
-  for (Operand& input : replacement.inputs) node.inputs.push_back(addOperand(std::move(input), node, last, foldDepth));
-  insert(std::move(node), last);
-  for (const NodeId old : matched) remove(old);
+  return outsideUse(replacement);
 }
 
-ValueId Editor::addOperand(Operand operand, const Node& reader, NodeId before, int foldDepth) {
-  if (auto* weight = std::get_if<NewWeight>(&operand)) {
-    const Extents& extents = weight->tensor.extents();
-    return addValue({.name = weight->name,
-                     .type = {weight->tensor.type(), Shape(extents.begin(), extents.end())},
-                     .weight = weight->tensor},
-                    foldDepth);
-  }
-  if (auto* adapter = std::get_if<Adapter>(&operand)) {
-    const std::string suffix = "_" + adapter->role;
-    const ValueId result = addValue({.name = m_graph.values[adapter->input].name + suffix, .type = adapter->type}, 0);
-    insert({.name = reader.name.empty() ? "" : m_nodeNames.unique(reader.name + suffix),
-            .op = adapter->op,
-            .inputs = {adapter->input},
-            .outputs = {result},
-            .attributes = adapter->attributes,
-            .metadata = reader.metadata,
-            .origins = {reader.origins.begin(), reader.origins.begin() + (reader.origins.empty() ? 0 : 1)},
-            .role = adapter->role},
-           before);
-    return result;
-  }
-  return std::get<ValueId>(operand);
-}
-
-void Editor::bypass(NodeId node, ValueId source) {
-  const ValueId result = m_graph.nodes[node].outputs[0];
-  remove(node);
-  if (!keepsItsName(result)) {
-    redirect(result, source);
+void Editor::describe(Replacement::NewNode& fresh, const Node& chief, std::size_t place) {
+  Node& node = fresh.node;
+  if (!node.origins.empty()) {  // out of a body
+    node.name = m_ledger.names.forNode(node.name);
     return;
   }
-  // The result's name has to stay, so the source's producer writes it directly.
-  const NodeId producer = std::exchange(m_graph.values[source].producer, none);
-  std::ranges::replace(m_graph.nodes[producer].outputs, source, result);
-  m_graph.values[result].producer = producer;
-  redirect(source, result);
-}
-
-void Editor::fold(NodeId node, std::vector<Tensor> results) {
-  const Node& folded = m_graph.nodes[node];
-  const int depth = foldDepthAfter(std::array{&folded});
-  for (std::size_t slot = 0; slot < folded.outputs.size(); ++slot) {
-    if (folded.outputs[slot] == none) continue;
-    Value& value = m_graph.values[folded.outputs[slot]];
-    m_states[folded.outputs[slot]].foldDepth = value.inferred ? 0 : depth;
-    m_states[folded.outputs[slot]].everRead = true;
-    value.weight = std::move(results[slot]);
-    value.inferred.reset();
-    value.declared.reset();
-    value.unparsed = {};
+  const Node& old = fresh.heirOf ? *fresh.heirOf : chief;
+  node.metadata = old.metadata;
+  if (!fresh.heirOf) {
+    node.name = old.name.empty() ? "" : m_ledger.names.forNode(formatted("{}_{}", old.name, node.op));
+    node.role = formatted("{}{}{}", old.role, node.op, place);
+    if (!old.origins.empty()) node.origins = {old.origins[0]};
+    return;
   }
-  remove(node);
+  const std::string name = node.op == old.op ? "" : nameWithOperator(old, node.op);
+  node.name = name.empty() ? old.name : m_ledger.names.forNode(name);
+  node.role = node.op == old.op ? old.role : node.op;
+  node.unparsed = old.unparsed;
 }
 
-ValueId Editor::addValue(Value value, int foldDepth) {
-  value.name = m_valueNames.unique(value.name);
-  m_graph.values.push_back(std::move(value));
-  m_states.push_back({.foldDepth = foldDepth, .everRead = true});
-  return static_cast<ValueId>(m_graph.values.size()) - 1;
+/// Returns the id of each new value. One that is given for an old value becomes that value, and leaves `results`.
+std::vector<ValueId> Editor::placeValues(Replacement& replacement, int foldDepth) {
+  std::vector<ValueId> ids(replacement.values.size(), none);
+  std::erase_if(replacement.results, [&](const std::pair<ValueId, ValueId>& result) {
+    const auto [old, now] = result;
+    const int index = now - replacement.firstId;
+    if (index < 0 || ids[index] != none || (replacement.values[index].weight && m_graph.values[old].isOutput)) return false;
+    ids[index] = old;
+    return true;
+  });
+  for (auto&& [id, fresh] : std::views::zip(ids, replacement.values)) {
+    if (id == none) {
+      id = static_cast<ValueId>(m_graph.values.size());
+      m_graph.values.push_back({.name = m_ledger.names.forValue(fresh.name)});
+      m_states.emplace_back();
+    }
+    m_states[id].everRead = true;
+    if (!fresh.weight) continue;
+    Value& value = m_graph.values[id];
+    value = {.name = value.name, .type = fresh.type, .weight = fresh.weight, .consumers = std::move(value.consumers)};
+    if (foldDepth > 0) m_ledger.foldDepths[value.name] = foldDepth;
+  }
+  return ids;
 }
 
-void Editor::insert(Node node, NodeId before) {
+std::vector<ValueId> Editor::commit(Replacement replacement) {
+  const Node& chief = *replacement.matched.front();
+  const Node identity{.op = "Identity", .origins = chief.origins | std::views::take(1) | std::ranges::to<std::vector>(),
+                      .role = "Identity"};
+  const NodeId anchor = replacement.results.empty() ? idOf(&chief) : m_graph.values[replacement.results[0].first].producer;
+  for (const auto& [place, fresh] : std::views::enumerate(replacement.nodes)) describe(fresh, chief, place);
+
+  // Adding to the graph moves its nodes, so from here on they go by id.
+  const int foldDepth = foldDepthAfter(replacement);
+  std::vector<NodeId> matched;
+  std::vector<ValueId> released;
+  std::set<NodeId> unlinked;
+  for (const Node* old : replacement.matched) {
+    if (!unlinked.insert(idOf(old)).second) continue;
+    matched.push_back(idOf(old));
+    released.append_range(valuesReadBy(*old));
+    unlink(idOf(old));
+  }
+  for (Replacement::NewNode& fresh : replacement.nodes) {
+    if (fresh.heirOf) fresh.node.origins = std::exchange(m_graph.nodes[idOf(fresh.heirOf)].origins, {});
+  }
+
+  std::vector<ValueId> ids = placeValues(replacement, foldDepth);
+  const auto settle = [&](ValueId& id) { id = id < replacement.firstId ? id : ids[id - replacement.firstId]; };
+  NodeId heir = none;
+  bool isChiefsHeir = false;
+  for (Replacement::NewNode& fresh : replacement.nodes) {
+    Node& node = fresh.node;
+    for (auto* list : {&node.inputs, &node.outputs, &node.captures}) std::ranges::for_each(*list, settle);
+    std::map<std::string, std::string> renamed;
+    for (const auto& [name, id] : std::views::zip(fresh.capturedAs, node.captures)) renamed[name] = m_graph.values[id].name;
+    if (!fresh.heirOf) m_ledger.names.renameBodies(node, renamed);
+    const NodeId id = insert(std::move(node), m_places[anchor]);
+    infer(id, replacement.firstId);
+    if (!isChiefsHeir) heir = id;
+    isChiefsHeir = isChiefsHeir || fresh.heirOf == replacement.matched.front();
+  }
+  for (auto& [old, now] : replacement.results) settle(now);
+  std::map<ValueId, ValueId> moved;  // values whose producers now write another
+  for (auto [old, now] : replacement.results) {
+    if (moved.contains(now)) now = moved[now];
+    if (keepsItsName(old) && !needsIdentity(old, now)) moved[now] = old;
+    alias(old, now, identity, m_places[anchor]);
+  }
+  for (const NodeId old : matched) remove(old, heir);
+  released.append_range(ids);
+  removeOrphans(std::move(released), heir);
+  m_isSorted = false;
+  return ids;
+}
+
+/// What was known of the old values stays.
+void Editor::infer(NodeId id, ValueId firstNew) {
+  const std::vector<ValueId> outputs = m_graph.nodes[id].outputs;
+  if (std::ranges::none_of(outputs, [&](ValueId output) { return output >= firstNew; })) return;
+  std::vector<std::pair<ValueId, TensorType>> known;
+  for (const ValueId output : outputs) {
+    if (output != none && output < firstNew) known.emplace_back(output, m_graph.values[output].type);
+  }
+  inferNode(m_model, m_graph, m_graph.nodes[id]);
+  for (auto& [output, type] : known) m_graph.values[output].type = std::move(type);
+}
+
+void Editor::alias(ValueId old, ValueId now, Node identity, std::list<NodeId>::iterator before) {
+  if (!keepsItsName(old)) {
+    redirect(old, now);
+  } else if (needsIdentity(old, now)) {
+    identity.inputs = {now};
+    identity.outputs = {old};
+    insert(std::move(identity), before);
+  } else {  // the old name has to stay, so the producer of `now` writes it directly
+    const NodeId producer = std::exchange(m_graph.values[now].producer, none);
+    std::ranges::replace(m_graph.nodes[producer].outputs, now, old);
+    m_graph.values[old].producer = producer;
+    redirect(now, old);
+  }
+}
+
+void Editor::removeOrphans(std::vector<ValueId> pending, NodeId heir) {
+  const auto isUsed = [&](ValueId id) {
+    return id != none && (m_graph.values[id].isOutput || !m_graph.values[id].consumers.empty());
+  };
+  while (!pending.empty()) {
+    const NodeId producer = m_graph.values[pending.back()].producer;
+    pending.pop_back();
+    if (producer == none || std::ranges::any_of(m_graph.nodes[producer].outputs, isUsed)) continue;
+    pending.append_range(valuesReadBy(m_graph.nodes[producer]));
+    unlink(producer);
+    remove(producer, heir);
+  }
+}
+
+void Editor::setBody(NodeId id, std::size_t attribute, Graph body) {
+  unlink(id);
+  Node& node = m_graph.nodes[id];
+  node.attributes[attribute].value = std::make_shared<const Graph>(std::move(body));
+  std::set<std::string_view> captured;
+  for (const GraphPtr& each : node.bodies()) {
+    for (const Value& value : each->values) {
+      if (value.captured) captured.insert(value.name);
+    }
+  }
+  std::erase_if(node.captures, [&](ValueId value) { return !captured.contains(m_graph.values[value].name); });
+  link(id);
+}
+
+NodeId Editor::insert(Node node, std::list<NodeId>::iterator before) {
   const auto id = static_cast<NodeId>(m_graph.nodes.size());
+  m_graph.nodes.push_back(std::move(node));
+  m_places.push_back(m_order.insert(before, id));
+  link(id);
+  return id;
+}
+
+void Editor::link(NodeId id) {
+  const Node& node = m_graph.nodes[id];
   for (const ValueId value : valuesReadBy(node)) m_graph.values[value].consumers.push_back(id);
+  for (const ValueId value : node.captures) ++m_states[value].captors;
   for (const ValueId value : node.outputs) {
     if (value != none) m_graph.values[value].producer = id;
   }
-  m_graph.nodes.push_back(std::move(node));
-  m_places.push_back(m_order.insert(m_places[before], id));
 }
 
-void Editor::remove(NodeId node) {
-  for (const ValueId value : valuesReadBy(m_graph.nodes[node])) {
+void Editor::unlink(NodeId id) {
+  const Node& node = m_graph.nodes[id];
+  for (const ValueId value : valuesReadBy(node)) {
     std::vector<NodeId>& consumers = m_graph.values[value].consumers;
-    consumers.erase(std::ranges::find(consumers, node));
+    consumers.erase(std::ranges::find(consumers, id));
   }
-  for (const ValueId value : m_graph.nodes[node].outputs) {
-    if (value != none && m_graph.values[value].producer == node) m_graph.values[value].producer = none;
+  for (const ValueId value : node.captures) --m_states[value].captors;
+  for (const ValueId value : node.outputs) {
+    if (value != none) m_graph.values[value].producer = none;
   }
-  m_order.erase(std::exchange(m_places[node], m_order.end()));
+}
+
+/// Of a node that is unlinked.
+void Editor::remove(NodeId id, NodeId heir) {
+  m_order.erase(std::exchange(m_places[id], m_order.end()));
+  if (heir != none && isAlive(heir)) mergeOrigins(m_graph.nodes[heir].origins, std::move(m_graph.nodes[id].origins));
 }
 
 void Editor::redirect(ValueId from, ValueId to) {
@@ -239,18 +301,56 @@ void Editor::redirect(ValueId from, ValueId to) {
   }
 }
 
-Graph Editor::finish(bool dropUnusedWeights) && {
+/// Pulls each producer ahead of its first reader, and leaves the order alone otherwise.
+void Editor::sort() {
+  std::vector<bool> isPlaced(m_graph.nodes.size());
+  std::vector<NodeId> pending;
+  std::list<NodeId> sorted;
+  while (!m_order.empty() || !pending.empty()) {
+    if (pending.empty()) pending.push_back(m_order.front());
+    const NodeId id = pending.back();
+    const std::size_t waiting = pending.size();
+    for (const auto* list : {&m_graph.nodes[id].captures, &m_graph.nodes[id].inputs}) {
+      for (const ValueId value : *list | std::views::reverse) {
+        const NodeId producer = value == none ? none : m_graph.values[value].producer;
+        if (producer != none && !isPlaced[producer]) pending.push_back(producer);
+      }
+    }
+    if (pending.size() > waiting) continue;
+    pending.pop_back();
+    if (!isPlaced[id]) sorted.splice(sorted.end(), m_order, m_places[id]);
+    isPlaced[id] = true;
+  }
+  m_order.splice(m_order.end(), sorted);
+}
+
+std::vector<NodeId> Editor::order() {
+  if (!std::exchange(m_isSorted, true)) sort();
+  return {m_order.begin(), m_order.end()};
+}
+
+std::vector<ValueId> Editor::spareWeights() const {
+  std::vector<ValueId> spare;
+  for (const auto& [id, value] : std::views::enumerate(m_graph.values)) {
+    if (value.weight && !value.isOutput && value.consumers.empty() && !m_states[id].everRead) {
+      spare.push_back(static_cast<ValueId>(id));
+    }
+  }
+  return spare;
+}
+
+Graph Editor::finish(bool dropSpareWeights) && {
   Graph result{
       .name = m_graph.name, .inputs = m_graph.inputs, .outputs = m_graph.outputs, .unparsed = m_graph.unparsed};
-  std::vector<bool> isInput(m_graph.values.size());
-  for (const ValueId input : m_graph.inputs) isInput[input] = true;
+  const std::vector<NodeId> living = order();
+  std::vector<bool> stays(m_graph.values.size());
+  for (const ValueId input : m_graph.inputs) stays[input] = true;
+  for (const ValueId weight : dropSpareWeights ? std::vector<ValueId>() : spareWeights()) stays[weight] = true;
 
   std::vector<ValueId> newIds(m_graph.values.size(), none);
   for (std::size_t id = 0; id < m_graph.values.size(); ++id) {
     Value& value = m_graph.values[id];
-    const bool used = isInput[id] || value.isOutput || value.producer != none || !value.consumers.empty();
-    const bool spare = value.weight && !m_states[id].everRead && !dropUnusedWeights;
-    if (!used && !spare) continue;
+    if (!stays[id] && !value.isOutput && value.producer == none && value.consumers.empty()) continue;
     newIds[id] = static_cast<ValueId>(result.values.size());
     result.values.push_back(std::move(value));
   }
@@ -258,7 +358,7 @@ Graph Editor::finish(bool dropUnusedWeights) && {
   const auto renumber = [&](std::vector<ValueId>& ids) {
     for (ValueId& id : ids) id = id == none ? none : newIds[id];
   };
-  for (const NodeId id : m_order) {
+  for (const NodeId id : living) {
     Node& node = result.nodes.emplace_back(std::move(m_graph.nodes[id]));
     for (auto* ids : {&node.inputs, &node.outputs, &node.captures}) renumber(*ids);
   }

@@ -5,14 +5,17 @@
 
 #include "optimizer/rewrite/editor.h"
 
-// Moves a graph to a newer opset, from 11 up to 23, where every node can keep its meaning.
+// Moves a model to a newer opset, from 7 on, where every node can keep its meaning.
 
 namespace fusescope::rewriting {
 
-/// Why the graph cannot move, if it cannot.
-std::optional<std::string> obstacleToOpset(const Editor& editor, int from, int to);
+/// The first opset that has the operator of a node that a pattern makes; 0 if all from 7 on have it.
+int opsetOf(const Node& node);
 
-/// Converts the editor's nodes, and sets the versions in `model`.
-void raiseOpset(Editor& editor, Model& model, int to);
+/// Why the model cannot move, if it cannot.
+std::optional<std::string> obstacleToOpset(const Model& model, int to);
+
+/// Converts every node, those in bodies too.
+Model raiseOpset(const Model& model, int to, Ledger& ledger);
 
 }  // namespace fusescope::rewriting

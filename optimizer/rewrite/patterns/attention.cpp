@@ -1,12 +1,16 @@
 // Softmax(s (Q K') + mask) V -> Attention(Q, K, V, mask, scale = s), on tensors of [batch, heads, sequence, size].
-// The scale may lie on Q, on K', on their product, or be split among them.
+// The scale may lie on Q, on K', on their product, or be split among them. The mask may be added, or be a condition
+// under which the scores are replaced by a number so low that nothing is left of them.
 //
-// PyTorch guards rows that are wholly masked with Where(IsNaN(P), 0, P). Standard Attention has no such guard, so it is
-// kept as the attribute `nan_to_zero`, which our lowering knows, and an export leaves the nodes as they are.
+// PyTorch guards rows that are wholly masked with Where(IsNaN(P), 0, P). Where the mask can give such a row, the guard
+// is kept as the attribute `nan_to_zero`, which our lowering knows and an export spells out again after the node.
 
+#include <algorithm>
 #include <cmath>
 
-#include "optimizer/rewrite/rule.h"
+#include "optimizer/rewrite/layouts.h"
+#include "optimizer/rewrite/rules.h"
+#include "model/numeric.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -21,14 +25,12 @@ struct Scores {
 ValueId absorbScales(const Scope& scope, ValueId value, Scores& scores) {
   while (scope.soleReader(value)) {
     const Node* node = scope.producer(value);
-    const bool divides = isBinary(node, "Div");
-    if (!divides && !isBinary(node, "Mul")) break;
-    const ValueId factor = divides || scope.constant(node->inputs[1]) ? node->inputs[1] : node->inputs[0];
-    const std::optional<double> number = scope.scalar(factor);
-    if (!number || !scope.broadcastsTo(factor, otherInput(*node, factor))) break;
-    scores.scale *= divides ? 1 / *number : *number;
+    const auto product = scope.withNumber(node, "Mul");
+    const auto step = product ? product : scope.withNumber(node, "Div");
+    if (!step) break;
+    scores.scale *= product ? step->number : 1 / step->number;
     scores.nodes.push_back(node);
-    value = otherInput(*node, factor);
+    value = step->tensor;
   }
   return value;
 }
@@ -63,31 +65,65 @@ std::optional<std::string> headsObstacle(const Scope& scope, std::initializer_li
   return std::nullopt;
 }
 
-std::optional<std::string> maskObstacle(const Scope& scope, ValueId mask, ValueId scores) {
-  const std::string& name = scope.value(mask).name;
-  const Shape* shape = scope.shape(mask);
-  // Attention pads a mask that is shorter than the keys, where Add would broadcast it.
-  if (!shape || !scope.shape(scores) || shape->size() < 2 || !scope.broadcastsTo(mask, scores) ||
-      shape->back() != scope.shape(scores)->back()) {
-    return formatted("the mask '{}' may not have one column for each key", name);
+
+/// Whether the value is only ever picked from finite constants.
+bool isFinite(const Scope& scope, ValueId value, int depth = 8) {
+  if (const std::optional<double> number = scope.scalar(value)) return std::isfinite(*number);
+  const Node* node = scope.producer(value);
+  if (!node || depth == 0) return false;
+  if (node->is("Where")) return isFinite(scope, node->input(1), depth - 1) && isFinite(scope, node->input(2), depth - 1);
+  return (isAnyOf(node, "Expand Slice") || keepsOrder(scope, node)) && isFinite(scope, node->input(0), depth - 1);
+}
+
+/// The node that masks the scores, and what it works on.
+struct Masking {
+  const Node* node = nullptr;
+  ValueId scores = none;
+  ValueId mask = none;  ///< what is added, or the condition
+  ValueId fill = none;  ///< what replaces the scores
+};
+
+Masking maskingOf(const Scope& scope, ValueId value) {
+  const Node* node = scope.producer(value);
+  if (isBinary(node, "Add")) {
+    const ValueId scores = node->inputs[matchScores(scope, node->inputs[0]) ? 0 : 1];
+    return {node, scores, otherInput(*node, scores)};
   }
-  if (scope.exporting && (*shape)[shape->size() - 2] != (*scope.shape(scores))[2]) {
-    return formatted("ONNX Runtime needs a row of the mask '{}' for each query", name);
+  if (!node || !node->is("Where") || node->inputs.size() != 3) return {.scores = value};
+  const int kept = scope.scalar(node->inputs[2]) ? 1 : 2;
+  return {node, node->inputs[kept], node->inputs[0], node->inputs[3 - kept]};
+}
+
+std::optional<std::string> maskObstacle(const Scope& scope, const Masking& masking) {
+  constexpr double swallowsAnyScore = -1e30;
+  // Attention pads a mask that is shorter than the keys, where Add would broadcast it.
+  if (scope.rank(masking.mask) < 2 || !scope.broadcastsTo(masking.mask, masking.scores) || scope.dim(masking.mask, -1) != scope.dim(masking.scores, -1)) {
+    return formatted("the mask '{}' may not have one column for each key", scope.name(masking.mask));
+  }
+  if (masking.fill != none && (scope.rank(masking.fill) > scope.rank(masking.mask) || !(scope.scalar(masking.fill).value_or(0) < swallowsAnyScore))) {
+    return formatted("'{}' is not low enough to stand for a masked score", scope.name(masking.fill));
   }
   return std::nullopt;
 }
 
+/// The mask as something to add.
+ValueId addMask(const Scope& scope, Replacement& result, const Masking& masking) {
+  if (masking.fill == none) return masking.mask;
+  std::vector<ValueId> inputs = masking.node->inputs;
+  const ValueId zero = result.weight("zero", tensorOfReals(scope.element(masking.fill), {}, std::vector<double>{0}));
+  std::ranges::replace(inputs, masking.scores, zero);
+  return result.copy(*masking.node, inputs).outputs[0];
+}
+
 Outcome matchAttention(const Scope& scope, const Node& softmax) {
-  if (!softmax.is("Softmax") || softmax.input(0) == none || !scope.isNarrowFloat(softmax.outputs[0])) return NoMatch{};
+  if (!scope.isNarrowFloat(softmax.outputs[0])) return NoMatch{};
   const Node* guard = nanGuard(scope, softmax.outputs[0]);
   const ValueId probabilities = (guard ? guard : &softmax)->outputs[0];
   const Node* mix = scope.reader(probabilities, "MatMul");
   if (!isBinary(mix, "MatMul") || mix->inputs[0] != probabilities) return NoMatch{};
 
-  const Node* add = isBinary(scope.producer(softmax.inputs[0]), "Add") ? scope.producer(softmax.inputs[0]) : nullptr;
-  ValueId scaled = softmax.inputs[0];
-  if (add) scaled = add->inputs[matchScores(scope, add->inputs[0]) ? 0 : 1];
-  std::optional<Scores> scores = matchScores(scope, scaled);
+  const Masking masking = maskingOf(scope, softmax.inputs[0]);
+  std::optional<Scores> scores = matchScores(scope, masking.scores);
   if (!scores) return NoMatch{};
   const ValueId queries = absorbScales(scope, scores->product->inputs[0], *scores);
   const ValueId keys = absorbScales(scope, scores->product->inputs[1], *scores);
@@ -97,34 +133,34 @@ Outcome matchAttention(const Scope& scope, const Node& softmax) {
   if (axis != -1 && axis != 3) return refuse("its Softmax is not over the keys");
   const auto scale = static_cast<float>(scores->scale);
   if (!std::isnormal(scale) || scale < 0) return refuse("its scale is not a positive number");
-  if (guard && scope.exporting) return refuse("standard Attention has no guard against wholly masked rows");
+  if (const auto reason = masking.node ? maskObstacle(scope, masking) : std::nullopt) return Refusal{*reason};
 
-  TensorType keyType = scope.value(keys).type;
-  keyType.shape = {(*scope.shape(keys))[0], (*scope.shape(keys))[1], (*scope.shape(keys))[3], (*scope.shape(keys))[2]};
-  Replacement replacement{
-      .matched = {&softmax, mix},
-      .last = mix,
-      .op = "Attention",
-      .inputs = {queries, Adapter{"keys", "Transpose", {{"perm", Extents{0, 1, 3, 2}}}, keys, keyType}, mix->inputs[1]},
-      .attributes = {{"scale", scale}}};
-  replacement.matched.insert(replacement.matched.end(), scores->nodes.begin(), scores->nodes.end());
-  if (add) {
-    if (const auto reason = maskObstacle(scope, otherInput(*add, scaled), scaled)) return Refusal{*reason};
-    replacement.matched.push_back(add);
-    replacement.inputs.emplace_back(otherInput(*add, scaled));
+  Replacement result(scope, {&softmax, mix});
+  result.matched.append_range(scores->nodes);
+  std::vector inputs{queries, result.add("Transpose", {keys}, {{"perm", Extents{0, 1, 3, 2}}}), mix->inputs[1]};
+  Replacement::Attributes attributes{{"scale", scale}};
+  if (masking.node) {
+    result.matched.push_back(masking.node);
+    inputs.push_back(addMask(scope, result, masking));
   }
-  if (guard) {
-    replacement.matched.insert(replacement.matched.end(), {scope.producer(guard->inputs[0]), guard});
-    replacement.attributes.push_back({"nan_to_zero", std::int64_t{1}});
+  if (guard) result.matched.insert(result.matched.end(), {scope.producer(guard->inputs[0]), guard});
+  if (guard && masking.node && !isFinite(scope, masking.fill == none ? masking.mask : masking.fill)) {
+    attributes.push_back({"nan_to_zero", std::int64_t{1}});
   }
-  return replacement;
+  return result.makes(*mix, "Attention", inputs, attributes);
 }
 
 }  // namespace
 
-const Rule attention{.name = "attention",
-                     .description = "Scaled, masked dot-product attention becomes one Attention node.",
-                     .match = matchAttention,
-                     .sinceOpset = 23};
+const Rule attention{
+    .about = {.name = "attention",
+              .description = "Scaled, masked dot-product attention becomes one Attention node.",
+              .kind = Kind::Recognition,
+              .example = R"(
+        g (float[1,2,3,4] q, float[1,2,4,3] k, float[1,2,3,4] v, float[3,3] mask) => (float[1,2,3,4] y) <float half = {0.5}>
+        { s = MatMul(q, k) t = Mul(s, half) m = Add(t, mask) p = Softmax(m) y = MatMul(p, v) })"},
+    .roots = "Softmax",
+    .match = matchAttention,
+};
 
 }  // namespace fusescope::rewriting

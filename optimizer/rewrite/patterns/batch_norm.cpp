@@ -1,9 +1,10 @@
 // BatchNorm(Conv(x, W, b)) -> Conv(x, k W, k b + beta - k mean), where k = gamma / sqrt(variance + epsilon).
-// Likewise for ConvTranspose and Gemm.
+// Likewise for ConvTranspose, Gemm and MatMul.
 
 #include <cmath>
 
 #include "optimizer/rewrite/linear_layer.h"
+#include "optimizer/rewrite/rules.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -32,9 +33,9 @@ Tensor normalizingOffsets(const Tensor& beta, const Tensor& mean, const Tensor& 
 }
 
 Outcome matchBatchNorm(const Scope& scope, const Node& norm) {
-  if (!norm.is("BatchNormalization") || norm.inputs.size() != 5) return NoMatch{};
-  const auto layer = LinearLayer::of(scope, scope.producer(norm.inputs[0]));
-  if (!layer) return NoMatch{};
+  if (norm.inputs.size() != 5) return NoMatch{};
+  const auto layer = LinearLayer::making(scope, norm.inputs[0]);
+  if (!layer || layer->axis() != 1) return NoMatch{};
   if (norm.attribute<std::int64_t>("training_mode", 0) != 0 || norm.outputs.size() > 1) {
     return refuse("its statistics change on every run");
   }
@@ -56,8 +57,16 @@ Outcome matchBatchNorm(const Scope& scope, const Node& norm) {
 
 }  // namespace
 
-const Rule batchNorm{.name = "batch-norm",
-                     .description = "A batch normalization moves into the weights of the Conv or Gemm before it.",
-                     .match = matchBatchNorm};
+const Rule batchNorm{
+    .about = {.name = "batch-norm",
+              .description = "A batch normalization moves into the weights of the convolution or product before it.",
+              .kind = Kind::Algebra,
+              .example = R"(
+        g (float[1,2,5,5] x, float[4,2,3,3] w, float[4] w_scale, float[4] w_bias, float[4] w_mean, float[4] w_variance)
+        => (float[1,4,3,3] y) { c = Conv(x, w) y = BatchNormalization(c, w_scale, w_bias, w_mean, w_variance) })"},
+    .roots = "BatchNormalization",
+    .match = matchBatchNorm,
+    .anyOpset = true,
+};
 
 }  // namespace fusescope::rewriting

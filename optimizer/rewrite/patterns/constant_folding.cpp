@@ -6,7 +6,7 @@
 
 #include "model/cost.h"
 #include "model/lowering.h"
-#include "optimizer/rewrite/rule.h"
+#include "optimizer/rewrite/rules.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -15,10 +15,6 @@ namespace {
 constexpr std::int64_t maxGrowthBytes = 256 << 10;
 /// The evaluator is plain; a back end does more work than this sooner, even on every run.
 constexpr std::int64_t maxFoldedMacs = 1 << 24;
-
-bool isRandom(const Node& node) {
-  return node.op.starts_with("Random") || node.is("Bernoulli") || node.is("Multinomial") || node.is("Dropout");
-}
 
 bool readsOnlyConstants(const Scope& scope, const Node& node) {
   return std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || scope.constant(input); });
@@ -51,29 +47,38 @@ std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node)
   return std::nullopt;
 }
 
+
 Outcome matchConstant(const Scope& scope, const Node& node) {
+  if (node.outputs.empty() || node.outputs[0] == none) return NoMatch{};
   const bool inferred = std::ranges::all_of(node.outputs, [&](ValueId output) { return scope.constant(output); });
-  if (!inferred && (!readsOnlyConstants(scope, node) || isRandom(node) || !node.bodies().empty() ||
-                    !canEvaluate(scope.graph, node, scope.opset))) {
+  if (!inferred && (!readsOnlyConstants(scope, node) || mayVary(node) || !canEvaluate(scope.graph, node, scope.opset))) {
     return NoMatch{};
   }
   for (const ValueId output : node.outputs) {
     if (output == none || !scope.value(output).isOutput) continue;
-    return node.is("Constant") ? NoMatch{} : refuse("'{}' is a graph output", scope.value(output).name);
+    return isAnyOf(&node, "Constant Identity") ? NoMatch{} : refuse("'{}' is a graph output", scope.name(output));
   }
   if (const auto reason = foldingObstacle(scope, node)) return Refusal{*reason};
 
-  if (!inferred) return Folding{evaluateNode(scope.graph, node, scope.opset)};
-  Folding folding;
-  for (const ValueId output : node.outputs) folding.results.push_back(*scope.constant(output));
-  return folding;
+  const std::vector<Tensor> results = inferred ? std::vector<Tensor>() : evaluateNode(scope.graph, node, scope.opset);
+  Replacement folded(scope, {&node});
+  for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+    const ValueId output = node.outputs[slot];
+    if (output != none) folded.gives(output, folded.weight(scope.name(output), inferred ? *scope.constant(output) : results[slot]));
+  }
+  return folded;
 }
 
 }  // namespace
 
 const Rule constantFolding{
-    .name = "constant-folding",
-    .description = "Work on constants is done once, unless the result would be much larger than its sources.",
-    .match = matchConstant};
+    .about = {.name = "constant-folding",
+              .description = "Work on constants is done once, unless the result would be much larger than its sources.",
+              .kind = Kind::CleanUp,
+              .example = R"(
+        g (float[2,4] x, float[3,4] w) => (float[2,3] y) { t = Transpose(w) y = MatMul(x, t) })"},
+    .match = matchConstant,
+    .anyOpset = true,
+};
 
 }  // namespace fusescope::rewriting

@@ -1,32 +1,27 @@
 // Removes a node that gives back its input: Identity, Dropout outside training, x * 1, a Reshape to the same shape.
 
 #include <algorithm>
-#include <array>
 
-#include "optimizer/rewrite/rule.h"
+#include "optimizer/rewrite/layouts.h"
+#include "optimizer/rewrite/rules.h"
+#include "model/numeric.h"
 
 namespace fusescope::rewriting {
 namespace {
 
-bool allElements(const Tensor* tensor, bool (*holds)(std::int64_t)) {
-  return tensor && std::ranges::all_of(tensor->toIntegers(), holds);
-}
-
 bool isIdleDropout(const Scope& scope, const Node& node) {
   const ValueId mask = node.outputs.size() > 1 ? node.outputs[1] : none;
-  if (mask != none && (scope.value(mask).isOutput || !scope.value(mask).consumers.empty())) return false;
+  if (scope.isUsed(mask)) return false;
   return node.input(2) == none || scope.scalar(node.input(2)) == 0.0;
 }
 
 bool returnsFirstInput(const Scope& scope, const Node& node) {
-  // These keep the order of the elements that they keep.
-  static constexpr auto resizing = std::to_array<std::string_view>({"Reshape", "Flatten", "Expand", "Tile", "Split"});
   const ValueId input = node.inputs[0];
   const ValueId output = node.outputs[0];
   if (node.op == "Dropout") return isIdleDropout(scope, node);
   if (node.outputs.size() != 1) return false;
   if (node.op == "Identity") return true;
-  if (node.op == "Concat" || node.op == "Sum") return node.inputs.size() == 1;
+  if (isAnyOf(&node, "Concat Sum Max Min Mean")) return node.inputs.size() == 1;
   if (node.op == "Cast" || node.op == "CastLike") {
     const ElementType type = scope.value(input).type.element;
     return type != ElementType::Unknown && type == scope.value(output).type.element;
@@ -35,43 +30,67 @@ bool returnsFirstInput(const Scope& scope, const Node& node) {
     const auto* order = node.find<Extents>("perm");
     return order && std::ranges::is_sorted(*order);
   }
-  if (node.op == "Pad") return allElements(scope.constant(node.input(1)), [](std::int64_t pad) { return pad == 0; });
-  if (node.op == "Slice") {
-    const auto forward = [](std::int64_t step) { return step == 1; };
-    return scope.sameShape(input, output) &&
-           (node.input(4) == none || allElements(scope.constant(node.input(4)), forward));
+  if (node.op == "Pad") {
+    const std::optional<Extents> pads = scope.list(node, 1, "pads");
+    return pads && !pads->empty() && std::ranges::count(*pads, 0) == std::ssize(*pads);
   }
-  return std::ranges::contains(resizing, node.op) && scope.sameShape(input, output);
+  if (node.op == "Relu") return scope.producer(input, "Relu") != nullptr;
+  if (node.op == "Slice") {
+    const std::optional<Extents> steps = scope.list(node, 4);
+    if (steps && std::ranges::count(*steps, 1) == std::ssize(*steps) && scope.sameShape(input, output)) return true;
+    const auto cuts = cutsOf(scope, &node);
+    return cuts && std::ranges::all_of(*cuts, [](const Cut& cut) { return cut.start == 0 && cut.end == INT64_MAX && cut.step == 1; });
+  }
+  return isAnyOf(&node, "Reshape Flatten Expand Tile Split") && scope.sameShape(input, output);
+}
+
+
+/// Whether the value is a constant of a few elements that are all `element`.
+bool isAll(const Scope& scope, ValueId value, double element) {
+  constexpr std::int64_t mostRead = 4096;
+  const Tensor* tensor = scope.constant(value);
+  if (!tensor || tensor->size() > mostRead || !isNumeric(tensor->type())) return false;
+  for (std::int64_t i = 0; i < tensor->size(); ++i) {
+    if (realAt(tensor->type(), tensor->bytes().data(), i) != element) return false;
+  }
+  return true;
 }
 
 /// The other input of an operation with its neutral element, or `none`.
 ValueId besideNeutralElement(const Scope& scope, const Node& node) {
-  struct Neutral {
-    std::string_view op;
-    double element;
-    bool commutes;
-  };
-  for (const auto& [op, element, commutes] :
-       {Neutral{"Add", 0, true}, {"Sub", 0, false}, {"Mul", 1, true}, {"Div", 1, false}, {"Pow", 1, false}}) {
-    if (!isBinary(&node, op)) continue;
-    for (int slot = commutes ? 0 : 1; slot < 2; ++slot) {
-      const ValueId other = node.inputs[1 - slot];
-      if (scope.scalar(node.inputs[slot]) == element && scope.broadcastsTo(node.inputs[slot], other)) return other;
-    }
+  if (!isAnyOf(&node, "Add Sub Or Mul Div Pow And") || !isBinary(&node, node.op)) return none;
+  const double neutral = isAnyOf(&node, "Add Sub Or") ? 0 : 1;
+  for (int slot = isAnyOf(&node, "Sub Div Pow") ? 1 : 0; slot < 2; ++slot) {
+    const ValueId other = node.inputs[1 - slot];
+    if (scope.broadcastsTo(node.inputs[slot], other) && isAll(scope, node.inputs[slot], neutral)) return other;
   }
   return none;
 }
 
+/// What a Where with a condition that never changes picks, or `none`.
+ValueId alwaysPicked(const Scope& scope, const Node& node) {
+  if (!node.is("Where") || node.inputs.size() != 3) return none;
+  const ValueId picked = isAll(scope, node.inputs[0], 1) ? node.inputs[1] : isAll(scope, node.inputs[0], 0) ? node.inputs[2] : none;
+  return scope.sameShape(picked, node.outputs[0]) ? picked : none;
+}
+
 Outcome matchIdentity(const Scope& scope, const Node& node) {
-  if (!node.domain.empty() || node.input(0) == none) return NoMatch{};
-  const ValueId source = returnsFirstInput(scope, node) ? node.inputs[0] : besideNeutralElement(scope, node);
-  return source == none ? Outcome(NoMatch{}) : Bypass{source};
+  ValueId source = returnsFirstInput(scope, node) ? node.inputs[0] : besideNeutralElement(scope, node);
+  if (source == none) source = alwaysPicked(scope, node);
+  return source == none ? Outcome(NoMatch{}) : bypass(scope, node, source);
 }
 
 }  // namespace
 
-const Rule identities{.name = "identities",
-                      .description = "Nodes that give back their input, such as Dropout or x * 1, are removed.",
-                      .match = matchIdentity};
+const Rule identities{
+    .about = {.name = "identities",
+              .description = "Nodes that give back their input, such as Dropout or x * 1, are removed.",
+              .kind = Kind::CleanUp,
+              .example = R"(
+        g (float[4] x) => (float[4] y) <float one = {1}> { a = Dropout(x) b = Mul(a, one) y = Relu(b) })"},
+    .roots = "Identity Dropout Cast CastLike Reshape Flatten Expand Tile Split Slice Pad Transpose Concat Sum Max " "Min Mean Relu Where Add Sub Mul Div Pow And Or",
+    .match = matchIdentity,
+    .anyOpset = true,
+};
 
 }  // namespace fusescope::rewriting

@@ -1,83 +1,69 @@
-// Transpose(Transpose(x)) -> Transpose(x), and Reshape(Reshape(x)) -> Reshape(x).
-// [B, H, S, D] -> [B*H, S, D] -> [B*H, D, S] -> [B, H, D, S], as PyTorch writes it, is one Transpose too.
+// Reshape(Reshape(x)) -> Reshape(x). Flatten, Squeeze, Unsqueeze and a Transpose that moves only axes of size 1 count as
+// Reshapes too.
 
 #include <algorithm>
-#include <numeric>
 
-#include "optimizer/rewrite/rule.h"
+#include "optimizer/rewrite/layouts.h"
+#include "optimizer/rewrite/rules.h"
 
 namespace fusescope::rewriting {
 namespace {
 
-/// The producer of the value, if it is of this operator and nothing else needs its result.
-const Node* privateProducer(const Scope& scope, ValueId value, std::string_view op) {
-  return value != none && scope.soleReader(value) ? scope.producer(value, op) : nullptr;
-}
-
-Extents swappingLastAxes(std::size_t rank) {
-  Extents order(rank);
-  std::ranges::iota(order, 0);
-  std::swap(order[rank - 2], order[rank - 1]);
-  return order;
-}
-
-Outcome mergeTransposes(const Scope& scope, const Node& second) {
-  const Node* first = privateProducer(scope, second.input(0), "Transpose");
-  const auto* inner = first ? first->find<Extents>("perm") : nullptr;
-  const auto* outer = second.find<Extents>("perm");
-  if (!inner || !outer) return NoMatch{};
-  Extents order;
-  for (const std::int64_t axis : *outer) {
-    if (axis < 0 || axis >= std::ssize(*inner)) return NoMatch{};
-    order.push_back((*inner)[axis]);
+/// The places of the axes of size 1 that `longer` has beyond those of `shorter`, if that is all that they differ in.
+std::optional<Extents> addedAxes(const Shape* shorter, const Shape* longer) {
+  if (!shorter || !longer) return std::nullopt;
+  Extents added;
+  std::size_t next = 0;
+  for (std::int64_t axis = 0; axis < std::ssize(*longer); ++axis) {
+    if (next < shorter->size() && (*shorter)[next] == (*longer)[axis]) {
+      ++next;
+    } else if ((*longer)[axis] == Dim(1)) {
+      added.push_back(axis);
+    } else {
+      return std::nullopt;
+    }
   }
-  return Replacement{{first, &second}, &second, "Transpose", {first->input(0)}, {{"perm", order}}};
+  return next == shorter->size() ? std::optional(added) : std::nullopt;
 }
 
-Outcome mergeReshapes(const Scope& scope, const Node& second) {
-  const Node* first = nullptr;
-  for (const std::string_view op : {"Reshape", "Flatten", "Squeeze", "Unsqueeze"}) {
-    if (!first) first = privateProducer(scope, second.input(0), op);
-  }
-  const Tensor* target = scope.constant(second.input(1));
-  if (!first || !target) return NoMatch{};
-  if (second.attribute<std::int64_t>("allowzero", 0) == 0 && std::ranges::contains(target->toIntegers(), 0)) {
-    return refuse("its shape copies an extent from '{}'", scope.value(second.inputs[0]).name);
-  }
-  return Replacement{{first, &second}, &second, "Reshape", {first->input(0), second.inputs[1]}, second.attributes};
+/// Whether a Reshape's second input is sure to hold no 0, which copies an extent from the first.
+bool copiesNoExtent(const Scope& scope, const Node& reshape) {
+  if (reshape.attribute<std::int64_t>("allowzero", 0) != 0) return true;
+  if (const Tensor* target = scope.constant(reshape.inputs[1])) return !std::ranges::contains(target->toIntegers(), 0);
+  const auto& sizes = scope.value(reshape.inputs[1]).symbolic;
+  return sizes && std::ranges::all_of(*sizes, [](const Dim& size) { return size == Dim(-1) || size.isAtLeast(1); });
 }
 
-Outcome mergeBatchedTranspose(const Scope& scope, const Node& unfold) {
-  const Node* transpose = privateProducer(scope, unfold.input(0), "Transpose");
-  const Node* fold = transpose ? privateProducer(scope, transpose->input(0), "Reshape") : nullptr;
-  if (!fold) return NoMatch{};
-  const Shape* before = scope.shape(fold->input(0));
-  const Shape* folded = scope.shape(fold->outputs[0]);
-  const Shape* after = scope.shape(unfold.outputs[0]);
-  if (!before || !folded || !after || before->size() < 2 || folded->size() < 2) return NoMatch{};
+Outcome matchReshapes(const Scope& scope, const Node& second) {
+  const Node* first = scope.producer(second.inputs[0]);
+  if (!keepsOrder(scope, first) || !keepsOrder(scope, &second)) return NoMatch{};
+  const ValueId source = first->inputs[0];
+  const ValueId result = second.outputs[0];
+  if (scope.sameShape(source, result)) return bypass(scope, second, source);
+  if (second.is("Reshape") && second.input(1) != none && copiesNoExtent(scope, second)) return rewired(scope, second, {source, second.inputs[1]});
 
-  Shape swapped = *before;
-  std::swap(swapped[swapped.size() - 2], swapped.back());
-  if (*after != swapped || !std::equal(before->end() - 2, before->end(), folded->end() - 2) ||
-      transpose->attribute<Extents>("perm", {}) != swappingLastAxes(folded->size())) {
-    return NoMatch{};
+  Replacement merged(scope, {&second});
+  if (const auto axes = addedAxes(scope.shape(source), scope.shape(result))) {
+    return merged.gives(result, asHeir(merged, addWithAxes(merged, "Unsqueeze", source, *axes)));
   }
-  return Replacement{{transpose, fold, &unfold},
-                     &unfold,
-                     "Transpose",
-                     {fold->inputs[0]},
-                     {{"perm", swappingLastAxes(before->size())}}};
-}
-
-Outcome matchReshapes(const Scope& scope, const Node& node) {
-  if (node.is("Transpose")) return mergeTransposes(scope, node);
-  if (!node.is("Reshape")) return NoMatch{};
-  return scope.producer(node.input(0), "Transpose") ? mergeBatchedTranspose(scope, node) : mergeReshapes(scope, node);
+  if (const auto axes = addedAxes(scope.shape(result), scope.shape(source))) {
+    return merged.gives(result, asHeir(merged, addWithAxes(merged, "Squeeze", source, *axes)));
+  }
+  const auto target = scope.shape(result) ? reshapeTarget(scope.shape(source), *scope.shape(result)) : std::nullopt;
+  if (!target) return refuse("its shape takes open dimensions from '{}'", scope.name(second.inputs[0]));
+  return merged.makes(second, "Reshape", {source, merged.list("shape", *target)});
 }
 
 }  // namespace
 
 const Rule reshapes{
-    .name = "reshapes", .description = "A run of Reshapes, or of Transposes, becomes one.", .match = matchReshapes};
+    .about = {.name = "reshapes",
+              .description = "A run of Reshapes, Squeezes and the like becomes one.",
+              .kind = Kind::CleanUp,
+              .example = R"(
+        g (float[2,3,4] x) => (float[4,6] y) <int64[2] s = {4, 6}> { a = Flatten(x) y = Reshape(a, s) })"},
+    .roots = "Reshape Flatten Squeeze Unsqueeze Transpose",
+    .match = matchReshapes,
+};
 
 }  // namespace fusescope::rewriting

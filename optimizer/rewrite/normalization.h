@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "optimizer/rewrite/rule.h"
+
+namespace fusescope::rewriting {
+
+/// `d / sqrt(mean(d^2) + epsilon) * scale + shift` as exporters spell it out, where d is x, or x less its mean.
+struct Normalization {
+  ValueId x = none;
+  bool isCentred = false;
+  float epsilon = 0;
+  ValueId scale = none;
+  ValueId shift = none;
+  const Node* last = nullptr;
+  std::vector<const Node*> means;
+  std::vector<const Node*> nodes;  ///< all of them, the chief one first
+
+  /// The one whose square root this node takes.
+  static std::optional<Normalization> around(const Scope& scope, const Node& root);
+
+  /// The axes of its means, sorted. Empty unless they are known, and the same for each.
+  [[nodiscard]] Extents axes(const Scope& scope) const;
+  /// Why it is not a normalization over the last axes, with parameters of their extents, if it is not.
+  [[nodiscard]] std::optional<std::string> obstacleToLastAxes(const Scope& scope) const;
+  /// A LayerNormalization or an RMSNormalization in its place, which takes in the scale and the shift that follow.
+  [[nodiscard]] Replacement overLastAxes(const Scope& scope) const;
+};
+
+/// A constant of one number throughout.
+Tensor uniformTensor(ElementType type, const Extents& extents, double number);
+
+}  // namespace fusescope::rewriting
