@@ -8,6 +8,9 @@
 
 #include "model/error.h"
 #include "model/files.h"
+#include "model/near_names.h"
+#include "optimizer/fusion/switch_file.h"
+#include "optimizer/fusion/switches.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 
@@ -117,7 +120,78 @@ void importOperatorNames(Recipe& recipe, std::string_view source) {
   recipe.edits.operators.merge(operators);
 }
 
+/// ATC's passes, and the switches of ours that do their work.
+constexpr auto passes = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"ConvBatchnormFusionPass", "batch-norm"},
+    {"MatMulBiasAddFusionPass", "gemm"},
+    {"BiasaddConvFusionPass", "bias"},
+    {"ConvScaleFusionPass", "scale"},
+    {"PadConv2dFusionPass", "pads"},
+    {"SameInputConv2dPass", "sibling-convs"},
+    {"TransposeReshapeFusionPass", "transposes"},
+    {"ReshapeTransposeFusionPass", "reshapes"},
+    {"CastCastFusionPass", "casts"},
+    {"ZConcatv2dFusionPass", "concats"},
+    {"ZConcatExt2FusionPass", "concats"},
+    {"SoftmaxFusionPass", "softmax"},
+    {"GroupNormFusionPass", "group-norm"},
+    {"LayerNormONNXFusionPass", "layer-norm"},
+    {"LayerNormFusionPass", "layer-norm"},
+    {"ScopeLayerNormPass", "layer-norm"},
+    {"GeluONNXFusionPass", "gelu"},
+    {"ConvConcatFusionPass", "concat-in-place"},
+    {"TbeEltwiseFusionPass", "loop-nests"},
+    {"AutomaticUbFusion", "loop-nests"},
+    {"TbeCommonRules0FusionPass", "epilogues"},
+    {"TbeConv2DAddMulQuantPass", "epilogues"},
+    {"TbeMatmulElemwiseFusionPass", "epilogues"},
+});
+
+std::vector<std::string> importSwitchFile(Recipe& recipe, std::string_view file) {
+  return readSwitchFile(recipe, file);
+}
+
+std::vector<std::string> importPasses(Recipe& recipe, std::string_view text) {
+  std::vector<std::string> warnings;
+  for (const std::string_view pass : spelling::partsOf(text, ',')) {
+    const std::vector<std::string_view> names = switchesForPass(pass);
+    if (names.empty())
+      warnings.push_back(
+          formatted("'{}' stands for no fusion of ours, so it is ignored{}", pass, suggestion(pass, passNames())));
+    for (const std::string_view name : names) {
+      recipe.fusionOff.erase(std::string(name));
+      recipe.fusionOn.emplace(name);
+    }
+  }
+  return warnings;
+}
+
+void importSwitch(Recipe& recipe, std::string_view name, std::string_view text) {
+  recipe = withSwitches(recipe, {&name, 1}, spelling::flagFrom(text));
+}
+
 }  // namespace
+
+std::vector<std::string_view> switchesForPass(std::string_view pass) {
+  const std::string wanted = spelling::normalized(pass);
+  if (const FusionSwitch* own = findSwitch(wanted)) return {own->name};
+  std::vector<std::string_view> names;
+  for (const auto& [theirs, ours] : passes) {
+    if (spelling::normalized(theirs) == wanted) names.push_back(ours);
+  }
+  return names;
+}
+
+std::string_view passForSwitch(std::string_view name) {
+  const auto* found = std::ranges::find(passes, name, [](const auto& pass) { return pass.second; });
+  return found == passes.end() ? name : found->first;
+}
+
+std::vector<std::string_view> passNames() {
+  std::vector<std::string_view> names(std::from_range, passes | std::views::keys);
+  for (const FusionSwitch& each : fusionSwitches()) names.push_back(each.name);
+  return names;
+}
 
 std::span<const Alias> aliases() {
   constexpr std::pair<std::string_view, std::string_view> solFolder{"debug-dir", ".sol/debug"};
@@ -140,6 +214,23 @@ std::span<const Alias> aliases() {
        "true,false,8",
        {{"fix-dims", "open"}, {"fix-dims", "fixed"}, {"fix-dims", "8"}},
        importVariableDimensions},
+      {"ATC", "fusion_switch_file", "FILE", {{"fusion-off", "NAME"}, {"fusion-on", "NAME"}}, nullptr, importSwitchFile},
+      {"ATC",
+       "enable_scope_fusion_passes",
+       "approximate-gelu",
+       {{"fusion-on", "approximate-gelu"}},
+       nullptr,
+       importPasses},
+      {"SOL",
+       "compiler::remove_unused_params",
+       "false",
+       {{"fusion-off", "unused-weights"}},
+       [](Recipe& recipe, std::string_view text) { importSwitch(recipe, "unused-weights", text); }},
+      {"SOL",
+       "conv::sampling",
+       "true",
+       {{"fusion-on", "conv-sampling"}},
+       [](Recipe& recipe, std::string_view text) { importSwitch(recipe, "conv-sampling", text); }},
       {"SOL", "onnx::debug", "true", {{"dump", "original"}, solFolder}},
       {"SOL", "compiler::debug_graph", "true", {{"dump", "optimized"}, solFolder}},
       {"SOL", "compiler::debug_text", "true", {{"dump", "schedule"}, solFolder}},
@@ -174,9 +265,12 @@ void applyEffects(Recipe& recipe, const Alias& alias) {
   }
 }
 
-void applyImporter(Recipe& recipe, const Alias& alias, std::string_view value) {
+void applyImporter(Recipe& recipe, const Alias& alias, std::string_view value, std::vector<std::string>* warnings) {
   try {
-    alias.import(recipe, value);
+    if (alias.import) alias.import(recipe, value);
+    const std::vector<std::string> said =
+        alias.importSome ? alias.importSome(recipe, value) : std::vector<std::string>();
+    if (warnings) warnings->append_range(said);
   } catch (const Error& error) {
     throw badInput("{}: {}", alias.name, error.what());
   }
@@ -184,12 +278,12 @@ void applyImporter(Recipe& recipe, const Alias& alias, std::string_view value) {
 
 }  // namespace
 
-bool applyAlias(Recipe& recipe, std::string_view name, std::string_view value) {
+bool applyAlias(Recipe& recipe, std::string_view name, std::string_view value, std::vector<std::string>* warnings) {
   std::vector<std::string_view> known;
   for (const Alias& alias : aliases()) {
     if (spelling::normalized(alias.name) != spelling::normalized(name)) continue;
-    if (alias.import) {
-      applyImporter(recipe, alias, value);
+    if (alias.import || alias.importSome) {
+      applyImporter(recipe, alias, value, warnings);
       return true;
     }
     const bool isSwitch = alias.value == "true";

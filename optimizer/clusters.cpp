@@ -123,7 +123,8 @@ void describeInputs(const Draft& draft, const Kernel& launch, Cluster& cluster) 
       return known.cluster == writer && known.graphInput == graphInput;
     };
     if (writer == launch.cluster || std::ranges::any_of(cluster.inputs, same)) return;
-    cluster.inputs.push_back({writer, graphInput, draft.stage(id).type, draft.stage(id).extents});
+    cluster.inputs.push_back(
+        {writer, graphInput, draft.stage(id).type, draft.stage(id).extents, draft.notes[id].boundary});
   };
   for (const StageId id : launch.reads()) {
     const Buffer& buffer = schedule.buffers[schedule.placements[id].buffer];
@@ -152,7 +153,7 @@ Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std
   // The kernels of one node take turns with their memory, so its own bytes are at most those alive.
   cluster.liveBytes = std::ranges::max(live) + scratch;
   cluster.ownBytes = std::min(cluster.ownBytes + scratch, cluster.liveBytes);
-  if (const std::string& cause = draft.notes[kernels.back().writes[0]].boundary; !cause.empty()) {
+  if (const std::string& cause = draft.notes[kernels.back().writes[0]].boundary.reason; !cause.empty()) {
     cluster.boundary = "not fused: " + cause;
   }
   if (const NodeId chief = kernels.front().node; chief != none) {

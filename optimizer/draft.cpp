@@ -4,8 +4,10 @@
 #include <numeric>
 
 #include "model/kernel/traversal.h"
-#include "optimizer/gpu/narrow_operands.h"
+#include "optimizer/fusion/switches.h"
 #include "optimizer/gpu/placement.h"
+#include "optimizer/node_choices.h"
+#include "optimizer/gpu/narrow_operands.h"
 
 namespace fusescope {
 
@@ -13,13 +15,6 @@ using kernel::Expr;
 using kernel::Op;
 
 namespace {
-
-/// Whether computing the stage where it is read costs no more than loading it.
-bool isView(const kernel::Stage& stage) {
-  if (!stage.body || stage.concatenation) return false;
-  if (stage.body->op == Op::Constant) return true;
-  return stage.body->op == Op::Load && std::ranges::none_of(stage.body->indices, &kernel::Index::readsData);
-}
 
 std::vector<NodePath> originsOfStages(const Draft& draft, std::initializer_list<StageId> stages) {
   std::vector<NodePath> origins;
@@ -30,6 +25,12 @@ std::vector<NodePath> originsOfStages(const Draft& draft, std::initializer_list<
 }
 
 }  // namespace
+
+bool isView(const kernel::Stage& stage) {
+  if (!stage.body || stage.concatenation) return false;
+  if (stage.body->op == Op::Constant) return true;
+  return stage.body->op == Op::Load && std::ranges::none_of(stage.body->indices, &kernel::Index::readsData);
+}
 
 Draft::Draft(const Graph& graph, const Recipe& recipe, const Target& target, kernel::Program program)
     : graph(graph), recipe(recipe), target(target), schedule{.program = std::move(program)} {
@@ -59,17 +60,51 @@ int Draft::add(Kernel kernel) {
   return id;
 }
 
-bool Draft::mayJoin(const dfp::Rule& rule, StageId a, StageId b) const {
-  if (gpu::isOnGpu(*this, stage(a).node) != gpu::isOnGpu(*this, stage(b).node)) return false;
-  return stage(a).node == stage(b).node || recipe.allows(rule.name);
+std::optional<Obstacle> Draft::barrier(const dfp::Rule& rule, NodeId from, NodeId to) const {
+  using enum Obstacle::Remedy;
+  if (from == to) return std::nullopt;
+  const auto originsOf = [&](NodeId node) {
+    return node == none ? std::span<const NodePath>() : graph.nodes[node].origins;
+  };
+  const std::string name(rule.name);
+  // A view is read in place from either device.
+  if (rule.name != dfp::views.name && gpu::isOnGpu(*this, from) != gpu::isOnGpu(*this, to))
+    return Obstacle{"the two run on different devices"};
+  if (!recipe.allows(rule.name)) return Obstacle{formatted("'{}' is switched off", name), SwitchOn, name};
+  if (recipe.boundaries.empty() && recipe.fusionOffAt.empty()) return std::nullopt;
+  for (const NodePath& origin : originsOf(from)) {
+    if (isChosen(recipe.boundaries, "split", {&origin, 1}))
+      return Obstacle{"the cluster is split here", Join, name, origin};
+  }
+  for (const NodeId node : {from, to}) {
+    for (const NodePath& origin : originsOf(node)) {
+      if (isOffAt(recipe, name, {&origin, 1}))
+        return Obstacle{formatted("'{}' is switched off at {}", name, graph.nodes[node].label()), SwitchOn, name,
+                        origin};
+    }
+  }
+  return std::nullopt;
+}
+
+bool Draft::mayJoin(const dfp::Rule& rule, StageId from, StageId to) const {
+  return !barrier(rule, stage(from).node, stage(to).node);
+}
+
+bool Draft::isJoinAsked(StageId id) const {
+  return stage(id).node != none && isChosen(recipe.boundaries, "join", graph.nodes[stage(id).node].origins);
+}
+
+Obstacle Draft::obstacleAfter(StageId id, std::string reason, Obstacle::Remedy remedy) const {
+  const std::vector<NodePath> origins = originsOfStages(*this, {id});
+  if (origins.empty()) return {std::move(reason)};
+  return {.reason = std::move(reason), .remedy = remedy, .node = origins.front()};
 }
 
 Expr Draft::throughViews(const Expr& expr, NodeId node) const {
-  const bool acrossNodes = recipe.allows(dfp::views.name);
   return replaceLoads(expr, [&](const Expr& load) {
     const kernel::Stage& source = stage(load->stage);
     const bool isFree = isView(source) || (gpu::onlyWidens(source) && gpu::isOnGpu(*this, source.node));
-    const bool seenThrough = isFree && runsItsBody(load->stage) && (acrossNodes || source.node == node);
+    const bool seenThrough = isFree && runsItsBody(load->stage) && !barrier(dfp::views, source.node, node);
     return seenThrough ? at(source.body, load->indices) : load;
   });
 }
@@ -109,14 +144,17 @@ void Draft::recordJoin(const dfp::Rule& rule, StageId chief, StageId other) {
       {.rule = std::string(rule.name), .applied = true, .nodes = originsOfStages(*this, {chief, other})});
 }
 
-void Draft::recordRefusal(const dfp::Rule& rule, StageId id, const std::string& reason) {
-  if (!notes[id].boundary.empty()) return;
-  if (!recipe.allows(rule.name)) {
-    notes[id].boundary = formatted("'{}' is switched off", rule.name);
-    return;
-  }
-  notes[id].boundary = reason;
-  decisions.push_back({.rule = std::string(rule.name), .nodes = originsOfStages(*this, {id}), .reason = reason});
+void Draft::recordRefusal(const dfp::Rule& rule, StageId id, const Obstacle& obstacle) {
+  if (!notes[id].boundary.reason.empty()) return;
+  notes[id].boundary = obstacle;
+  if (!recipe.allows(rule.name)) return;
+  Decision refusal{.rule = std::string(rule.name),
+                   .nodes = originsOfStages(*this, {id}),
+                   .reason = obstacle.reason,
+                   .isSwitchedOff = obstacle.remedy == Obstacle::Remedy::SwitchOn};
+  if (refusal.isSwitchedOff && !std::ranges::contains(refusal.nodes, obstacle.node))
+    refusal.nodes.push_back(obstacle.node);
+  decisions.push_back(std::move(refusal));
 }
 
 std::vector<int> rowMajorOrder(std::size_t rank) {

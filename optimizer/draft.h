@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Draft {
     bool isNeeded = false;
     int libraryCall = none;  ///< the HeavyOp that computes it instead of its body
     int kernel = none;       ///< the kernel that computes it
-    std::string boundary;    ///< why it is stored rather than fused into what reads it
+    Obstacle boundary;       ///< why it is stored rather than fused into what reads it
   };
 
   Draft(const Graph& graph, const Recipe& recipe, const Target& target, kernel::Program program);
@@ -46,8 +47,16 @@ struct Draft {
   /// Appends a kernel and makes it the one that computes its `writes`.
   int add(Kernel kernel);
 
-  /// Whether a rule may join two stages. Those of one node are always joined.
-  [[nodiscard]] bool mayJoin(const dfp::Rule& rule, StageId a, StageId b) const;
+  /// What keeps a rule from joining the work of node `from` to that of `to`, which reads it: a choice of the user's, or
+  /// their devices. The stages of one node are always joined.
+  [[nodiscard]] std::optional<Obstacle> barrier(const dfp::Rule& rule, NodeId from, NodeId to) const;
+  /// Whether there is no barrier between a stage and one that reads it.
+  [[nodiscard]] bool mayJoin(const dfp::Rule& rule, StageId from, StageId to) const;
+  /// Whether the user asked for the cluster to go on after this stage's node.
+  [[nodiscard]] bool isJoinAsked(StageId id) const;
+  /// An obstacle after this stage, whose remedy works on its node.
+  [[nodiscard]] Obstacle obstacleAfter(StageId id, std::string reason,
+                                       Obstacle::Remedy remedy = Obstacle::Remedy::None) const;
   /// `expr` of a stage of `node`, loading what its views load instead of the views.
   [[nodiscard]] kernel::Expr throughViews(const kernel::Expr& expr, NodeId node) const;
   /// The stages that must exist before this one can be computed.
@@ -60,8 +69,11 @@ struct Draft {
   /// Records that a rule joined `other`'s node to `chief`'s.
   void recordJoin(const dfp::Rule& rule, StageId chief, StageId other);
   /// Records why `id` is stored. The first reason stands.
-  void recordRefusal(const dfp::Rule& rule, StageId id, const std::string& reason);
+  void recordRefusal(const dfp::Rule& rule, StageId id, const Obstacle& obstacle);
 };
+
+/// Whether computing the stage where it is read costs no more than loading it.
+bool isView(const kernel::Stage& stage);
 
 /// 0, 1, 2, ...
 std::vector<int> rowMajorOrder(std::size_t rank);

@@ -206,8 +206,8 @@ const Option* findOption(std::string_view name) {
   return found == options().end() ? nullptr : &*found;
 }
 
-void setOption(Recipe& recipe, std::string_view name, std::string_view text) {
-  if (applyAlias(recipe, name, text)) return;
+void setOption(Recipe& recipe, std::string_view name, std::string_view text, std::vector<std::string>* warnings) {
+  if (applyAlias(recipe, name, text, warnings)) return;
   if (const Option* option = findOption(name)) {
     option->assign(recipe, splitItems(*option, text));
     return;

@@ -48,7 +48,9 @@ const Option* findOption(std::string_view name);
 
 /// Replaces the value of the option of this name, or applies the alias of this name, from text as it is typed.
 /// Throws, suggesting near names, if the name or the value is not valid.
-void setOption(Recipe& recipe, std::string_view name, std::string_view text);
+/// What another tool's option asks for that we have nothing like is added to `warnings`.
+void setOption(Recipe& recipe, std::string_view name, std::string_view text,
+               std::vector<std::string>* warnings = nullptr);
 
 /// The text of docs/options.md.
 std::string optionsReference();

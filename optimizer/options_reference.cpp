@@ -27,8 +27,8 @@ std::string aliasTable() {
     const std::string effects = joined(alias.effects, " ", [](const auto& effect) {
       return formatted("`--{}{}`", effect.first, effect.second == "true" ? "" : formatted(" {}", effect.second));
     });
-    text += formatted("| {} | {}`{}={}` | {} |\n", alias.tool, alias.import ? "e.g. " : "", alias.name, alias.value,
-                      effects.empty() ? "nothing" : effects);
+    text += formatted("| {} | {}`{}={}` | {} |\n", alias.tool, alias.import || alias.importSome ? "e.g. " : "",
+                      alias.name, alias.value, effects.empty() ? "nothing" : effects);
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include "optimizer/dfp/passes.h"
 #include "optimizer/gpu/passes.h"
 #include "optimizer/memory/passes.h"
+#include "optimizer/node_choices.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/stepped_plan.h"
@@ -46,9 +47,11 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
   return plan;
 }
 
-PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
+PlanPtr makePlan(const Model& original, const Recipe& given, const Target& target, const std::stop_token& stop,
+                 WeightCache* cache) {
+  const Recipe recipe = withNodesLocated(given, original);
   if (recipe.running.backend == "onnxruntime") return ort::provisionalPlan(original, recipe, target, stop);
-  const Rewritten rewritten = rewrite(original, recipe, stop);
+  const Rewritten rewritten = rewrite(original, recipe, stop, cache);
   SteppedModel stepped = cutIntoSteps(rewritten.model, recipe.inputShapes, !recipe.running.noFallback);
   Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), recipe, target, stop)
                                  : planSteps(std::move(stepped), recipe, target, stop);

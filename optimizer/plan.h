@@ -12,6 +12,7 @@
 
 namespace fusescope {
 
+class WeightCache;
 struct Recipe;
 struct Schedule;
 struct SteppedPlan;
@@ -91,6 +92,7 @@ struct Plan {
 using PlanPtr = std::shared_ptr<const Plan>;
 
 /// Rewrites, specializes (for the Recipe's input shapes), lowers, clusters and plans memory. Reads no large weight.
-PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop = {});
+PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop = {},
+                 WeightCache* cache = nullptr);
 
 }  // namespace fusescope

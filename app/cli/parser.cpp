@@ -81,14 +81,17 @@ Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
     const bool isList = option.type == Option::Type::List;
     setOption(recipe, option.name, isList ? joined(texts, {&option.separator, 1}, std::identity()) : texts.back());
   }
+  std::vector<std::string> warnings;
   for (const Alias& alias : aliases()) {
     const CLI::Option* flag = findOption(alias.name) ? nullptr : parser.get_option_no_throw(flagFor(alias.name));
-    if (flag && flag->count() > 0) setOption(recipe, alias.name, flag->results().back());
+    if (flag && flag->count() > 0) setOption(recipe, alias.name, flag->results().back(), &warnings);
   }
   for (const std::string& setting : parser.get_option("--set")->results()) {
     const std::size_t equals = setting.find('=');
-    setOption(recipe, setting.substr(0, equals), equals == std::string::npos ? "true" : setting.substr(equals + 1));
+    setOption(recipe, setting.substr(0, equals), equals == std::string::npos ? "true" : setting.substr(equals + 1),
+              &warnings);
   }
+  for (const std::string& warning : warnings) log(Level::Warning, warning);
   return recipe;
 }
 

@@ -38,20 +38,21 @@ class EpilogueSearch {
   }
 
   Epilogue run() {
-    std::string reason;
-    while (reason.empty()) {
+    Obstacle obstacle;
+    while (obstacle.reason.empty()) {
       const StageId last = m_members.rbegin()->first;
       if (m_draft.notes[last].isOutput) {
         if (m_waiting.empty()) break;
-        reason = formatted("{} is also a graph output", m_draft.label(last));
+        obstacle = m_draft.obstacleAfter(last, formatted("{} is also a graph output", m_draft.label(last)),
+                                         Obstacle::Remedy::DropOutput);
       } else if (const auto member = follow(*m_waiting.begin())) {
         take(m_waiting.extract(m_waiting.begin()).value(), *member);
       } else {
-        reason = member.error();
+        obstacle = member.error();
       }
     }
     for (const StageId stage : m_best.stages) m_draft.recordJoin(epilogues, m_product, stage);
-    if (!reason.empty()) m_draft.recordRefusal(epilogues, m_best.stages.back(), reason);
+    if (!obstacle.reason.empty()) m_draft.recordRefusal(epilogues, m_best.stages.back(), obstacle);
     return m_best;
   }
 
@@ -71,19 +72,28 @@ class EpilogueSearch {
   }
 
   /// The reader as a member, or why it cannot be one.
-  [[nodiscard]] std::expected<Member, std::string> follow(StageId id) const {
+  [[nodiscard]] std::expected<Member, Obstacle> follow(StageId id) const {
     const kernel::Stage& stage = m_draft.stage(id);
-    const auto refuse = [&](std::string_view cause) {
+    const auto refuse = [&](std::string_view cause, Obstacle::Remedy remedy = Obstacle::Remedy::None) {
       const std::string reader = stage.node == none ? m_draft.label(id) : m_draft.graph.nodes[stage.node].label();
-      return std::unexpected(formatted("{} {}", reader, cause));
+      return std::unexpected(m_draft.obstacleAfter(m_best.stages.back(), formatted("{} {}", reader, cause), remedy));
     };
     const std::string result = m_draft.label(m_best.stages.back());
-    if (!m_draft.mayJoin(epilogues, m_product, id)) return refuse("is another node");
+    bool isAskedHere = false;
+    bool isAskedElsewhere = false;
+    for (const StageId source : m_draft.sourcesOf(id)) {
+      const bool isMember = m_members.contains(source);
+      const auto barrier = isMember ? m_draft.barrier(epilogues, m_draft.stage(source).node, stage.node) : std::nullopt;
+      if (barrier) return std::unexpected(*barrier);
+      (isMember ? isAskedHere : isAskedElsewhere) |= m_draft.isJoinAsked(source);
+    }
     if (stage.concatenation) return refuse(formatted("needs {} in memory", result));
     if (!m_draft.runsItsBody(id) || contains(stage.body, kernel::Op::Reduce)) {
       return refuse(formatted("needs many elements of {} at once", result));
     }
-    if (m_draft.notes[id].kernel != none) return refuse("is fused with its other input");
+    if (m_draft.notes[id].kernel != none || (isAskedElsewhere && !isAskedHere)) {
+      return refuse("is fused with its other input", isAskedHere ? Obstacle::Remedy::None : Obstacle::Remedy::Join);
+    }
     if (m_members.size() == longestEpilogue) return refuse("would make the kernel too long");
 
     std::set<Index> addresses;

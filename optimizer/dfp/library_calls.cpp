@@ -121,7 +121,8 @@ void prepareLibraryCalls(Draft& draft) {
     for (const StageId output : call.outputs) {
       if (!draft.schedule.isStored(output)) memory::placeAlone(draft, output);  // written whether needed or not
     }
-    draft.notes[call.outputs[0]].boundary = "oneDNN computes it, and writes its result whole";
+    draft.notes[call.outputs[0]].boundary = {"oneDNN computes it, and writes its result whole",
+                                             Obstacle::Remedy::GenerateKernels};
     draft.add(Kernel{.work = call, .writes = call.outputs, .node = draft.stage(call.outputs[0]).node});
   }
 }

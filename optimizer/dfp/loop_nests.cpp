@@ -62,17 +62,23 @@ bool inlineStage(const Draft& draft, LoopNest& nest, StageId id) {
 }
 
 /// Adds the stage to a nest, or says why not.
-std::string joinNest(const Draft& draft, LoopNest& nest, StageId id) {
+std::optional<Obstacle> joinNest(const Draft& draft, LoopNest& nest, StageId id) {
   LoopNest grown = nest;
   if (!inlineStage(draft, grown, id)) grown.members.insert(grown.members.begin(), memberFor(draft, id));
-  if (grown.members.size() > mostMembers) return "the loop nest after it is as long as one may be";
-  if (grown.members.size() > 1 || contains(draft.stage(id).body, Op::Reduce)) {
+  if (grown.members.size() > mostMembers) return Obstacle{"the loop nest after it is as long as one may be"};
+  // On a CPU these only cost time, so the user may overrule them. A GPU's shared memory is a hard limit.
+  const bool mayBeAsked = !gpu::isOnGpu(draft, draft.stage(id).node);
+  const auto costly = [&](std::string reason) {
+    return draft.obstacleAfter(id, std::move(reason), mayBeAsked ? Obstacle::Remedy::Join : Obstacle::Remedy::None);
+  };
+  if ((grown.members.size() > 1 || contains(draft.stage(id).body, Op::Reduce)) &&
+      !(mayBeAsked && draft.isJoinAsked(id))) {
     const Tiling tiling = chooseTiling(draft, grown);
     if (tiling.scratchBytes > gpu::targetFor(draft, id).l2Bytes / 2) {
-      return formatted("each tile after it needs more of {} than fits in the cache", draft.label(id));
+      return costly(formatted("each tile after it needs more of {} than fits in the cache", draft.label(id)));
     }
     if (!tiling.sharesWell && chooseTiling(draft, {.members = {memberFor(draft, id)}}).tiles > tiling.tiles) {
-      return "the work after it cannot be cut into enough tiles for the threads";
+      return costly("the work after it cannot be cut into enough tiles for the threads");
     }
   }
   nest = std::move(grown);
@@ -80,25 +86,27 @@ std::string joinNest(const Draft& draft, LoopNest& nest, StageId id) {
 }
 
 /// Adds the stage to the nest of its readers, or says why not.
-std::string joinReaders(Draft& draft, StageId id) {
+std::optional<Obstacle> joinReaders(Draft& draft, StageId id) {
   const std::vector<StageId>& readers = draft.notes[id].readers;
-  if (draft.notes[id].isOutput) return formatted("{} is also a graph output", draft.label(id));
-  if (!std::ranges::all_of(readers, [&](StageId reader) { return draft.mayJoin(loopNests, id, reader); })) {
-    return "another node reads it";
+  if (draft.notes[id].isOutput) {
+    return draft.obstacleAfter(id, formatted("{} is also a graph output", draft.label(id)),
+                               Obstacle::Remedy::DropOutput);
+  }
+  for (const StageId reader : readers) {
+    if (auto barrier = draft.barrier(loopNests, draft.stage(id).node, draft.stage(reader).node)) return barrier;
   }
   for (const StageId reader : readers) {
     const int owner = draft.notes[reader].kernel;
     if (owner != none && std::holds_alternative<LoopNest>(draft.schedule.kernels[owner].work)) continue;
     const NodeId node = owner == none ? draft.stage(reader).node : draft.schedule.kernels[owner].node;
-    return formatted("{} needs {} in memory", draft.graph.nodes[node].label(), draft.label(id));
+    return Obstacle{formatted("{} needs {} in memory", draft.graph.nodes[node].label(), draft.label(id))};
   }
   const int owner = draft.notes[readers[0]].kernel;
   if (std::ranges::any_of(readers, [&](StageId reader) { return draft.notes[reader].kernel != owner; })) {
-    return formatted("more than one cluster reads {}", draft.label(id));
+    return Obstacle{formatted("more than one cluster reads {}", draft.label(id))};
   }
   Kernel& launch = draft.schedule.kernels[owner];
-  std::string refusal = joinNest(draft, std::get<LoopNest>(launch.work), id);
-  if (!refusal.empty()) return refusal;
+  if (auto refusal = joinNest(draft, std::get<LoopNest>(launch.work), id)) return refusal;
   draft.notes[id].kernel = owner;
   draft.recordJoin(loopNests, launch.writes[0], id);
   if (contains(draft.stage(id).body, Op::Reduce)) launch.node = draft.stage(id).node;
@@ -127,9 +135,9 @@ void formLoopNests(Draft& draft) {
     const Draft::Notes& notes = draft.notes[id];
     if (!notes.isNeeded || !draft.runsItsBody(id) || notes.kernel != none) continue;
     if (!notes.readers.empty()) {
-      const std::string refusal = joinReaders(draft, id);
-      if (refusal.empty()) continue;
-      draft.recordRefusal(loopNests, id, refusal);
+      const std::optional<Obstacle> refusal = joinReaders(draft, id);
+      if (!refusal) continue;
+      draft.recordRefusal(loopNests, id, *refusal);
     }
     nests.push_back(startNest(draft, id));
   }

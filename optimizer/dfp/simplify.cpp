@@ -47,6 +47,25 @@ void separateOutputs(Draft& draft) {
   }
 }
 
+/// Says of each node that only changes the view of a tensor whether it is read in place.
+void recordViews(Draft& draft) {
+  for (StageId id = 0; id < draft.stageCount(); ++id) {
+    const kernel::Stage& stage = draft.stage(id);
+    const Draft::Notes& notes = draft.notes[id];
+    if (!isView(stage) || !draft.runsItsBody(id) || stage.body->op != kernel::Op::Load || stage.name.empty() ||
+        stage.node == none)
+      continue;
+    if (!notes.isNeeded && draft.recipe.allows(views.name)) {
+      draft.decisions.push_back(
+          {.rule = std::string(views.name), .applied = true, .nodes = draft.graph.nodes[stage.node].origins});
+    }
+    for (const StageId reader : notes.readers) {
+      const auto barrier = draft.barrier(views, stage.node, draft.stage(reader).node);
+      if (barrier) draft.recordRefusal(views, id, *barrier);
+    }
+  }
+}
+
 }  // namespace
 
 void simplifyStages(Draft& draft) {
@@ -59,6 +78,7 @@ void simplifyStages(Draft& draft) {
       draft.notes[source].readers.push_back(id);
     }
   }
+  recordViews(draft);
 }
 
 }  // namespace fusescope::dfp

@@ -67,7 +67,6 @@ class ConcatPlacer {
   [[nodiscard]] std::string obstacle(StageId id, const Placement& slot) const {
     if (id == none) return "is a view of another tensor";
     const kernel::Stage& stage = m_draft.stage(id);
-    if (!m_draft.mayJoin(dfp::concatInPlace, m_id, id)) return "is another node's";
     if (!stage.body) return "is an input or a constant";
     if (m_draft.notes[id].isOutput) return "is also a graph output";
     if (m_draft.notes[id].libraryCall != none) return "comes from oneDNN, which writes it whole";
@@ -79,10 +78,13 @@ class ConcatPlacer {
   StageId fill(const Placement& slot, StageId part) {
     StageId id = stageBehind(m_draft, part, m_node);
     if (liesAt(id, slot)) return id;
-    if (const std::string cause = obstacle(id, slot); cause.empty()) {
+    const auto barrier = m_draft.barrier(dfp::concatInPlace, m_draft.stage(id == none ? part : id).node, m_node);
+    if (const std::string cause = obstacle(id, slot); cause.empty() && !barrier) {
       m_draft.recordJoin(dfp::concatInPlace, m_id, id);
     } else {
-      m_draft.recordRefusal(dfp::concatInPlace, m_id, formatted("{} {}", m_draft.label(part), cause));
+      m_draft.recordRefusal(dfp::concatInPlace, m_id,
+                            barrier.value_or(Obstacle{formatted("{} {}", m_draft.label(part), cause)}));
+      if (barrier && id != none) m_draft.notes[id].boundary = *barrier;
       id = m_draft.addCopy(part, m_node);
       m_draft.notes[id].order = m_draft.notes[m_id].order;
       dfp::addLoopNest(m_draft, id);

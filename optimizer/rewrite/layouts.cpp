@@ -94,16 +94,26 @@ std::optional<Stretch> stretchOf(const Scope& scope, ValueId value) {
     if (size == scope.dim(value, cut.axis)) continue;
     const std::optional<std::int64_t> whole = size.number();
     if (found || !whole) return std::nullopt;
-    const auto within = [&](std::int64_t place) { return std::clamp<std::int64_t>(place < 0 ? place + *whole : place, 0, *whole); };
+    const auto within = [&](std::int64_t place) {
+      return std::clamp<std::int64_t>(place < 0 ? place + *whole : place, 0, *whole);
+    };
     found = {slice->inputs[0], cut.axis, within(cut.start), within(cut.end)};
   }
   return found;
 }
 
+ValueId addTranspose(Replacement& replacement, ValueId input, const Extents& order) {
+  if (std::ranges::is_sorted(order)) return input;
+  return replacement.add("Transpose", {input}, {{"perm", order}});
+}
+
 ValueId addSlice(Replacement& replacement, ValueId input, const std::vector<Cut>& cuts) {
-  const auto all = [&](std::int64_t Cut::* field) { return cuts | std::views::transform(field) | std::ranges::to<Extents>(); };
+  const auto all = [&](std::int64_t Cut::* field) {
+    return cuts | std::views::transform(field) | std::ranges::to<Extents>();
+  };
   if (replacement.scope->opset < boundsAreInputs) {
-    return replacement.add("Slice", {input}, {{"starts", all(&Cut::start)}, {"ends", all(&Cut::end)}, {"axes", all(&Cut::axis)}});
+    return replacement.add("Slice", {input},
+                           {{"starts", all(&Cut::start)}, {"ends", all(&Cut::end)}, {"axes", all(&Cut::axis)}});
   }
   std::vector inputs{input, replacement.list("starts", all(&Cut::start)), replacement.list("ends", all(&Cut::end)),
                      replacement.list("axes", all(&Cut::axis))};
@@ -138,7 +148,8 @@ Tensor computed(std::string op, const std::vector<Tensor>& inputs, std::vector<A
   Node node{.op = std::move(op), .outputs = {static_cast<ValueId>(inputs.size())}, .attributes = std::move(attributes)};
   for (const Tensor& input : inputs) {
     node.inputs.push_back(static_cast<ValueId>(graph.values.size()));
-    graph.values.push_back({.type = {input.type(), Shape(input.extents().begin(), input.extents().end())}, .weight = input});
+    graph.values.push_back(
+        {.type = {input.type(), Shape(input.extents().begin(), input.extents().end())}, .weight = input});
   }
   graph.values.emplace_back();
   graph.nodes.push_back(std::move(node));

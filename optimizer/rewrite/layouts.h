@@ -41,6 +41,8 @@ struct Cut {
 /// Absent unless the node is a Slice with constant bounds, on a tensor of known rank.
 std::optional<std::vector<Cut>> cutsOf(const Scope& scope, const Node* node);
 
+/// Adds nothing if the order is the plain one.
+ValueId addTranspose(Replacement& replacement, ValueId input, const Extents& order);
 /// Steps other than 1 need opset 10.
 ValueId addSlice(Replacement& replacement, ValueId input, const std::vector<Cut>& cuts);
 std::vector<ValueId> addSplit(Replacement& replacement, ValueId input, std::int64_t axis, const Extents& sizes);

@@ -108,7 +108,7 @@ Section decisionsOf(const Report& report) {
       return std::ranges::count_if(
           report.decisions, [&](const Decision& each) { return each.rule == rule.name && each.applied == applied; });
     };
-    const bool isOff = !report.run->recipe.allows(rule.name);
+    const bool isOff = !isOn(report.run->recipe, rule);
     if (count(true) + count(false) == 0 && !isOff) continue;
     table.rows.push_back({{{std::string(rule.name), isOff ? "switched off" : ""},
                            countCell(count(true)),

@@ -10,23 +10,6 @@ namespace {
 // An index holds 0 for a switch, and one more than its switch's row for a decision.
 int switchRowOf(const QModelIndex& index) { return static_cast<int>(index.internalId()) - 1; }
 
-Recipe withSwitches(Recipe recipe, std::span<const std::string_view> names, bool on) {
-  if (recipe.fusionOff.erase("all") > 0) {
-    for (const FusionSwitch& each : fusionSwitches()) recipe.fusionOff.emplace(each.name);
-  }
-  for (const std::string_view name : names) {
-    if (on) {
-      recipe.fusionOff.erase(std::string(name));
-    } else {
-      recipe.fusionOff.emplace(name);
-    }
-  }
-  if (std::ranges::none_of(fusionSwitches(), [&](const FusionSwitch& each) { return recipe.allows(each.name); })) {
-    recipe.fusionOff = {"all"};
-  }
-  return recipe;
-}
-
 }  // namespace
 
 FusionModel::FusionModel(Document& document, Planner& planner, QObject* parent)
@@ -41,7 +24,7 @@ void FusionModel::addKind(FusionSwitch::Kind kind, const QString& title, const Q
   const std::size_t heading = m_rows.size();
   m_rows.push_back({.title = title, .description = description, .isHeading = true});
   for (const FusionSwitch& each : fusionSwitches()) {
-    if (each.kind != kind) continue;
+    if ((each.kind == FusionSwitch::Kind::Clustering) != (kind == FusionSwitch::Kind::Clustering)) continue;
     m_rows[heading].switches.push_back(each.name);
     m_rows.push_back({.title = shown(each.name), .description = shown(each.description), .switches = {each.name}});
   }
@@ -118,8 +101,8 @@ Qt::ItemFlags FusionModel::flags(const QModelIndex& index) const {
 }
 
 Qt::CheckState FusionModel::stateOf(const Row& row) const {
-  const auto on =
-      std::ranges::count_if(row.switches, [&](std::string_view name) { return m_document->recipe().allows(name); });
+  const auto on = std::ranges::count_if(
+      row.switches, [&](std::string_view name) { return isOn(m_document->recipe(), *findSwitch(name)); });
   if (on == 0) return Qt::Unchecked;
   return on == std::ssize(row.switches) ? Qt::Checked : Qt::PartiallyChecked;
 }

@@ -1,16 +1,11 @@
-// Cast(Cast(x)) -> Cast(x) where the first one loses nothing. One that rounds has to stay: float32 -> float16 -> float32
-// is not the identity. CastLike(x, y) -> Cast(x), so that y need not exist.
+// Cast(Cast(x)) -> Cast(x) where the first one loses nothing. One that rounds has to stay: float32 -> float16 ->
+// float32 is not the identity. CastLike(x, y) -> Cast(x), so that y need not exist.
 
 #include "model/numeric.h"
 #include "optimizer/rewrite/rules.h"
 
 namespace fusescope::rewriting {
 namespace {
-
-bool isSignedInteger(ElementType type) {
-  using enum ElementType;
-  return type == Int8 || type == Int16 || type == Int32 || type == Int64;
-}
 
 bool isPlain(ElementType type) { return isNumeric(type) && !isNarrow(type); }
 

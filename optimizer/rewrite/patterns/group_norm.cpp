@@ -39,20 +39,22 @@ ValueId absorbByChannel(const Scope& scope, std::string_view op, const Extents& 
   return parameter;
 }
 
-Replacement groupNormalization(const Scope& scope, const Normalization& found, ValueId x, std::int64_t axis, std::int64_t groups) {
+Replacement groupNormalization(const Scope& scope, const Normalization& found, ValueId x, std::int64_t axis,
+                               std::int64_t groups) {
   Replacement result(scope, found.nodes);
   const Extents channels{scope.dim(x, axis).number().value_or(0)};
   const auto parameter = [&](ValueId given, double otherwise) {
-    if (given == none) return result.weight(scope.name(x) + "_uniform", uniformTensor(scope.element(x), channels, otherwise));
+    if (given == none)
+      return result.weight(scope.name(x) + "_uniform", uniformTensor(scope.element(x), channels, otherwise));
     return result.weight(scope.name(given), scope.constant(given)->reshaped(channels));
   };
   Extents order(scope.rank(x));
   std::ranges::iota(order, 0);
   std::rotate(order.begin() + 1, order.begin() + axis, order.begin() + axis + 1);
-  const ValueId input = axis == 1 ? x : result.add("Transpose", {x}, {{"perm", order}});
+  const ValueId input = addTranspose(result, x, order);
   const ValueId output = result.put("GroupNormalization", {input, parameter(found.scale, 1), parameter(found.shift, 0)},
                                     {{"num_groups", groups}, {"epsilon", found.epsilon}});
-  return result.gives(found.last->outputs[0], axis == 1 ? output : result.add("Transpose", {output}, {{"perm", inverted(order)}}));
+  return result.gives(found.last->outputs[0], addTranspose(result, output, inverted(order)));
 }
 
 /// `over` are the axes of the grouped tensor that are normalized.
@@ -64,7 +66,8 @@ Outcome ungrouped(const Scope& scope, Normalization found, const Extents& over) 
   const std::int64_t rank = scope.rank(found.x);
   // All axes but the batch and the groups are normalized.
   const std::int64_t groupAxis = over[0] == 2 ? 1 : rank - 2;
-  if (std::ssize(over) != rank - 2 || over[0] == 0 || std::ranges::contains(over, groupAxis) || scope.rank(x) < 3) return NoMatch{};
+  if (std::ssize(over) != rank - 2 || over[0] == 0 || std::ranges::contains(over, groupAxis) || scope.rank(x) < 3)
+    return NoMatch{};
   const std::int64_t axis = over[0] == 2 ? 1 : scope.rank(x) - 1;
   const auto groups = scope.dim(found.x, groupAxis).number();
   const auto channels = scope.dim(x, axis).number();
@@ -74,11 +77,14 @@ Outcome ungrouped(const Scope& scope, Normalization found, const Extents& over) 
   }
   const bool hasChannelAxes = scope.dim(found.x, groupAxis + 1) == Dim(*channels / *groups);
   for (const ValueId given : {found.scale, found.shift}) {
-    if (given == none || (hasChannelAxes && isConstantOf(scope, given, byChannel(scope, found.x, groupAxis, groupAxis + 1)))) continue;
+    if (given == none ||
+        (hasChannelAxes && isConstantOf(scope, given, byChannel(scope, found.x, groupAxis, groupAxis + 1))))
+      continue;
     return refuse("'{}' does not hold one value for each channel", scope.name(given));
   }
   found.nodes.push_back(found.last = back);
-  if (found.scale == none && found.shift == none) found.scale = absorbByChannel(scope, "Mul", byChannel(scope, x, axis, axis), found);
+  if (found.scale == none && found.shift == none)
+    found.scale = absorbByChannel(scope, "Mul", byChannel(scope, x, axis, axis), found);
   if (found.shift == none) found.shift = absorbByChannel(scope, "Add", byChannel(scope, x, axis, axis), found);
   return groupNormalization(scope, found, x, axis, *groups);
 }
@@ -88,17 +94,21 @@ Outcome matchGroupNorm(const Scope& scope, const Node& root) {
     const std::optional<Normalization> found = Normalization::around(scope, root);
     return found && found->isCentred ? ungrouped(scope, *found, found->axes(scope)) : NoMatch{};
   }
-  if (!scope.isNarrowFloat(root.inputs[0]) || !isUniform(scope, root.input(1), 1) || !isUniform(scope, root.input(2), 0)) return NoMatch{};
+  if (!scope.isNarrowFloat(root.inputs[0]) || !isUniform(scope, root.input(1), 1) ||
+      !isUniform(scope, root.input(2), 0))
+    return NoMatch{};
   Extents over;
   for (std::int64_t axis = 2; axis < scope.rank(root.inputs[0]); ++axis) over.push_back(axis);
-  return ungrouped(scope, {.x = root.inputs[0], .epsilon = root.attribute("epsilon", 1e-5F), .last = &root, .nodes = {&root}}, over);
+  return ungrouped(
+      scope, {.x = root.inputs[0], .epsilon = root.attribute("epsilon", 1e-5F), .last = &root, .nodes = {&root}}, over);
 }
 
 }  // namespace
 
 const Rule groupNorm{
     .about = {.name = "group-norm",
-              .description = "A normalization of channels that are reshaped into groups becomes one GroupNormalization.",
+              .description =
+                  "A normalization of channels that are reshaped into groups becomes one GroupNormalization.",
               .kind = Kind::Recognition,
               .example = R"(
         g (float[1,4,3,3] x, float[4,1,1] w) => (float[1,4,3,3] y)

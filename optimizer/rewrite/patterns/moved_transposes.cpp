@@ -61,10 +61,12 @@ class Region {
   [[nodiscard]] bool canMove(const Node& node) const {
     const auto hasAllAxes = [&](ValueId id) { return m_scope.rank(id) == std::ssize(m_order); };
     if (node.input(0) == none || node.outputs.empty() || !std::ranges::all_of(node.outputs, hasAllAxes)) return false;
-    if (!std::ranges::all_of(dataOf(node), [&](ValueId id) { return hasAllAxes(id) || m_scope.constant(id); })) return false;
+    if (!std::ranges::all_of(dataOf(node), [&](ValueId id) { return hasAllAxes(id) || m_scope.constant(id); }))
+      return false;
     if (isElementwise(node) || isAnyOf(&node, "Concat Split")) return true;
     if (isAnyOf(&node, "Softmax LogSoftmax")) return m_scope.opset >= 13;
-    if (node.is("Pad")) return node.input(3) == none && m_scope.list(node, 1, "pads").value_or(Extents()).size() == 2 * m_order.size();
+    if (node.is("Pad"))
+      return node.input(3) == none && m_scope.list(node, 1, "pads").value_or(Extents()).size() == 2 * m_order.size();
     if (isReduction(node)) return m_scope.list(node, 1, "axes").has_value();
     return cutsOf(m_scope, &node).has_value();
   }
@@ -138,24 +140,23 @@ class Region {
     return sorted;
   }
 
-  ValueId transposed(ValueId value, const Extents& order) {
-    return std::ranges::is_sorted(order) ? value : m_result.add("Transpose", {value}, {{"perm", order}});
-  }
-
   /// A value from outside, in the new order.
   ValueId enter(ValueId value) {
     const Extents back = inverted(m_order);
     if (const Tensor* constant = m_scope.constant(value)) {
       Extents extents = constant->extents();
       extents.insert(extents.begin(), m_order.size() - extents.size(), 1);
-      return m_result.weight(m_scope.name(value) + "_moved", computed("Transpose", {constant->reshaped(extents)}, {{"perm", back}}));
+      return m_result.weight(m_scope.name(value) + "_moved",
+                             computed("Transpose", {constant->reshaped(extents)}, {{"perm", back}}));
     }
     const Node* before = m_scope.producer(value, "Transpose");
-    if (!before || !isTranspose(*before)) return transposed(value, back);
-    return transposed(before->inputs[0], composed(orderOf(m_scope, before), back));
+    if (!before || !isTranspose(*before)) return addTranspose(m_result, value, back);
+    return addTranspose(m_result, before->inputs[0], composed(orderOf(m_scope, before), back));
   }
 
-  [[nodiscard]] std::int64_t movedAxis(std::int64_t axis) const { return m_order.at(axis < 0 ? axis + std::ssize(m_order) : axis); }
+  [[nodiscard]] std::int64_t movedAxis(std::int64_t axis) const {
+    return m_order.at(axis < 0 ? axis + std::ssize(m_order) : axis);
+  }
 
   /// Sets the list that is the copy's second input, or in older opsets an attribute.
   void setList(Node& copy, std::string_view name, const Extents& list) {
@@ -183,9 +184,11 @@ class Region {
     } else if (node.is("Pad")) {
       const Extents pads = m_scope.list(node, 1, "pads").value_or(Extents());
       Extents moved(pads.size());
-      for (std::size_t i = 0; i < pads.size(); ++i) moved[(i - (i % m_order.size())) + m_order[i % m_order.size()]] = pads[i];
+      for (std::size_t i = 0; i < pads.size(); ++i)
+        moved[(i - (i % m_order.size())) + m_order[i % m_order.size()]] = pads[i];
       setList(copy, "pads", moved);
-    } else if (Extents axes = isReduction(node) ? m_scope.list(node, 1, "axes").value_or(Extents()) : Extents(); !axes.empty()) {
+    } else if (Extents axes = isReduction(node) ? m_scope.list(node, 1, "axes").value_or(Extents()) : Extents();
+               !axes.empty()) {
       for (std::int64_t& axis : axes) axis = movedAxis(axis);
       setList(copy, "axes", axes);
     }
@@ -204,9 +207,9 @@ class Region {
         continue;
       }
       m_result.matched.push_back(&node);
-      m_result.gives(node.outputs[0], transposed(m_moved[id], composed(m_order, orderOf(m_scope, &node))));
+      m_result.gives(node.outputs[0], addTranspose(m_result, m_moved[id], composed(m_order, orderOf(m_scope, &node))));
     }
-    if (isWanted) m_result.gives(id, transposed(m_moved[id], m_order));
+    if (isWanted) m_result.gives(id, addTranspose(m_result, m_moved[id], m_order));
   }
 
   const Scope& m_scope;

@@ -1,0 +1,154 @@
+#include "optimizer/fusion/switch_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/files.h"
+#include "model/near_names.h"
+#include "optimizer/aliases.h"
+#include "optimizer/fusion/switches.h"
+#include "optimizer/option_values.h"
+
+namespace fusescope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using spelling::normalized;
+using spelling::trimmed;
+
+constexpr std::size_t largestFile = 1 << 20;
+constexpr int deepestJson = 8;
+constexpr std::string_view rewritesKey = "GraphFusion";
+constexpr std::string_view clusteringKey = "UBFusion";
+
+struct Setting {
+  std::string section;  ///< empty in the form with lines
+  std::string name;
+  bool on = false;
+};
+
+std::string_view sectionOf(const FusionSwitch& fusion) {
+  return fusion.kind == FusionSwitch::Kind::Clustering ? clusteringKey : rewritesKey;
+}
+
+bool stateFrom(std::string_view name, std::string_view text) {
+  const std::string word = normalized(trimmed(text));
+  if (word != "on" && word != "off" && word != "true" && word != "false")
+    throw badInput("'{}' is '{}', and not on or off", name, text);
+  return word == "on" || word == "true";
+}
+
+std::vector<Setting> settingsInLines(std::string_view text) {
+  std::vector<Setting> settings;
+  for (int number = 0; const auto part : std::views::split(text, text.contains('\n') ? '\n' : '\r')) {
+    ++number;
+    const std::string_view line = trimmed(std::string_view(part).substr(0, std::string_view(part).find('#')));
+    if (line.empty()) continue;
+    const std::size_t colon = line.find(':');
+    if (colon == 0 || colon == std::string_view::npos)
+      throw badInput("line {} is not a name, a colon, and on or off", number);
+    const std::string_view name = trimmed(line.substr(0, colon));
+    settings.push_back({"", std::string(name), stateFrom(name, trimmed(line.substr(colon + 1)))});
+  }
+  return settings;
+}
+
+Json parsedJson(std::string_view text) {
+  const auto withinDepth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    if (depth > deepestJson) throw badInput("it is nested more than {} deep", deepestJson);
+    return true;
+  };
+  try {
+    return Json::parse(text, withinDepth, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw badInput("it is not valid JSON: {}", message.substr(message.find("] ") + 2));
+  }
+}
+
+std::vector<Setting> settingsInJson(std::string_view text) {
+  const Json whole = parsedJson(text);
+  if (!whole.is_object() || whole.size() != 1 || normalized(whole.begin().key()) != "switch" ||
+      !whole.front().is_object()) {
+    throw badInput(R"(it is not of the form {{"Switch": {{"{}": {{...}}, "{}": {{...}}}}}})", rewritesKey,
+                   clusteringKey);
+  }
+  std::vector<Setting> settings;
+  for (const auto& [key, passes] : whole.front().items()) {
+    const std::string_view section = normalized(key) == normalized(rewritesKey) ? rewritesKey : clusteringKey;
+    if (normalized(key) != normalized(section))
+      throw badInput("'{}' is neither {} nor {}", key, rewritesKey, clusteringKey);
+    if (!passes.is_object()) throw badInput("'{}' does not hold names with on or off", key);
+    for (const auto& [name, state] : passes.items()) {
+      settings.push_back({std::string(section), std::string(trimmed(name)),
+                          stateFrom(name, state.is_string() ? state.get<std::string>() : state.dump())});
+    }
+  }
+  return settings;
+}
+
+std::vector<Setting> settingsIn(const std::filesystem::path& file) {
+  const MappedFile mapped(file);
+  const std::string_view text = mapped.text().substr(mapped.text().starts_with("\xef\xbb\xbf") ? 3 : 0);
+  try {
+    if (text.size() > largestFile) throw badInput("it is larger than 1 MiB");
+    if (text.contains('\0')) throw badInput("it is not UTF-8 text");
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    return first != std::string_view::npos && (text[first] == '{' || text[first] == '[') ? settingsInJson(text)
+                                                                                         : settingsInLines(text);
+  } catch (const Error& error) {
+    throw badInput("cannot read the switches in '{}': {}", file.string(), error.what());
+  }
+}
+
+/// "on" leaves each switch as it starts, as it does in the other tool.
+void setAll(Recipe& recipe, const Setting& setting) {
+  for (const FusionSwitch& each : fusionSwitches()) {
+    if (!setting.section.empty() && sectionOf(each) != setting.section) continue;
+    if (!setting.on || each.start != FusionSwitch::Start::Off)
+      recipe = withSwitches(recipe, {&each.name, 1}, setting.on);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> readSwitchFile(Recipe& recipe, const std::filesystem::path& file) {
+  std::vector<Setting> settings = settingsIn(file);
+  const auto isAll = [](const Setting& setting) { return normalized(setting.name) == "all"; };
+  std::ranges::stable_partition(settings, isAll);  // a pass that is named wins
+  std::vector<std::string> warnings;
+  std::map<std::string_view, bool> named;
+  for (const Setting& setting : settings) {
+    if (isAll(setting)) {
+      setAll(recipe, setting);
+      continue;
+    }
+    const std::vector<std::string_view> names = switchesForPass(setting.name);
+    if (names.empty()) {
+      warnings.push_back(formatted("'{}' in '{}' stands for no fusion of ours, so it is ignored{}", setting.name,
+                                   file.string(), suggestion(setting.name, passNames())));
+    }
+    // Several passes can stand for one switch, which is then on only if all are.
+    for (const std::string_view name : names) named[name] = setting.on && (!named.contains(name) || named[name]);
+  }
+  for (const auto& [name, on] : named) {
+    recipe = withSwitches(recipe, {&name, 1}, on);
+    if (on && findSwitch(name)->start != FusionSwitch::Start::On) recipe.fusionOn.emplace(name);
+  }
+  return warnings;
+}
+
+void writeSwitchFile(const Recipe& recipe, const std::filesystem::path& file) {
+  Json sections = Json::object();
+  for (const FusionSwitch& each : fusionSwitches()) {
+    Json& section = sections[std::string(sectionOf(each))];
+    if (section.is_null()) section = Json::object();
+    if (isOn(recipe, each) == isOn({}, each) && isOn(recipe, each, true) == isOn({}, each, true)) continue;
+    section[std::string(passForSwitch(each.name))] = isOn(recipe, each) ? "on" : "off";
+  }
+  writeFile(file, Json{{"Switch", sections}}.dump(2) + "\n");
+}
+
+}  // namespace fusescope
