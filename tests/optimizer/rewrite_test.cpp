@@ -105,8 +105,13 @@ class RewriteTest : public QObject {
         << "r = ReduceMean<axes=[1], keepdims=0>(u) s = Unsqueeze<axes=[0]>(r) f, h = Split<axis=2>(s) "
            "i, j = Split<axis=1, split=[1,1]>(f) x = Softmax<axis=2>(j)"
         << 11 << 20 << 20 << "";
-    QTest::newRow("softmax that flattens") << "x = Softmax(u)" << 11 << 20 << 11 << "from opset 13";
-    QTest::newRow("too old") << "x = Neg(u)" << 9 << 20 << 9 << "older than opset 11";
+    QTest::newRow("softmax that flattens") << "x = Softmax(u)" << 11 << 20 << 20 << "";
+    QTest::newRow("from opset 7") << R"(c = Clip<min=-0.5>(u) f = Pad<pads=[0,1,0,0,0,1], value=2.0>(c)
+        s = Slice<starts=[1], ends=[3], axes=[2]>(f) t, i = TopK<k=2, axis=1>(s) x = Upsample<scales=[1.0,2.0,1.5]>(t))" << 7 << 20 << 20 << "";
+    QTest::newRow("a body") << R"(c = Constant<value=bool {1}>() n = Constant<value=int64 {2}>()
+        x = Loop(n, c, u) <body = b (int64 i, bool k, float[2,3,4] v) => (bool l, float[2,3,4] o)
+        { l = Identity(k) r = ReduceMax<axes=[1]>(v) o = Add(v, r) }>)" << 11 << 20 << 20 << "";
+    QTest::newRow("no equal") << "k = Constant<value=float[3] {1, 1, 0.6}>() x = Resize(u, k)" << 10 << 20 << 10 << "from opset 11";
   }
   void exportsWithinItsOpset() {
     QFETCH(QString, before);
@@ -121,6 +126,47 @@ class RewriteTest : public QObject {
     QVERIFY2(test::refusalsOf(exported).contains(refusal), qPrintable(test::refusalsOf(exported)));
     const std::vector<Tensor> inputs = test::seededInputs(model);
     QCOMPARE_LT(test::relativeError(evaluateModel(exported.model, inputs), evaluateModel(model, inputs)), 1e-5);
+  }
+
+  void usesTheRuntimesOperatorsOnlyIfAsked() {
+    const Model exported = rewriteForExport(geluAfter("x = Neg(u)", 17), {.target = "onnxruntime"}).model;
+    QCOMPARE(test::operatorsOf(exported), "Neg Gelu");
+    QCOMPARE(exported.graph->nodes[1].domain, "com.microsoft");
+    QCOMPARE(exported.opset(), 17);
+    QVERIFY(exported.opsets.contains("com.microsoft"));
+  }
+
+  void exportsWithTheLowestIrVersion() {
+    QCOMPARE(rewriteForExport(geluAfter("x = Identity(u)", 13), {}).model.irVersion, 7);
+    QCOMPARE(rewriteForExport(geluAfter("x = Neg(u)", 13), {.opset = 23}).model.irVersion, 9);
+  }
+
+  void rewritesInsideBodies() {
+    const Model model = test::modelOf(R"(g (bool c, float[2] x) => (float[2] y) { n = Neg(x)
+        y = If(c) <then_branch = a () => (float[2] p) { unused = Exp(n) s = Sigmoid(x) p = Mul(x, s) },
+                   else_branch = b () => (float[2] q) { q = Neg(x) }> })");
+    const Model rewritten = rewrite(model, {}).model;
+    QCOMPARE(test::operatorsOf(rewritten), "If");
+    QCOMPARE(test::operatorsOf({.graph = rewritten.graph->nodes[0].bodies()[0]}), "Swish");
+  }
+
+  void sharesWeightsBetweenRewrites() {
+    const Model model = modelFromExample(R"(g (float[1,99] x, float[99,99] w, float[99] wb) => (float[1,99] y)
+        { t = Transpose(w) p = MatMul(x, t) m = Mul(p, wb) y = Relu(m) })");
+    WeightCache cache;
+    const auto weights = [&](const Recipe& recipe) {
+      const GraphPtr graph = rewrite(model, recipe, {}, &cache).model.graph;
+      return *graph->values[graph->nodes[0].inputs[1]].weight;
+    };
+    const Tensor scaled = weights({});
+    QVERIFY(test::relativeError(weights({.fusionOff = {"scale"}}), scaled) > 0.01);
+    QCOMPARE(weights({.fusionOff = {"gelu"}}).bytes().data(), scaled.bytes().data());
+  }
+
+  void stopsAfterSoManyRewrites() {
+    const Model model = geluAfter("i = Identity(u) j = Identity(i) x = Neg(j)", 20);
+    QCOMPARE(test::appliedBy(rewriteForExport(model, {})), "identities identities gelu");
+    QCOMPARE(test::appliedBy(rewriteForExport(model, {}, {}, {.mostRewrites = 2})), "identities identities");
   }
 
   void editsApplyWithFusionOff() {
@@ -154,9 +200,12 @@ class RewriteTest : public QObject {
       Recipe recipe{.opset = 17 + static_cast<int>(random() % 7)};
       for (const FusionSwitch& each : fusionSwitches()) {
         if (random() % 4 == 0) recipe.fusionOff.emplace(each.name);
+        if (random() % 2 == 0 && each.name != "approximate-gelu") recipe.fusionOn.emplace(each.name);
       }
       const Model model = test::randomModel(seed, 20);
-      const Model rewritten = (seed % 2 == 0 ? rewrite : rewriteForExport)(model, recipe, {}).model;
+      const auto optimized = [&](const Model& each) { return seed % 2 == 0 ? rewrite(each, recipe) : rewriteForExport(each, recipe); };
+      const Model rewritten = optimized(model).model;
+      QVERIFY2(test::appliedBy(optimized(rewritten)).isEmpty(), (test::randomGraph(seed, 20) + toJson(recipe)).c_str());
       const std::vector<Tensor> inputs = test::seededInputs(model);
       const double error = test::relativeError(evaluateModel(rewritten, inputs), evaluateModel(model, inputs));
       QVERIFY2(error < 1e-4, (test::randomGraph(seed, 20) + toJson(recipe)).c_str());
@@ -170,3 +219,5 @@ FUSESCOPE_TEST(RewriteTest)
 }  // namespace fusescope
 
 #include "rewrite_test.moc"
+#include "optimizer/fusion/examples.h"
+#include "optimizer/rewrite/weight_cache.h"

@@ -14,6 +14,15 @@ inline QString operatorsOf(const Model& model) {
   return operators.join(' ');
 }
 
+/// "identities gelu"
+inline QString appliedBy(const Rewritten& rewritten) {
+  QStringList rules;
+  for (const Decision& decision : rewritten.decisions) {
+    if (decision.applied) rules << QString::fromStdString(decision.rule);
+  }
+  return rules.join(' ');
+}
+
 /// "batch-norm: 'c' is also a graph output", a line for each.
 inline QString refusalsOf(const Rewritten& rewritten) {
   QStringList lines;
