@@ -3,13 +3,15 @@
 
 #include "model/inference.h"
 #include "model/lowering.h"
+#include "optimizer/fusion/examples.h"
+#include "optimizer/fusion/switches.h"
 #include "optimizer/options.h"
+#include "optimizer/rewrite/weight_cache.h"
 #include "tests/optimizer/rewriting.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
-#include "optimizer/fusion/switches.h"
 
 namespace fusescope {
 
@@ -107,11 +109,14 @@ class RewriteTest : public QObject {
         << 11 << 20 << 20 << "";
     QTest::newRow("softmax that flattens") << "x = Softmax(u)" << 11 << 20 << 20 << "";
     QTest::newRow("from opset 7") << R"(c = Clip<min=-0.5>(u) f = Pad<pads=[0,1,0,0,0,1], value=2.0>(c)
-        s = Slice<starts=[1], ends=[3], axes=[2]>(f) t, i = TopK<k=2, axis=1>(s) x = Upsample<scales=[1.0,2.0,1.5]>(t))" << 7 << 20 << 20 << "";
+        s = Slice<starts=[1], ends=[3], axes=[2]>(f) t, i = TopK<k=2, axis=1>(s) x = Upsample<scales=[1.0,2.0,1.5]>(t))"
+                                  << 7 << 20 << 20 << "";
     QTest::newRow("a body") << R"(c = Constant<value=bool {1}>() n = Constant<value=int64 {2}>()
         x = Loop(n, c, u) <body = b (int64 i, bool k, float[2,3,4] v) => (bool l, float[2,3,4] o)
-        { l = Identity(k) r = ReduceMax<axes=[1]>(v) o = Add(v, r) }>)" << 11 << 20 << 20 << "";
-    QTest::newRow("no equal") << "k = Constant<value=float[3] {1, 1, 0.6}>() x = Resize(u, k)" << 10 << 20 << 10 << "from opset 11";
+        { l = Identity(k) r = ReduceMax<axes=[1]>(v) o = Add(v, r) }>)"
+                            << 11 << 20 << 20 << "";
+    QTest::newRow("no equal") << "k = Constant<value=float[3] {1, 1, 0.6}>() x = Resize(u, k)" << 10 << 20 << 10
+                              << "from opset 11";
   }
   void exportsWithinItsOpset() {
     QFETCH(QString, before);
@@ -203,7 +208,9 @@ class RewriteTest : public QObject {
         if (random() % 2 == 0 && each.name != "approximate-gelu") recipe.fusionOn.emplace(each.name);
       }
       const Model model = test::randomModel(seed, 20);
-      const auto optimized = [&](const Model& each) { return seed % 2 == 0 ? rewrite(each, recipe) : rewriteForExport(each, recipe); };
+      const auto optimized = [&](const Model& each) {
+        return seed % 2 == 0 ? rewrite(each, recipe) : rewriteForExport(each, recipe);
+      };
       const Model rewritten = optimized(model).model;
       QVERIFY2(test::appliedBy(optimized(rewritten)).isEmpty(), (test::randomGraph(seed, 20) + toJson(recipe)).c_str());
       const std::vector<Tensor> inputs = test::seededInputs(model);
@@ -219,5 +226,3 @@ FUSESCOPE_TEST(RewriteTest)
 }  // namespace fusescope
 
 #include "rewrite_test.moc"
-#include "optimizer/fusion/examples.h"
-#include "optimizer/rewrite/weight_cache.h"
