@@ -16,6 +16,7 @@ TimelinePanel::TimelinePanel(Workbench& workbench)
   setWindowTitle("Timeline");
   setObjectName("Timeline panel");
   QHBoxLayout* row = makeRow(m_header, {14, 2, 6, 2}, 2);
+  m_header->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);  // it never widens the window
   row->addWidget(m_totals, 1);
   const auto addButton = [&](const QString& text, const QString& icon, const std::function<void()>& clicked) {
     row->addWidget(makeToolButton(makeAction(this, text, icon, {}, clicked)));
@@ -58,23 +59,27 @@ void TimelinePanel::showTotals() {
          {new Label(name, Tone::Muted, Lettering::Small),
           new Label(shown(formatMilliseconds(milliseconds)), isStale ? Tone::Faint : Tone::Normal, Lettering::Small)}) {
       label->setToolTip(plainToolTip(help));
+      label->setMinimumWidth(label->sizeHint().width());
       row->addWidget(label);
     }
-    row->addSpacing(12);
+    row->addSpacing(8);
   };
-  add("Clusters", profile.clusterMilliseconds(),
-      "The sum of the clusters' medians. Below is one run, near the median.");
+  add("Clusters", profile.clusterMilliseconds(), "The sum of the clusters' medians");
   if (!profile.deviceUse.device.name.empty()) {
     const Overhead overhead = Overhead::of(profile.trace);
     add("Upload", overhead.upload, wording::upload);
     add("Download", overhead.download, wording::download);
     add("Host", overhead.host, wording::host);
   }
-  if (!profile.device().empty()) {
-    const Tone tone = profile.deviceUse.device.isSoftware ? Tone::Warning : Tone::Muted;
-    row->addWidget(new Label("on " + shown(profile.device()), isStale ? Tone::Faint : tone, Lettering::Small));
-  }
+  const std::string device = profile.device().empty() ? "" : " on " + profile.device();
+  const Tone tone = profile.deviceUse.device.isSoftware ? Tone::Warning : Tone::Muted;
+  auto* caption = new Label(
+      shown(formatted("Below: one run of {}{}", formatMilliseconds(m_view->timeline().milliseconds()), device)),
+      isStale ? Tone::Faint : tone, Lettering::Small);
+  caption->setElideMode(Qt::ElideLeft);
   row->addStretch();
+  row->addWidget(caption);
+  row->addSpacing(4);
   delete m_header->layout()->replaceWidget(m_totals, totals);
   delete std::exchange(m_totals, totals);
 }

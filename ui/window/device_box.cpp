@@ -5,7 +5,7 @@
 #include "profiler/devices.h"
 #include "ui/document/document.h"
 #include "ui/inspector/wording.h"
-#include "ui/widgets/controls.h"
+#include "ui/widgets/cell.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -18,6 +18,12 @@ struct DeviceChoice {
   std::string backend;
   std::string which;  ///< a Vulkan device's number or a provider's name; empty for the usual one
   bool isMissing = false;
+
+  /// For the closed box, which has no room for a device's name.
+  [[nodiscard]] QString brief() const {
+    if (backend == "vulkan") return shown(which.empty() ? "Vulkan" : "Vulkan " + which);
+    return which.empty() ? text : "ORT " + shown(which);
+  }
 };
 
 QString helpFor(const DeviceInfo& device) {
@@ -34,14 +40,27 @@ bool isMeantBy(const DeviceInfo& device, const QString& wanted) {
                                        : shown(device.name).contains(wanted, Qt::CaseInsensitive);
 }
 
-/// Keeps the box's lines up with the devices that were found, and its choice with the Recipe.
-class DeviceChooser : public QObject {
+/// Keeps its lines up with the devices that were found, and its choice with the Recipe.
+class DeviceBox : public QComboBox {
  public:
-  DeviceChooser(QComboBox* box, Document& document) : QObject(box), m_box(box), m_document(&document) {
-    connect(box, &QComboBox::activated, this, &DeviceChooser::choose);
-    connect(&document, &Document::recipeChanged, this, &DeviceChooser::refill);
-    connect(&document, &Document::opened, this, &DeviceChooser::findDevices, Qt::SingleShotConnection);
+  explicit DeviceBox(Document& document) : m_document(&document) {
+    setObjectName("Device");
+    setAccessibleName("Device");
+    setItemDelegate(new CellDelegate(this));
+    setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
+    setMinimumContentsLength(8);
+    setMinimumWidth(96);  // it gives way where the tool bar is full
+    connect(this, &QComboBox::activated, this, &DeviceBox::choose);
+    connect(&document, &Document::recipeChanged, this, &DeviceBox::refill);
+    connect(&document, &Document::opened, this, &DeviceBox::findDevices, Qt::SingleShotConnection);
     refill();
+  }
+
+ protected:
+  void initStyleOption(QStyleOptionComboBox* option) const override {
+    QComboBox::initStyleOption(option);
+    if (currentIndex() >= 0 && currentIndex() < std::ssize(m_choices))
+      option->currentText = m_choices[currentIndex()].brief();
   }
 
  private:
@@ -96,17 +115,14 @@ class DeviceChooser : public QObject {
     m_choices = {{"CPU", "Our own code on the processor", "cpu"}};
     const int vulkan = addVulkan(running);
     const int onnxRuntime = addOnnxRuntime(running);
-    m_box->clear();
+    clear();
     for (const DeviceChoice& choice : m_choices) {
-      m_box->addItem(choice.text);
-      m_box->setItemData(m_box->count() - 1, plainToolTip(choice.help), Qt::ToolTipRole);
+      addItem(choice.text);
+      setItemData(count() - 1, plainToolTip(choice.help), Qt::ToolTipRole);
     }
-    m_box->setCurrentIndex(running.backend == "cpu" ? 0 : running.backend == "vulkan" ? vulkan : onnxRuntime);
-    // The box is as wide as its choice, and its list as the longest.
-    const QFontMetrics metrics = m_box->fontMetrics();
-    const int letters = metrics.horizontalAdvance(m_box->currentText()) / metrics.horizontalAdvance('X');
-    m_box->setMinimumContentsLength(std::clamp(letters, 8, 32));
-    m_box->view()->setMinimumWidth(m_box->view()->sizeHintForColumn(0) + 24);
+    setCurrentIndex(running.backend == "cpu" ? 0 : running.backend == "vulkan" ? vulkan : onnxRuntime);
+    setToolTip(plainToolTip("The device: " + currentText()));
+    view()->setMinimumWidth(view()->sizeHintForColumn(0) + 24);
   }
 
   void choose(int place) {
@@ -124,7 +140,6 @@ class DeviceChooser : public QObject {
     m_document->setRecipe(recipe, "changing the device");
   }
 
-  QComboBox* m_box;
   Document* m_document;
   std::optional<DeviceList> m_found;
   std::vector<DeviceChoice> m_choices;
@@ -133,14 +148,6 @@ class DeviceChooser : public QObject {
 
 }  // namespace
 
-QComboBox* makeDeviceBox(Document& document) {
-  QComboBox* box = makeChoiceBox("Device");
-  box->setToolTip(
-      "The device: our own code on the CPU or on Vulkan, or the graph that would be exported on ONNX Runtime");
-  box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-  box->setMinimumWidth(80);  // it gives way where the tool bar is full
-  new DeviceChooser(box, document);
-  return box;
-}
+QComboBox* makeDeviceBox(Document& document) { return new DeviceBox(document); }
 
 }  // namespace fusescope::ui

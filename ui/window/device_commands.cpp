@@ -2,6 +2,7 @@
 
 #include "ui/document/pins.h"
 #include "ui/document/workbench.h"
+#include "ui/style/icons.h"
 #include "ui/views/views.h"
 #include "ui/window/menus.h"
 #include "ui/window/workspace.h"
@@ -10,15 +11,15 @@ namespace fusescope::ui {
 
 void Menus::addDeviceCommands(QMenu& menu) {
   Document& document = m_workbench->document;
-  addForModel(menu, "Show the &Timeline", {}, {}, [this] { m_workspace->showTimeline(); });
-  QAction* code =
-      addForModel(menu, "Show the Selection's Co&de", {}, QKeySequence("Ctrl+U"), [this] { m_workspace->showCode(); });
+  addForModel(menu, "Show the &Timeline", "timeline", {}, [this] { m_workspace->showTimeline(); });
+  QAction* code = addForModel(menu, "Show the Selection's Co&de", "code", QKeySequence("Ctrl+U"),
+                              [this] { m_workspace->showCode(); });
   addForModel(menu, "Compare the CPU and Vul&kan", "compare", {}, [this] {
     m_workbench->deviceComparer.measure();
     m_workbench->colouring.restore(Colouring::By::Devices);
   });
 
-  QMenu* pins = menu.addMenu("P&in");
+  QMenu* pins = menu.addMenu(iconOf("pin"), "P&in");
   requireModel(pins->menuAction());
   const QList<QAction*> forSelection{
       add(*pins, "Pin the Selection to the &CPU", {}, {}, [&document] { pinSelection(document, "cpu"); }),
