@@ -65,10 +65,12 @@ void createInstance(Instance& instance) {
                                                     .pUserData = &instance.settings});
 }
 
-std::ptrdiff_t rankOf(const Candidate& candidate) {
+/// GPUs of one kind keep the loader's order, which the user can set. Of software devices, the newest comes first.
+std::pair<std::ptrdiff_t, std::int64_t> rankOf(const Candidate& candidate) {
   using enum vk::PhysicalDeviceType;
   constexpr std::array order{eDiscreteGpu, eIntegratedGpu, eVirtualGpu, eOther, eCpu};
-  return std::ranges::find(order, candidate.properties.deviceType) - order.begin();
+  return {std::ranges::find(order, candidate.properties.deviceType) - order.begin(),
+          candidate.info.isSoftware ? -std::int64_t{candidate.properties.apiVersion} : 0};
 }
 
 class LoadedDrivers : public Drivers {

@@ -175,7 +175,7 @@ class ContractionWriter {
   }
 
   void writeTemplate() {
-    using enum TemplateChoice::Kind;
+    using enum ProductTemplate;
     if (m_choice.kind != Cooperative) m_writer.line(products::ownSums);
     switch (m_choice.kind) {
       case Direct: m_writer.line(products::direct); break;

@@ -13,7 +13,6 @@ namespace {
 
 using kernel::ceilDiv;
 using kernel::Expr;
-using Kind = TemplateChoice::Kind;
 
 /// The longest sum of products of bytes that cannot overflow an int.
 constexpr std::int64_t longestByteSum = 1 << 15;
@@ -46,13 +45,13 @@ Narrowness narrownessOf(const Expr& operand) { return {gpu::isWidenedHalf(operan
 std::int64_t stagedElements(const Workgroup& tile) { return (tile.rows + tile.columns) * std::int64_t{tile.depth}; }
 
 /// `stagedBytes` are the operands'. Slices meet in a vec4 each.
-TemplateChoice withOwnSums(Kind kind, const Contraction& work, std::int64_t stagedBytes) {
+TemplateChoice withOwnSums(ProductTemplate kind, const Contraction& work, std::int64_t stagedBytes) {
   const Workgroup& tile = work.workgroup;
   return {.kind = kind,
           .tile = tile,
           .threads = tile.threads(),
           .sharedBytes = stagedBytes + (16L * (tile.slices > 1 ? tile.threads() : 1)),
-          .turns = work.depthSize() / (kind == Kind::Direct ? 4 : 1) / tile.slices};
+          .turns = work.depthSize() / (kind == ProductTemplate::Direct ? 4 : 1) / tile.slices};
 }
 
 /// If the device's matrices divide the tile. Each subgroup gets as many of them.
@@ -63,7 +62,7 @@ std::optional<TemplateChoice> cooperative(const Contraction& work, const Capabil
   if (tile.rows % rows != 0 || tile.columns % columns != 0 || tile.depth % depth != 0) return {};
   const int subgroups =
       std::gcd(tile.rows / rows * (tile.columns / columns), std::max(tile.threads() / device.subgroupSize, 1));
-  return {{.kind = Kind::Cooperative,
+  return {{.kind = ProductTemplate::Cooperative,
            .tile = tile,
            .threads = subgroups * device.subgroupSize,
            .sharedBytes = (2 * stagedElements(tile)) + (4L * subgroups * rows * columns),
@@ -73,7 +72,7 @@ std::optional<TemplateChoice> cooperative(const Contraction& work, const Capabil
 std::optional<TemplateChoice> bytes(const Contraction& work, const Expr& leftShift, const Expr& rightShift) {
   const auto movesAShift = [&](kernel::Variable k) { return uses(leftShift, k.id) || uses(rightShift, k.id); };
   if (work.depthSize() > longestByteSum || std::ranges::any_of(work.depth, movesAShift)) return {};
-  TemplateChoice choice = withOwnSums(Kind::Bytes, work, stagedElements(work.workgroup));
+  TemplateChoice choice = withOwnSums(ProductTemplate::Bytes, work, stagedElements(work.workgroup));
   choice.leftShift = leftShift;
   choice.rightShift = rightShift;
   return choice;
@@ -83,7 +82,7 @@ std::optional<TemplateChoice> bytes(const Contraction& work, const Expr& leftShi
 TemplateChoice broadcast(const Contraction& work) {
   const Workgroup& planned = work.workgroup;
   const Workgroup tile{planned.rows, planned.columns, 2, std::min(planned.columns, 32)};
-  return {.kind = Kind::Broadcast,
+  return {.kind = ProductTemplate::Broadcast,
           .tile = tile,
           .threads = tile.rows / tile.threadRows,
           .sharedBytes = 16,
@@ -93,14 +92,14 @@ TemplateChoice broadcast(const Contraction& work) {
 TemplateChoice choiceFor(const Contraction& work, const Narrowness& left, const Narrowness& right,
                          const Capabilities& device) {
   const Workgroup& tile = work.workgroup;
-  if (tile.depth == 0) return withOwnSums(Kind::Direct, work, 0);
+  if (tile.depth == 0) return withOwnSums(ProductTemplate::Direct, work, 0);
   std::optional<TemplateChoice> narrow;
   if (left.areHalves && right.areHalves) narrow = cooperative(work, device);
   if (left.shiftToBytes && right.shiftToBytes && device.byteDots)
     narrow = bytes(work, *left.shiftToBytes, *right.shiftToBytes);
   if (narrow) return *narrow;
   if (device.isSoftware) return broadcast(work);
-  return withOwnSums(Kind::Staged, work, 4 * (stagedElements(tile) + (2L * tile.depth)));
+  return withOwnSums(ProductTemplate::Staged, work, 4 * (stagedElements(tile) + (2L * tile.depth)));
 }
 
 }  // namespace

@@ -5,11 +5,12 @@
 
 namespace fusescope::vulkan {
 
+/// Those of products.h.
+enum class ProductTemplate : std::uint8_t { Direct, Staged, Cooperative, Bytes, Broadcast };
+
 /// How a device computes the tiles that were planned for a contraction.
 struct TemplateChoice {
-  enum class Kind : std::uint8_t { Direct, Staged, Cooperative, Bytes, Broadcast };  ///< see products.h
-
-  Kind kind = Kind::Direct;
+  ProductTemplate kind = ProductTemplate::Direct;
   Workgroup tile;
   int threads = 1;
   std::int64_t sharedBytes = 0;
