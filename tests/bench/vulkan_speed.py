@@ -14,20 +14,22 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import ncnn
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 
 PROGRAM = os.environ.get("FUSESCOPE", Path(__file__).resolve().parents[2] / "build/bin/fusescope")
 TOLERANCE = 1e-3
+Floats: TypeAlias = NDArray[np.float32]
 
 
-def fusescope(*words: object) -> Any:
+def fusescope(*words: object) -> dict[str, Any]:
     with tempfile.NamedTemporaryFile() as report:
         subprocess.run([str(PROGRAM), *map(str, words), "--json", report.name], check=True, stdout=subprocess.DEVNULL)
-        return json.loads(Path(report.name).read_text())
+        return dict(json.loads(Path(report.name).read_text()))
 
 
 def share_drivers() -> None:
@@ -54,12 +56,12 @@ class Peer:
         if self.net.load_param(f"{files}.param") or self.net.load_model(f"{files}.bin"):
             sys.exit("ncnn cannot load what pnnx wrote")
 
-    def run(self, sample: Any) -> Any:
+    def run(self, sample: Floats) -> Floats:
         with self.net.create_extractor() as extractor:
             extractor.input("in0", ncnn.Mat(sample[0]))
             return np.array(extractor.extract("out0")[1])
 
-    def milliseconds(self, sample: Any, runs: int) -> float:
+    def milliseconds(self, sample: Floats, runs: int) -> float:
         times = []
         for _ in range(runs + 1):
             start = time.perf_counter()
