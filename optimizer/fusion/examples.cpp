@@ -26,11 +26,17 @@ Model modelFromExample(std::string_view graph, int opset) {
 }
 
 Example exampleOf(const FusionSwitch& fusion) {
+  const Model model = modelFromExample(fusion.example);
   // One pattern makes an operator of ONNX Runtime's; for the others the target matters only in an export.
-  const Recipe before{.threads = 1, .fusionOff = {"all"}, .heavyKernels = HeavyKernels::Generated, .target = "onnxruntime"};
+  Recipe before{.threads = 1, .fusionOff = {"all"}, .heavyKernels = HeavyKernels::Generated, .target = "onnxruntime"};
+  for (const ValueId id : model.graph->inputs) {
+    const Value& input = model.graph->values[id];
+    if (input.type.extents()) continue;
+    for (const Dim& size : input.type.shape.value_or(Shape())) before.inputShapes[input.name].push_back(size.number().value_or(1));
+  }
   Recipe after = before;
   after.fusionOn.emplace(fusion.name);
-  return {modelFromExample(fusion.example), before, after};
+  return {model, before, after};
 }
 
 }  // namespace fusescope

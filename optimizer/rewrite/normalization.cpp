@@ -1,16 +1,20 @@
 #include "optimizer/rewrite/normalization.h"
 
 #include <algorithm>
-
-#include "model/numeric.h"
 #include <cmath>
+
+#include "optimizer/rewrite/uniform.h"
 
 namespace fusescope::rewriting {
 namespace {
 
+/// The reduction that makes the value a mean: that node itself, or a sum that is divided by its count.
 const Node* meanMaking(const Scope& scope, ValueId value) {
   const Node* node = scope.producer(value);
-  return isAnyOf(node, "ReduceMean GlobalAveragePool") && node->input(0) != none ? node : nullptr;
+  if (!isBinary(node, "Div")) return isAnyOf(node, "ReduceMean GlobalAveragePool") && node->input(0) != none ? node : nullptr;
+  const Node* sum = scope.producer(node->inputs[0], "ReduceSum");
+  const std::optional<std::int64_t> count = sum ? reducedCount(scope, *sum) : std::nullopt;
+  return count && uniformOf(scope, node->inputs[1]) == static_cast<double>(*count) && scope.broadcastsTo(node->inputs[1], node->inputs[0]) ? sum : nullptr;
 }
 
 /// The binary node of this operator that reads the value.
@@ -27,7 +31,7 @@ bool matchDeviation(const Scope& scope, ValueId deviation, Normalization& found)
   found.x = sub->inputs[0];
   found.isCentred = true;
   found.means.push_back(mean);
-  found.nodes.insert(found.nodes.end(), {mean, sub});
+  found.nodes.insert(found.nodes.end(), {mean, scope.producer(sub->inputs[1]), sub});
   return true;
 }
 
@@ -42,7 +46,7 @@ bool matchVariance(const Scope& scope, ValueId variance, Normalization& found) {
   if (!matchDeviation(scope, square->inputs[0], found)) found.x = square->inputs[0];
   found.epsilon = static_cast<float>(sum->number);
   found.means.push_back(mean);
-  found.nodes.insert(found.nodes.end(), {square, mean, add});
+  found.nodes.insert(found.nodes.end(), {square, mean, scope.producer(sum->tensor), add});
   return true;
 }
 
@@ -80,7 +84,7 @@ bool matchAffine(const Scope& scope, ValueId inverse, Normalization& found) {
     mean = neg->input(0);
     found.nodes.push_back(neg);
   }
-  return isNegated && mean == found.means.front()->outputs[0];
+  return isNegated && meanMaking(scope, mean) == found.means.front();
 }
 
 /// Whether a parameter of `x` has these extents, or is a constant that has only axes of size 1 before them.
@@ -163,8 +167,7 @@ std::optional<std::string> Normalization::obstacleToLastAxes(const Scope& scope)
   return std::nullopt;
 }
 
-Replacement Normalization::overLastAxes(const Scope& scope) const {
-  const std::size_t count = axes(scope).size();
+Replacement Normalization::overLastAxes(const Scope& scope, std::size_t count) const {
   const Extents extents = lastExtents(scope, x, count).value_or(Extents());
   Normalization whole = *this;
   if (scale == none && shift == none) whole.scale = absorbParameter(scope, "Mul", extents, whole);
@@ -179,10 +182,6 @@ Replacement Normalization::overLastAxes(const Scope& scope) const {
   if (whole.shift != none) inputs.push_back(shaped(whole.shift));
   return result.makes(*whole.last, isCentred ? "LayerNormalization" : "RMSNormalization", inputs,
                       {{"axis", -static_cast<std::int64_t>(count)}, {"epsilon", epsilon}});
-}
-
-Tensor uniformTensor(ElementType type, const Extents& extents, double number) {
-  return Tensor::lazy(type, extents, [=] { return tensorOfReals(type, extents, std::vector<double>(elementCount(extents), number)); });
 }
 
 }  // namespace fusescope::rewriting

@@ -26,10 +26,7 @@ struct Normalization {
   /// Why it is not a normalization over the last axes, with parameters of their extents, if it is not.
   [[nodiscard]] std::optional<std::string> obstacleToLastAxes(const Scope& scope) const;
   /// A LayerNormalization or an RMSNormalization in its place, which takes in the scale and the shift that follow.
-  [[nodiscard]] Replacement overLastAxes(const Scope& scope) const;
+  [[nodiscard]] Replacement overLastAxes(const Scope& scope, std::size_t count) const;
 };
-
-/// A constant of one number throughout.
-Tensor uniformTensor(ElementType type, const Extents& extents, double number);
 
 }  // namespace fusescope::rewriting

@@ -35,7 +35,7 @@ class AlgebraTest : public QObject {
     row("transposed product", graph.arg("float[N,2,3] x, float[3,4] w", "Transpose<perm=[0,2,1]>(p)", "float[N,4,2] y").replace("{ c =", "{ p = MatMul(x, w) c ="), "MatMul Add Transpose");
     row("shared weights", R"(g (float[1,2,3,3] x, float[2,2,1,1] w, float[2] wa, float[2] wb) => (float[1,2,3,3] y)
         { v = Exp(wa) a = Conv(x, w) p = BatchNormalization(a, wa, wb, wb, v)
-          b = Conv(x, w) q = BatchNormalization(b, wb, wa, wa, v) y = Mul(p, q) })",
+          b = Conv(p, w) q = BatchNormalization(b, wb, wa, wa, v) y = Mul(p, q) })",
         "Conv Conv Mul");
   }
 

@@ -137,7 +137,7 @@ class CleanUpTest : public QObject {
     row("through a weight", graph.arg("m = Mul(a, w) r = Tanh(m)", ""), "Mul Tanh");
     row("two inputs", graph.arg("b = Transpose<perm=[0,2,3,1]>(z) c = Concat<axis=3>(a, b) r = Softmax(c)", ""), "Concat Softmax");
     row("pads, slices and means", graph.arg("p = Pad(a, pads) s = Slice(p, one, two, two) r = ReduceMean<axes=[1]>(s)", ""), "Pad Slice ReduceMean");
-    row("an output on the way", graph.arg("m = Exp(a) r = Tanh(m)", ", float[N,3,4,2] m"), "Exp Transpose Tanh");
+    row("an output on the way", graph.arg("m = Exp(a) r = Tanh(m)", ", float[N,3,4,2] m"), "Exp Tanh Transpose");
     row("no gain", graph.arg("m = Exp(a) r = Tanh(m)", ", float[N,3,4,2] m, float[N,3,4,2] r"), "Transpose Exp Tanh Transpose");
   }
 

@@ -57,6 +57,15 @@ class RecognitionTest : public QObject {
     row("as TensorFlow has it", graph.arg("axes=[2]", "Mul(d, d)", tensorFlow.arg("wg")), "LayerNormalization");
     row("TensorFlow's scale by row", graph.arg("axes=[2]", "Mul(d, d)", tensorFlow.arg("wr")),
         "ReduceMean Sub Mul ReduceMean Add Sqrt Reciprocal Mul Mul Mul Sub Add", "'wr' does not have the shape");
+    row("as Keras has it", R"(g (float[N,3,4] x, float[4] wg) => (float[N,3,4] y) <int64[4] rows = {1, -1, 4, 1},
+        int64[3] back = {-1, 3, 4}, int64[3] rest = {0, 2, 3}, float zero = {0}, float one = {1}, float four = {4}>
+        { r = Reshape(x, rows) n = Shape<start=1, end=2>(r) ones = Expand(one, n) zeros = Expand(zero, n)
+          m = ReduceMean<axes=[0,2,3]>(r) d = Sub(r, m) q = ReduceSumSquare<axes=[0,2,3], keepdims=0>(d) v = Div(q, four)
+          mean = Squeeze(m, rest) b = BatchNormalization(r, ones, zeros, mean, v) u = Reshape(b, back) y = Mul(u, wg) })", "LayerNormalization");
+    row("moments that are weighed with ones", R"(g (float[N,4] x) => (float[N,4] y) <int64[1] at = {1}, float zero = {0},
+        float e = {0.01}> { s = Shape(x) ones = ConstantOfShape<value=float[1] {1}>(s) n = ReduceSum(ones, at)
+          empty = Equal(n, zero) a = Mul(ones, x) t = ReduceSum(a, at) u = Div(t, n) m = Where(empty, zero, u)
+          d = Sub(x, m) q = Mul(d, d) f = ReduceSum(q, at) v = Div(f, n) p = Add(v, e) r = Sqrt(p) y = Div(d, r) })", "LayerNormalization");
     row("dropped axis", graph.arg("axes=[-1], keepdims=0", "Pow(d, two)", "y = Div(d, s)"), spelledOut,
         "drops its axis");
     row("middle axis", graph.arg("axes=[1]", "Pow(d, two)", "y = Div(d, s)"), spelledOut, "same last axes");
@@ -85,7 +94,12 @@ class RecognitionTest : public QObject {
     row("a condition", attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, s, lowest) p = Softmax(u)"), "Less Transpose Where Attention");
     row("a fill that is too high", attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, minus, s) p = Softmax(u)"),
         "Transpose MatMul Less Where Softmax MatMul", "not low enough");
-    row("three axes", "g (float[2,3,3] q) => (float[2,3,3] y) { s = MatMul(q, q) p = Softmax(s) y = MatMul(p, q) }", "MatMul Softmax MatMul", "does not have four axes");
+    row("three axes", R"(g (float[N,S,3] q, float[N,S,S] m) => (float[N,S,3] y)
+        { t = Transpose<perm=[0,2,1]>(q) s = MatMul(q, t) u = Add(s, m) p = Softmax(u) y = MatMul(p, q) })", "Reshape Transpose Attention Reshape");
+    row("two axes", "g (float[3,3] q) => (float[3,3] y) { s = MatMul(q, q) p = Softmax(s) y = MatMul(p, q) }", "MatMul Softmax MatMul", "three or four axes");
+    row("a row for each key", R"(g (float[6,5,4] k, float[6,4,7] q, float[6,5,2] v, float[5,7] w) => (float[6,7,2] y)
+        <int64[4] apart = {3, 2, 5, 7}, int64[3] merged = {6, 7, 5}> { s = MatMul(k, q) r = Reshape(s, apart) u = Add(r, w)
+        p = Softmax<axis=2>(u) t = Transpose<perm=[0,1,3,2]>(p) f = Reshape(t, merged) y = MatMul(f, v) })", "Reshape Transpose Reshape Reshape Attention Reshape");
     row("shared keys", R"(g (float[1,2,3,3] q, float[1,1,3,3] k) => (float[1,2,3,3] y)
         { s = MatMul(q, k) p = Softmax(s) y = MatMul(p, q) })", "MatMul Softmax MatMul", "may be broadcast");
     const test::PatternSetting exported{.recipe = {.opset = 23}, .exporting = true};
@@ -105,7 +119,7 @@ class RecognitionTest : public QObject {
         float six = {6}, float sixth = {0.16666667}, float limit = {20}, float k = {1.702}> { x = Mul(u, six) %1 })";
     row("silu", graph.arg("s = Sigmoid(x) y = Mul(s, x)"), "Mul Swish");
     row("quick gelu", graph.arg("a = Mul(x, k) s = Sigmoid(a) y = Mul(x, s)"), "Mul Swish");
-    row("a gate on another", graph.arg("s = Sigmoid(x) y = Mul(s, u)"), "Mul Sigmoid Mul");
+    row("a gate on another", graph.arg("s = Sigmoid(x) n = Exp(u) y = Mul(s, n)"), "Mul Sigmoid Exp Mul");
     row("hard swish", graph.arg("s = HardSigmoid<alpha=0.16666667>(x) y = Mul(x, s)"), "Mul HardSwish");
     row("another slope", graph.arg("s = HardSigmoid(x) y = Mul(x, s)"), "Mul HardSigmoid Mul");
     row("relu6", graph.arg("a = Add(x, three) r = Relu(a) c = Min(r, six) h = Mul(c, sixth) y = Mul(h, x)"), "Mul HardSwish");

@@ -7,6 +7,7 @@
 #include "optimizer/rewrite/layouts.h"
 #include "optimizer/rewrite/normalization.h"
 #include "optimizer/rewrite/rules.h"
+#include "optimizer/rewrite/uniform.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -23,11 +24,6 @@ bool isConstantOf(const Scope& scope, ValueId value, const Extents& extents) {
   const Tensor* tensor = scope.constant(value);
   return tensor && tensor->size() == elementCount(extents) && tensor->extents().size() <= extents.size() &&
          std::equal(tensor->extents().rbegin(), tensor->extents().rend(), extents.rbegin());
-}
-
-bool isUniform(const Scope& scope, ValueId value, double number) {
-  const Tensor* tensor = scope.constant(value);
-  return tensor && std::ranges::all_of(tensor->toDoubles(), [&](double each) { return each == number; });
 }
 
 /// Takes in the `op` that follows, if its other input is by channel, and returns that input.
@@ -94,8 +90,8 @@ Outcome matchGroupNorm(const Scope& scope, const Node& root) {
     const std::optional<Normalization> found = Normalization::around(scope, root);
     return found && found->isCentred ? ungrouped(scope, *found, found->axes(scope)) : NoMatch{};
   }
-  if (!scope.isNarrowFloat(root.inputs[0]) || !isUniform(scope, root.input(1), 1) ||
-      !isUniform(scope, root.input(2), 0))
+  if (!scope.isNarrowFloat(root.inputs[0]) || uniformOf(scope, root.input(1)) != 1.0 ||
+      uniformOf(scope, root.input(2)) != 0.0)
     return NoMatch{};
   Extents over;
   for (std::int64_t axis = 2; axis < scope.rank(root.inputs[0]); ++axis) over.push_back(axis);

@@ -4,7 +4,7 @@
 
 #include "optimizer/rewrite/layouts.h"
 #include "optimizer/rewrite/rules.h"
-#include "model/numeric.h"
+#include "optimizer/rewrite/uniform.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -45,24 +45,16 @@ bool returnsFirstInput(const Scope& scope, const Node& node) {
 }
 
 
-/// Whether the value is a constant of a few elements that are all `element`.
-bool isAll(const Scope& scope, ValueId value, double element) {
-  constexpr std::int64_t mostRead = 4096;
-  const Tensor* tensor = scope.constant(value);
-  if (!tensor || tensor->size() > mostRead || !isNumeric(tensor->type())) return false;
-  for (std::int64_t i = 0; i < tensor->size(); ++i) {
-    if (realAt(tensor->type(), tensor->bytes().data(), i) != element) return false;
-  }
-  return true;
-}
-
 /// The other input of an operation with its neutral element, or `none`.
 ValueId besideNeutralElement(const Scope& scope, const Node& node) {
   if (!isAnyOf(&node, "Add Sub Or Mul Div Pow And") || !isBinary(&node, node.op)) return none;
   const double neutral = isAnyOf(&node, "Add Sub Or") ? 0 : 1;
   for (int slot = isAnyOf(&node, "Sub Div Pow") ? 1 : 0; slot < 2; ++slot) {
     const ValueId other = node.inputs[1 - slot];
-    if (scope.broadcastsTo(node.inputs[slot], other) && isAll(scope, node.inputs[slot], neutral)) return other;
+    if (!scope.broadcastsTo(node.inputs[slot], other)) continue;
+    // Keras weighs its moments with a whole tensor of ones. Otherwise a large constant is a weight, not worth reading.
+    const bool mayBeOnes = node.is("Mul") && !scope.constant(other);
+    if ((mayBeOnes ? uniformOf(scope, node.inputs[slot], INT64_MAX) : uniformOf(scope, node.inputs[slot])) == neutral) return other;
   }
   return none;
 }
@@ -70,7 +62,8 @@ ValueId besideNeutralElement(const Scope& scope, const Node& node) {
 /// What a Where with a condition that never changes picks, or `none`.
 ValueId alwaysPicked(const Scope& scope, const Node& node) {
   if (!node.is("Where") || node.inputs.size() != 3) return none;
-  const ValueId picked = isAll(scope, node.inputs[0], 1) ? node.inputs[1] : isAll(scope, node.inputs[0], 0) ? node.inputs[2] : none;
+  const std::optional<double> condition = uniformOf(scope, node.inputs[0]);
+  const ValueId picked = condition ? node.inputs[*condition != 0 ? 1 : 2] : none;
   return scope.sameShape(picked, node.outputs[0]) ? picked : none;
 }
 

@@ -10,7 +10,7 @@ Outcome matchRmsNorm(const Scope& scope, const Node& root) {
   const std::optional<Normalization> found = Normalization::around(scope, root);
   if (!found || found->isCentred) return NoMatch{};
   if (const auto reason = found->obstacleToLastAxes(scope)) return Refusal{*reason};
-  return found->overLastAxes(scope);
+  return found->overLastAxes(scope, found->axes(scope).size());
 }
 
 }  // namespace
