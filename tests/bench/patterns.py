@@ -68,7 +68,7 @@ def each_pattern(program: str, names: list[str], models: list[Path], folder: Pat
             if on.read_bytes() == off.read_bytes():
                 continue
             with_it, without = runner(on), runner(off)
-            ratios = [seconds(without) / seconds(with_it) for _ in range(41)][1:]
+            ratios = [seconds(without) / seconds(with_it) for _ in range(101)][1:]
             low, median, high = statistics.quantiles(ratios)
             print(f"{name:22} {model.parent.name:20} {median:.2f} (quartiles {low:.2f} and {high:.2f})", flush=True)
 

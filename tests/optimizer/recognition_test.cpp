@@ -95,11 +95,11 @@ class RecognitionTest : public QObject {
     row("a fill that is too high", attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, minus, s) p = Softmax(u)"),
         "Transpose MatMul Less Where Softmax MatMul", "not low enough");
     row("three axes", R"(g (float[N,S,3] q, float[N,S,S] m) => (float[N,S,3] y)
-        { t = Transpose<perm=[0,2,1]>(q) s = MatMul(q, t) u = Add(s, m) p = Softmax(u) y = MatMul(p, q) })", "Reshape Transpose Attention Reshape");
+        { t = Transpose<perm=[0,2,1]>(q) s = MatMul(q, t) u = Add(s, m) p = Softmax(u) y = MatMul(p, q) })", "Reshape Unsqueeze Attention Reshape");
     row("two axes", "g (float[3,3] q) => (float[3,3] y) { s = MatMul(q, q) p = Softmax(s) y = MatMul(p, q) }", "MatMul Softmax MatMul", "three or four axes");
     row("a row for each key", R"(g (float[6,5,4] k, float[6,4,7] q, float[6,5,2] v, float[5,7] w) => (float[6,7,2] y)
         <int64[4] apart = {3, 2, 5, 7}, int64[3] merged = {6, 7, 5}> { s = MatMul(k, q) r = Reshape(s, apart) u = Add(r, w)
-        p = Softmax<axis=2>(u) t = Transpose<perm=[0,1,3,2]>(p) f = Reshape(t, merged) y = MatMul(f, v) })", "Reshape Transpose Reshape Reshape Attention Reshape");
+        p = Softmax<axis=2>(u) t = Transpose<perm=[0,1,3,2]>(p) f = Reshape(t, merged) y = MatMul(f, v) })", "Reshape Reshape Transpose Reshape Attention Reshape");
     row("shared keys", R"(g (float[1,2,3,3] q, float[1,1,3,3] k) => (float[1,2,3,3] y)
         { s = MatMul(q, k) p = Softmax(s) y = MatMul(p, q) })", "MatMul Softmax MatMul", "may be broadcast");
     const test::PatternSetting exported{.recipe = {.opset = 23}, .exporting = true};

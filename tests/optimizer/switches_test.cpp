@@ -53,7 +53,7 @@ class SwitchesTest : public QObject {
       const auto isOwn = [&](const Decision& decision) { return decision.applied && decision.rule == each.name; };
       QVERIFY2(std::ranges::any_of(plan->decisions, isOwn), std::string(each.name).c_str());
       QVERIFY(std::ranges::none_of(planOf(model, before)->decisions, isOwn));
-      const std::vector<Tensor> inputs = test::seededInputs(model);
+      const std::vector<Tensor> inputs = test::seededInputs(model, 1, 1);
       const double error = test::relativeError(evaluateModel(plan->model, inputs), evaluateModel(model, inputs));
       QVERIFY2(error < (each.name == "approximate-gelu" ? 1e-3 : 1e-5), std::string(each.name).c_str());
     }

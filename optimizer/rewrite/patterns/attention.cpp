@@ -203,8 +203,8 @@ Outcome matchAttention(const Scope& scope, const Node& softmax) {
   result.matched.append_range(scores->nodes);
   result.matched.append_range(mixing->nodes);
   const Extents heads{-1, rank == 4 ? scope.dim(masking.scores, 1).number().value_or(0) : 1};
-  const auto byHeads = [&](ValueId value) { return scope.rank(value) == 4 ? value : addLeadingAxes(result, value, 3, heads); };
-  std::vector inputs{byHeads(left), addTurn(result, byHeads(right), 4), byHeads(values)};
+  const auto byHeads = [&](ValueId value, ValueId like) { return scope.rank(like) == 4 ? value : addLeadingAxes(result, value, 3, heads); };
+  std::vector inputs{byHeads(left, left), byHeads(addTurn(result, right, scope.rank(right)), right), byHeads(values, values)};
   if (mixing->isTurned) std::swap(inputs[0], inputs[1]);
   if (masking.node) {
     result.matched.push_back(masking.node);
