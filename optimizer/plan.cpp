@@ -47,14 +47,14 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
   return plan;
 }
 
-PlanPtr makePlan(const Model& original, const Recipe& given, const Target& target, const std::stop_token& stop,
+PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop,
                  WeightCache* cache) {
-  const Recipe recipe = withNodesLocated(given, original);
-  if (recipe.running.backend == "onnxruntime") return ort::provisionalPlan(original, recipe, target, stop);
-  const Rewritten rewritten = rewrite(original, recipe, stop, cache);
-  SteppedModel stepped = cutIntoSteps(rewritten.model, recipe.inputShapes, !recipe.running.noFallback);
-  Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), recipe, target, stop)
-                                 : planSteps(std::move(stepped), recipe, target, stop);
+  const Recipe located = withNodesLocated(recipe, original);
+  if (located.running.backend == "onnxruntime") return ort::provisionalPlan(original, located, target, stop);
+  const Rewritten rewritten = rewrite(original, located, stop, cache);
+  SteppedModel stepped = cutIntoSteps(rewritten.model, located.inputShapes, !located.running.noFallback);
+  Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), located, target, stop)
+                                 : planSteps(std::move(stepped), located, target, stop);
   plan.decisions.insert_range(plan.decisions.begin(), rewritten.decisions);
   return std::make_shared<const Plan>(std::move(plan));
 }

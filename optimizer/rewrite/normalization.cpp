@@ -42,7 +42,8 @@ bool matchVariance(const Scope& scope, ValueId variance, Normalization& found) {
   const Node* mean = sum ? meanMaking(scope, sum->tensor) : nullptr;
   const Node* square = mean ? scope.producer(mean->inputs[0]) : nullptr;
   const auto power = scope.withNumber(square, "Pow");
-  if (!sum || !((power && power->number == 2) || (isBinary(square, "Mul") && square->inputs[0] == square->inputs[1]))) return false;
+  const bool squares = (power && power->number == 2) || (isBinary(square, "Mul") && square->inputs[0] == square->inputs[1]);
+  if (!sum || !squares) return false;
   if (!matchDeviation(scope, square->inputs[0], found)) found.x = square->inputs[0];
   found.epsilon = static_cast<float>(sum->number);
   found.means.push_back(mean);
@@ -116,7 +117,7 @@ std::optional<Extents> lastExtents(const Scope& scope, ValueId x, std::size_t co
 std::optional<Normalization> Normalization::around(const Scope& scope, const Node& root) {
   const auto power = scope.withNumber(&root, "Pow");
   Normalization found{.nodes = {&root}};
-  if (root.is("Pow") && !(power && std::abs(power->number) == 0.5)) return std::nullopt;
+  if (root.is("Pow") && (!power || std::abs(power->number) != 0.5)) return std::nullopt;
   if (!matchVariance(scope, root.inputs[0], found) || !scope.isNarrowFloat(found.x)) return std::nullopt;
 
   ValueId spread = root.outputs[0];

@@ -260,7 +260,7 @@ int opsetOf(const Node& node) {
       {"Attention RMSNormalization RotaryEmbedding", 23},
       {"Swish", 24},
   });
-  const auto found = std::ranges::find_if(arrivals, [&](const auto& arrival) { return isAnyOf(&node, arrival.first); });
+  const auto* found = std::ranges::find_if(arrivals, [&](const auto& arrival) { return isAnyOf(&node, arrival.first); });
   return found == arrivals.end() ? 0 : found->second;
 }
 

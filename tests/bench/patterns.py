@@ -42,7 +42,7 @@ def beside_slim(program: str, models: list[Path], folder: Path) -> None:
         tools = [partial(optimize, program, model, ours), partial(onnxslim.slim, str(model), str(theirs))]
         best = np.min([[seconds(tool) for tool in tools] for _ in range(2)], axis=0)
         totals += best
-        print(f"{model.parent.name:20} {nodes(ours):5} and {nodes(theirs):5} nodes, {best[0]:6.2f} and {best[1]:6.2f} s")
+        print(f"{model.parent.name:20} {nodes(ours):5} and {nodes(theirs):5} nodes in {best.round(2)} s")
     print(f"{totals[0]:.1f} s beside OnnxSlim's {totals[1]:.1f} s: {totals[1] / totals[0]:.1f} times as fast")
 
 

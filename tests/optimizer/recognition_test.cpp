@@ -3,10 +3,10 @@
 
 #include "model/lowering.h"
 #include "optimizer/fusion/examples.h"
-#include "tests/optimizer/rewriting.h"
-#include "tests/support/tensors.h"
 #include "tests/optimizer/pattern_table.h"
+#include "tests/optimizer/rewriting.h"
 #include "tests/support/registry.h"
+#include "tests/support/tensors.h"
 
 namespace fusescope {
 
@@ -35,7 +35,9 @@ class RecognitionTest : public QObject {
                   "p = Add(one, t) h = Mul(half, x) y = Mul(h, p)",
                   ""),
         "Mul Gelu");
-    row("complementary erf", graph.arg("n = Neg(x) a = Mul(n, inverse) e = Erf(a) c = Sub(one, e) h = Mul(half, x) y = Mul(h, c)", ""), "Mul Gelu");
+    row("complementary erf",
+        graph.arg("n = Neg(x) a = Mul(n, inverse) e = Erf(a) c = Sub(one, e) h = Mul(half, x) y = Mul(h, c)", ""),
+        "Mul Gelu");
     row("another constant", graph.arg(erf + "m = Mul(x, p) y = Mul(m, k)", ""), "Mul Div Erf Add Mul Mul");
     row("another x", graph.arg(erf + "m = Mul(u, p) y = Mul(m, half)", ""), "Mul Div Erf Add Mul Mul");
     row("gate is an output", graph.arg(erf + "m = Mul(x, p) y = Mul(m, half)", ", float[N,9] p"),
@@ -53,7 +55,8 @@ class RecognitionTest : public QObject {
         "LayerNormalization");
     row("a scale by row", graph.arg("axes=[2]", "Pow(d, two)", "n = Div(d, s) y = Mul(n, wr)"),
         "LayerNormalization Mul");
-    const QString tensorFlow = "r = Reciprocal(s) k = Mul(r, %1) a = Mul(x, k) b = Mul(m, k) c = Sub(wb, b) y = Add(a, c)";
+    const QString tensorFlow =
+        "r = Reciprocal(s) k = Mul(r, %1) a = Mul(x, k) b = Mul(m, k) c = Sub(wb, b) y = Add(a, c)";
     row("as TensorFlow has it", graph.arg("axes=[2]", "Mul(d, d)", tensorFlow.arg("wg")), "LayerNormalization");
     row("TensorFlow's scale by row", graph.arg("axes=[2]", "Mul(d, d)", tensorFlow.arg("wr")),
         "ReduceMean Sub Mul ReduceMean Add Sqrt Reciprocal Mul Mul Mul Sub Add", "'wr' does not have the shape");
@@ -61,11 +64,14 @@ class RecognitionTest : public QObject {
         int64[3] back = {-1, 3, 4}, int64[3] rest = {0, 2, 3}, float zero = {0}, float one = {1}, float four = {4}>
         { r = Reshape(x, rows) n = Shape<start=1, end=2>(r) ones = Expand(one, n) zeros = Expand(zero, n)
           m = ReduceMean<axes=[0,2,3]>(r) d = Sub(r, m) q = ReduceSumSquare<axes=[0,2,3], keepdims=0>(d) v = Div(q, four)
-          mean = Squeeze(m, rest) b = BatchNormalization(r, ones, zeros, mean, v) u = Reshape(b, back) y = Mul(u, wg) })", "LayerNormalization");
-    row("moments that are weighed with ones", R"(g (float[N,4] x) => (float[N,4] y) <int64[1] at = {1}, float zero = {0},
+          mean = Squeeze(m, rest) b = BatchNormalization(r, ones, zeros, mean, v) u = Reshape(b, back) y = Mul(u, wg) })",
+        "LayerNormalization");
+    row("moments that are weighed with ones",
+        R"(g (float[N,4] x) => (float[N,4] y) <int64[1] at = {1}, float zero = {0},
         float e = {0.01}> { s = Shape(x) ones = ConstantOfShape<value=float[1] {1}>(s) n = ReduceSum(ones, at)
           empty = Equal(n, zero) a = Mul(ones, x) t = ReduceSum(a, at) u = Div(t, n) m = Where(empty, zero, u)
-          d = Sub(x, m) q = Mul(d, d) f = ReduceSum(q, at) v = Div(f, n) p = Add(v, e) r = Sqrt(p) y = Div(d, r) })", "LayerNormalization");
+          d = Sub(x, m) q = Mul(d, d) f = ReduceSum(q, at) v = Div(f, n) p = Add(v, e) r = Sqrt(p) y = Div(d, r) })",
+        "LayerNormalization");
     row("dropped axis", graph.arg("axes=[-1], keepdims=0", "Pow(d, two)", "y = Div(d, s)"), spelledOut,
         "drops its axis");
     row("middle axis", graph.arg("axes=[1]", "Pow(d, two)", "y = Div(d, s)"), spelledOut, "same last axes");
@@ -91,20 +97,28 @@ class RecognitionTest : public QObject {
     row("no mask", attentionGraph("1", "a = Mul(half, q) s = MatMul(a, t) p = Softmax<axis=3>(s)"),
         "Transpose Attention");
     row("split scale and guard", guardedAttention(), "Transpose Attention");
-    row("a condition", attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, s, lowest) p = Softmax(u)"), "Less Transpose Where Attention");
-    row("a fill that is too high", attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, minus, s) p = Softmax(u)"),
+    row("a condition",
+        attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, s, lowest) p = Softmax(u)"),
+        "Less Transpose Where Attention");
+    row("a fill that is too high",
+        attentionGraph("S,T", "s = MatMul(q, t) c = Less(m, half) u = Where(c, minus, s) p = Softmax(u)"),
         "Transpose MatMul Less Where Softmax MatMul", "not low enough");
     row("three axes", R"(g (float[N,S,3] q, float[N,S,S] m) => (float[N,S,3] y)
-        { t = Transpose<perm=[0,2,1]>(q) s = MatMul(q, t) u = Add(s, m) p = Softmax(u) y = MatMul(p, q) })", "Reshape Unsqueeze Attention Reshape");
-    row("two axes", "g (float[3,3] q) => (float[3,3] y) { s = MatMul(q, q) p = Softmax(s) y = MatMul(p, q) }", "MatMul Softmax MatMul", "three or four axes");
+        { t = Transpose<perm=[0,2,1]>(q) s = MatMul(q, t) u = Add(s, m) p = Softmax(u) y = MatMul(p, q) })",
+        "Reshape Unsqueeze Attention Reshape");
+    row("two axes", "g (float[3,3] q) => (float[3,3] y) { s = MatMul(q, q) p = Softmax(s) y = MatMul(p, q) }",
+        "MatMul Softmax MatMul", "three or four axes");
     row("a row for each key", R"(g (float[6,5,4] k, float[6,4,7] q, float[6,5,2] v, float[5,7] w) => (float[6,7,2] y)
         <int64[4] apart = {3, 2, 5, 7}, int64[3] merged = {6, 7, 5}> { s = MatMul(k, q) r = Reshape(s, apart) u = Add(r, w)
-        p = Softmax<axis=2>(u) t = Transpose<perm=[0,1,3,2]>(p) f = Reshape(t, merged) y = MatMul(f, v) })", "Reshape Reshape Transpose Reshape Attention Reshape");
+        p = Softmax<axis=2>(u) t = Transpose<perm=[0,1,3,2]>(p) f = Reshape(t, merged) y = MatMul(f, v) })",
+        "Reshape Transpose Reshape Reshape Attention Reshape");
     row("shared keys", R"(g (float[1,2,3,3] q, float[1,1,3,3] k) => (float[1,2,3,3] y)
-        { s = MatMul(q, k) p = Softmax(s) y = MatMul(p, q) })", "MatMul Softmax MatMul", "may be broadcast");
+        { s = MatMul(q, k) p = Softmax(s) y = MatMul(p, q) })",
+        "MatMul Softmax MatMul", "may be broadcast");
     const test::PatternSetting exported{.recipe = {.opset = 23}, .exporting = true};
     row("an exported guard", guardedAttention(), "Transpose Attention IsNaN Where", "", exported);
-    row("an exported row", attentionGraph("B,1,1,T", "s = MatMul(q, t) u = Add(m, s) p = Softmax(u)"), "Transpose Shape Concat Expand Attention", "", exported);
+    row("an exported row", attentionGraph("B,1,1,T", "s = MatMul(q, t) u = Add(m, s) p = Softmax(u)"),
+        "Transpose Shape Concat Expand Attention", "", exported);
     row("softmax over queries", attentionGraph("1", "s = MatMul(q, t) p = Softmax<axis=2>(s)"),
         "Transpose MatMul Softmax MatMul", "not over the keys");
     row("negative scale", attentionGraph("1", "s = MatMul(q, t) d = Mul(s, minus) p = Softmax(d)"),
@@ -112,7 +126,6 @@ class RecognitionTest : public QObject {
     row("mask of one column", attentionGraph("S,1", "s = MatMul(q, t) u = Add(s, m) p = Softmax(u)"),
         "Transpose MatMul Add Softmax MatMul", "one column for each key");
   }
-
 
   static void gateRows() {
     const QString graph = R"(g (float[N,9] u) => (float[N,9] y) <float zero = {0}, float one = {1}, float three = {3},
@@ -122,7 +135,8 @@ class RecognitionTest : public QObject {
     row("a gate on another", graph.arg("s = Sigmoid(x) n = Exp(u) y = Mul(s, n)"), "Mul Sigmoid Exp Mul");
     row("hard swish", graph.arg("s = HardSigmoid<alpha=0.16666667>(x) y = Mul(x, s)"), "Mul HardSwish");
     row("another slope", graph.arg("s = HardSigmoid(x) y = Mul(x, s)"), "Mul HardSigmoid Mul");
-    row("relu6", graph.arg("a = Add(x, three) r = Relu(a) c = Min(r, six) h = Mul(c, sixth) y = Mul(h, x)"), "Mul HardSwish");
+    row("relu6", graph.arg("a = Add(x, three) r = Relu(a) c = Min(r, six) h = Mul(c, sixth) y = Mul(h, x)"),
+        "Mul HardSwish");
     row("hard sigmoid", graph.arg("a = Add(x, three) c = Clip(a, zero, six) y = Div(c, six)"), "Mul HardSigmoid");
     row("mish with a log", graph.arg("e = Exp(x) a = Add(one, e) s = Log(a) t = Tanh(s) y = Mul(t, x)"), "Mul Mish");
     const QString cutOff = "s = Softplus(x) c = Greater(x, %1) p = Where(c, x, s) t = Tanh(p) y = Mul(x, t)";
@@ -137,7 +151,8 @@ class RecognitionTest : public QObject {
     row("rms norm", graph.arg("N,4", "-1", inverse), "RMSNormalization");
     row("rms norm by a power", graph.arg("N,4", "1", "r = Pow(p, root) y = Mul(r, x)"), "RMSNormalization");
     row("rms over rows", graph.arg("N,4", "0", inverse), "Pow ReduceMean Add Sqrt Div Mul Mul", "same last axes");
-    row("rms over an open axis", graph.arg("4,N", "1", "s = Sqrt(p) y = Div(x, s)"), "Pow ReduceMean Add Sqrt Div", "no fixed size");
+    row("rms over an open axis", graph.arg("4,N", "1", "s = Sqrt(p) y = Div(x, s)"), "Pow ReduceMean Add Sqrt Div",
+        "no fixed size");
   }
 
   static void groupNormRows() {
@@ -146,14 +161,17 @@ class RecognitionTest : public QObject {
         { a = Reshape(x, groups) n = InstanceNormalization(a, ones, zeros) s = Shape(x) b = Reshape(n, s)
           m = Mul(b, wg) y = Add(m, wb) })";
     row("group norm", graph.arg("2", "1,1", "0,0"), "GroupNormalization");
-    row("groups that cut channels", graph.arg("4", "1,1,1,1", "0,0,0,0"), "Reshape InstanceNormalization Reshape Mul Add", "may not be whole channels");
+    row("groups that cut channels", graph.arg("4", "1,1,1,1", "0,0,0,0"),
+        "Reshape InstanceNormalization Reshape Mul Add", "may not be whole channels");
     const QString last = R"(g (float[N,2,2,6] x, float[%1] wg, float[3,2] wb) => (float[N,2,2,6] y)
         <int64[5] groups = {0, 2, 2, 3, 2}, int64[4] back = {0, 2, 2, 6}, float e = {0.01}>
         { a = Reshape(x, groups) m = ReduceMean<axes=[1,2,4]>(a) d = Sub(a, m) q = Mul(d, d)
           v = ReduceMean<axes=[1,2,4]>(q) p = Add(v, e) s = Sqrt(p) r = Reciprocal(s) k = Mul(r, wg) f = Mul(a, k)
           h = Mul(m, k) c = Sub(wb, h) n = Add(f, c) y = Reshape(n, back) })";
     row("channels last", last.arg("1,1,1,3,2"), "Transpose GroupNormalization Transpose");
-    row("a scale by place", last.arg("2,3,2"), "Reshape ReduceMean Sub Mul ReduceMean Add Sqrt Reciprocal Mul Mul Mul Sub Add Reshape", "'wg' does not hold one value");
+    row("a scale by place", last.arg("2,3,2"),
+        "Reshape ReduceMean Sub Mul ReduceMean Add Sqrt Reciprocal Mul Mul Mul Sub Add Reshape",
+        "'wg' does not hold one value");
   }
 
   static void softmaxRows() {
@@ -162,8 +180,10 @@ class RecognitionTest : public QObject {
     row("softmax", graph.arg(byInput.arg("")), "Softmax");
     row("shifted twice", graph.arg("y = Softmax<axis=1>(d)"), "Softmax");
     row("shifted on another axis", graph.arg("y = Softmax(d)"), "ReduceMax Sub Softmax");
-    row("a sum that drops its axis", graph.arg(byInput.arg("<keepdims=0>")), "ReduceMax Sub Exp ReduceSum Div", "not over one axis");
-    row("an old softmax", graph.arg("e = Exp(d) s = ReduceSum<axes=[1]>(e) y = Div(e, s)"), "ReduceMax Sub Exp ReduceSum Div", "before opset 13", {.opset = 11});
+    row("a sum that drops its axis", graph.arg(byInput.arg("<keepdims=0>")), "ReduceMax Sub Exp ReduceSum Div",
+        "not over one axis");
+    row("an old softmax", graph.arg("e = Exp(d) s = ReduceSum<axes=[1]>(e) y = Div(e, s)"),
+        "ReduceMax Sub Exp ReduceSum Div", "before opset 13", {.opset = 11});
   }
 
   static void rotaryRows() {
@@ -173,8 +193,10 @@ class RecognitionTest : public QObject {
         p = Mul(x, cos) q = Mul(r, sin) y = Add(p, q) })";
     const char* apart = "Concat Cos Sin Split Neg Concat Mul Mul Add";
     row("rotary", graph.arg("B,2,S,4", "B,1,S,2", "f"), "Concat Cos Sin Slice Squeeze Slice Squeeze RotaryEmbedding");
-    row("one table for the batch", graph.arg("B,2,S,4", "S,2", "f"), "Concat Cos Sin Slice Unsqueeze Shape Concat Expand Slice Unsqueeze Expand RotaryEmbedding");
-    row("halves that differ", graph.arg("B,2,S,4", "S,2", "n"), "Neg Concat Cos Sin Split Neg Concat Mul Mul Add", "halves of 'cos' may differ");
+    row("one table for the batch", graph.arg("B,2,S,4", "S,2", "f"),
+        "Concat Cos Sin Slice Unsqueeze Shape Concat Expand Slice Unsqueeze Expand RotaryEmbedding");
+    row("halves that differ", graph.arg("B,2,S,4", "S,2", "n"), "Neg Concat Cos Sin Split Neg Concat Mul Mul Add",
+        "halves of 'cos' may differ");
     row("a table for each head", graph.arg("B,2,S,4", "2,S,2", "f"), apart, "the same for each head");
     row("no heads", graph.arg("B,S,4", "S,2", "f"), apart, "does not have four axes");
   }
@@ -187,12 +209,17 @@ class RecognitionTest : public QObject {
           u = Unsqueeze(k, at) e = Expand(u, twice) r = Reshape(e, four) t = Transpose<perm=[0,1,3,2]>(r)
           s = MatMul(%1, t) p = Softmax(s) o = MatMul(p, %2) c = Transpose<perm=[0,2,1,3]>(o) y = Reshape(c, together) })";
     row("grouped and packed", graph.arg("q", "r"), "Attention");
-    row("values that are not repeated", graph.arg("q", "q"), "Reshape Transpose Reshape Transpose Unsqueeze Expand Reshape Attention Transpose Reshape", "not repeated alike");
-    row("queries that come apart", graph.arg("other", "r"), "Reshape Transpose Attention Transpose Reshape", "'other' is not just taken apart");
-    row("stacked", R"(g (float[B,S,12] x) => (float[B,S,4] y) <int64[5] apart = {0, 0, 3, 2, 2}, int64[3] together = {0, 0, 4},
+    row("values that are not repeated", graph.arg("q", "q"),
+        "Reshape Transpose Reshape Transpose Unsqueeze Expand Reshape Attention Transpose Reshape",
+        "not repeated alike");
+    row("queries that come apart", graph.arg("other", "r"), "Reshape Transpose Attention Transpose Reshape",
+        "'other' is not just taken apart");
+    row("stacked",
+        R"(g (float[B,S,12] x) => (float[B,S,4] y) <int64[5] apart = {0, 0, 3, 2, 2}, int64[3] together = {0, 0, 4},
         int64 i = {0}, int64 j = {1}, int64 l = {2}> { a = Reshape(x, apart) all = Transpose<perm=[2,0,3,1,4]>(a)
         q = Gather(all, i) k = Gather(all, j) v = Gather(all, l) t = Transpose<perm=[0,1,3,2]>(k) s = MatMul(q, t)
-        p = Softmax(s) o = MatMul(p, v) c = Transpose<perm=[0,2,1,3]>(o) y = Reshape(c, together) })", "Split Attention");
+        p = Softmax(s) o = MatMul(p, v) c = Transpose<perm=[0,2,1,3]>(o) y = Reshape(c, together) })",
+        "Split Attention");
   }
 
   static void skipRows() {
@@ -201,10 +228,10 @@ class RecognitionTest : public QObject {
     const Recipe standard{.fusionOn = {"skip-layer-norm"}};
     const Recipe theirs{.fusionOn = {"skip-layer-norm"}, .target = "onnxruntime"};
     row("skip", graph.arg("N,2,4"), "SkipLayerNormalization", "", {.recipe = theirs});
-    row("skip for any runtime", graph.arg("N,2,4"), "Add LayerNormalization", "--target onnxruntime", {.recipe = standard});
+    row("skip for any runtime", graph.arg("N,2,4"), "Add LayerNormalization", "--target onnxruntime",
+        {.recipe = standard});
     row("skip on two axes", graph.arg("N,4"), "Add LayerNormalization", "last of three axes", {.recipe = theirs});
   }
-
 
  private slots:
   void rewrites_data() {
@@ -230,11 +257,13 @@ class RecognitionTest : public QObject {
     const std::vector<Tensor> outputs = evaluateModel(rewrite(model, {}).model, inputs);
     QCOMPARE(outputs[0].toDoubles()[0], 0.0);
     QCOMPARE_LT(test::relativeError(outputs, evaluateModel(model, inputs)), 1e-5);
-    QCOMPARE_LT(test::relativeError(evaluateModel(rewriteForExport(model, {.opset = 23}).model, inputs), outputs), 1e-5);
+    QCOMPARE_LT(test::relativeError(evaluateModel(rewriteForExport(model, {.opset = 23}).model, inputs), outputs),
+                1e-5);
   }
 
   void approximatesGeluOnlyIfAsked() {
-    const Model model = modelFromExample("g (float[99] u) => (float[99] y) <float k = {4}> { x = Mul(u, k) y = Gelu(x) }", 20);
+    const Model model =
+        modelFromExample("g (float[99] u) => (float[99] y) <float k = {4}> { x = Mul(u, k) y = Gelu(x) }", 20);
     QCOMPARE(test::appliedBy(rewrite(model, {})), "");
     const std::vector<Tensor> inputs = test::seededInputs(model);
     const Model approximate = rewrite(model, {.fusionOn = {"approximate-gelu"}}).model;

@@ -29,7 +29,8 @@ class Region {
 
   Outcome run() {
     reach(m_result.matched[0]->outputs[0]);
-    for (std::size_t next = 0; next < m_values.size(); ++next) explore(m_values[next]);
+    std::size_t explored = 0;
+    while (explored < m_values.size()) explore(m_values[explored++]);
     const auto closesLoop = [&](ValueId value) {
       const Node* before = m_scope.producer(value, "Transpose");
       return before && isInside(m_scope.value(before->inputs[0]).producer);

@@ -59,7 +59,7 @@ Outcome matchPad(const Scope& scope, const Node& layer) {
   if (layer.attribute<std::string>("auto_pad", "").starts_with("SAME")) return refuse("{} works out its own padding", layer.label());
 
   const std::size_t rank = added->size() / 2;
-  Extents pads = layer.attribute<Extents>("pads", {});
+  auto pads = layer.attribute<Extents>("pads", {});
   pads.resize(2 * (rank - 2));
   for (std::size_t i = 0, spatial = 0; i < added->size(); ++i) {
     if ((*added)[i] < 0 || (i % rank < 2 && (*added)[i] != 0)) return refuse("it crops, or pads the batch or the channels");
