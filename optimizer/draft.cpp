@@ -5,9 +5,9 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/gpu/narrow_operands.h"
 #include "optimizer/gpu/placement.h"
 #include "optimizer/node_choices.h"
-#include "optimizer/gpu/narrow_operands.h"
 
 namespace fusescope {
 

@@ -35,7 +35,8 @@ std::int64_t versionOfOpset(std::int64_t opset) {
 
 std::int64_t versionOfType(const TensorType& type) {
   using enum ElementType;
-  static constexpr auto firstTypes = std::to_array({Float8E4M3FN, UInt4, Float4E2M1, Float8E8M0, UInt2});  // of 9, 10, ...
+  static constexpr auto firstTypes =
+      std::to_array({Float8E4M3FN, UInt4, Float4E2M1, Float8E8M0, UInt2});  // of 9, 10, ...
   const auto newer = std::ranges::count_if(firstTypes, [&](ElementType first) { return first <= type.element; });
   return newer > 0 || !type.containers.empty() ? 8 + newer : 4;
 }
@@ -44,7 +45,9 @@ std::int64_t versionOfGraph(const Graph& graph) {
   constexpr std::int64_t withMetadata = 10;
   constexpr std::int64_t withDevices = 11;
   const auto rest = parsed<onnx::GraphProto>(graph.unparsed);
-  std::int64_t version = rest.metadata_props_size() > 0 ? withMetadata : rest.quantization_annotation_size() > 0 ? 5 : 4;
+  std::int64_t version = rest.metadata_props_size() > 0            ? withMetadata
+                         : rest.quantization_annotation_size() > 0 ? 5
+                                                                   : 4;
   for (const Value& value : graph.values) version = std::max(version, versionOfType(value.type));
   for (const Node& node : graph.nodes) {
     const auto more = parsed<onnx::NodeProto>(node.unparsed);
@@ -62,10 +65,14 @@ void dropUnusedFunctions(Model& model) {
   if (rest.functions().empty()) return;
   std::set<Callee> callees;
   addCallees(*model.graph, callees);
-  const auto isCalled = [&](const auto& function) { return callees.contains({domainOf(function.domain()), function.name()}); };
+  const auto isCalled = [&](const auto& function) {
+    return callees.contains({domainOf(function.domain()), function.name()});
+  };
   if (std::ranges::any_of(rest.functions(), isCalled)) return;
 
-  const auto isInUse = [&](const std::string& domain) { return std::ranges::contains(callees, domain, &Callee::first); };
+  const auto isInUse = [&](const std::string& domain) {
+    return std::ranges::contains(callees, domain, &Callee::first);
+  };
   for (const onnx::FunctionProto& function : rest.functions()) {
     for (const auto& opset : function.opset_import()) {
       if (isInUse(domainOf(opset.domain()))) model.opsets.try_emplace(domainOf(opset.domain()), opset.version());
@@ -79,8 +86,9 @@ void dropUnusedFunctions(Model& model) {
 
 std::int64_t lowestIrVersion(const Model& model) {
   const auto rest = parsed<onnx::ModelProto>(model.unparsed);
-  const bool hasMore = rest.functions_size() + rest.training_info_size() + rest.configuration_size() > 0 ||
-                       std::ranges::any_of(model.opsets, [](const auto& opset) { return opset.first.starts_with("ai.onnx."); });
+  const bool hasMore =
+      rest.functions_size() + rest.training_info_size() + rest.configuration_size() > 0 ||
+      std::ranges::any_of(model.opsets, [](const auto& opset) { return opset.first.starts_with("ai.onnx."); });
   return std::max({versionOfOpset(model.opset()), versionOfGraph(*model.graph), hasMore ? model.irVersion : 0});
 }
 

@@ -135,7 +135,8 @@ void lowerInstanceNormalization(Builder& b) {
   b.result(scaledAndShifted(b, standardized(b.axes()), {b.axes()[1]}));
 }
 
-/// Scale and bias are per channel from opset 21 on. Before that they are per group, except where a pattern made the node.
+/// Scale and bias are per channel from opset 21 on. Before that they are per group, except where a pattern made the
+/// node.
 void inferGroupNormalization(Inference& call) {
   const std::int64_t groups = call.integer("num_groups");
   call.require(call.rank(0) >= 2, "its input has no channel axis");

@@ -32,7 +32,8 @@ Example exampleOf(const FusionSwitch& fusion) {
   for (const ValueId id : model.graph->inputs) {
     const Value& input = model.graph->values[id];
     if (input.type.extents()) continue;
-    for (const Dim& size : input.type.shape.value_or(Shape())) before.inputShapes[input.name].push_back(size.number().value_or(1));
+    for (const Dim& size : input.type.shape.value_or(Shape()))
+      before.inputShapes[input.name].push_back(size.number().value_or(1));
   }
   Recipe after = before;
   after.fusionOn.emplace(fusion.name);

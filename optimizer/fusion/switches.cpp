@@ -48,7 +48,8 @@ bool isOffAt(const Recipe& recipe, std::string_view name, std::span<const NodePa
   if (recipe.fusionOffAt.empty()) return false;
   for (NodePath node : nodes) {
     while (!node.steps.empty()) {
-      if (isChosen(recipe.fusionOffAt, name, {&node, 1}) || isChosen(recipe.fusionOffAt, "all", {&node, 1})) return true;
+      if (isChosen(recipe.fusionOffAt, name, {&node, 1}) || isChosen(recipe.fusionOffAt, "all", {&node, 1}))
+        return true;
       node.steps.resize(node.steps.size() - std::min<std::size_t>(2, node.steps.size()));
     }
   }
@@ -65,7 +66,8 @@ Recipe withSwitches(Recipe recipe, std::span<const std::string_view> names, bool
     const bool forRuns = isNamed ? on : isOn(before, each, false);
     const bool forExports = isNamed ? on && exporting : isOn(before, each, true);
     if (!forRuns && startsOn(each, false)) recipe.fusionOff.emplace(each.name);
-    if ((forRuns && !startsOn(each, false)) || (forExports && !startsOn(each, true))) recipe.fusionOn.emplace(each.name);
+    if ((forRuns && !startsOn(each, false)) || (forExports && !startsOn(each, true)))
+      recipe.fusionOn.emplace(each.name);
   }
   if (std::ranges::none_of(fusionSwitches(), [&](const FusionSwitch& each) { return isOn(recipe, each); })) {
     recipe.fusionOff = {"all"};

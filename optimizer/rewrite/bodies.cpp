@@ -26,7 +26,8 @@ Outcome bodyInPlaceOf(const Scope& scope, const Node& owner, const Graph& body, 
   for (const Node& inner : body.nodes) {
     Replacement::NewNode& fresh = result.nodes.emplace_back(inner);
     for (const ValueId captured : inner.captures) {
-      if (ids[captured] == none) return refuse("a body inside it reads '{}', which is left out", body.values[captured].name);
+      if (ids[captured] == none)
+        return refuse("a body inside it reads '{}', which is left out", body.values[captured].name);
       fresh.capturedAs.push_back(body.values[captured].name);
     }
     for (auto* list : {&fresh.node.inputs, &fresh.node.outputs, &fresh.node.captures}) {

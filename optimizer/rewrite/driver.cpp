@@ -45,7 +45,8 @@ class Driver {
       : m_errand(errand), m_model(model), m_ledger{.names = Names(*model.graph)}, m_opset(model.opset()) {
     for (const Tier tier : tiers()) {
       Rules& active = m_tiers.emplace_back();
-      std::ranges::copy_if(tier, std::back_inserter(active), [&](const Rule* rule) { return rule->match && isActive(*rule); });
+      std::ranges::copy_if(tier, std::back_inserter(active),
+                           [&](const Rule* rule) { return rule->match && isActive(*rule); });
     }
     m_tiers.push_back(errand.trial.moreRules);
   }
@@ -139,7 +140,8 @@ class Driver {
 
     Decision decision{.rule = std::string(rule.about.name), .nodes = nodesConcerned(node, outcome)};
     auto* replacement = std::get_if<Replacement>(&outcome);
-    std::optional<std::string> reason = replacement ? sheet.editor.obstacle(*replacement) : std::get<Refusal>(outcome).reason;
+    std::optional<std::string> reason =
+        replacement ? sheet.editor.obstacle(*replacement) : std::get<Refusal>(outcome).reason;
     // A body's outputs are nearly all Identities that have to stay.
     if (reason && !sheet.isMain && node.is("Identity")) return;
     decision.isSwitchedOff = !reason && isOffAt(m_errand.recipe, decision.rule, decision.nodes);
@@ -181,7 +183,8 @@ class Driver {
     if (!m_errand.exporting) return std::nullopt;
     for (const Replacement::NewNode& fresh : replacement.nodes) {
       const int needed = opsetOf(fresh.node);
-      if (needed <= m_opset || (fresh.heirOf && fresh.heirOf->op == fresh.node.op) || !fresh.node.origins.empty()) continue;
+      if (needed <= m_opset || (fresh.heirOf && fresh.heirOf->op == fresh.node.op) || !fresh.node.origins.empty())
+        continue;
       std::optional<std::string> obstacle = obstacleTo(needed);
       if (!obstacle) m_opset = needed;
       if (obstacle && !(isForOnnxRuntime() && hasOnnxRuntimeSpelling(fresh.node))) return obstacle;
@@ -191,7 +194,8 @@ class Driver {
 
   std::optional<std::string> obstacleTo(int opset) {
     if (opset > m_errand.recipe.opset) {
-      return formatted("its operator needs opset {0}, and the export stays below that (allow it with --opset {0})", opset);
+      return formatted("its operator needs opset {0}, and the export stays below that (allow it with --opset {0})",
+                       opset);
     }
     const auto [known, isNew] = m_opsetObstacles.try_emplace(opset);
     if (isNew) known->second = obstacleToOpset(m_model, opset);

@@ -94,7 +94,8 @@ std::optional<std::string> Editor::outsideUse(const Replacement& replacement) co
 }
 
 std::optional<std::string> Editor::obstacle(const Replacement& replacement) const {
-  if (foldDepthAfter(replacement) > maxFoldDepth) return formatted("it ends a chain of more than {} folds", maxFoldDepth);
+  if (foldDepthAfter(replacement) > maxFoldDepth)
+    return formatted("it ends a chain of more than {} folds", maxFoldDepth);
   // Identities may stand in for the nodes that go, but only if that is a gain.
   const Node& chief = *replacement.matched.front();
   std::size_t spare = chief.is("Identity") ? 0 : replacement.matched.size();
@@ -131,7 +132,8 @@ std::vector<ValueId> Editor::placeValues(Replacement& replacement, int foldDepth
   std::erase_if(replacement.results, [&](const std::pair<ValueId, ValueId>& result) {
     const auto [old, now] = result;
     const int index = now - replacement.firstId;
-    if (index < 0 || ids[index] != none || (replacement.values[index].weight && m_graph.values[old].isOutput)) return false;
+    if (index < 0 || ids[index] != none || (replacement.values[index].weight && m_graph.values[old].isOutput))
+      return false;
     ids[index] = old;
     return true;
   });
@@ -152,9 +154,11 @@ std::vector<ValueId> Editor::placeValues(Replacement& replacement, int foldDepth
 
 std::vector<ValueId> Editor::commit(Replacement replacement) {
   const Node& chief = *replacement.matched.front();
-  const Node identity{.op = "Identity", .origins = chief.origins | std::views::take(1) | std::ranges::to<std::vector>(),
+  const Node identity{.op = "Identity",
+                      .origins = chief.origins | std::views::take(1) | std::ranges::to<std::vector>(),
                       .role = "Identity"};
-  const NodeId anchor = replacement.results.empty() ? idOf(&chief) : m_graph.values[replacement.results[0].first].producer;
+  const NodeId anchor =
+      replacement.results.empty() ? idOf(&chief) : m_graph.values[replacement.results[0].first].producer;
   for (const auto& [place, fresh] : std::views::enumerate(replacement.nodes)) describe(fresh, chief, place);
 
   // Adding to the graph moves its nodes, so from here on they go by id.
@@ -180,7 +184,8 @@ std::vector<ValueId> Editor::commit(Replacement replacement) {
     Node& node = fresh.node;
     for (auto* list : {&node.inputs, &node.outputs, &node.captures}) std::ranges::for_each(*list, settle);
     std::map<std::string, std::string> renamed;
-    for (const auto& [name, id] : std::views::zip(fresh.capturedAs, node.captures)) renamed[name] = m_graph.values[id].name;
+    for (const auto& [name, id] : std::views::zip(fresh.capturedAs, node.captures))
+      renamed[name] = m_graph.values[id].name;
     if (!fresh.heirOf) m_ledger.names.renameBodies(node, renamed);
     const NodeId id = insert(std::move(node), m_places[anchor]);
     infer(id, replacement.firstId);

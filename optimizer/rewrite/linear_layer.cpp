@@ -1,6 +1,7 @@
 #include "optimizer/rewrite/linear_layer.h"
 
 #include <algorithm>
+
 #include "optimizer/rewrite/layouts.h"
 
 namespace fusescope::rewriting {
@@ -32,17 +33,22 @@ std::optional<LinearLayer> LinearLayer::making(const Scope& scope, ValueId value
     layer.m_add = node;
     layer.m_bias = scope.constant(node->inputs[0]) ? node->inputs[0] : node->inputs[1];
     const ValueId product = otherInput(*node, layer.m_bias);
-    node = scope.constant(layer.m_bias) && scope.broadcastsTo(layer.m_bias, product) ? scope.producer(product, "MatMul") : nullptr;
+    node = scope.constant(layer.m_bias) && scope.broadcastsTo(layer.m_bias, product) ? scope.producer(product, "MatMul")
+                                                                                     : nullptr;
   }
-  if (!isAnyOf(node, "Conv ConvTranspose Gemm MatMul BatchNormalization") || node->input(1) == none) return std::nullopt;
-  if (node->is("MatMul") && (!scope.constant(node->inputs[1]) || scope.rank(node->inputs[1]) != 2 || scope.rank(value) < 1)) return std::nullopt;
+  if (!isAnyOf(node, "Conv ConvTranspose Gemm MatMul BatchNormalization") || node->input(1) == none)
+    return std::nullopt;
+  if (node->is("MatMul") &&
+      (!scope.constant(node->inputs[1]) || scope.rank(node->inputs[1]) != 2 || scope.rank(value) < 1))
+    return std::nullopt;
   layer.m_node = node;
   if (!layer.m_add) layer.m_bias = node->input(2);
   return layer;
 }
 
 std::optional<std::string> LinearLayer::obstacle() const {
-  if (m_node->outputs.size() > 1 || m_node->attribute<std::int64_t>("training_mode", 0) != 0) return "its statistics change on every run";
+  if (m_node->outputs.size() > 1 || m_node->attribute<std::int64_t>("training_mode", 0) != 0)
+    return "its statistics change on every run";
   for (const ValueId parameter : {m_node->inputs[1], m_bias}) {
     if (parameter == none) continue;
     const Tensor* tensor = m_scope->constant(parameter);
@@ -53,7 +59,8 @@ std::optional<std::string> LinearLayer::obstacle() const {
     }
   }
   const Tensor& weights = *m_scope->constant(m_node->inputs[1]);
-  if (weights.size() == 0 || weights.extents().empty() || (weights.extents().size() == 1) != m_node->is("BatchNormalization")) {
+  if (weights.size() == 0 || weights.extents().empty() ||
+      (weights.extents().size() == 1) != m_node->is("BatchNormalization")) {
     return "its weights are empty, or not by channel";
   }
   const Tensor* offsets = m_scope->constant(m_bias);
@@ -77,13 +84,15 @@ std::int64_t LinearLayer::axis() const {
 
 bool LinearLayer::variesByChannel(const Tensor& constant) const {
   const std::int64_t place = axis() - m_scope->rank(m_value) + std::ssize(constant.extents());
-  return constant.size() == 1 || (place >= 0 && place < std::ssize(constant.extents()) && constant.extents()[place] == constant.size());
+  return constant.size() == 1 ||
+         (place >= 0 && place < std::ssize(constant.extents()) && constant.extents()[place] == constant.size());
 }
 
 // Every layout of the weights is [groups, rows, channels in a group, run], where some of the extents are 1.
 Tensor LinearLayer::scaledWeights(const Tensor& factors) const {
   const Tensor weights = *m_scope->constant(m_node->input(1));
-  const bool channelsFirst = isAnyOf(m_node, "Conv BatchNormalization") || m_node->attribute<std::int64_t>("transB", 0) != 0;
+  const bool channelsFirst =
+      isAnyOf(m_node, "Conv BatchNormalization") || m_node->attribute<std::int64_t>("transB", 0) != 0;
   const std::int64_t groups = channelsFirst ? 1 : m_node->attribute<std::int64_t>("group", 1);
   const std::int64_t rows = channelsFirst ? 1 : weights.extents()[0] / groups;
   const std::int64_t perGroup = channels() / groups;

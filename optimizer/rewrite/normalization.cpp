@@ -11,10 +11,14 @@ namespace {
 /// The reduction that makes the value a mean: that node itself, or a sum that is divided by its count.
 const Node* meanMaking(const Scope& scope, ValueId value) {
   const Node* node = scope.producer(value);
-  if (!isBinary(node, "Div")) return isAnyOf(node, "ReduceMean GlobalAveragePool") && node->input(0) != none ? node : nullptr;
+  if (!isBinary(node, "Div"))
+    return isAnyOf(node, "ReduceMean GlobalAveragePool") && node->input(0) != none ? node : nullptr;
   const Node* sum = scope.producer(node->inputs[0], "ReduceSum");
   const std::optional<std::int64_t> count = sum ? reducedCount(scope, *sum) : std::nullopt;
-  return count && uniformOf(scope, node->inputs[1]) == static_cast<double>(*count) && scope.broadcastsTo(node->inputs[1], node->inputs[0]) ? sum : nullptr;
+  return count && uniformOf(scope, node->inputs[1]) == static_cast<double>(*count) &&
+                 scope.broadcastsTo(node->inputs[1], node->inputs[0])
+             ? sum
+             : nullptr;
 }
 
 /// The binary node of this operator that reads the value.
@@ -42,7 +46,8 @@ bool matchVariance(const Scope& scope, ValueId variance, Normalization& found) {
   const Node* mean = sum ? meanMaking(scope, sum->tensor) : nullptr;
   const Node* square = mean ? scope.producer(mean->inputs[0]) : nullptr;
   const auto power = scope.withNumber(square, "Pow");
-  const bool squares = (power && power->number == 2) || (isBinary(square, "Mul") && square->inputs[0] == square->inputs[1]);
+  const bool squares =
+      (power && power->number == 2) || (isBinary(square, "Mul") && square->inputs[0] == square->inputs[1]);
   if (!sum || !squares) return false;
   if (!matchDeviation(scope, square->inputs[0], found)) found.x = square->inputs[0];
   found.epsilon = static_cast<float>(sum->number);
@@ -74,7 +79,8 @@ bool matchAffine(const Scope& scope, ValueId inverse, Normalization& found) {
   bool isNegated = false;
   if (isBinary(node, "Sub") || isBinary(node, "Add")) {
     isNegated = node->is("Sub");
-    found.shift = isNegated || factorBeside(scope.producer(node->inputs[1])) != none ? node->inputs[0] : node->inputs[1];
+    found.shift =
+        isNegated || factorBeside(scope.producer(node->inputs[1])) != none ? node->inputs[0] : node->inputs[1];
     found.nodes.push_back(node);
     node = scope.producer(otherInput(*node, found.shift));
   }
@@ -92,7 +98,8 @@ bool matchAffine(const Scope& scope, ValueId inverse, Normalization& found) {
 bool hasExtents(const Scope& scope, ValueId parameter, ValueId x, const Extents& extents) {
   const Tensor* constant = scope.constant(parameter);
   if (!constant) return scope.value(parameter).type.extents() == extents;
-  return scope.broadcastsTo(parameter, x) && constant->size() == elementCount(extents) && constant->extents().size() >= extents.size() &&
+  return scope.broadcastsTo(parameter, x) && constant->size() == elementCount(extents) &&
+         constant->extents().size() >= extents.size() &&
          std::equal(extents.rbegin(), extents.rend(), constant->extents().rbegin());
 }
 
@@ -109,7 +116,8 @@ ValueId absorbParameter(const Scope& scope, std::string_view op, const Extents& 
 }
 
 std::optional<Extents> lastExtents(const Scope& scope, ValueId x, std::size_t count) {
-  return TensorType{.shape = Shape(scope.shape(x)->end() - static_cast<std::int64_t>(count), scope.shape(x)->end())}.extents();
+  return TensorType{.shape = Shape(scope.shape(x)->end() - static_cast<std::int64_t>(count), scope.shape(x)->end())}
+      .extents();
 }
 
 }  // namespace
@@ -123,7 +131,8 @@ std::optional<Normalization> Normalization::around(const Scope& scope, const Nod
   ValueId spread = root.outputs[0];
   bool isInverse = power && power->number < 0;
   const Node* division = isInverse ? nullptr : binaryReader(scope, spread, "Div");
-  const bool dividesOne = division && scope.scalar(division->inputs[0]) == 1.0 && scope.broadcastsTo(division->inputs[0], spread);
+  const bool dividesOne =
+      division && scope.scalar(division->inputs[0]) == 1.0 && scope.broadcastsTo(division->inputs[0], spread);
   if (const Node* inversion = dividesOne ? division : scope.reader(spread, "Reciprocal"); inversion && !isInverse) {
     found.nodes.push_back(inversion);
     spread = inversion->outputs[0];
@@ -147,7 +156,9 @@ Extents Normalization::axes(const Scope& scope) const {
     for (std::int64_t axis = 2; mean->is("GlobalAveragePool") && axis < scope.rank(x); ++axis) own.push_back(axis);
     for (std::int64_t& axis : own) axis = scope.axisOf(x, axis);
     std::ranges::sort(own);
-    if (own.empty() || own[0] < 0 || (!common.empty() && own != common) || mean->attribute<std::int64_t>("keepdims", 1) == 0) return {};
+    if (own.empty() || own[0] < 0 || (!common.empty() && own != common) ||
+        mean->attribute<std::int64_t>("keepdims", 1) == 0)
+      return {};
     common = own;
   }
   return common;
@@ -156,14 +167,16 @@ Extents Normalization::axes(const Scope& scope) const {
 std::optional<std::string> Normalization::obstacleToLastAxes(const Scope& scope) const {
   if (!scope.shape(x)) return formatted("the rank of '{}' is unknown", scope.name(x));
   for (const Node* mean : means) {
-    if (mean->attribute<std::int64_t>("keepdims", 1) == 0) return formatted("{} drops its axis, so its result lines up with another", mean->label());
+    if (mean->attribute<std::int64_t>("keepdims", 1) == 0)
+      return formatted("{} drops its axis, so its result lines up with another", mean->label());
   }
   const Extents over = axes(scope);
   if (over.empty() || over[0] != scope.rank(x) - std::ssize(over)) return "its means are not over the same last axes";
   const std::optional<Extents> extents = lastExtents(scope, x, over.size());
   if (!extents) return formatted("the last axes of '{}' have no fixed size", scope.name(x));
   for (const ValueId parameter : {scale, shift}) {
-    if (parameter != none && !hasExtents(scope, parameter, x, *extents)) return formatted("'{}' does not have the shape of the last axes", scope.name(parameter));
+    if (parameter != none && !hasExtents(scope, parameter, x, *extents))
+      return formatted("'{}' does not have the shape of the last axes", scope.name(parameter));
   }
   return std::nullopt;
 }
@@ -179,7 +192,9 @@ Replacement Normalization::overLastAxes(const Scope& scope, std::size_t count) c
     if (scope.value(parameter).type.extents() == extents) return parameter;
     return result.weight(scope.name(parameter), scope.constant(parameter)->reshaped(extents));
   };
-  std::vector inputs{x, whole.scale != none ? shaped(whole.scale) : result.weight(scope.name(x) + "_ones", uniformTensor(scope.element(x), extents, 1))};
+  std::vector inputs{x, whole.scale != none
+                            ? shaped(whole.scale)
+                            : result.weight(scope.name(x) + "_ones", uniformTensor(scope.element(x), extents, 1))};
   if (whole.shift != none) inputs.push_back(shaped(whole.shift));
   return result.makes(*whole.last, isCentred ? "LayerNormalization" : "RMSNormalization", inputs,
                       {{"axis", -static_cast<std::int64_t>(count)}, {"epsilon", epsilon}});

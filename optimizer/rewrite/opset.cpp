@@ -15,7 +15,7 @@ constexpr int oldestConvertible = 7;
 struct Conversion {
   const Scope& scope;
   Replacement result;
-  Node node;               ///< as converted so far
+  Node node;                 ///< as converted so far
   bool isFlattened = false;  ///< it works on its input as a matrix, so its result must get the input's shape back
 
   void setInput(std::size_t slot, ValueId value) {
@@ -112,7 +112,8 @@ bool renameUpsample(Conversion& c) {
 bool spellOutSampling(Conversion& c) {
   const ValueId scales = c.node.input(1);
   const Tensor* known = scales >= c.result.firstId ? nullptr : c.scope.constant(scales);
-  const bool enlarges = c.result.matched[0]->is("Upsample") || (known && std::ranges::all_of(known->toDoubles(), [](double s) { return s >= 1; }));
+  const bool enlarges = c.result.matched[0]->is("Upsample") ||
+                        (known && std::ranges::all_of(known->toDoubles(), [](double s) { return s >= 1; }));
   c.node.inputs = {c.node.inputs[0], none, scales};  // the result is never left at opset 11 or 12, which want a region
   setAttribute(c.node, "coordinate_transformation_mode", std::string("asymmetric"));
   if (c.node.attribute<std::string>("mode", "nearest") != "nearest") return true;
@@ -182,7 +183,8 @@ bool parametersByChannel(Conversion& c) {
   Extents groupOfChannel;
   for (std::int64_t channel = 0; channel < *channels; ++channel) groupOfChannel.push_back(channel * groups / *channels);
   for (ValueId& input : std::span(c.node.inputs).subspan(1)) {
-    if (c.scope.dim(input, 0) != Dim(*channels)) input = c.result.add("Gather", {input, c.result.list("groups", groupOfChannel)});
+    if (c.scope.dim(input, 0) != Dim(*channels))
+      input = c.result.add("Gather", {input, c.result.list("groups", groupOfChannel)});
   }
   return true;
 }
@@ -260,7 +262,8 @@ int opsetOf(const Node& node) {
       {"Attention RMSNormalization RotaryEmbedding", 23},
       {"Swish", 24},
   });
-  const auto* found = std::ranges::find_if(arrivals, [&](const auto& arrival) { return isAnyOf(&node, arrival.first); });
+  const auto* found =
+      std::ranges::find_if(arrivals, [&](const auto& arrival) { return isAnyOf(&node, arrival.first); });
   return found == arrivals.end() ? 0 : found->second;
 }
 
@@ -274,7 +277,8 @@ std::optional<std::string> obstacleToOpset(const Model& model, int to) {
 }
 
 Model raiseOpset(const Model& model, int to, Ledger& ledger) {
-  Model result = respelled(model, ledger, [to](const Scope& scope, const Node& node) { return converted(scope, node, to); });
+  Model result =
+      respelled(model, ledger, [to](const Scope& scope, const Node& node) { return converted(scope, node, to); });
   result.opsets[""] = to;
   return result;
 }

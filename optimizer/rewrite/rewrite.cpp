@@ -38,11 +38,13 @@ Rewritten rewrite(const Model& model, const Recipe& recipe, const std::stop_toke
 Rewritten rewriteForExport(const Model& model, const Recipe& recipe, const std::stop_token& stop,
                            const RewriteTrial& trial, WeightCache* cache) {
   Model edited = applyEdits(model, recipe.edits);
-  if (const Problem* problem = firstInvalid(edited)) throw Error(Error::Kind::BadInput, problem->message, problem->node);
+  if (const Problem* problem = firstInvalid(edited))
+    throw Error(Error::Kind::BadInput, problem->message, problem->node);
   allowUnlistedWeights(edited);
   if (cache) cache->begin(model);
   Rewritten result = rewriting::drive(
-      edited, {.recipe = withNodesLocated(recipe, model), .exporting = true, .trial = trial, .stop = stop, .cache = cache});
+      edited,
+      {.recipe = withNodesLocated(recipe, model), .exporting = true, .trial = trial, .stop = stop, .cache = cache});
   if (std::ranges::any_of(result.decisions, &Decision::applied)) {
     format::dropUnusedFunctions(result.model);
     result.model.irVersion = format::lowestIrVersion(result.model);

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <stop_token>
 #include <vector>
 
 #include "model/graph.h"
 #include "optimizer/decision.h"
 #include "optimizer/recipe.h"
-#include <cstdint>
 
 namespace fusescope {
 

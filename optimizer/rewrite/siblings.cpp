@@ -23,18 +23,23 @@ std::int64_t channelAxis(const Node& layer) {
 
 std::optional<Sibling> siblingOf(const Scope& scope, const Node& layer) {
   const Tensor* weights = scope.constant(layer.input(1));
-  if (!weights || weights->size() == 0 || weights->extents().size() < 2 || (!layer.is("Conv") && weights->extents().size() > 2)) return std::nullopt;
+  if (!weights || weights->size() == 0 || weights->extents().size() < 2 ||
+      (!layer.is("Conv") && weights->extents().size() > 2))
+    return std::nullopt;
   if (layer.attribute<std::int64_t>("group", 1) != 1 || scope.rank(layer.outputs[0]) < 1) return std::nullopt;
   Extents others = weights->extents();
   Sibling sibling{.layer = &layer, .bias = layer.input(2), .channels = std::exchange(others[channelAxis(layer)], 0)};
-  const auto isBias = [&](ValueId id) { return scope.constant(id) && scope.constant(id)->extents() == Extents{sibling.channels}; };
+  const auto isBias = [&](ValueId id) {
+    return scope.constant(id) && scope.constant(id)->extents() == Extents{sibling.channels};
+  };
   if (sibling.bias != none && !isBias(sibling.bias)) return std::nullopt;
   const Node* next = layer.is("MatMul") ? scope.soleReader(layer.outputs[0]) : nullptr;
   if (isBinary(next, "Add") && isBias(otherInput(*next, layer.outputs[0]))) {
     sibling.add = next;
     sibling.bias = otherInput(*next, layer.outputs[0]);
   }
-  sibling.kind = formatted("{} {} {} {}", layer.inputs[0], sibling.bias != none, toString(others), signatureOf(layer).value_or(""));
+  sibling.kind = formatted("{} {} {} {}", layer.inputs[0], sibling.bias != none, toString(others),
+                           signatureOf(layer).value_or(""));
   return sibling;
 }
 
@@ -75,7 +80,8 @@ Outcome mergeSiblings(const Scope& scope, const Node& layer) {
   if (!own || scope.firstWith(own->kind, scope.idOf(layer)) != scope.idOf(layer)) return NoMatch{};
   std::vector<Sibling> siblings;
   for (const Node* reader : scope.readers(layer.inputs[0], layer.op)) {
-    if (auto sibling = siblingOf(scope, *reader); sibling && sibling->kind == own->kind) siblings.push_back(std::move(*sibling));
+    if (auto sibling = siblingOf(scope, *reader); sibling && sibling->kind == own->kind)
+      siblings.push_back(std::move(*sibling));
   }
   // Two bare products would be two nodes again.
   if (siblings.size() < (own->add || layer.is("Conv") ? 2U : 3U)) return NoMatch{};

@@ -18,10 +18,12 @@ std::optional<double> uniformElement(const Tensor& tensor) {
 }
 
 std::optional<double> uniformWithin(const Scope& scope, ValueId value, std::int64_t mostRead, int depth) {
-  if (const Tensor* tensor = scope.constant(value)) return tensor->size() <= mostRead ? uniformElement(*tensor) : std::nullopt;
+  if (const Tensor* tensor = scope.constant(value))
+    return tensor->size() <= mostRead ? uniformElement(*tensor) : std::nullopt;
   const Node* node = scope.producer(value);
   if (!node || depth == 0) return std::nullopt;
-  if (node->is("ConstantOfShape")) return node->find<Tensor>("value") ? uniformElement(*node->find<Tensor>("value")) : 0.0;
+  if (node->is("ConstantOfShape"))
+    return node->find<Tensor>("value") ? uniformElement(*node->find<Tensor>("value")) : 0.0;
   if (!isAnyOf(node, "Expand Reshape Transpose Unsqueeze Add Equal ReduceSum")) return std::nullopt;
   const std::optional<double> first = uniformWithin(scope, node->input(0), mostRead, depth - 1);
   if (!first || !isAnyOf(node, "Add Equal ReduceSum")) return first;
@@ -52,7 +54,8 @@ std::optional<std::int64_t> reducedCount(const Scope& scope, const Node& reducti
 }
 
 Tensor uniformTensor(ElementType type, const Extents& extents, double number) {
-  return Tensor::lazy(type, extents, [=] { return tensorOfReals(type, extents, std::vector<double>(elementCount(extents), number)); });
+  return Tensor::lazy(type, extents,
+                      [=] { return tensorOfReals(type, extents, std::vector<double>(elementCount(extents), number)); });
 }
 
 }  // namespace fusescope::rewriting

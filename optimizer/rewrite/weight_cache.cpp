@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "model/files.h"
 #include "optimizer/rewrite/replacement.h"
 #include "optimizer/rewrite/signatures.h"
-#include "model/files.h"
 
 namespace fusescope {
 namespace {
@@ -20,7 +20,8 @@ void WeightCache::begin(const Model& original) {
   if (std::exchange(m_original, original.graph) != original.graph) m_entries.clear();
   ++m_rewrites;
   m_named.clear();
-  std::erase_if(m_entries, [&](const auto& entry) { return entry.second.lastWanted + rewritesRemembered < m_rewrites; });
+  std::erase_if(m_entries,
+                [&](const auto& entry) { return entry.second.lastWanted + rewritesRemembered < m_rewrites; });
 }
 
 std::string WeightCache::sourcesOf(const rewriting::Replacement& replacement) const {

@@ -32,7 +32,10 @@ class AlgebraTest : public QObject {
     row("conv is an output", graph.arg(image + "float[4,2,3,3] w", "Conv(x, w)", result + ", float[N,4,H,W] c"),
         "Conv BatchNormalization", "batch-norm: 'c' is also a graph output");
     row("product", graph.arg("float[N,3] x, float[3,4] w", "MatMul(x, w)", "float[N,4] y"), "Gemm");
-    row("transposed product", graph.arg("float[N,2,3] x, float[3,4] w", "Transpose<perm=[0,2,1]>(p)", "float[N,4,2] y").replace("{ c =", "{ p = MatMul(x, w) c ="), "MatMul Add Transpose");
+    row("transposed product",
+        graph.arg("float[N,2,3] x, float[3,4] w", "Transpose<perm=[0,2,1]>(p)", "float[N,4,2] y")
+            .replace("{ c =", "{ p = MatMul(x, w) c ="),
+        "MatMul Add Transpose");
     row("shared weights", R"(g (float[1,2,3,3] x, float[2,2,1,1] w, float[2] wa, float[2] wb) => (float[1,2,3,3] y)
         { v = Exp(wa) a = Conv(x, w) p = BatchNormalization(a, wa, wb, wb, v)
           b = Conv(p, w) q = BatchNormalization(b, wb, wa, wa, v) y = Mul(p, q) })",
@@ -54,7 +57,6 @@ class AlgebraTest : public QObject {
         "'p' is also read by Mul");
   }
 
-
   static void scaleRows() {
     const QString conv = R"(g (float[1,2,3,3] x, float[3,2,1,1] w, float[3] wb, float[%1] wc) => (float[A,B,C,D] y)
         <float zero = {0}> { c = Conv(x, w, wb) %2 })";
@@ -64,25 +66,32 @@ class AlgebraTest : public QObject {
     row("factor by column", conv.arg("3", "y = Mul(c, wc)"), "Conv Mul", "scale: 'wc' varies along more");
     row("division by zero", conv.arg("1", "y = Div(c, zero)"), "Conv Div", "not finite");
     row("after a transpose", R"(g (float[N,2,3] x, float[3,4] w, float[4] wb, float[4,1] ws) => (float[N,4,2] y)
-        { p = MatMul(x, w) b = Add(p, wb) t = Transpose<perm=[0,2,1]>(b) y = Mul(ws, t) })", "MatMul Add Transpose");
+        { p = MatMul(x, w) b = Add(p, wb) t = Transpose<perm=[0,2,1]>(b) y = Mul(ws, t) })",
+        "MatMul Add Transpose");
     row("after a batch norm", R"(g (float[N,4,2] x, float[4] w, float[4,1] ws) => (float[N,4,2] y)
-        { n = BatchNormalization(x, w, w, w, w) m = Mul(n, ws) y = Add(m, ws) })", "BatchNormalization");
+        { n = BatchNormalization(x, w, w, w, w) m = Mul(n, ws) y = Add(m, ws) })",
+        "BatchNormalization");
     row("half precision", R"(g (float16[2,3] x, float16[3,4] w, float16[4] ws) => (float16[2,4] y)
-        { p = MatMul(x, w) y = Mul(p, ws) })", "MatMul Mul", "'w' is float16");
+        { p = MatMul(x, w) y = Mul(p, ws) })",
+        "MatMul Mul", "'w' is float16");
     row("large shared weights", R"(g (float[1,300] x, float[300,300] w, float[300] ws) => (float[1,300] y)
-        { p = MatMul(x, w) m = Mul(p, ws) y = MatMul(m, w) })", "MatMul Mul MatMul", "would be stored twice");
+        { p = MatMul(x, w) m = Mul(p, ws) y = MatMul(m, w) })",
+        "MatMul Mul MatMul", "would be stored twice");
   }
 
   static void gemmRows() {
     row("transposed operands", R"(g (float[3,2] a, float[4,3] b) => (float[2,4] y)
-        { p = Transpose(a) q = Transpose(b) y = MatMul(p, q) })", "Gemm");
+        { p = Transpose(a) q = Transpose(b) y = MatMul(p, q) })",
+        "Gemm");
     row("an addend that widens", R"(g (float[1,3] x, float[3,4] w, float[2,4] wb) => (float[2,4] y)
-        { p = MatMul(x, w) y = Add(p, wb) })", "MatMul Add", "may be larger than the product");
+        { p = MatMul(x, w) y = Add(p, wb) })",
+        "MatMul Add", "may be larger than the product");
     const QString flat = R"(g (float[B,S,4] x, float[%1] w, float[5] wb) => (float[B,S,5] y) <int64[2] rows = {-1, 4},
         int64[1] five = {5}> { a = Reshape(x, rows) p = Gemm<%2>(a, w, wb) s = Shape<end=2>(x)
         back = Concat<axis=0>(s, five) y = Reshape(p, back) })";
     row("flattened", flat.arg("5,4", "transB=1"), "MatMul Add");
-    row("flattened and scaled", flat.arg("4,5", "alpha=2.0"), "Reshape Gemm Shape Concat Reshape", "does more than multiply");
+    row("flattened and scaled", flat.arg("4,5", "alpha=2.0"), "Reshape Gemm Shape Concat Reshape",
+        "does more than multiply");
   }
 
   static void padRows() {
@@ -94,9 +103,12 @@ class AlgebraTest : public QObject {
     row("pad and average", zeros("Neg", "AveragePool<kernel_shape=[3,3]>(a)"), "Neg AveragePool");
     row("zeros and a maximum", zeros("Neg", "MaxPool<kernel_shape=[3,3]>(a)"), "Neg Pad MaxPool", "other values");
     row("zeros after Relu", zeros("Relu", "MaxPool<kernel_shape=[3,3]>(a)"), "Relu MaxPool");
-    row("a window in the padding", zeros("Relu", "MaxPool<kernel_shape=[2,2]>(a)"), "Relu Pad MaxPool", "wholly in the padding");
-    row("a pool that rounds up", zeros("Relu", "MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(a)"), "Relu Pad MaxPool", "rounds up");
-    row("two kinds of padding", zeros("Neg", "AveragePool<kernel_shape=[3,3], pads=[1,1,0,0]>(a)"), "Neg Pad AveragePool", "its own padding out");
+    row("a window in the padding", zeros("Relu", "MaxPool<kernel_shape=[2,2]>(a)"), "Relu Pad MaxPool",
+        "wholly in the padding");
+    row("a pool that rounds up", zeros("Relu", "MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(a)"),
+        "Relu Pad MaxPool", "rounds up");
+    row("two kinds of padding", zeros("Neg", "AveragePool<kernel_shape=[3,3], pads=[1,1,0,0]>(a)"),
+        "Neg Pad AveragePool", "its own padding out");
     row("automatic padding", zeros("Neg", R"(Conv<auto_pad="SAME_UPPER">(a, w))"), "Neg Pad Conv", "works out its own");
     row("ones", graph.arg(plain, "Neg", "(r, p, one)", "Conv(a, w)"), "Neg Pad Conv", "other values");
     row("a mirror", graph.arg(plain, "Neg", R"(<mode="reflect">(r, p))", "Conv(a, w)"), "Neg Pad Conv", "other values");
@@ -110,8 +122,10 @@ class AlgebraTest : public QObject {
     const QString biased = "p = MatMul(x, wa) a = Add(p, wc) q = MatMul(x, wb) b = Add(wd, q) ";
     row("products with biases", graph.arg(biased, ""), "MatMul Add Split", "", on);
     row("two bare products", graph.arg("a = MatMul(x, wa) b = MatMul(x, wb)", ""), "MatMul MatMul", "", on);
-    row("a shared matrix", graph.arg(biased + "n = Neg(x) c = MatMul(n, wa)", ", float[N,2,3] c"), "MatMul Add MatMul Add Neg MatMul", "'wa' is shared", on);
-    const QString convs = R"(g (float[1,2,4,4] x, float[3,2,1,1] wa, float[2,2,1,1] wb) => (float[1,3,4,4] a, float[1,2,H,W] b)
+    row("a shared matrix", graph.arg(biased + "n = Neg(x) c = MatMul(n, wa)", ", float[N,2,3] c"),
+        "MatMul Add MatMul Add Neg MatMul", "'wa' is shared", on);
+    const QString convs =
+        R"(g (float[1,2,4,4] x, float[3,2,1,1] wa, float[2,2,1,1] wb) => (float[1,3,4,4] a, float[1,2,H,W] b)
         { a = Conv(x, wa) b = Conv%1(x, wb) })";
     row("convolutions", convs.arg(""), "Conv Split", "", on);
     row("convolutions start off", convs.arg(""), "Conv Conv");
@@ -120,12 +134,12 @@ class AlgebraTest : public QObject {
 
   static void samplingRows() {
     const Recipe on{.fusionOn = {"conv-sampling"}};
-    const QString graph = "g (float[1,2,5,6] x, float[3,2,1,1] w) => (float[1,3,H,W] y) { y = Conv<strides=[2,3]%1>(x, w) }";
+    const QString graph =
+        "g (float[1,2,5,6] x, float[3,2,1,1] w) => (float[1,3,H,W] y) { y = Conv<strides=[2,3]%1>(x, w) }";
     row("sampling", graph.arg(""), "Slice Conv", "", {.recipe = on});
     row("sampling with pads", graph.arg(", pads=[1,0,0,0]"), "Conv", "it pads its input", {.recipe = on});
     row("sampling without steps", graph.arg(""), "Conv", "before opset 10", {.opset = 9, .recipe = on});
   }
-
 
  private slots:
   void rewrites_data() {

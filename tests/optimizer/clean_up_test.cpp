@@ -52,43 +52,58 @@ class CleanUpTest : public QObject {
     row("a reshape that copies an extent", R"(g (float[2,3,4] x) => (float[6,2,2] y) <int64[3] s = {0,2,2}>
         { a = Flatten<axis=2>(x) y = Reshape(a, s) })",
         "Reshape");
-    row("open dimensions that move", R"(g (float[A,B,C,4] x) => (float[P,Q,R] y) <int64[3] s = {0,0,-1}, int64[1] at = {0}>
-        { a = Flatten<axis=2>(x) b = Unsqueeze(a, at) y = Reshape(b, s) })", "Flatten Unsqueeze", "takes open dimensions");
+    row("open dimensions that move",
+        R"(g (float[A,B,C,4] x) => (float[P,Q,R] y) <int64[3] s = {0,0,-1}, int64[1] at = {0}>
+        { a = Flatten<axis=2>(x) b = Unsqueeze(a, at) y = Reshape(b, s) })",
+        "Flatten Unsqueeze", "takes open dimensions");
     row("two unsqueezes", R"(g (float[A,B] x) => (float[1,A,1,B] y) <int64[1] p = {1}, int64[1] q = {0}>
-        { a = Unsqueeze(x, p) y = Unsqueeze(a, q) })", "Unsqueeze");
+        { a = Unsqueeze(x, p) y = Unsqueeze(a, q) })",
+        "Unsqueeze");
     row("reshapes that cancel", R"(g (float[A,6] x) => (float[A,6] y) <int64[3] s = {0,2,3}>
-        { a = Reshape(x, s) b = Flatten(a) y = Relu(b) })", "Relu");
-    row("a transpose of ones", "g (float[2,3,1,1] x) => (float[2,3] y) { a = Transpose<perm=[0,2,3,1]>(x) y = Flatten(a) }", "Squeeze");
+        { a = Reshape(x, s) b = Flatten(a) y = Relu(b) })",
+        "Relu");
+    row("a transpose of ones",
+        "g (float[2,3,1,1] x) => (float[2,3] y) { a = Transpose<perm=[0,2,3,1]>(x) y = Flatten(a) }", "Squeeze");
     row("a fixed condition", R"(g (float[2] x, float[2] z) => (float[2] y) <bool[2] c = {0, 0}>
-        { a = Where(c, z, x) y = Relu(a) })", "Relu");
+        { a = Where(c, z, x) y = Relu(a) })",
+        "Relu");
     row("batched transpose", R"(g (float[2,3,4,5] x) => (float[2,3,5,4] y) <int64[3] s = {-1,4,5},
         int64[4] t = {2,3,5,4}> { a = Reshape(x, s) b = Transpose<perm=[0,2,1]>(a) y = Reshape(b, t) })",
         "Transpose");
   }
-
 
   static void shapeRows() {
     const QString graph = R"(g (float[B,S,6] x, float[%1] z) => (float[%2] y) <int64 zero = {0}, int64 one = {1},
         int64[1] front = {0}, int64[2] heads = {2, 3}> { s = Shape(x) b = Gather(s, zero) t = Gather(s, one)
         bs = Unsqueeze(b, front) ts = Unsqueeze(t, front) %3 })";
     row("heads", graph.arg("1", "B,S,2,3", "c = Concat<axis=0>(bs, ts, heads) y = Reshape(x, c)"), "Reshape");
-    row("one open size", graph.arg("1", "N,2,3", "n = Mul(bs, ts) c = Concat<axis=0>(n, heads) y = Reshape(x, c)"), "Reshape");
-    row("sizes change places", graph.arg("1", "S,B,2,3", "c = Concat<axis=0>(ts, bs, heads) y = Reshape(x, c)"), "Shape Shape Concat Reshape");
+    row("one open size", graph.arg("1", "N,2,3", "n = Mul(bs, ts) c = Concat<axis=0>(n, heads) y = Reshape(x, c)"),
+        "Reshape");
+    row("sizes change places", graph.arg("1", "S,B,2,3", "c = Concat<axis=0>(ts, bs, heads) y = Reshape(x, c)"),
+        "Shape Shape Concat Reshape");
     row("a part of a shape", graph.arg("1", "B,S", "c = Concat<axis=0>(bs, ts) y = Expand(z, c)"), "Shape Expand");
-    row("an expansion by numbers", graph.arg("B,1,1", "B,2,3", "c = Concat<axis=0>(bs, heads) y = Expand(z, c)"), "Expand");
+    row("an expansion by numbers", graph.arg("B,1,1", "B,2,3", "c = Concat<axis=0>(bs, heads) y = Expand(z, c)"),
+        "Expand");
     row("a size that depends on the data", R"(g (float[6] x) => (int64[1] y) <float zero = {0}>
-        { p = Greater(x, zero) found = NonZero(p) y = Shape<start=1>(found) } )", "Greater NonZero Shape");
+        { p = Greater(x, zero) found = NonZero(p) y = Shape<start=1>(found) } )",
+        "Greater NonZero Shape");
   }
 
   static void sharingRows() {
-    row("a repeat", "g (float[2] x, float[2] z) => (float[2] y) { a = Add(x, z) b = Add(z, x) y = Mul(a, b) }", "Add Mul");
-    row("other attributes", "g (float[2] x) => (float[2] y) { a = Elu<alpha=1.0>(x) b = Elu<alpha=2.0>(x) y = Mul(a, b) }", "Elu Elu Mul");
-    row("other order", "g (float[2] x, float[2] z) => (float[2] y) { a = Sub(x, z) b = Sub(z, x) y = Mul(a, b) }", "Sub Sub Mul");
-    row("two equal outputs", "g (float[2] x) => (float[2] a, float[2] b) { a = Exp(x) b = Exp(x) }", "Exp Identity", "keep their names");
+    row("a repeat", "g (float[2] x, float[2] z) => (float[2] y) { a = Add(x, z) b = Add(z, x) y = Mul(a, b) }",
+        "Add Mul");
+    row("other attributes",
+        "g (float[2] x) => (float[2] y) { a = Elu<alpha=1.0>(x) b = Elu<alpha=2.0>(x) y = Mul(a, b) }", "Elu Elu Mul");
+    row("other order", "g (float[2] x, float[2] z) => (float[2] y) { a = Sub(x, z) b = Sub(z, x) y = Mul(a, b) }",
+        "Sub Sub Mul");
+    row("two equal outputs", "g (float[2] x) => (float[2] a, float[2] b) { a = Exp(x) b = Exp(x) }", "Exp Identity",
+        "keep their names");
     row("equal weights", R"(g (float[2] x) => (float[2] y) <float[2] p = {2, 3}, float[2] q = {2, 3}>
-        { a = Add(x, p) b = Add(x, q) y = Mul(a, b) })", "Add Mul");
+        { a = Add(x, p) b = Add(x, q) y = Mul(a, b) })",
+        "Add Mul");
     row("zeros of both signs", R"(g (float[2] x) => (float[2] y) <float p = {0.0}, float q = {-0.0}>
-        { a = Max(x, p) b = Max(x, q) y = Mul(a, b) })", "Max Max Mul");
+        { a = Max(x, p) b = Max(x, q) y = Mul(a, b) })",
+        "Max Max Mul");
   }
 
   static void controlRows() {
@@ -120,14 +135,19 @@ class CleanUpTest : public QObject {
     const QString halves = "a = Slice(x, zero, two, one) b = Slice(x, two, end, one) ";
     row("slices of two axes", graph.arg("a = Slice(x, one, five, one) y = Slice(a, zero, one, zero)"), "Slice");
     row("slices of one axis", graph.arg("a = Slice(x, one, five, one) y = Slice(a, one, end, one, two)"), "Slice");
-    row("a slice from the end", graph.arg("a = Slice(x, one, five, one) y = Slice(a, back, end, one)"), "Slice Slice", "slices: both cut axis 1");
+    row("a slice from the end", graph.arg("a = Slice(x, one, five, one) y = Slice(a, back, end, one)"), "Slice Slice",
+        "slices: both cut axis 1");
     row("slices that share out", graph.arg(halves + "y = Concat<axis=1>(b, a)"), "Split Concat");
-    row("slices with a gap", graph.arg("a = Slice(x, zero, two, one) b = Slice(x, five, end, one) y = Concat<axis=1>(a, b)"), "Slice Slice Concat");
+    row("slices with a gap",
+        graph.arg("a = Slice(x, zero, two, one) b = Slice(x, five, end, one) y = Concat<axis=1>(a, b)"),
+        "Slice Slice Concat");
     row("put back together", graph.arg(halves + "c = Concat<axis=-1>(a, b) y = Relu(c)"), "Relu");
     row("nested concats", graph.arg("c = Concat<axis=1>(x, x) y = Concat<axis=-1>(x, c)"), "Concat");
     row("concats of two axes", graph.arg("c = Concat<axis=1>(x, x) y = Concat<axis=0>(c, c)"), "Concat Concat");
     row("an empty part", graph.arg("e = Slice(x, two, two, one) r = Relu(x) y = Concat<axis=1>(e, r)"), "Relu");
-    row("too many parts", graph.arg("c = Concat<axis=1>(x" + QString(", x").repeated(255) + ") y = Concat<axis=1>(x, c)"), "Concat Concat", "more than 256 inputs");
+    row("too many parts",
+        graph.arg("c = Concat<axis=1>(x" + QString(", x").repeated(255) + ") y = Concat<axis=1>(x, c)"),
+        "Concat Concat", "more than 256 inputs");
   }
 
   static void movingRows() {
@@ -135,12 +155,15 @@ class CleanUpTest : public QObject {
         <int64[8] pads = {0,1,0,0,0,0,2,0}, int64[1] one = {1}, int64[1] two = {2}>
         { a = Transpose<perm=[0,2,3,1]>(x) %1 y = Transpose<perm=[0,3,1,2]>(r) })";
     row("through a weight", graph.arg("m = Mul(a, w) r = Tanh(m)", ""), "Mul Tanh");
-    row("two inputs", graph.arg("b = Transpose<perm=[0,2,3,1]>(z) c = Concat<axis=3>(a, b) r = Softmax(c)", ""), "Concat Softmax");
-    row("pads, slices and means", graph.arg("p = Pad(a, pads) s = Slice(p, one, two, two) r = ReduceMean<axes=[1]>(s)", ""), "Pad Slice ReduceMean");
+    row("two inputs", graph.arg("b = Transpose<perm=[0,2,3,1]>(z) c = Concat<axis=3>(a, b) r = Softmax(c)", ""),
+        "Concat Softmax");
+    row("pads, slices and means",
+        graph.arg("p = Pad(a, pads) s = Slice(p, one, two, two) r = ReduceMean<axes=[1]>(s)", ""),
+        "Pad Slice ReduceMean");
     row("an output on the way", graph.arg("m = Exp(a) r = Tanh(m)", ", float[N,3,4,2] m"), "Exp Tanh Transpose");
-    row("no gain", graph.arg("m = Exp(a) r = Tanh(m)", ", float[N,3,4,2] m, float[N,3,4,2] r"), "Transpose Exp Tanh Transpose");
+    row("no gain", graph.arg("m = Exp(a) r = Tanh(m)", ", float[N,3,4,2] m, float[N,3,4,2] r"),
+        "Transpose Exp Tanh Transpose");
   }
-
 
  private slots:
   void rewrites_data() {

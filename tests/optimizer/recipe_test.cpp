@@ -5,10 +5,10 @@
 #include "model/error.h"
 #include "model/files.h"
 #include "optimizer/aliases.h"
+#include "optimizer/fusion/switches.h"
 #include "optimizer/options.h"
 #include "tests/support/failures.h"
 #include "tests/support/registry.h"
-#include "optimizer/fusion/switches.h"
 
 namespace fusescope {
 

@@ -24,15 +24,18 @@ class SwitchesTest : public QObject {
   static PlanPtr planOf(const Model& model, const Recipe& recipe) { return makePlan(model, recipe, Target{}); }
 
   static QString clustersOf(const Model& model, const Recipe& recipe) {
-    return QString::fromStdString(joined(planOf(model, recipe)->clusters, " | ", [](const Cluster& each) { return each.summary; }));
+    return QString::fromStdString(
+        joined(planOf(model, recipe)->clusters, " | ", [](const Cluster& each) { return each.summary; }));
   }
 
   /// The Recipe with the remedy for the edge from the first cluster into the second.
   static Recipe remedied(const Model& model, const Recipe& recipe, std::string_view reason) {
     const PlanPtr plan = planOf(model, recipe);
     const std::vector<Cluster::Input>& inputs = plan->clusters.at(1).inputs;
-    const Obstacle obstacle = obstacleAt(*plan, 1, static_cast<int>(std::ranges::find(inputs, 0, &Cluster::Input::cluster) - inputs.begin()));
-    return obstacle.reason.contains(reason) && !remedyText(obstacle).empty() ? withRemedy(recipe, model, obstacle) : recipe;
+    const Obstacle obstacle =
+        obstacleAt(*plan, 1, static_cast<int>(std::ranges::find(inputs, 0, &Cluster::Input::cluster) - inputs.begin()));
+    return obstacle.reason.contains(reason) && !remedyText(obstacle).empty() ? withRemedy(recipe, model, obstacle)
+                                                                             : recipe;
   }
 
   [[nodiscard]] Recipe fromFile(std::string_view text, std::vector<std::string>* warnings = nullptr) const {
@@ -60,7 +63,9 @@ class SwitchesTest : public QObject {
   }
 
   void recipesSayOnlyWhatDiffers() {
-    const auto set = [](const Recipe& recipe, std::string_view name, bool on) { return withSwitches(recipe, {&name, 1}, on); };
+    const auto set = [](const Recipe& recipe, std::string_view name, bool on) {
+      return withSwitches(recipe, {&name, 1}, on);
+    };
     QVERIFY(set(set({}, "gelu", false), "gelu", true) == Recipe{});
     QVERIFY(set({}, "conv-sampling", true) == Recipe{.fusionOn = {"conv-sampling"}});
     QVERIFY(set({}, "all", false) == Recipe{.fusionOff = {"all"}});
@@ -93,7 +98,8 @@ class SwitchesTest : public QObject {
     const Recipe offHere = withOccurrences(plain, model, "epilogues", std::vector<NodePath>{{{0}}}, false);
     QCOMPARE(clustersOf(model, offHere), "MatMul | Relu + Tanh");
     QVERIFY(remedied(model, offHere, "switched off at MatMul") == plain);
-    QVERIFY(remedied(model, {.fusionOff = {"epilogues"}, .heavyKernels = HeavyKernels::Generated}, "'epilogues' is switched off") == plain);
+    QVERIFY(remedied(model, {.fusionOff = {"epilogues"}, .heavyKernels = HeavyKernels::Generated},
+                     "'epilogues' is switched off") == plain);
   }
 
   void anOutputCanBeLeftOut() {
@@ -112,11 +118,14 @@ class SwitchesTest : public QObject {
 
   void readsBothFormsOfSwitchFile() {
     std::vector<std::string> warnings;
-    const Recipe lines = fromFile("\xef\xbb\xbf# a remark\r\n ConvBatchnormFusionPass : OFF\r\nSameInputConv2dPass:on\r\nNoSuchPass:off", &warnings);
+    const Recipe lines =
+        fromFile("\xef\xbb\xbf# a remark\r\n ConvBatchnormFusionPass : OFF\r\nSameInputConv2dPass:on\r\nNoSuchPass:off",
+                 &warnings);
     QVERIFY(lines == (Recipe{.fusionOff = {"batch-norm"}, .fusionOn = {"sibling-convs"}}));
     QCOMPARE(warnings.size(), 1);
     QVERIFY(warnings[0].contains("'NoSuchPass'"));
-    const Recipe json = fromFile(R"({"Switch": {"UBFusion": {"TbeEltwiseFusionPass": "on", "ALL": "off"}, "GraphFusion": {"ALL": "on"}}})");
+    const Recipe json = fromFile(
+        R"({"Switch": {"UBFusion": {"TbeEltwiseFusionPass": "on", "ALL": "off"}, "GraphFusion": {"ALL": "on"}}})");
     QVERIFY(json == (Recipe{.fusionOff = {"epilogues", "views", "concat-in-place"}}));
     VERIFY_FAILS(fromFile("gelu:maybe"), "'gelu' is 'maybe'");
     VERIFY_FAILS(fromFile("gelu:off\nsilu"), "line 2");

@@ -15,7 +15,8 @@ Outcome matchExactGelu(const Scope& scope, const Node& gelu) {
 const Rule approximateGelu{
     .about = {.name = "approximate-gelu",
               .description = "An exact Gelu becomes the approximation with tanh, which differs by up to 0.0005.",
-              .kind = Kind::Recognition, .start = Start::Off,
+              .kind = Kind::Recognition,
+              .start = Start::Off,
               .example = R"(
         g (float[4] x) => (float[4] y) { y = Gelu(x) })"},
     .roots = "Gelu",

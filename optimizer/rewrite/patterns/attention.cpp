@@ -8,11 +8,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "model/numeric.h"
 #include "optimizer/rewrite/layouts.h"
 #include "optimizer/rewrite/rules.h"
-#include "model/numeric.h"
-#include <numeric>
 
 namespace fusescope::rewriting {
 namespace {
@@ -44,7 +44,8 @@ bool haveSameMatrices(const Scope& scope, ValueId a, ValueId b) {
 std::optional<Scores> matchScores(const Scope& scope, ValueId value) {
   Scores scores;
   value = absorbScales(scope, value, scores);
-  if (const Node* reshape = scope.producer(value, "Reshape"); reshape && haveSameMatrices(scope, reshape->input(0), value)) {
+  if (const Node* reshape = scope.producer(value, "Reshape");
+      reshape && haveSameMatrices(scope, reshape->input(0), value)) {
     scores.nodes.push_back(reshape);
     value = absorbScales(scope, reshape->inputs[0], scores);
   }
@@ -100,16 +101,20 @@ std::optional<Mixing> matchMixing(const Scope& scope, ValueId probabilities) {
   }
   mixing.product = scope.reader(value, "MatMul");
   const bool isWhole = value == probabilities || matrix == Shape{scope.dim(value, -2), scope.dim(value, -1)};
-  return isBinary(mixing.product, "MatMul") && mixing.product->inputs[0] == value && isWhole ? std::optional(mixing) : std::nullopt;
+  return isBinary(mixing.product, "MatMul") && mixing.product->inputs[0] == value && isWhole ? std::optional(mixing)
+                                                                                             : std::nullopt;
 }
 
 std::optional<std::string> headsObstacle(const Scope& scope, ValueId scores, std::initializer_list<ValueId> operands) {
   const bool hasHeads = scope.rank(scores) == 4;
-  if (!hasHeads && scope.rank(scores) != 3) return formatted("'{}' does not have three or four axes", scope.name(scores));
+  if (!hasHeads && scope.rank(scores) != 3)
+    return formatted("'{}' does not have three or four axes", scope.name(scores));
   for (const ValueId operand : operands) {
-    const bool fits = scope.rank(operand) == 4 ? hasHeads && scope.dim(operand, 0) == scope.dim(scores, 0) && scope.dim(operand, 1) == scope.dim(scores, 1)
-                                               : scope.rank(operand) == 3 && (!hasHeads || scope.dim(scores, 1).number()) &&
-                                                     scope.dim(operand, 0) == scope.dim(scores, 0) * (hasHeads ? scope.dim(scores, 1) : Dim(1));
+    const bool fits =
+        scope.rank(operand) == 4
+            ? hasHeads && scope.dim(operand, 0) == scope.dim(scores, 0) && scope.dim(operand, 1) == scope.dim(scores, 1)
+            : scope.rank(operand) == 3 && (!hasHeads || scope.dim(scores, 1).number()) &&
+                  scope.dim(operand, 0) == scope.dim(scores, 0) * (hasHeads ? scope.dim(scores, 1) : Dim(1));
     if (!fits) return formatted("'{}' may be broadcast over the batch or the heads", scope.name(operand));
   }
   return std::nullopt;
@@ -118,7 +123,8 @@ std::optional<std::string> headsObstacle(const Scope& scope, ValueId scores, std
 /// The matrices in a value of `rank` axes, under other leading axes.
 ValueId addLeadingAxes(Replacement& result, ValueId value, std::int64_t rank, const Extents& leading) {
   const ValueId matrix = addSlice(result, result.add("Shape", {value}), {{0, rank - 2, rank}});
-  return result.add("Reshape", {value, result.add("Concat", {result.list("heads", leading), matrix}, {{"axis", std::int64_t{0}}})});
+  return result.add(
+      "Reshape", {value, result.add("Concat", {result.list("heads", leading), matrix}, {{"axis", std::int64_t{0}}})});
 }
 
 ValueId addTurn(Replacement& result, ValueId value, std::int64_t rank) {
@@ -133,7 +139,8 @@ bool isFinite(const Scope& scope, ValueId value, int depth = 8) {
   if (const std::optional<double> number = scope.scalar(value)) return std::isfinite(*number);
   const Node* node = scope.producer(value);
   if (!node || depth == 0) return false;
-  if (node->is("Where")) return isFinite(scope, node->input(1), depth - 1) && isFinite(scope, node->input(2), depth - 1);
+  if (node->is("Where"))
+    return isFinite(scope, node->input(1), depth - 1) && isFinite(scope, node->input(2), depth - 1);
   return (isAnyOf(node, "Expand Slice") || keepsOrder(scope, node)) && isFinite(scope, node->input(0), depth - 1);
 }
 
@@ -159,10 +166,12 @@ Masking maskingOf(const Scope& scope, ValueId value) {
 std::optional<std::string> maskObstacle(const Scope& scope, const Masking& masking, std::int64_t keyAxis) {
   constexpr double swallowsAnyScore = -1e30;
   // Attention pads a mask that is shorter than the keys, where Add would broadcast it.
-  if (scope.rank(masking.mask) < 2 || !scope.broadcastsTo(masking.mask, masking.scores) || scope.dim(masking.mask, keyAxis) != scope.dim(masking.scores, keyAxis)) {
+  if (scope.rank(masking.mask) < 2 || !scope.broadcastsTo(masking.mask, masking.scores) ||
+      scope.dim(masking.mask, keyAxis) != scope.dim(masking.scores, keyAxis)) {
     return formatted("the mask '{}' may not have one column for each key", scope.name(masking.mask));
   }
-  if (masking.fill != none && (scope.rank(masking.fill) > scope.rank(masking.mask) || !(scope.scalar(masking.fill).value_or(0) < swallowsAnyScore))) {
+  if (masking.fill != none && (scope.rank(masking.fill) > scope.rank(masking.mask) ||
+                               !(scope.scalar(masking.fill).value_or(0) < swallowsAnyScore))) {
     return formatted("'{}' is not low enough to stand for a masked score", scope.name(masking.fill));
   }
   return std::nullopt;
@@ -193,8 +202,10 @@ Outcome matchAttention(const Scope& scope, const Node& softmax) {
   if (scope.rank(left) != scope.rank(right) || scope.rank(weights) != scope.rank(values)) return NoMatch{};
   const std::int64_t rank = scope.rank(masking.scores);
   const std::int64_t keyAxis = mixing->isTurned ? -2 : -1;
-  const std::int64_t axis = scope.axisOf(masking.scores, softmax.attribute<std::int64_t>("axis", scope.opset < 13 ? 1 : -1));
-  if (axis != rank + keyAxis || (mixing->isTurned && scope.opset < 13)) return refuse("its Softmax is not over the keys");
+  const std::int64_t axis =
+      scope.axisOf(masking.scores, softmax.attribute<std::int64_t>("axis", scope.opset < 13 ? 1 : -1));
+  if (axis != rank + keyAxis || (mixing->isTurned && scope.opset < 13))
+    return refuse("its Softmax is not over the keys");
   const auto scale = static_cast<float>(scores->scale);
   if (!std::isnormal(scale) || scale < 0) return refuse("its scale is not a positive number");
   if (const auto reason = masking.node ? maskObstacle(scope, masking, keyAxis) : std::nullopt) return Refusal{*reason};
@@ -203,8 +214,11 @@ Outcome matchAttention(const Scope& scope, const Node& softmax) {
   result.matched.append_range(scores->nodes);
   result.matched.append_range(mixing->nodes);
   const Extents heads{-1, rank == 4 ? scope.dim(masking.scores, 1).number().value_or(0) : 1};
-  const auto byHeads = [&](ValueId value, ValueId like) { return scope.rank(like) == 4 ? value : addLeadingAxes(result, value, 3, heads); };
-  std::vector inputs{byHeads(left, left), byHeads(addTurn(result, right, scope.rank(right)), right), byHeads(values, values)};
+  const auto byHeads = [&](ValueId value, ValueId like) {
+    return scope.rank(like) == 4 ? value : addLeadingAxes(result, value, 3, heads);
+  };
+  std::vector inputs{byHeads(left, left), byHeads(addTurn(result, right, scope.rank(right)), right),
+                     byHeads(values, values)};
   if (mixing->isTurned) std::swap(inputs[0], inputs[1]);
   if (masking.node) {
     result.matched.push_back(masking.node);
@@ -218,7 +232,8 @@ Outcome matchAttention(const Scope& scope, const Node& softmax) {
     attributes.push_back({"nan_to_zero", std::int64_t{1}});
   }
   const ValueId output = result.put("Attention", inputs, attributes);
-  return result.gives(mixing->product->outputs[0], scope.rank(values) == 4 ? output : addLeadingAxes(result, output, 4, {-1}));
+  return result.gives(mixing->product->outputs[0],
+                      scope.rank(values) == 4 ? output : addLeadingAxes(result, output, 4, {-1}));
 }
 
 }  // namespace

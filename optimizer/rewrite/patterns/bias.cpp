@@ -13,7 +13,8 @@ Outcome matchBias(const Scope& scope, const Node& node) {
   const ValueId addend = node.is("Add") && scope.constant(node.inputs[0]) ? node.inputs[0] : node.inputs[1];
   const ValueId product = otherInput(node, addend);
   const Tensor* constant = scope.constant(addend);
-  const auto layer = constant && scope.broadcastsTo(addend, product) ? LinearLayer::making(scope, product) : std::nullopt;
+  const auto layer =
+      constant && scope.broadcastsTo(addend, product) ? LinearLayer::making(scope, product) : std::nullopt;
   if (!layer || !layer->takesBias()) return NoMatch{};
   if (!layer->variesByChannel(*constant)) return refuse("'{}' varies along more than the channels", scope.name(addend));
   if (const auto reason = layer->obstacle()) return Refusal{*reason};

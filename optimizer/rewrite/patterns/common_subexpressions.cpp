@@ -12,7 +12,8 @@ namespace {
 Outcome matchRepeat(const Scope& scope, const Node& node) {
   // A repeat shares each of its inputs.
   const auto isShared = [&](ValueId input) { return input == none || scope.value(input).consumers.size() > 1; };
-  if (node.inputs.empty() || !std::ranges::all_of(node.inputs, isShared) || mayVary(node) || node.is("Identity")) return NoMatch{};
+  if (node.inputs.empty() || !std::ranges::all_of(node.inputs, isShared) || mayVary(node) || node.is("Identity"))
+    return NoMatch{};
   // Runtimes look for a pair of these round each quantized operator.
   if (scope.exporting && isAnyOf(&node, "QuantizeLinear DequantizeLinear")) return NoMatch{};
   std::optional<std::string> key = signatureOf(node);
@@ -23,7 +24,9 @@ Outcome matchRepeat(const Scope& scope, const Node& node) {
   for (const ValueId output : node.outputs) *key += output == none ? '-' : '+';
 
   const Node& first = scope.graph.nodes[scope.firstWith(std::move(*key), scope.idOf(node))];
-  const auto isThere = [&](ValueId output) { return output == none || scope.value(output).producer == scope.idOf(first); };
+  const auto isThere = [&](ValueId output) {
+    return output == none || scope.value(output).producer == scope.idOf(first);
+  };
   if (&first == &node || !std::ranges::all_of(first.outputs, isThere)) return NoMatch{};
   Replacement result(scope, {&node});
   for (const auto [old, now] : std::views::zip(node.outputs, first.outputs)) result.gives(old, now);

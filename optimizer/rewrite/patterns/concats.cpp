@@ -19,13 +19,15 @@ std::int64_t axisOf(const Scope& scope, const Node& concat) {
 /// The tensor that the inputs are the parts of, or `none`.
 ValueId wholeOf(const Scope& scope, const Node& concat, std::int64_t axis) {
   const Node* split = scope.splitter(concat.inputs[0]);
-  if (split && split->outputs == concat.inputs && scope.axisOf(split->input(0), split->attribute<std::int64_t>("axis", 0)) == axis) {
+  if (split && split->outputs == concat.inputs &&
+      scope.axisOf(split->input(0), split->attribute<std::int64_t>("axis", 0)) == axis) {
     return axis < 0 ? none : split->inputs[0];
   }
   Stretch whole{.axis = axis};
   for (const ValueId input : concat.inputs) {
     const std::optional<Stretch> part = stretchOf(scope, input);
-    if (!part || part->axis != axis || part->start != whole.end || part->end < part->start || (whole.source != none && part->source != whole.source)) {
+    if (!part || part->axis != axis || part->start != whole.end || part->end < part->start ||
+        (whole.source != none && part->source != whole.source)) {
       return none;
     }
     whole = *part;
@@ -46,7 +48,8 @@ Outcome matchConcats(const Scope& scope, const Node& concat) {
     }
   }
   if (inputs.empty() || inputs == concat.inputs) return NoMatch{};
-  if (inputs.size() > std::max(mostInputs, concat.inputs.size())) return refuse("it would have more than {} inputs", mostInputs);
+  if (inputs.size() > std::max(mostInputs, concat.inputs.size()))
+    return refuse("it would have more than {} inputs", mostInputs);
   return rewired(scope, concat, inputs);
 }
 

@@ -47,11 +47,11 @@ std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node)
   return std::nullopt;
 }
 
-
 Outcome matchConstant(const Scope& scope, const Node& node) {
   if (node.outputs.empty() || node.outputs[0] == none) return NoMatch{};
   const bool inferred = std::ranges::all_of(node.outputs, [&](ValueId output) { return scope.constant(output); });
-  if (!inferred && (!readsOnlyConstants(scope, node) || mayVary(node) || !canEvaluate(scope.graph, node, scope.opset))) {
+  if (!inferred &&
+      (!readsOnlyConstants(scope, node) || mayVary(node) || !canEvaluate(scope.graph, node, scope.opset))) {
     return NoMatch{};
   }
   for (const ValueId output : node.outputs) {
@@ -64,7 +64,8 @@ Outcome matchConstant(const Scope& scope, const Node& node) {
   Replacement folded(scope, {&node});
   for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
     const ValueId output = node.outputs[slot];
-    if (output != none) folded.gives(output, folded.weight(scope.name(output), inferred ? *scope.constant(output) : results[slot]));
+    if (output != none)
+      folded.gives(output, folded.weight(scope.name(output), inferred ? *scope.constant(output) : results[slot]));
   }
   return folded;
 }

@@ -18,7 +18,8 @@ Outcome matchStridedConv(const Scope& scope, const Node& conv) {
     if (strides[i] > 1) cuts.push_back({i + 2, 0, INT64_MAX, strides[i]});
   }
   if (cuts.empty()) return NoMatch{};
-  if (std::ranges::any_of(conv.attribute<Extents>("pads", {}), [](std::int64_t pad) { return pad != 0; })) return refuse("it pads its input");
+  if (std::ranges::any_of(conv.attribute<Extents>("pads", {}), [](std::int64_t pad) { return pad != 0; }))
+    return refuse("it pads its input");
   if (scope.opset < firstWithSteps) return refuse("a Slice has no steps before opset {}", firstWithSteps);
 
   Replacement result(scope, {&conv});
@@ -34,7 +35,8 @@ Outcome matchStridedConv(const Scope& scope, const Node& conv) {
 const Rule convSampling{
     .about = {.name = "conv-sampling",
               .description = "A strided 1×1 convolution becomes a subsampling and a dense convolution.",
-              .kind = Kind::Algebra, .start = Start::Off,
+              .kind = Kind::Algebra,
+              .start = Start::Off,
               .example = R"(
         g (float[1,2,6,6] x, float[4,2,1,1] w) => (float[1,4,3,3] y) { y = Conv<strides=[2,2]>(x, w) })"},
     .roots = "Conv",

@@ -8,7 +8,8 @@ namespace fusescope::rewriting {
 namespace {
 
 Outcome matchDead(const Scope& scope, const Node& node) {
-  if (node.outputs.empty() || std::ranges::any_of(node.outputs, [&](ValueId output) { return scope.isUsed(output); })) return NoMatch{};
+  if (node.outputs.empty() || std::ranges::any_of(node.outputs, [&](ValueId output) { return scope.isUsed(output); }))
+    return NoMatch{};
   return Replacement(scope, {&node});
 }
 
@@ -21,7 +22,8 @@ const Rule deadCode{
               .example = R"(
         g (float[4] x) => (float[4] y) { a = Neg(x) b = Exp(a) y = Relu(x) })"},
     .match = matchDead,
-    .backwards = true, .anyOpset = true,
+    .backwards = true,
+    .anyOpset = true,
 };
 
 }  // namespace fusescope::rewriting

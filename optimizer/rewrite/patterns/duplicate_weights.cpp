@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "model/files.h"
 #include "optimizer/rewrite/rules.h"
 #include "optimizer/rewrite/signatures.h"
-#include "model/files.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -18,7 +18,8 @@ ValueId firstEqual(const Scope& scope, ValueId id) {
   if (!scope.exporting) return id;
   const std::string_view bytes = asText(tensor->bytes());
   const auto isEqual = [&](ValueId other) { return other == id || asText(scope.constant(other)->bytes()) == bytes; };
-  const ValueId alike = scope.firstWith(tensor->describe() + std::string(bytes.substr(bytes.size() / 2, fewElements)), id);
+  const ValueId alike =
+      scope.firstWith(tensor->describe() + std::string(bytes.substr(bytes.size() / 2, fewElements)), id);
   if (isEqual(alike)) return alike;
   const ValueId same = scope.firstWith(tensor->describe() + contentHash(bytes), id);
   return isEqual(same) ? same : id;
@@ -26,7 +27,8 @@ ValueId firstEqual(const Scope& scope, ValueId id) {
 
 Outcome matchDuplicates(const Scope& scope, const Node& node) {
   // Constant folding takes the weights of such a node away.
-  if (std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || scope.constant(input); })) return NoMatch{};
+  if (std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || scope.constant(input); }))
+    return NoMatch{};
   std::vector<ValueId> inputs = node.inputs;
   for (ValueId& input : inputs) input = firstEqual(scope, input);
   return inputs == node.inputs ? Outcome(NoMatch{}) : rewired(scope, node, inputs);

@@ -15,7 +15,8 @@ Outcome matchGelu(const Scope& scope, const Node& curve) {
     const double sign = argument[1] < 0 ? -1 : 1;
     const double slope = sign * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
     const bool exact = curve.is("Erf");
-    if (!gate.isClose(argument, exact ? Cubic{0, sign / std::numbers::sqrt2} : Cubic{0, slope, 0, slope * 0.044715})) return NoMatch{};
+    if (!gate.isClose(argument, exact ? Cubic{0, sign / std::numbers::sqrt2} : Cubic{0, slope, 0, slope * 0.044715}))
+      return NoMatch{};
     Replacement::Attributes attributes;
     if (!exact) attributes.push_back({"approximate", std::string("tanh")});
     return gate.becomes({0, 0.5}, {0, sign / 2}, "Gelu", attributes);

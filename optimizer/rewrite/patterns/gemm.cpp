@@ -10,7 +10,8 @@ constexpr int firstWithoutBias = 11;
 
 bool isProductOfMatrices(const Scope& scope, const Node* node) {
   return isAnyOf(node, "MatMul Gemm") && scope.rank(node->input(0)) == 2 && scope.rank(node->input(1)) == 2 &&
-         (scope.element(node->inputs[0]) == ElementType::Float32 || scope.element(node->inputs[0]) == ElementType::Float16 ||
+         (scope.element(node->inputs[0]) == ElementType::Float32 ||
+          scope.element(node->inputs[0]) == ElementType::Float16 ||
           scope.element(node->inputs[0]) == ElementType::Float64);
 }
 
@@ -19,12 +20,14 @@ Outcome absorbAddend(const Scope& scope, const Node& add) {
   const ValueId addend = scope.constant(add.inputs[0]) ? add.inputs[0] : add.inputs[1];
   const Node* product = scope.producer(otherInput(add, addend), "MatMul");
   if (!scope.constant(addend) || !isProductOfMatrices(scope, product)) return NoMatch{};
-  if (!scope.broadcastsTo(addend, product->outputs[0])) return refuse("'{}' may be larger than the product", scope.name(addend));
+  if (!scope.broadcastsTo(addend, product->outputs[0]))
+    return refuse("'{}' may be larger than the product", scope.name(addend));
   return Replacement(scope, {product, &add}).makes(add, "Gemm", {product->inputs[0], product->inputs[1], addend});
 }
 
 Outcome absorbTransposes(const Scope& scope, const Node& product) {
-  if (!isProductOfMatrices(scope, &product) || (product.input(2) == none && scope.opset < firstWithoutBias)) return NoMatch{};
+  if (!isProductOfMatrices(scope, &product) || (product.input(2) == none && scope.opset < firstWithoutBias))
+    return NoMatch{};
   Node gemm{.inputs = product.inputs, .attributes = product.attributes};
   for (const int slot : {0, 1}) {
     const Node* transpose = scope.privateProducer(product.inputs[slot], "Transpose");

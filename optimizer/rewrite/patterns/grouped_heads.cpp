@@ -17,7 +17,8 @@ ValueId beforeRepeating(const Scope& scope, ValueId value) {
   const Dim times = scope.dim(repeat->outputs[0], 2);
   const auto is = [&](ValueId id, const Shape& shape) { return scope.shape(id) && *scope.shape(id) == shape; };
   const bool repeats = is(widen->outputs[0], {own[0], own[1], 1, own[2], own[3]}) &&
-                       is(repeat->outputs[0], {own[0], own[1], times, own[2], own[3]}) && is(value, {own[0], own[1] * times, own[2], own[3]});
+                       is(repeat->outputs[0], {own[0], own[1], times, own[2], own[3]}) &&
+                       is(value, {own[0], own[1] * times, own[2], own[3]});
   return repeats ? widen->inputs[0] : none;
 }
 

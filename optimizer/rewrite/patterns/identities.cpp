@@ -39,11 +39,11 @@ bool returnsFirstInput(const Scope& scope, const Node& node) {
     const std::optional<Extents> steps = scope.list(node, 4);
     if (steps && std::ranges::count(*steps, 1) == std::ssize(*steps) && scope.sameShape(input, output)) return true;
     const auto cuts = cutsOf(scope, &node);
-    return cuts && std::ranges::all_of(*cuts, [](const Cut& cut) { return cut.start == 0 && cut.end == INT64_MAX && cut.step == 1; });
+    return cuts && std::ranges::all_of(
+                       *cuts, [](const Cut& cut) { return cut.start == 0 && cut.end == INT64_MAX && cut.step == 1; });
   }
   return isAnyOf(&node, "Reshape Flatten Expand Tile Split") && scope.sameShape(input, output);
 }
-
 
 /// The other input of an operation with its neutral element, or `none`.
 ValueId besideNeutralElement(const Scope& scope, const Node& node) {
@@ -54,7 +54,8 @@ ValueId besideNeutralElement(const Scope& scope, const Node& node) {
     if (!scope.broadcastsTo(node.inputs[slot], other)) continue;
     // Keras weighs its moments with a whole tensor of ones. Otherwise a large constant is a weight, not worth reading.
     const bool mayBeOnes = node.is("Mul") && !scope.constant(other);
-    if ((mayBeOnes ? uniformOf(scope, node.inputs[slot], INT64_MAX) : uniformOf(scope, node.inputs[slot])) == neutral) return other;
+    if ((mayBeOnes ? uniformOf(scope, node.inputs[slot], INT64_MAX) : uniformOf(scope, node.inputs[slot])) == neutral)
+      return other;
   }
   return none;
 }
@@ -81,7 +82,9 @@ const Rule identities{
               .kind = Kind::CleanUp,
               .example = R"(
         g (float[4] x) => (float[4] y) <float one = {1}> { a = Dropout(x) b = Mul(a, one) y = Relu(b) })"},
-    .roots = "Identity Dropout Cast CastLike Reshape Flatten Expand Tile Split Slice Pad Transpose Concat Sum Max " "Min Mean Relu Where Add Sub Mul Div Pow And Or",
+    .roots =
+        "Identity Dropout Cast CastLike Reshape Flatten Expand Tile Split Slice Pad Transpose Concat Sum Max "
+        "Min Mean Relu Where Add Sub Mul Div Pow And Or",
     .match = matchIdentity,
     .anyOpset = true,
 };

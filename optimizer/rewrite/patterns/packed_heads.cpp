@@ -14,7 +14,8 @@ bool swapsHeads(const Scope& scope, const Node* node) { return orderOf(scope, no
 
 /// Whether `flat` is [B, S, everything else] of `apart`.
 bool isPacked(const Scope& scope, ValueId flat, ValueId apart) {
-  return scope.rank(flat) == 3 && scope.dim(flat, 0) == scope.dim(apart, 0) && scope.dim(flat, 1) == scope.dim(apart, 1);
+  return scope.rank(flat) == 3 && scope.dim(flat, 0) == scope.dim(apart, 0) &&
+         scope.dim(flat, 1) == scope.dim(apart, 1);
 }
 
 /// The packed tensor that a Reshape and then this Transpose take apart, or `none`.
@@ -36,13 +37,17 @@ std::optional<Layer> layerOf(const Scope& scope, ValueId value) {
     return index >= 0 ? std::optional(Layer{node->inputs[0], static_cast<std::int64_t>(index)}) : std::nullopt;
   }
   const auto part = keepsOrder(scope, node) ? stretchOf(scope, node->inputs[0]) : std::nullopt;
-  if (!part || part->axis != 0 || part->end != part->start + 1 || scope.rank(part->source) != 5 || scope.rank(value) != 4) return std::nullopt;
-  const bool keepsAxes = std::equal(scope.shape(value)->begin(), scope.shape(value)->end(), scope.shape(part->source)->begin() + 1);
+  if (!part || part->axis != 0 || part->end != part->start + 1 || scope.rank(part->source) != 5 ||
+      scope.rank(value) != 4)
+    return std::nullopt;
+  const bool keepsAxes =
+      std::equal(scope.shape(value)->begin(), scope.shape(value)->end(), scope.shape(part->source)->begin() + 1);
   return keepsAxes ? std::optional(Layer{part->source, part->start}) : std::nullopt;
 }
 
 /// The operand with its heads packed, or `none`. `splits` holds the parts of each stack.
-ValueId addPacked(const Scope& scope, Replacement& result, ValueId operand, std::map<ValueId, std::vector<ValueId>>& splits) {
+ValueId addPacked(const Scope& scope, Replacement& result, ValueId operand,
+                  std::map<ValueId, std::vector<ValueId>>& splits) {
   const Node* transpose = scope.producer(operand, "Transpose");
   if (swapsHeads(scope, transpose)) return beforeUnpacking(scope, *transpose);
   const std::optional<Layer> layer = layerOf(scope, operand);
@@ -65,7 +70,8 @@ Outcome matchUnpackedHeads(const Scope& scope, const Node& attention) {
   const auto sharedHeads = scope.dim(attention.inputs[1], 1).number();
   if (!reshape || reshape->input(0) != transpose->outputs[0] || !heads || !sharedHeads) return NoMatch{};
   const bool comesOutPacked = isPacked(scope, reshape->outputs[0], transpose->outputs[0]);
-  const auto further = scope.shape(reshape->outputs[0]) ? reshapeTarget(nullptr, *scope.shape(reshape->outputs[0])) : std::nullopt;
+  const auto further =
+      scope.shape(reshape->outputs[0]) ? reshapeTarget(nullptr, *scope.shape(reshape->outputs[0])) : std::nullopt;
   if (!comesOutPacked && !further) return NoMatch{};
 
   Replacement result(scope, {&attention, transpose, reshape});

@@ -1,5 +1,5 @@
-// Conv(Pad(x)) -> Conv(x, pads), and likewise for pools. Each pads with a value of its own: a convolution and an average
-// with 0, and a maximum with what never wins.
+// Conv(Pad(x)) -> Conv(x, pads), and likewise for pools. Each pads with a value of its own: a convolution and an
+// average with 0, and a maximum with what never wins.
 
 #include <algorithm>
 #include <limits>
@@ -15,7 +15,8 @@ std::optional<Extents> padsOf(const Scope& scope, const Node& pad) {
   const std::int64_t rank = scope.rank(pad.inputs[0]);
   std::optional<Extents> pads = scope.list(pad, 1, "pads");
   const std::optional<Extents> axes = scope.list(pad, 3);
-  if (!pads || !axes || rank < 3 || std::ssize(*pads) != 2 * (axes->empty() ? rank : std::ssize(*axes))) return std::nullopt;
+  if (!pads || !axes || rank < 3 || std::ssize(*pads) != 2 * (axes->empty() ? rank : std::ssize(*axes)))
+    return std::nullopt;
   if (axes->empty()) return pads;
   Extents all(2 * rank);
   for (const auto [i, given] : std::views::enumerate(*axes)) {
@@ -46,7 +47,8 @@ std::optional<std::string> poolObstacle(const Node& pool, const Extents& pads) {
     return "the pool leaves its own padding out of the average";
   }
   for (std::size_t i = 0; i < pads.size(); ++i) {
-    if (kernel.size() * 2 != pads.size() || pads[i] >= kernel[i % kernel.size()]) return "a window would lie wholly in the padding";
+    if (kernel.size() * 2 != pads.size() || pads[i] >= kernel[i % kernel.size()])
+      return "a window would lie wholly in the padding";
   }
   return std::nullopt;
 }
@@ -56,13 +58,15 @@ Outcome matchPad(const Scope& scope, const Node& layer) {
   const std::optional<Extents> added = pad && pad->input(0) != none ? padsOf(scope, *pad) : std::nullopt;
   if (!added) return NoMatch{};
   if (!padsAlike(scope, *pad, layer)) return refuse("it pads with other values than {} would", layer.op);
-  if (layer.attribute<std::string>("auto_pad", "").starts_with("SAME")) return refuse("{} works out its own padding", layer.label());
+  if (layer.attribute<std::string>("auto_pad", "").starts_with("SAME"))
+    return refuse("{} works out its own padding", layer.label());
 
   const std::size_t rank = added->size() / 2;
   auto pads = layer.attribute<Extents>("pads", {});
   pads.resize(2 * (rank - 2));
   for (std::size_t i = 0, spatial = 0; i < added->size(); ++i) {
-    if ((*added)[i] < 0 || (i % rank < 2 && (*added)[i] != 0)) return refuse("it crops, or pads the batch or the channels");
+    if ((*added)[i] < 0 || (i % rank < 2 && (*added)[i] != 0))
+      return refuse("it crops, or pads the batch or the channels");
     if (i % rank >= 2) pads[spatial++] += (*added)[i];
   }
   if (const auto reason = layer.is("Conv") ? std::nullopt : poolObstacle(layer, pads)) return Refusal{*reason};

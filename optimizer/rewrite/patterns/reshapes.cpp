@@ -1,5 +1,5 @@
-// Reshape(Reshape(x)) -> Reshape(x). Flatten, Squeeze, Unsqueeze and a Transpose that moves only axes of size 1 count as
-// Reshapes too.
+// Reshape(Reshape(x)) -> Reshape(x). Flatten, Squeeze, Unsqueeze and a Transpose that moves only axes of size 1 count
+// as Reshapes too.
 
 #include <algorithm>
 
@@ -40,7 +40,8 @@ Outcome matchReshapes(const Scope& scope, const Node& second) {
   const ValueId source = first->inputs[0];
   const ValueId result = second.outputs[0];
   if (scope.sameShape(source, result)) return bypass(scope, second, source);
-  if (second.is("Reshape") && second.input(1) != none && copiesNoExtent(scope, second)) return rewired(scope, second, {source, second.inputs[1]});
+  if (second.is("Reshape") && second.input(1) != none && copiesNoExtent(scope, second))
+    return rewired(scope, second, {source, second.inputs[1]});
 
   Replacement merged(scope, {&second});
   if (const auto axes = addedAxes(scope.shape(source), scope.shape(result))) {

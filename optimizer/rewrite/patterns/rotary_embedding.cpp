@@ -19,7 +19,8 @@ bool hasEqualHalves(const Tensor& table) {
   return half > 0;
 }
 
-/// Follows the value back, through nodes that treat both halves alike, to a constant or to a Concat of one tensor twice.
+/// Follows the value back, through nodes that treat both halves alike, to a constant or to a Concat of one tensor
+/// twice.
 bool hasEqualHalves(const Scope& scope, ValueId value) {
   constexpr int longestTrail = 16;
   const Dim size = scope.dim(value, -1);
@@ -32,10 +33,12 @@ bool hasEqualHalves(const Scope& scope, ValueId value) {
              scope.axisOf(value, node->attribute<std::int64_t>("axis", 0)) == scope.rank(value) - 1;
     }
     const auto scaled = scope.withNumber(node, "Mul");
-    const bool picksRows = node->is("Gather") && node->attribute<std::int64_t>("axis", 0) == 0 && scope.rank(node->input(0)) > 1;
+    const bool picksRows =
+        node->is("Gather") && node->attribute<std::int64_t>("axis", 0) == 0 && scope.rank(node->input(0)) > 1;
     const std::optional<Extents> steps = node->is("Slice") ? scope.list(*node, 4) : std::nullopt;
     const bool goesForward = steps && std::ranges::all_of(*steps, [](std::int64_t each) { return each > 0; });
-    if (!scaled && !picksRows && !goesForward && !isAnyOf(node, "Cos Sin Cast Expand") && !keepsOrder(scope, node)) return false;
+    if (!scaled && !picksRows && !goesForward && !isAnyOf(node, "Cos Sin Cast Expand") && !keepsOrder(scope, node))
+      return false;
     value = scaled ? scaled->tensor : node->input(0);
   }
   return false;
@@ -46,7 +49,8 @@ ValueId beforeRotation(const Scope& scope, ValueId value) {
   const Node* concat = scope.producer(value, "Concat");
   const Node* neg = concat && concat->inputs.size() == 2 ? scope.producer(concat->inputs[0], "Neg") : nullptr;
   const std::optional<Stretch> first = neg ? stretchOf(scope, concat->inputs[1]) : std::nullopt;
-  if (!first || first->start != 0 || first->axis != scope.rank(value) - 1 || !scope.sameShape(first->source, value)) return none;
+  if (!first || first->start != 0 || first->axis != scope.rank(value) - 1 || !scope.sameShape(first->source, value))
+    return none;
   const Stretch second{first->source, first->axis, first->end, 2 * first->end};
   return stretchOf(scope, neg->input(0)) == second && scope.dim(value, -1) == Dim(second.end) ? first->source : none;
 }
@@ -59,7 +63,8 @@ ValueId addTable(const Scope& scope, Replacement& result, ValueId table, ValueId
   if (rank == 2) half = addWithAxes(result, "Unsqueeze", half, {0});
   if ((rank == 4 ? scope.dim(table, 0) : Dim(1)) == scope.dim(x, 0)) return half;
   const ValueId batch = addSlice(result, result.add("Shape", {x}), {{0, 0, 1}});
-  return result.add("Expand", {half, result.add("Concat", {batch, result.list("rest", {1, 1})}, {{"axis", std::int64_t{0}}})});
+  return result.add("Expand",
+                    {half, result.add("Concat", {batch, result.list("rest", {1, 1})}, {{"axis", std::int64_t{0}}})});
 }
 
 Outcome matchRotation(const Scope& scope, const Node& concat) {
@@ -73,8 +78,8 @@ Outcome matchRotation(const Scope& scope, const Node& concat) {
   const ValueId cos = otherInput(*plain, x);
   const ValueId sin = otherInput(*turned, concat.outputs[0]);
   for (const ValueId table : {cos, sin}) {
-    if (!scope.broadcastsTo(table, x) || scope.dim(table, -1) != scope.dim(x, -1) || scope.dim(table, -2) != scope.dim(x, -2) ||
-        (scope.rank(table) > 2 && scope.dim(table, -3) != Dim(1))) {
+    if (!scope.broadcastsTo(table, x) || scope.dim(table, -1) != scope.dim(x, -1) ||
+        scope.dim(table, -2) != scope.dim(x, -2) || (scope.rank(table) > 2 && scope.dim(table, -3) != Dim(1))) {
       return refuse("'{}' may not have one row for each position, and the same for each head", scope.name(table));
     }
     if (!hasEqualHalves(scope, table)) return refuse("the halves of '{}' may differ", scope.name(table));

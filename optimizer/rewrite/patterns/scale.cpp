@@ -18,7 +18,8 @@ Outcome matchScale(const Scope& scope, const Node& node) {
   const ValueId factor = node.is("Mul") && scope.constant(node.inputs[0]) ? node.inputs[0] : node.inputs[1];
   const ValueId product = otherInput(node, factor);
   const Tensor* constant = scope.constant(factor);
-  const auto layer = constant && scope.broadcastsTo(factor, product) ? LinearLayer::making(scope, product) : std::nullopt;
+  const auto layer =
+      constant && scope.broadcastsTo(factor, product) ? LinearLayer::making(scope, product) : std::nullopt;
   if (!layer) return NoMatch{};
   if (!layer->variesByChannel(*constant)) return refuse("'{}' varies along more than the channels", scope.name(factor));
   if (const auto reason = layer->obstacle()) return Refusal{*reason};

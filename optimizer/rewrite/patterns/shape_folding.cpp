@@ -36,7 +36,8 @@ Outcome withConstantExpansion(const Scope& scope, const Node& expand) {
 /// The sizes as a Shape of one of the graph's inputs.
 Outcome readFromInput(const Scope& scope, const Node& node, const Shape& sizes) {
   constexpr int firstWithRanges = 15;
-  if (node.is("Shape") || scope.rank(node.outputs[0]) != 1 || scope.element(node.outputs[0]) != ElementType::Int64) return NoMatch{};
+  if (node.is("Shape") || scope.rank(node.outputs[0]) != 1 || scope.element(node.outputs[0]) != ElementType::Int64)
+    return NoMatch{};
   for (const ValueId input : scope.graph.inputs) {
     const Shape* shape = scope.shape(input);
     if (!shape) continue;
@@ -44,7 +45,8 @@ Outcome readFromInput(const Scope& scope, const Node& node, const Shape& sizes) 
     const auto found = std::ranges::search(*shape, sizes);
     if (found.empty() || scope.opset < firstWithRanges) continue;
     const std::int64_t start = found.begin() - shape->begin();
-    return Replacement(scope, {&node}).makes(node, "Shape", {input}, {{"start", start}, {"end", start + std::ssize(sizes)}});
+    return Replacement(scope, {&node})
+        .makes(node, "Shape", {input}, {{"start", start}, {"end", start + std::ssize(sizes)}});
   }
   return NoMatch{};
 }
@@ -55,7 +57,8 @@ Outcome matchShapeArithmetic(const Scope& scope, const Node& node) {
   if (result.symbolic && std::ranges::all_of(*result.symbolic, &Dim::isKnown) && !node.is("Identity")) {
     const ValueId first = scope.firstWith(result.type.toString() + toString(*result.symbolic), node.outputs[0]);
     const Value& earlier = scope.value(first);
-    if (&earlier != &result && earlier.producer != none && earlier.symbolic == result.symbolic) return bypass(scope, node, first);
+    if (&earlier != &result && earlier.producer != none && earlier.symbolic == result.symbolic)
+      return bypass(scope, node, first);
     return readFromInput(scope, node, *result.symbolic);
   }
   if (node.input(0) == none || node.input(1) == none || scope.constant(node.inputs[1])) return NoMatch{};

@@ -9,7 +9,8 @@ namespace fusescope::rewriting {
 const Rule siblingConvs{
     .about = {.name = "sibling-convs",
               .description = "Convolutions of one input with the same window become one, and a Split.",
-              .kind = Kind::Algebra, .start = Start::Off,
+              .kind = Kind::Algebra,
+              .start = Start::Off,
               .example = R"(
         g (float[1,2,5,5] x, float[3,2,1,1] wa, float[4,2,1,1] wb) => (float[1,3,5,5] a, float[1,4,5,5] b)
         { a = Conv(x, wa) b = Conv(x, wb) })"},

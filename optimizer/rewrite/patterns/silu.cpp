@@ -19,7 +19,8 @@ Outcome matchSilu(const Scope& scope, const Node& sigmoid) {
 const Rule silu{
     .about = {.name = "silu",
               .description = "x times the Sigmoid of x becomes one Swish node.",
-              .kind = Kind::Recognition, .start = Start::NotInExports,
+              .kind = Kind::Recognition,
+              .start = Start::NotInExports,
               .example = R"(
         g (float[4] x) => (float[4] y) { s = Sigmoid(x) y = Mul(x, s) })"},
     .roots = "Sigmoid",

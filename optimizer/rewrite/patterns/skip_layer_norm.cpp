@@ -9,7 +9,8 @@ namespace {
 
 Outcome matchResidualNorm(const Scope& scope, const Node& norm) {
   const Node* add = scope.producer(norm.inputs[0]);
-  if (!isBinary(add, "Add") || !scope.sameShape(add->inputs[0], add->inputs[1]) || norm.outputs.size() != 1) return NoMatch{};
+  if (!isBinary(add, "Add") || !scope.sameShape(add->inputs[0], add->inputs[1]) || norm.outputs.size() != 1)
+    return NoMatch{};
   if (!scope.forOnnxRuntime) return refuse("its operator is ONNX Runtime's own (allow it with --target onnxruntime)");
   if (scope.rank(norm.inputs[0]) != 3 || scope.axisOf(norm.inputs[0], norm.attribute<std::int64_t>("axis", -1)) != 2 ||
       scope.rank(norm.input(1)) != 1 || scope.element(norm.inputs[0]) != ElementType::Float32) {
@@ -28,8 +29,10 @@ Outcome matchResidualNorm(const Scope& scope, const Node& norm) {
 
 const Rule skipLayerNorm{
     .about = {.name = "skip-layer-norm",
-              .description = "A residual sum and the LayerNormalization after it become one operator of ONNX Runtime's.",
-              .kind = Kind::Recognition, .start = Start::Off,
+              .description =
+                  "A residual sum and the LayerNormalization after it become one operator of ONNX Runtime's.",
+              .kind = Kind::Recognition,
+              .start = Start::Off,
               .example = R"(
         g (float[1,2,4] x, float[1,2,4] skip, float[4] w) => (float[1,2,4] y) { s = Add(x, skip) y = LayerNormalization(s, w) })"},
     .roots = "LayerNormalization",

@@ -11,9 +11,11 @@ namespace {
 /// False if the bounds of the two cuts depend on the size of their axis.
 bool narrow(Cut& first, const Cut& second) {
   constexpr std::int64_t beyondAny = INT64_MAX / 4;
-  if (first.step != 1 || second.step < 1 || std::min({first.start, first.end, second.start, second.end}) < 0) return false;
+  if (first.step != 1 || second.step < 1 || std::min({first.start, first.end, second.start, second.end}) < 0)
+    return false;
   const std::int64_t base = std::min(first.start, beyondAny);
-  first = {first.axis, base + std::min(second.start, beyondAny), second.end >= beyondAny ? first.end : std::min(first.end, base + second.end), second.step};
+  first = {first.axis, base + std::min(second.start, beyondAny),
+           second.end >= beyondAny ? first.end : std::min(first.end, base + second.end), second.step};
   return true;
 }
 
@@ -35,16 +37,19 @@ Outcome mergeSlices(const Scope& scope, const Node& first, const Node& second) {
 
 Outcome shareOut(const Scope& scope, const Node& slice) {
   const std::optional<Stretch> own = stretchOf(scope, slice.outputs[0]);
-  if (!own || scope.firstWith(formatted("{} {}", own->source, own->axis), scope.idOf(slice)) != scope.idOf(slice)) return NoMatch{};
+  if (!own || scope.firstWith(formatted("{} {}", own->source, own->axis), scope.idOf(slice)) != scope.idOf(slice))
+    return NoMatch{};
   std::multimap<std::int64_t, std::pair<std::int64_t, const Node*>> byStart;
   for (const Node* sibling : scope.readers(own->source, "Slice")) {
     const std::optional<Stretch> part = stretchOf(scope, sibling->outputs[0]);
-    if (part && part->axis == own->axis && part->end > part->start) byStart.emplace(part->start, std::pair(part->end, sibling));
+    if (part && part->axis == own->axis && part->end > part->start)
+      byStart.emplace(part->start, std::pair(part->end, sibling));
   }
   std::vector<const Node*> parts;
   Extents sizes;
   std::int64_t end = 0;
-  for (auto next = byStart.lower_bound(0); next != byStart.end() && next->first == end; next = byStart.lower_bound(end)) {
+  for (auto next = byStart.lower_bound(0); next != byStart.end() && next->first == end;
+       next = byStart.lower_bound(end)) {
     end = next->second.first;
     sizes.push_back(end - next->first);
     parts.push_back(next->second.second);

@@ -18,7 +18,8 @@ std::int64_t reducedAxis(const Scope& scope, const Node& reduction) {
 ValueId unshifted(const Scope& scope, ValueId value, std::int64_t axis) {
   const Node* sub = scope.producer(value);
   const Node* max = isBinary(sub, "Sub") ? scope.producer(sub->inputs[1], "ReduceMax") : nullptr;
-  return max && axis >= 0 && max->input(0) == sub->inputs[0] && reducedAxis(scope, *max) == axis ? sub->inputs[0] : value;
+  return max && axis >= 0 && max->input(0) == sub->inputs[0] && reducedAxis(scope, *max) == axis ? sub->inputs[0]
+                                                                                                 : value;
 }
 
 Outcome matchSoftmax(const Scope& scope, const Node& node) {
@@ -35,7 +36,8 @@ Outcome matchSoftmax(const Scope& scope, const Node& node) {
   if (scope.opset < firstOnOneAxis && axis != scope.rank(node.inputs[0]) - 1) {
     return refuse("before opset {}, Softmax also works on the axes after its own", firstOnOneAxis);
   }
-  return Replacement(scope, {exp, sum, &node}).makes(node, "Softmax", {unshifted(scope, exp->inputs[0], axis)}, {{"axis", axis}});
+  return Replacement(scope, {exp, sum, &node})
+      .makes(node, "Softmax", {unshifted(scope, exp->inputs[0], axis)}, {{"axis", axis}});
 }
 
 }  // namespace

@@ -31,14 +31,17 @@ std::vector<Extents> mergedAxes(const Shape& source, const Shape& merged) {
       if (source[next] != Dim(1)) group.push_back(next);
     }
   }
-  return std::all_of(source.begin() + next, source.end(), [](const Dim& size) { return size == Dim(1); }) ? groups : std::vector<Extents>();
+  return std::all_of(source.begin() + next, source.end(), [](const Dim& size) { return size == Dim(1); })
+             ? groups
+             : std::vector<Extents>();
 }
 
 Outcome mergeBatchedTranspose(const Scope& scope, const Node& unfold) {
   const Node* transpose = scope.privateProducer(unfold.inputs[0], "Transpose");
   const Node* fold = transpose ? scope.privateProducer(transpose->input(0)) : nullptr;
   const Shape* after = scope.shape(unfold.outputs[0]);
-  if (!keepsOrder(scope, fold) || !after || !scope.shape(fold->inputs[0]) || !scope.shape(fold->outputs[0])) return NoMatch{};
+  if (!keepsOrder(scope, fold) || !after || !scope.shape(fold->inputs[0]) || !scope.shape(fold->outputs[0]))
+    return NoMatch{};
   const Shape& before = *scope.shape(fold->inputs[0]);
   const std::vector<Extents> groups = mergedAxes(before, *scope.shape(fold->outputs[0]));
   const Extents outer = orderOf(scope, transpose);

@@ -24,14 +24,16 @@ Outcome matchFlattenedProduct(const Scope& scope, const Node& reshape) {
   const ValueId x = unflattened(scope, product->inputs[0], reshape.outputs[0]);
   if (x == none || scope.dim(reshape.inputs[0], -1) != scope.dim(reshape.outputs[0], -1)) return NoMatch{};
   const ValueId offsets = product->input(2);
-  if (product->attribute("alpha", 1.0F) != 1 || product->attribute("beta", 1.0F) != 1 || product->attribute<std::int64_t>("transA", 0) != 0 ||
+  if (product->attribute("alpha", 1.0F) != 1 || product->attribute("beta", 1.0F) != 1 ||
+      product->attribute<std::int64_t>("transA", 0) != 0 ||
       (offsets != none && (scope.rank(offsets) < 0 || scope.rank(offsets) > 1))) {
     return refuse("its Gemm does more than multiply and add a row");
   }
 
   Replacement result(scope, {product, &reshape});
   ValueId weights = product->inputs[1];
-  if (product->attribute<std::int64_t>("transB", 0) != 0) weights = result.add("Transpose", {weights}, {{"perm", Extents{1, 0}}});
+  if (product->attribute<std::int64_t>("transB", 0) != 0)
+    weights = result.add("Transpose", {weights}, {{"perm", Extents{1, 0}}});
   const ValueId plain = result.put("MatMul", {x, weights});
   return result.gives(reshape.outputs[0], offsets == none ? plain : result.add("Add", {plain, offsets}));
 }
