@@ -44,7 +44,7 @@ std::vector<Option> declareOptions() {
        .set = [](Recipe& r, const Items& items) { r.running.backend = items[0]; }},
       {.name = "device",
        .group = "Running",
-       .placeholder = "NUMBER|NAME",
+       .placeholder = "DEVICE",
        .help = "A Vulkan device from `fusescope devices`, by its number or a part of its name; by default the best.",
        .isOursAlone = true,
        .get = [](const Recipe& r) { return Items{r.running.device}; },

@@ -14,15 +14,13 @@
 namespace fusescope {
 namespace {
 
-using Span = Timeline::Span;
-using Kind = TimeSpan::Kind;
 
 constexpr double timelineMargin = 14;
 
 /// Those that reach into [from, to].
-std::span<const Span> spansBetween(const Timeline::Lane& lane, double from, double to) {
-  const auto first = std::ranges::lower_bound(lane.spans, from, {}, &Span::end);
-  return {first, std::ranges::upper_bound(first, lane.spans.end(), to, {}, &Span::start)};
+std::span<const Timeline::Span> spansBetween(const Timeline::Lane& lane, double from, double to) {
+  const auto first = std::ranges::lower_bound(lane.spans, from, {}, &Timeline::Span::end);
+  return {first, std::ranges::upper_bound(first, lane.spans.end(), to, {}, &Timeline::Span::start)};
 }
 
 /// 1, 2 or 5 times a power of ten.
@@ -85,10 +83,10 @@ class TimelinePainter {
   void paintLane(const Timeline::Lane& lane, const QRectF& row) const {
     m_surface.text({timelineMargin, row.center().y()}, QString::fromStdString(lane.name), TextStyle::Detail,
                    m_theme.mutedText, Qt::AlignLeft);
-    const std::span<const Span> spans = spansBetween(lane, m_chart.from, m_chart.to);
+    const std::span<const Timeline::Span> spans = spansBetween(lane, m_chart.from, m_chart.to);
     for (const bool selected : {false, true}) {  // the selected on top, however thin they are
       double painted = -1;
-      for (const Span& span : spans) {
+      for (const Timeline::Span& span : spans) {
         const double start = std::round(std::max(xOf(span.start), row.left()));
         const double right = std::max(std::round(std::min(xOf(span.end), row.right())), start + (selected ? 2 : 1));
         if (right <= painted || isSelected(span) != selected) continue;
@@ -99,21 +97,21 @@ class TimelinePainter {
     }
   }
 
-  [[nodiscard]] bool isSelected(const Span& span) const {
-    return span.kind == Kind::Cluster && std::ranges::binary_search(m_chart.selected, span.cluster);
+  [[nodiscard]] bool isSelected(const Timeline::Span& span) const {
+    return span.kind == TimeSpan::Kind::Cluster && std::ranges::binary_search(m_chart.selected, span.cluster);
   }
 
-  [[nodiscard]] QColor hueOf(const Span& span) const {
-    if (m_chart.isStale || span.kind == Kind::Host) return m_theme.faintText;
-    if (span.kind != Kind::Cluster) return m_theme.colorOf(Family::Other);
+  [[nodiscard]] QColor hueOf(const Timeline::Span& span) const {
+    if (m_chart.isStale || span.kind == TimeSpan::Kind::Host) return m_theme.faintText;
+    if (span.kind != TimeSpan::Kind::Cluster) return m_theme.colorOf(Family::Other);
     const std::string_view summary = m_timeline.plan()->clusters[span.cluster].summary;
     Family family = Family::Data;  // the heaviest kind of work comes first
     for (const auto word : std::views::split(summary, ' ')) family = std::min(family, familyOf(std::string_view(word)));
     return m_theme.colorOf(family);
   }
 
-  void paintSpan(const Span& span, const QRectF& box) const {
-    double strength = span.kind == Kind::Host ? 0.16 : 0.3;
+  void paintSpan(const Timeline::Span& span, const QRectF& box) const {
+    double strength = span.kind == TimeSpan::Kind::Host ? 0.16 : 0.3;
     if (box.width() < 4) strength = 0.55;  // or it would hardly show
     if (&span == m_chart.hovered) strength += 0.16;
     const QColor fill = isSelected(span) ? m_theme.accent : mixed(m_theme.surface, hueOf(span), strength);
@@ -189,11 +187,11 @@ TimelineChart::Hit TimelineChart::spanAt(QPointF point) const {
   constexpr double reach = 3;
   const auto lane = static_cast<int>((point.y() - rulerHeight + scrolled) / laneHeight());
   if (!plot().adjusted(-reach, 0, reach, 0).contains(point) || lane >= std::ssize(timeline->lanes())) return {};
-  const std::span<const Span> near =
+  const std::span<const Timeline::Span> near =
       spansBetween(timeline->lanes()[lane], timeAt(point.x() - reach), timeAt(point.x() + reach));
   if (near.empty()) return {};
   const double time = timeAt(point.x());
-  const auto distance = [time](const Span& span) { return std::max({span.start - time, time - span.end, 0.0}); };
+  const auto distance = [time](const Timeline::Span& span) { return std::max({span.start - time, time - span.end, 0.0}); };
   return {&*std::ranges::min_element(near, {}, distance), lane};
 }
 
