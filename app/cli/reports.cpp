@@ -64,7 +64,8 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
     const bool hasRate = cluster.macs > 0 && milliseconds > 0;
     std::string runsAs = cluster.implementation;
     if (profile.clusters[i].backend == "cpu" && !device.empty())
-      runsAs = profile.clusters[i].fallback.empty() ? formatted("on the CPU: {}", runsAs) : "on the CPU, in place of GLSL";
+      runsAs =
+          profile.clusters[i].fallback.empty() ? formatted("on the CPU: {}", runsAs) : "on the CPU, in place of GLSL";
     table.add({std::to_string(i), formatMilliseconds(milliseconds), shareOf(milliseconds),
                hasRate ? formatNumber(2e-6 * static_cast<double>(cluster.macs) / milliseconds) : "",
                cluster.ownBytes > 0 ? formatBytes(static_cast<double>(cluster.ownBytes)) : "", elided(cluster.name, 36),

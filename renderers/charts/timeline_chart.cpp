@@ -14,7 +14,6 @@
 namespace fusescope {
 namespace {
 
-
 constexpr double timelineMargin = 14;
 
 /// Those that reach into [from, to].
@@ -191,7 +190,9 @@ TimelineChart::Hit TimelineChart::spanAt(QPointF point) const {
       spansBetween(timeline->lanes()[lane], timeAt(point.x() - reach), timeAt(point.x() + reach));
   if (near.empty()) return {};
   const double time = timeAt(point.x());
-  const auto distance = [time](const Timeline::Span& span) { return std::max({span.start - time, time - span.end, 0.0}); };
+  const auto distance = [time](const Timeline::Span& span) {
+    return std::max({span.start - time, time - span.end, 0.0});
+  };
   return {&*std::ranges::min_element(near, {}, distance), lane};
 }
 

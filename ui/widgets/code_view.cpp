@@ -28,7 +28,8 @@ constexpr std::array grammars{
 };
 
 const Grammar& grammarOf(const QString& language) {
-  const auto* const found = std::ranges::find_if(grammars, [&](const Grammar& each) { return language == each.language; });
+  const auto* const found =
+      std::ranges::find_if(grammars, [&](const Grammar& each) { return language == each.language; });
   return found == grammars.end() ? grammars.front() : *found;
 }
 
