@@ -41,6 +41,7 @@ class ReportsTest : public QObject {
   const std::vector<std::string> m_names{"</script><img src=x onerror=\"window.hacked=1\">",
                                          "\"><svg onload=window.hacked=1>&lt;<!--",
                                          "=cmd|' /C calc'!A0,\"x\"\n`touch hacked`$(touch hacked)",
+                                         // NOLINTNEXTLINE(misc-misleading-bidirectional): on purpose
                                          "[a](javascript:b) ``` \xe2\x80\xae\x1b[2J\xff]]></text>"};
   test::ScratchFolder m_folder;
 
