@@ -5,6 +5,7 @@ patterns.py FUSESCOPE each NAME,... MODEL...   ONNX Runtime's latency without ea
 patterns.py FUSESCOPE growth                   seconds for graphs of 6,250 to 50,000 nodes
 """
 
+import contextlib
 import statistics
 import subprocess
 import sys
@@ -40,7 +41,8 @@ def beside_slim(program: str, models: list[Path], folder: Path) -> None:
     for model in models:
         ours, theirs = folder / "ours.onnx", folder / "theirs.onnx"
         tools = [partial(optimize, program, model, ours), partial(onnxslim.slim, str(model), str(theirs))]
-        best = np.min([[seconds(tool) for tool in tools] for _ in range(2)], axis=0)
+        with contextlib.redirect_stdout(None):
+            best = np.min([[seconds(tool) for tool in tools] for _ in range(2)], axis=0)
         totals += best
         print(f"{model.parent.name:20} {nodes(ours):5} and {nodes(theirs):5} nodes in {best.round(2)} s")
     print(f"{totals[0]:.1f} s beside OnnxSlim's {totals[1]:.1f} s: {totals[1] / totals[0]:.1f} times as fast")
