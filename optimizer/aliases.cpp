@@ -246,6 +246,11 @@ std::span<const Alias> aliases() {
       {"ATC", "op_debug_level", "3", {{"dump", "reports"}}},
       {"ATC", "op_debug_level", "4", {{"dump", "reports"}, {"dump", "kernels"}, {"dump", "schedule"}}},
       {"ATC", "log", "null", {{"log", "error"}}},
+      {"Fusescope",
+       "ships-on",
+       "onnxruntime",
+       {{"backend", "onnxruntime"}},
+       [](Recipe& recipe, std::string_view text) { setOption(recipe, "backend", text); }},
   };
   return all;
 }

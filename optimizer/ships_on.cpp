@@ -12,6 +12,12 @@ bool hasEffect(const FusionSwitch& rule, const Recipe& recipe) {
   return rule.kind != FusionSwitch::Kind::Clustering || !shipsOnOnnxRuntime(recipe);
 }
 
+std::string_view remarkOn(const FusionSwitch& rule, const Recipe& recipe) {
+  if (!hasEffect(rule, recipe)) return "it has no effect on ONNX Runtime";
+  if (isOn(recipe, rule) && !isOn(recipe, rule, true)) return "exports leave it out, as it slows ONNX Runtime down";
+  return rule.start == FusionSwitch::Start::Off ? "it is off unless you ask for it" : "";
+}
+
 std::vector<std::string_view> idleChoicesOf(const Recipe& recipe) {
   std::vector<std::string_view> names;
   for (const Option& option : options()) {

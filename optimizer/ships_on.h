@@ -17,6 +17,9 @@ inline bool shipsOnOnnxRuntime(const Recipe& recipe) { return recipe.running.bac
 bool hasEffect(const Option& option, const Recipe& recipe);
 bool hasEffect(const FusionSwitch& rule, const Recipe& recipe);
 
+/// What its checkbox alone does not tell: "it has no effect on ONNX Runtime". Mostly empty.
+std::string_view remarkOn(const FusionSwitch& rule, const Recipe& recipe);
+
 /// The options and switches that the Recipe sets in vain.
 std::vector<std::string_view> idleChoicesOf(const Recipe& recipe);
 

@@ -22,6 +22,7 @@ struct ExportRequest {
   std::vector<std::vector<Tensor>> samples;
   /// For timing the original and a verified export on ONNX Runtime. Absent, they are not timed.
   std::optional<Effort> effort;
+  RewriteTrial trial;  ///< with which a test adds a wrong rule
 };
 
 /// Why an export was not written.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "optimizer/fusion/switches.h"
+#include "optimizer/fusion/tally.h"
 #include "optimizer/gpu/placement.h"
 
 namespace fusescope {
@@ -14,9 +16,8 @@ std::vector<PatternGain> patternsThatShape(const Job& job) {
   const bool isUnclustered = job.plan->isProvisional && job.recipe.running.backend != "onnxruntime";
   std::vector<PatternGain> patterns;
   for (const FusionSwitch& each : fusionSwitches()) {
-    const std::int64_t occurrences = std::ranges::count_if(
-        job.plan->decisions, [&](const Decision& decision) { return decision.applied && decision.rule == each.name; });
-    const bool mayCount = isUnclustered && each.kind == FusionSwitch::Kind::Clustering && job.recipe.allows(each.name);
+    const std::int64_t occurrences = tallyOf(job.plan->decisions, each.name).applied;
+    const bool mayCount = isUnclustered && each.kind == FusionSwitch::Kind::Clustering && isOn(job.recipe, each);
     if (occurrences > 0 || mayCount) patterns.push_back({std::string(each.name), occurrences});
   }
   return patterns;
@@ -29,6 +30,10 @@ auto rankOf(const PatternGain& each) {
 
 }  // namespace
 
+TimeChange PatternGain::change() const {
+  return {without.median, with.median, !with.differsFrom(without) || std::abs(gain()) <= noise()};
+}
+
 std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                                       const Monitor& monitor) {
   std::vector<PatternGain> ranking = patternsThatShape(job);
@@ -40,12 +45,14 @@ std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Mode
     if (monitor.report) monitor.report({"Measuring without " + each.pattern, done++, ranking.size()});
     each.device = device;
     try {
-      Recipe without = job.recipe;
-      without.fusionOff.insert(each.pattern);
+      const Recipe without = withSwitches(job.recipe, std::array<std::string_view, 1>{each.pattern}, false);
       const std::array jobs{job, makeJob(job.file, model, without, job.inputs, monitor.stop)};
-      const std::vector<Timing> latencies = worker.race(jobs, effort, {monitor.stop});
-      each.with = latencies.at(0);
-      each.without = latencies.at(1);
+      // Among many races, a busy machine decides some. So one that has a winner is run again, and that one counts.
+      for (int races = 0; races == 0 || (races == 1 && !each.change().isNoise); ++races) {
+        const std::vector<Timing> latencies = worker.race(jobs, effort, {monitor.stop});
+        each.with = latencies.at(0);
+        each.without = latencies.at(1);
+      }
     } catch (const Error& error) {
       if (error.kind() == Error::Kind::Cancelled) throw;
       each.failure = error.what();

@@ -18,8 +18,8 @@ struct PatternGain {
   std::string failure;  ///< why the model cannot be measured without it; the timings are then empty
   std::string device;   ///< as Profile::device()
 
-  /// From the latency without it to that with it.
-  [[nodiscard]] TimeChange change() const { return TimeChange::between(without, with); }
+  /// From the latency without it to that with it. A gain that is smaller than noise() is noise too.
+  [[nodiscard]] TimeChange change() const;
   /// The milliseconds that it saves; negative if it costs time.
   [[nodiscard]] double gain() const { return without.median - with.median; }
   /// The figure after "±": the spreads of both.

@@ -26,6 +26,7 @@ struct Scene {
     bool hasArrow = false;
 
     [[nodiscard]] QRectF bounds() const;
+    [[nodiscard]] double distanceTo(QPointF point) const;
   };
 
   /// Text on a wire, or at the end of a stub.
@@ -70,6 +71,8 @@ struct Scene {
   /// The innermost item at the point; the root where there is no other.
   [[nodiscard]] ItemId itemAt(QPointF point) const;
   [[nodiscard]] const Tag* tagAt(QPointF point) const;
+  /// The nearest that passes within `reach` of the point, or null.
+  [[nodiscard]] const Wire* wireAt(QPointF point, double reach) const;
   /// The leaves and folded blocks that touch the area.
   [[nodiscard]] std::vector<ItemId> cardsIn(const QRectF& area) const;
 };

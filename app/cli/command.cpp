@@ -11,8 +11,9 @@
 namespace fusescope::cli {
 
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(), renderCommand(), runModelCommand(), profileCommand(), optimizeCommand(),
-                              compareCommand(), runsCommand(),   codeCommand(),     devicesCommand(), optionsCommand()};
+  static const std::array all{inspectCommand(), renderCommand(),   runModelCommand(), profileCommand(),
+                              fusionCommand(),  optimizeCommand(), compareCommand(),  runsCommand(),
+                              codeCommand(),    devicesCommand(),  optionsCommand()};
   return all;
 }
 

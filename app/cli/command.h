@@ -58,6 +58,7 @@ Command renderCommand();
 Command runModelCommand();
 Command profileCommand();
 Command optimizeCommand();
+Command fusionCommand();
 Command compareCommand();
 Command runsCommand();
 Command codeCommand();

@@ -4,6 +4,7 @@
 #include "app/cli/reports.h"
 #include "model/units.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/fusion/tally.h"
 
 namespace fusescope::cli {
 
@@ -11,16 +12,10 @@ void printPatternCounts(std::span<const Decision> decisions) {
   if (decisions.empty()) return;
   Table table{"Pattern", ">Applied", ">Refused", "The first refusal's reason"};
   for (const FusionSwitch& each : fusionSwitches()) {
-    std::int64_t applied = 0;
-    std::int64_t refused = 0;
-    std::string reason;
-    for (const Decision& decision : decisions) {
-      if (decision.rule != each.name) continue;
-      ++(decision.applied ? applied : refused);
-      if (reason.empty()) reason = decision.reason;
-    }
-    if (applied + refused == 0) continue;
-    table.add({std::string(each.name), formatInteger(applied), formatInteger(refused), elided(reason, 110)});
+    const Tally tally = tallyOf(decisions, each.name);
+    if (tally.isEmpty()) continue;
+    table.add({std::string(each.name), formatInteger(tally.applied), formatInteger(tally.refused),
+               elided(tally.firstReason, 110)});
   }
   printLine();
   table.print();

@@ -31,7 +31,7 @@ void printGains(const Gains& gains, const DeviceInfo& device) {
 
 std::vector<Flag> Recording::flags() {
   return {{"--report", "FILE", "Writes a report: .html, .md, .csv or .json. It can be repeated."},
-          {"--measure-each", "", "Switches each pattern off in turn, and ranks them by what they gain."},
+          measureEachFlag,
           {"--compare-devices", "", "Also measures the CPU against Vulkan, cluster by cluster."},
           {"--check", "", "Compares the outputs with the original's, and exits 1 beyond the tolerance."},
           {"--no-gains", "", "Spares a report the race that measures what fusion gains."},

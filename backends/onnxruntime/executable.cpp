@@ -41,7 +41,7 @@ class OnnxRuntimeExecutable : public Executable {
   OnnxRuntimeExecutable(PlanPtr plan, Model exported, const Running& running)
       : m_plan(std::move(plan)),
         m_exported(withOwnNames(std::move(exported))),
-        m_options{.threads = m_plan->target.threads, .running = running},
+        m_options{.threads = m_plan->target.threads, .rests = true, .running = running},
         m_session(m_exported, m_options) {}
 
   void bind(std::span<const Tensor> inputs) override {

@@ -30,6 +30,7 @@ Owner<OrtSession> openSession(const std::filesystem::path& file, const OnnxRunti
   check(api().SetSessionGraphOptimizationLevel(settings, options.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL));
   check(api().SetIntraOpNumThreads(settings, options.threads));
   if (!options.spins) configure("session.intra_op.allow_spinning", "0");
+  if (options.rests) configure("session.force_spinning_stop", "1");
   if (!options.profilePrefix.empty()) check(api().EnableProfiling(settings, options.profilePrefix.c_str()));
   if (!options.optimizedModel.empty()) {
     check(api().SetOptimizedModelFilePath(settings, options.optimizedModel.c_str()));

@@ -18,6 +18,7 @@ class OnnxRuntimeSession {
     bool optimize = true;  ///< with all of its graph optimizations, or with none
     int threads = 0;       ///< 0 leaves the choice to it
     bool spins = true;     ///< its threads wait busily for more work, which would slow any others that we run
+    bool rests = false;    ///< they stop that when a run ends, and leave the cores to whatever runs next
     Running running;       ///< for the providers and the custom operators
     std::filesystem::path profilePrefix;   ///< if not empty, every run is profiled; see endProfiling()
     std::filesystem::path optimizedModel;  ///< if not empty, the graph that it really runs is written here

@@ -30,6 +30,9 @@ class Budget {
     return runs >= mostRuns || (runs >= fewestRuns && m_watch.milliseconds() >= m_milliseconds);
   }
 
+  /// Whether half of the time has gone, as it has after the first runs of a slow model.
+  [[nodiscard]] bool isShort() const { return m_runs == 0 && 2 * m_watch.milliseconds() >= m_milliseconds; }
+
   [[nodiscard]] Progress progress(std::size_t runs) const {
     if (m_runs > 0) return {"Measuring", runs, m_runs};
     const auto percent = static_cast<std::size_t>(100 * m_watch.milliseconds() / std::max(m_milliseconds, 1.0));
@@ -55,7 +58,10 @@ std::vector<Profile> alternate(std::span<Runner> runners, const Effort& effort, 
     std::size_t plainRuns = runsInBlock;  // the first runner may find that the budget is spent by fewer
     for (Runner& runner : runners) {
       if (runners.size() > 1) runner.warmUp();  // takes the caches back from the one before
-      for (std::size_t i = 0; isInstrumented && i < instrumentedRuns; ++i) runner.runInstrumented();
+      for (std::size_t i = 0; isInstrumented && i < instrumentedRuns; ++i) {
+        if (i == 1 && budget.isShort()) break;
+        runner.runInstrumented();
+      }
       for (std::size_t i = 1; i <= plainRuns; ++i) {
         runner.runPlain();
         if (&runner == runners.data() && budget.isSpent(runs + i)) plainRuns = i;

@@ -168,7 +168,7 @@ void Server::prepare(const protocol::Request& request) {
 }
 
 void Server::compile(Compiled& compiled, const protocol::Task& task) {
-  compiled.plan = makePlan(compiled.model, task.recipe, Target::host(task.threads));
+  compiled.plan = makePlan(compiled.model, task.recipe, Target::host(task.threads), {}, &m_weights);
   if (protocol::digestOf(*compiled.plan) != task.planDigest) {
     throw badInput("{}: the worker planned it differently; if the file has changed, open it again", task.file.string());
   }

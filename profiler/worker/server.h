@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "optimizer/rewrite/weight_cache.h"
 #include "profiler/protocol.h"
 #include "profiler/worker/judged_files.h"
 #include "profiler/worker/measure.h"
@@ -41,6 +42,7 @@ class Server {
   std::unique_ptr<Backend> m_cpu;
   std::unique_ptr<Backend> m_vulkan;
   std::vector<Compiled> m_compiled;
+  WeightCache m_weights;
   JudgedFiles m_judged;
   std::string m_lastStage;
   Stopwatch m_sinceReport;

@@ -21,6 +21,7 @@ struct Emphasis {
   std::vector<Share> matched;
   std::vector<Share> traced;  ///< all else is dimmed
   ItemId hovered = none;
+  int signal = none;  ///< whose wires are selected
 };
 
 /// How a scene is to be painted.

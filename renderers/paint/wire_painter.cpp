@@ -24,6 +24,7 @@ class WirePainter : Painting {
  private:
   /// A wire is lit if its value leaves or enters a selected card.
   [[nodiscard]] bool isLit(const Scene::Wire& wire) const {
+    if (wire.signal == m_look.emphasis.signal) return true;
     if (m_look.emphasis.selected.empty()) return false;
     const auto isSelected = [&](ItemId card) { return m_look.emphasis.selected[card] != Share::None; };
     if (isSelected(m_scene.folds.shownFor(m_diagram, m_diagram.tensors[wire.signal].producer))) return true;
@@ -36,14 +37,15 @@ class WirePainter : Painting {
     const QColor color = faded(lit ? m_theme.accent : m_theme.wire, dimmed);
     const bool showsArrow = wire.hasArrow && m_look.zoom >= zoomForTitles;
     const QPointF end = wire.to - QPointF(0, showsArrow ? metrics::arrowLength - 1 : 0);
-    m_surface.wire(wire.from, wire.bend, end, {color});
+    m_surface.wire(wire.from, wire.bend, end, {color, wire.signal == m_look.emphasis.signal ? 2.0 : 1.0});
     if (!showsArrow) return;
     const double back = -metrics::arrowLength;
     m_surface.triangle(std::array{wire.to, wire.to + QPointF(-3.2, back), wire.to + QPointF(3.2, back)}, color);
   }
 
   void paintTag(const Scene::Tag& tag) {
-    const bool lit = shareOf(m_look.emphasis.selected, tag.card) != Share::None ||
+    const bool lit = tag.signal == m_look.emphasis.signal ||
+                     shareOf(m_look.emphasis.selected, tag.card) != Share::None ||
                      (tag.farEnd != none &&
                       shareOf(m_look.emphasis.selected, m_diagram.tensors[tag.signal].producer) != Share::None);
     const auto tone = [&](const QColor& plain) {

@@ -116,7 +116,7 @@ function workGraph(canvas) {
 }
 
 function followScrolling() {
-  const current = all("section").findLast((section) => section.getBoundingClientRect().top < innerHeight / 3);
+  const current = all("section").findLast((section) => section.getBoundingClientRect().top < Math.min(scrollY, innerHeight / 3));
   for (const link of all("nav a")) {
     if (link.hash === `#${current?.id ?? "summary"}`) link.setAttribute("aria-current", "true");
     else link.removeAttribute("aria-current");

@@ -31,6 +31,22 @@ ReportWriter reportWriterFor(const fs::path& file) {
   throw badInput("'{}': a report's name must end in .html, .md, .csv or .json", file.string());
 }
 
+/// From the working folder if it lies in there, so that the command suits another checkout too.
+std::string shortPath(const fs::path& path) {
+  const fs::path whole = fs::absolute(path).lexically_normal();
+  const std::string relative = whole.lexically_proximate(fs::current_path()).string();
+  if (relative.starts_with("..")) return whole.string();
+  return relative.starts_with('-') ? "./" + relative : relative;
+}
+
+}  // namespace
+
+void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
+
+bool reportsGains(const fs::path& file) { return reportWriterFor(file) != toCsv; }
+
+void writeReport(const Report& report, const fs::path& file) { writeFile(file, reportWriterFor(file)(report)); }
+
 std::string forShell(std::string_view word) {
   const auto isPlain = [](unsigned char c) { return std::isalnum(c) || std::string_view("_-.,/:=@+%").contains(c); };
   if (!word.empty() && std::ranges::all_of(word, isPlain)) return std::string(word);
@@ -47,22 +63,6 @@ std::string forShell(std::string_view word) {
   }
   return text + "'";
 }
-
-/// From the working folder if it lies in there, so that the command suits another checkout too.
-std::string shortPath(const fs::path& path) {
-  const fs::path whole = fs::absolute(path).lexically_normal();
-  const std::string relative = whole.lexically_proximate(fs::current_path()).string();
-  if (relative.starts_with("..")) return whole.string();
-  return relative.starts_with('-') ? "./" + relative : relative;
-}
-
-}  // namespace
-
-void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
-
-bool reportsGains(const fs::path& file) { return reportWriterFor(file) != toCsv; }
-
-void writeReport(const Report& report, const fs::path& file) { writeFile(file, reportWriterFor(file)(report)); }
 
 std::string commandFor(const Report& report) {
   const Run& run = *report.run;

@@ -44,6 +44,8 @@ std::string toCsv(const Report& report);
 /// The keys that `profile --json` and a JSON report share.
 Json jsonOf(const Report& report);
 
+/// Quoted, if a POSIX shell would take it for more than one plain word.
+std::string forShell(std::string_view word);
 /// A line for a POSIX shell that measures the run again.
 std::string commandFor(const Report& report);
 

@@ -3,6 +3,7 @@
 
 #include "model/units.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/fusion/tally.h"
 #include "renderers/report/sections.h"
 
 namespace fusescope::report {
@@ -104,15 +105,14 @@ Section clustersOf(const Report& report) {
 Section decisionsOf(const Report& report) {
   Table table{{"Pattern", ">Applied", ">Refused", "What it does"}};
   for (const FusionSwitch& rule : fusionSwitches()) {
-    const auto count = [&](bool applied) {
-      return std::ranges::count_if(
-          report.decisions, [&](const Decision& each) { return each.rule == rule.name && each.applied == applied; });
-    };
-    const bool isOff = !isOn(report.run->recipe, rule);
-    if (count(true) + count(false) == 0 && !isOff) continue;
-    table.rows.push_back({{{std::string(rule.name), isOff ? "switched off" : ""},
-                           countCell(count(true)),
-                           countCell(count(false)),
+    const Tally tally = tallyOf(report.decisions, rule.name);
+    const Recipe& recipe = report.run->recipe;
+    const bool isOff = !isOn(recipe, rule) && isOn({}, rule);
+    if (tally.isEmpty() && !isOff) continue;
+    const std::string remark = isOff ? "switched off" : tally.off > 0 ? "off at " + counted(tally.off, "place") : "";
+    table.rows.push_back({{{std::string(rule.name), remark},
+                           countCell(tally.applied),
+                           countCell(tally.refused),
                            {.text = std::string(rule.description), .tone = Tone::Muted}}});
   }
   Section section{"fusion", "Applied and refused"};

@@ -70,6 +70,54 @@ class CommandLineTest : public QObject {
     writeNpy(test::seededInputs(m_model)[0], m_folder / "x.npy");
   }
 
+  void explainsFusionAndItsRemedyWorks() {
+    const QJsonArray patterns = json("fusion model.onnx --fusion-off-at batch-norm@norm")["patterns"].toArray();
+    const auto norm =
+        std::ranges::find(patterns, QJsonValue("batch-norm"), [](const QJsonValue& p) { return p["name"]; });
+    QCOMPARE(norm->toObject()["switched_off"], 1);
+    QVERIFY(call("fusion model.onnx --pattern batch_norm --picture p.svg").out.contains("applied"));
+    QVERIFY(contentsOf("p.svg").contains("BatchNormalization"));
+
+    const auto edgeBefore = [&](const QString& flags) {
+      const QJsonArray edges = json("fusion model.onnx --why relu " + flags)["edges"].toArray();
+      const auto found =
+          std::ranges::find(edges, QJsonValue("relu"), [](const QJsonValue& edge) { return edge["to"]; });
+      return found == edges.end() ? QJsonValue() : *found;
+    };
+    QCOMPARE(edgeBefore("--fusion-off epilogues")["flags"], "without --fusion-off");
+    QVERIFY(edgeBefore("--boundary split@conv")["reason"].toString().contains("split"));
+    QVERIFY(edgeBefore("").isNull());
+  }
+
+  void writesASwitchFileThatItReads() {
+    QCOMPARE(call("fusion model.onnx --fusion-off batch-norm --write-switch-file switches.cfg").status, 0);
+    QCOMPARE(json("optimize model.onnx -o out.onnx --no-verify --fusion-switch-file switches.cfg")["nodes_after"], 3);
+  }
+
+  void checksAndRanks() {
+    const QJsonObject result =
+        json("profile model.onnx --inputs x.npy --runs 3 --check --measure-each --report r.md --no-gains");
+    QVERIFY(result["error"].isDouble() && result["error"].toDouble() < 1e-5);
+    QCOMPARE(result["ranking"][0]["with_ms"]["runs"], 3);
+    QVERIFY(contentsOf("r.md").contains("What each pattern is worth"));
+    QCOMPARE(call("profile model.onnx --inputs x.npy --runs 1 --check --tolerance 0").status, 1);
+
+    const Answer shipped = call("fusion model.onnx --ships-on onnxruntime --fusion-off views --measure-each --runs 1");
+    QVERIFY2(shipped.err.contains("'views' has no effect"), qPrintable(shipped.err));
+    QVERIFY2(shipped.out.contains("is worth on ONNX Runtime"), qPrintable(shipped.out));
+  }
+
+  void namesTheRewriteThatSpoilsAnExport() {
+    writeFile(m_folder / "kept.onnx", "older");
+    const Answer answer = call("optimize model.onnx -o kept.onnx --tolerance 0 --json fault.json");
+    QCOMPARE(answer.status, 1);
+    QCOMPARE(contentsOf("kept.onnx"), "older");
+    const QJsonValue fault = QJsonDocument::fromJson(contentsOf("fault.json").toUtf8())["fault"];
+    QVERIFY2(answer.err.contains(fault["rule"].toString()) && answer.err.contains(fault["flag"].toString()),
+             qPrintable(answer.err));
+    QCOMPARE(call("optimize model.onnx -o kept.onnx --tolerance 0 " + fault["flag"].toString()).status, 0);
+  }
+
   void measuresOnOnnxRuntime() {
     const QJsonObject result = json("profile model.onnx --inputs x.npy --runs 2 --backend onnxruntime");
     QVERIFY(result["activation_bytes"].isNull());

@@ -5,10 +5,11 @@
 
 #include "model/files.h"
 #include "model/onnx_file.h"
-#include "tests/support/failures.h"
+#include "optimizer/fusion/switches.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
+#include "tests/support/wrong_rewrite.h"
 
 namespace fusescope {
 
@@ -126,6 +127,29 @@ class ExportTest : public QObject {
     Verifier verifier(m_worker, request.source, request.model, {}, {sample(1), sample(2), sample(-1)}, m_folder.path());
     QCOMPARE(verifier.faultOf(test::modelOf("g (float[1] x) => (float[1] y) { y = Relu(x) }"), {}).value(),
              "output 'y' of the export is off by 1 (at most 0.001) on sample 3");
+  }
+
+  void namesAWrongRewrite_data() {
+    QTest::addColumn<int>("layer");
+    for (const int layer : {0, 3, 5}) QTest::addRow("in layer %d", layer) << layer;
+  }
+  void namesAWrongRewrite() {
+    QFETCH(int, layer);
+    ExportRequest request = exportOf(test::layersWithAbs(layer));
+    request.trial.moreRules = {&test::wrongRewrite};
+    writeFile(request.destination, "older");
+
+    const ExportResult result = exportModel(m_worker, request);
+    QCOMPARE_GE(std::ranges::count(result.decisions, true, &Decision::applied), 12);
+    const ExportFault fault = result.fault.value();
+    QVERIFY2(fault.describe().ends_with(formatted("'identities' at Abs 'abs{}'", layer)), fault.describe().c_str());
+    QCOMPARE(readFile(request.destination), "older");
+
+    // With that one occurrence off, the five harmless ones pass.
+    const Decision& culprit = fault.culprit.value();
+    request.recipe = withOccurrences(request.recipe, request.model, culprit.rule, culprit.nodes, false);
+    QVERIFY(!exportModel(m_worker, request).fault);
+    QCOMPARE(std::ranges::count(readModel(request.destination).graph->nodes, "Abs", &Node::op), 1);
   }
 
   void aFailedCheckLeavesTheOlderFile() {

@@ -115,6 +115,7 @@ void Driver::clickItem(const QString& canvas, ItemId item) const {
 void Driver::toggleFusion(const QString& name) const {
   auto& view = find<QTreeView>("Fusion");
   const QModelIndex row = rowShowing(view, name);
+  if (view.isRowHidden(row.row(), {})) click("All patterns");
   view.scrollTo(row);
   const QRect cell = view.visualRect(row);
   QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, {cell.left() + 13, cell.center().y()});

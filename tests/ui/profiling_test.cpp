@@ -125,7 +125,7 @@ class ProfilingTest : public QObject {
     driver.profile();
     const MeasurementPtr first = driver.workbench().measurer.latest();
     driver.click("Live");
-    driver.toggleFusion("Rewrites");
+    driver.toggleFusion("Linear algebra");
     driver.settle();
     QCOMPARE(driver.workbench().measurer.latest(), first);
     QCOMPARE(toneOf(driver, "Latency"), Tone::Faint);

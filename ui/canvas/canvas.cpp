@@ -35,6 +35,7 @@ void Canvas::setDiagram(DiagramPtr diagram, bool keepView) {
   m_future.clear();
   m_folds = m_diagram ? Folds::toDepth(*m_diagram, 0) : Folds();
   setPicked(m_diagram ? m_diagram->itemsOf(m_selection) : std::vector<ItemId>());
+  markEdge(m_edge);
   search(m_query);
   emit historyChanged();
   if (!m_diagram) return;
@@ -86,8 +87,26 @@ void Canvas::setSelection(std::vector<NodePath> nodes) {
   setPicked(m_diagram ? m_diagram->itemsOf(m_selection) : std::vector<ItemId>());
 }
 
+void Canvas::markEdge(const QString& tensor) {
+  m_edge = tensor;
+  m_emphasis.signal = none;
+  if (m_diagram && !tensor.isEmpty()) {
+    const auto found = std::ranges::find(m_diagram->tensors, tensor, &Diagram::Signal::name);
+    if (found != m_diagram->tensors.end()) m_emphasis.signal = static_cast<int>(found - m_diagram->tensors.begin());
+  }
+  update();
+}
+
+void Canvas::pickEdge(int signal, ItemId target) {
+  setSelection({});
+  m_edge = m_diagram->tensors[signal].name;
+  m_emphasis.signal = signal;
+  emit edgePicked(signal, target);
+}
+
 void Canvas::pick(std::vector<ItemId> items) {
   if (!m_diagram) return;
+  markEdge({});
   const ItemId current = m_current = items.empty() ? none : items.back();
   const std::vector<NodePath> nodes = m_selection = m_diagram->originsOf(items);
   setPicked(std::move(items));

@@ -39,6 +39,9 @@ class Canvas : public QWidget {
   /// Lights up the items that hold these original nodes. Emits nothing and moves nothing.
   void setSelection(std::vector<NodePath> nodes);
   [[nodiscard]] const std::vector<NodePath>& selection() const { return m_selection; }
+  /// Lights up the wires of the tensor of this name, in this diagram and in later ones, until something else is
+  /// selected.
+  void markEdge(const QString& tensor);
   /// The item that the user picked last, or `none`. It may be a block, or an input that stands for no node.
   [[nodiscard]] ItemId currentItem() const { return m_current; }
   /// Opens the blocks around the selection and brings it into view.
@@ -90,6 +93,8 @@ class Canvas : public QWidget {
   [[nodiscard]] const std::vector<ItemId>& picked() const { return m_picked; }
   /// Selects as the user does, with the signals.
   void pick(std::vector<ItemId> items);
+  /// As pick(), but a wire in the place of any item. `target` is the item that it enters, if that is known.
+  void pickEdge(int signal, ItemId target);
   /// Picks an item that can be seen, and scrolls to it.
   void moveTo(ItemId item);
   /// Folds or opens a block, or with `deeply` all in it too. It stays under `anchor`, or else its top stays in place.
@@ -103,6 +108,7 @@ class Canvas : public QWidget {
   void selectionChanged(const std::vector<fusescope::NodePath>& nodes);
   /// Comes after selectionChanged, so that an inspector can show the block, cluster or input itself.
   void currentItemChanged(fusescope::ItemId item);
+  void edgePicked(int signal, fusescope::ItemId target);
   /// A new layout is on screen.
   void sceneChanged();
   void zoomChanged(double zoom);
@@ -157,6 +163,7 @@ class Canvas : public QWidget {
   std::vector<NodePath> m_selection;
   std::vector<ItemId> m_picked;
   ItemId m_current = none;
+  QString m_edge;
   QString m_query;
   std::vector<Place> m_past;
   std::vector<Place> m_future;

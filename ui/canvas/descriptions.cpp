@@ -13,6 +13,7 @@ QStringList describeTag(const Scene::Tag& tag, const Diagram& diagram) {
   const Diagram::Signal& signal = diagram.tensors[tag.signal];
   QStringList lines{signal.name, printable(nameOf(signal.type)) + signal.shape};
   if (tag.isBackward) lines += "It closes a cycle";
+  if (tag.kind == Scene::Tag::Kind::Shape) lines += "Click to see whether it is fused, and why not";
   if (tag.kind == Scene::Tag::Kind::StubIn) lines += "Click to go to where it comes from";
   if (tag.kind == Scene::Tag::Kind::StubOut) lines += "Click to go to its next use";
   return lines;

@@ -7,6 +7,7 @@
 #include <QToolTip>
 #include <cmath>
 
+#include "renderers/paint/painting.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/descriptions.h"
 
@@ -53,6 +54,15 @@ bool Pointer::isOnChevron(QPointF position) const {
   return QRectF(m_canvas.rectOf(item).topLeft(), size * m_canvas.zoom()).contains(position);
 }
 
+std::optional<Scene::Wire> Pointer::wireAt(QPointF position) const {
+  constexpr double reach = 5;  // pixels
+  const QPointF point = m_canvas.camera().toScene(position);
+  if (const Scene::Tag* tag = m_canvas.scene()->tagAt(point)) return Scene::Wire{.signal = tag->signal};
+  if (m_canvas.zoom() < zoomForTitles) return std::nullopt;  // a click there is meant for the block
+  const Scene::Wire* wire = m_canvas.scene()->wireAt(point, reach / m_canvas.zoom());
+  return wire ? std::optional(*wire) : std::nullopt;
+}
+
 void Pointer::press(const QMouseEvent& event) {
   m_pressedAt = m_lastAt = event.position();
   m_clickFolded = false;
@@ -81,9 +91,8 @@ void Pointer::move(const QMouseEvent& event) {
 }
 
 void Pointer::hover(QPointF position) {
-  const Scene::Tag* tag = m_canvas.scene()->tagAt(m_canvas.camera().toScene(position));
   m_canvas.setHovered(itemAt(position));
-  m_canvas.setCursor(isOnChevron(position) || (tag && tag->farEnd != none) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  m_canvas.setCursor(isOnChevron(position) || wireAt(position) ? Qt::PointingHandCursor : Qt::ArrowCursor);
 }
 
 void Pointer::release(const QMouseEvent& event) {
@@ -105,8 +114,6 @@ void Pointer::click(const QMouseEvent& event) {
   const Scene::Tag* tag = m_canvas.scene()->tagAt(m_canvas.camera().toScene(event.position()));
   if (tag && tag->farEnd != none) {
     m_canvas.goTo(tag->farEnd);
-  } else if (tag) {
-    m_canvas.pick({m_canvas.folds().shownFor(*m_canvas.diagram(), m_canvas.diagram()->tensors[tag->signal].producer)});
   } else if (isOnChevron(event.position())) {
     m_clickFolded = true;
     m_canvas.toggle(item, event.position());
@@ -114,6 +121,8 @@ void Pointer::click(const QMouseEvent& event) {
     std::vector<ItemId> items = m_canvas.picked();
     if (item != none && std::erase(items, item) == 0) items.push_back(item);
     m_canvas.pick(std::move(items));
+  } else if (const std::optional<Scene::Wire> wire = wireAt(event.position())) {
+    m_canvas.pickEdge(wire->signal, wire->target);
   } else {
     m_canvas.pick(item == none ? std::vector<ItemId>() : std::vector{item});
   }
@@ -151,7 +160,10 @@ void Pointer::gesture(const QNativeGestureEvent& event) {
 }
 
 void Pointer::openMenu(const QContextMenuEvent& event) {
-  const ItemId item = event.reason() == QContextMenuEvent::Mouse ? itemAt(event.pos()) : m_canvas.currentItem();
+  const bool isByMouse = event.reason() == QContextMenuEvent::Mouse;
+  const std::optional<Scene::Wire> wire = isByMouse ? wireAt(event.pos()) : std::nullopt;
+  const ItemId item = wire ? none : isByMouse ? itemAt(event.pos()) : m_canvas.currentItem();
+  if (wire) m_canvas.pickEdge(wire->signal, wire->target);
   if (item != none && !std::ranges::contains(m_canvas.picked(), item)) m_canvas.pick({item});
   auto* menu = new QMenu(&m_canvas);
   menu->setAttribute(Qt::WA_DeleteOnClose);

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "renderers/diagram.h"
+#include "renderers/scene.h"
 
 class QContextMenuEvent;
 class QMouseEvent;
@@ -28,6 +29,8 @@ class Pointer : public QObject {
 
   [[nodiscard]] ItemId itemAt(QPointF position) const;
   [[nodiscard]] bool isOnChevron(QPointF position) const;
+  /// Also that of a shape, which stands in its wire.
+  [[nodiscard]] std::optional<Scene::Wire> wireAt(QPointF position) const;
   void press(const QMouseEvent& event);
   void move(const QMouseEvent& event);
   void release(const QMouseEvent& event);

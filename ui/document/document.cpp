@@ -2,6 +2,7 @@
 
 #include "model/files.h"
 #include "model/onnx_file.h"
+#include "optimizer/fusion/switch_file.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
 #include "ui/widgets/strings.h"
@@ -182,6 +183,19 @@ void Document::push(State state, const QString& description) {
 void Document::openRecipe(const std::filesystem::path& file) {
   m_reading.start([file](const Monitor&) { return readRecipe(file); },
                   [this](const Recipe& recipe) { setRecipe(recipe, "opening a Recipe"); });
+}
+
+void Document::openSwitchFile(const std::filesystem::path& file) {
+  m_reading.start(
+      [file, before = recipe()](const Monitor&) {
+        Recipe recipe = before;
+        std::vector<std::string> warnings = readSwitchFile(recipe, file);
+        return std::pair(std::move(recipe), std::move(warnings));
+      },
+      [this](const std::pair<Recipe, std::vector<std::string>>& read) {
+        setRecipe(read.first, "reading a fusion switch file");
+        emit noticed({Notice::Kind::Warning, shown(joined(read.second, "\n", std::identity()))});
+      });
 }
 
 Document::State Document::exchangeState(State state) {

@@ -55,6 +55,8 @@ class Document : public QObject {
   void setRecipe(const Recipe& recipe, const QString& description);
   /// As setRecipe(), from a file.
   void openRecipe(const std::filesystem::path& file);
+  /// As setRecipe(), with the patterns switched as a `fusion_switch_file` says.
+  void openSwitchFile(const std::filesystem::path& file);
   /// As setRecipe(), with these sizes for the run.
   void setSizes(const ShapeProfile& sizes, const QString& description);
 

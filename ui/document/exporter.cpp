@@ -1,6 +1,7 @@
 #include "ui/document/exporter.h"
 
 #include "model/units.h"
+#include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
 #include "profiler/tensor_output.h"
 #include "renderers/charts/timeline_chart.h"
@@ -35,19 +36,35 @@ Exporter::Exporter(Document& document) : m_document(&document) {
   connect(&document.activities(), &Activities::cancelled, this, [this] { m_waiting.clear(); });
 }
 
-void Exporter::exportModel(const std::filesystem::path& file) {
+void Exporter::exportModel(const std::filesystem::path& file, const RewriteTrial& trial) {
   ExportRequest request{.source = m_document->file(),
                         .model = m_document->source(),
                         .recipe = m_document->recipe(),
                         .destination = file,
-                        .effort = Effort()};
+                        .effort = Effort(),
+                        .trial = trial};
   for (const Sample& sample : m_document->samples()) request.samples.push_back(sample.inputs);
 
-  enqueue([request, &worker = m_document->worker()](const Monitor& monitor) {
+  enqueue([this, request, &worker = m_document->worker()](const Monitor& monitor) {
     const ExportResult result = fusescope::exportModel(worker, request, monitor);
-    return result.fault ? Notice{Notice::Kind::Error, shown("Nothing was written, as " + result.fault->describe())}
-                        : noticeOfExport(result, request.destination);
+    return result.fault ? noticeOfFault(*result.fault, request) : noticeOfExport(result, request.destination);
   });
+}
+
+/// On the job's thread, so only its action touches the Document.
+Notice Exporter::noticeOfFault(const ExportFault& fault, const ExportRequest& request) {
+  Notice notice{Notice::Kind::Error, shown(formatted("Nothing was written, as {}.", fault.describe()))};
+  if (!fault.culprit || fault.culprit->nodes.empty()) return notice;
+  notice.actionText = "Switch it off and export";
+  notice.action = [this, culprit = *fault.culprit, request] {
+    if (m_document->source().graph != request.model.graph) return;  // another model is open by now
+    m_document->select({.nodes = culprit.nodes});
+    m_document->setRecipe(
+        withOccurrences(m_document->recipe(), request.model, culprit.rule, std::span(culprit.nodes).first(1), false),
+        shown(formatted("switching {} off at one place", culprit.rule)));
+    exportModel(request.destination, request.trial);
+  };
+  return notice;
 }
 
 void Exporter::exportPicture(const Picture& picture, const std::filesystem::path& file) {
@@ -84,6 +101,13 @@ void Exporter::exportTrace(const Profile& profile, const std::filesystem::path& 
   write(file, [profile, file](const Monitor&) {
     exportTimeline(Timeline(profile), file);
     return std::string();
+  });
+}
+
+void Exporter::saveSwitchFile(const std::filesystem::path& file) {
+  write(file, [recipe = m_document->recipe(), file](const Monitor&) {
+    writeSwitchFile(recipe, file);
+    return std::string(recipe.fusionOffAt.empty() ? "" : ". Choices at single places are kept only in a Recipe");
   });
 }
 

@@ -20,7 +20,7 @@ class Exporter : public QObject {
   explicit Exporter(Document& document);
 
   /// The optimized model, verified against the original. If a rewrite spoils it, the user can have that off.
-  void exportModel(const std::filesystem::path& file);
+  void exportModel(const std::filesystem::path& file, const RewriteTrial& trial = {});
   void exportPicture(const Picture& picture, const std::filesystem::path& file);
   void exportDrawing(const Drawing& drawing, const std::filesystem::path& file);
   /// `format` is the option `input-format`, for an image.
@@ -28,6 +28,7 @@ class Exporter : public QObject {
   /// Measures the gains of `job` first, if the format shows them.
   void exportReport(const Report& report, const Job& job, const std::filesystem::path& file);
   void exportTrace(const Profile& profile, const std::filesystem::path& file);
+  void saveSwitchFile(const std::filesystem::path& file);
   void saveRecipe(const std::filesystem::path& file);
 
  private:
@@ -35,6 +36,7 @@ class Exporter : public QObject {
   void write(const std::filesystem::path& file, std::function<std::string(const Monitor&)> write);
   void enqueue(std::function<Notice(const Monitor&)> work);
   void startNext();
+  Notice noticeOfFault(const ExportFault& fault, const ExportRequest& request);
 
   Document* m_document;
   /// A second export waits for the first, which a new job in the slot would cancel.

@@ -6,8 +6,8 @@ namespace fusescope::ui {
 
 namespace {
 
-/// Short enough that a toggle gives new figures within a second.
-constexpr Effort effort{.seconds = 0.3};
+/// Short enough that a toggle gives new figures within a second. Profile itself takes the usual time.
+constexpr Effort liveEffort{.seconds = 0.3};
 
 }  // namespace
 
@@ -50,7 +50,7 @@ void Measurer::profile() {
     m_document->report(*m_planner->error(), "This model cannot be run");
     return;
   }
-  m_isWanted = true;
+  m_isWanted = m_isAsked = true;
   m_planner->requirePlan();
   measureIfWanted();
 }
@@ -93,7 +93,8 @@ void Measurer::measure() {
   m_isChecking = false;
   m_measuring.start(
       [&worker = m_document->worker(), job = m_planner->job(), source = m_document->source(),
-       sample = m_document->sampleChoice()](const Monitor& monitor) {
+       sample = m_document->sampleChoice(),
+       effort = std::exchange(m_isAsked, false) ? Effort() : liveEffort](const Monitor& monitor) {
         RunResult result = worker.profileWithOutputs(job, effort, monitor);
         DiagramPtr diagram = job.plan->isProvisional ? diagramOf(*result.profile.plan, source) : nullptr;
         return Measured{std::make_shared<const Measurement>(job, std::move(result.profile), sample), std::move(diagram),

@@ -66,6 +66,7 @@ class Measurer : public QObject {
   QTimer m_grace;
   bool m_isLive = true;
   bool m_isWanted = false;
+  bool m_isAsked = false;     ///< by Profile, and not only by Live
   bool m_isChecking = false;  ///< the work in hand is the check, and not a measurement
   bool m_wasProfiled = false;
   JobSlot m_starting;

@@ -99,6 +99,7 @@ void writeCluster(const Subject& subject, int cluster) {
   writeTimeAndMemory(subject, {&cluster, 1});
   writeProbeButton(subject);
   writeBoundary(sheet, subjectCluster);
+  writeRemedies(subject, cluster);
   writeKernel(subject, cluster);
   writeDevices(subject, {&cluster, 1});
 
@@ -107,6 +108,7 @@ void writeCluster(const Subject& subject, int cluster) {
   if (!items.empty()) sheet.section("Original nodes");
   sheet.list(items.size(),
              [&](std::size_t place) { subject.linkTo(original, items[place], cellOf(original->items[items[place]])); });
+  writeFusionHere(subject);
   writeSchedule(sheet, subjectCluster);
 }
 

@@ -135,6 +135,7 @@ void writeGroup(const Subject& subject) {
     writeSize(subject, item.nodeCount, item.cost);
     writeProbeButton(subject);
     writeClustersOf(subject);
+    writeFusionHere(subject);
     writeItems(subject, "Contents", selection.diagram, item.children);
     return;
   }
@@ -150,6 +151,7 @@ void writeGroup(const Subject& subject) {
   writeSize(subject, static_cast<int>(selection.nodes.size()), cost);
   writeProbeButton(subject);
   writeClustersOf(subject);
+  writeFusionHere(subject);
   writeItems(subject, "Nodes", diagram, items);
 }
 

@@ -46,7 +46,11 @@ void Inspector::rewrite() {
   const Diagram::Item* item = selection.diagram ? &selection.diagram->items[selection.item] : nullptr;
   auto* sheet = new Sheet;
   const Subject subject{*sheet, *m_workbench, selection};
-  if (!item && selection.nodes.empty()) {
+  if (selection.edge) {
+    writeEdge(subject);
+  } else if (!selection.pattern.empty()) {
+    writePattern(subject);
+  } else if (!item && selection.nodes.empty()) {
     writeOverview(subject);
   } else if (item && item->node != none) {
     writeNode(subject, m_hasDocumentation);

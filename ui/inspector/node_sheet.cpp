@@ -106,29 +106,6 @@ void writeWeights(const Subject& subject, const Node& node) {
   }
 }
 
-void writeDecisions(const Subject& subject) {
-  const PlanPtr& plan = subject.workbench.planner.plan();
-  if (!plan) return;
-  std::vector<const Decision*> decisions;
-  for (const Decision& decision : plan->decisions) {
-    const auto isSelected = [&](const NodePath& node) {
-      return std::ranges::binary_search(subject.selection.nodes, node);
-    };
-    const auto readsTheSame = [&](const Decision* other) {
-      return other->rule == decision.rule && other->reason == decision.reason;
-    };
-    if (std::ranges::any_of(decision.nodes, isSelected) &&
-        std::ranges::none_of(decisions | std::views::take(64), readsTheSame))
-      decisions.push_back(&decision);
-  }
-  if (!decisions.empty()) subject.sheet.section("Fusion");
-  subject.sheet.list(decisions.size(), [&](std::size_t place) {
-    const Decision& decision = *decisions[place];
-    subject.sheet.fact(shown(decision.rule), decision.applied ? "Applied" : "Refused: " + shown(decision.reason), {},
-                       decision.applied ? Tone::Good : Tone::Normal);
-  });
-}
-
 void writeDocumentation(Sheet& sheet, const Node& node, const OperatorDocs& docs) {
   if (docs.description.empty()) return;
   sheet.section("About " + shown(node.op));
@@ -156,7 +133,7 @@ void writeNode(const Subject& subject, bool withDocumentation) {
   writeProbeButton(subject);
   writeWeights(subject, node);
   writeClustersOf(subject);
-  writeDecisions(subject);
+  writeFusionHere(subject);
   writeCost(subject);
   writeDocumentation(sheet, node, docs);
   if (!node.metadata.empty()) sheet.section("Metadata");

@@ -25,11 +25,19 @@ void writeOverview(const Subject& subject);
 void writeValue(const Subject& subject);
 void writeNode(const Subject& subject, bool withDocumentation);
 void writeCluster(const Subject& subject, int cluster);
+/// What a pattern does, with its picture, and what it did here.
+void writePattern(const Subject& subject);
+/// Whether the two ends are fused, and why not.
+void writeEdge(const Subject& subject);
 /// A block, or several things.
 void writeGroup(const Subject& subject);
 
 /// The clusters that do the selection's work, with their time and memory.
 void writeClustersOf(const Subject& subject);
+/// A checkbox for each pattern that concerns the selection, which switches it there alone.
+void writeFusionHere(const Subject& subject);
+/// The ways to carry this cluster on into those that read it.
+void writeRemedies(const Subject& subject, int cluster);
 void writeCost(const Subject& subject);
 /// The way to the values of the selection's results, if it has any that can be got.
 void writeProbeButton(const Subject& subject);

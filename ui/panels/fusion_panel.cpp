@@ -1,29 +1,70 @@
 #include "ui/panels/fusion_panel.h"
 
+#include <QCheckBox>
 #include <QHeaderView>
+#include <QMouseEvent>
 #include <QPainter>
 
 #include "ui/document/workbench.h"
 #include "ui/panels/fusion_model.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/label.h"
 #include "ui/widgets/table.h"
 
 namespace fusescope::ui {
-
 namespace {
 
-/// Draws a hairline above each heading.
+/// Selects the pattern or the place that the user goes to. Ticking a checkbox leaves the selection alone, so that the
+/// cluster being watched stays in the inspector.
 class FusionView : public ItemView {
  public:
-  FusionView() : ItemView("Fusion") {}
+  FusionView(FusionModel& model, Document& document) : ItemView("Fusion"), m_model(&model), m_document(&document) {
+    setModel(&model);
+    setExpandsOnDoubleClick(false);  // two quick clicks on a checkbox are two toggles
+    header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
+    for (const int column : {FusionModel::Applied, FusionModel::Refused}) setColumnWidth(column, 62);
+    // Headings and decisions have no counts, so their text gets the whole width.
+    for (int row = 0; row < model.rowCount(); ++row)
+      setFirstColumnSpanned(row, {}, !model.switchAt(model.index(row, 0)));
+    connect(this, &QTreeView::expanded, this, &FusionView::spanChildren);
+    connect(&model, &QAbstractItemModel::rowsInserted, this, &FusionView::spanChildren);
+  }
 
  protected:
+  /// With a hairline above each heading but the first.
   void drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
     ItemView::drawRow(painter, option, index);
-    if (index.row() > 0 && index.data(Qt::FontRole).isValid())
+    if (indexAbove(index).isValid() && index.data(Qt::FontRole).isValid())
       painter->fillRect(0, option.rect.top(), viewport()->width(), 1, currentTheme().border);
   }
+
+  void mouseReleaseEvent(QMouseEvent* event) override {
+    const int steps = m_document->undoStack().index();
+    const QModelIndex index = indexAt(event->pos());
+    const bool isOnRow = visualRect(index).contains(event->pos());  // and not on its chevron
+    ItemView::mouseReleaseEvent(event);
+    if (isOnRow && m_document->undoStack().index() == steps) present(currentIndex());
+  }
+
+  void keyPressEvent(QKeyEvent* event) override {
+    const QModelIndex before = currentIndex();
+    ItemView::keyPressEvent(event);
+    if (currentIndex() != before) present(currentIndex());
+  }
+
+ private:
+  void spanChildren(const QModelIndex& parent) {
+    if (!isExpanded(parent)) return;
+    for (int row = 0; row < m_model->rowCount(parent); ++row) setFirstColumnSpanned(row, parent, true);
+  }
+
+  void present(const QModelIndex& index) {
+    if (const Decision* decision = m_model->decisionAt(index)) m_document->select({.nodes = decision->nodes}, this);
+    if (const FusionSwitch* rule = m_model->switchAt(index))
+      m_document->select({.pattern = std::string(rule->name)}, this);
+  }
+
+  FusionModel* m_model;
+  Document* m_document;
 };
 
 }  // namespace
@@ -31,36 +72,34 @@ class FusionView : public ItemView {
 FusionPanel::FusionPanel(Workbench& workbench) {
   setWindowTitle("Fusion");
   auto* model = new FusionModel(workbench.document, workbench.planner, this);
-  auto* view = new FusionView;
-  view->setModel(model);
-  view->setExpandsOnDoubleClick(false);  // two quick clicks on a checkbox are two toggles
-  view->header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
-  for (const int column : {FusionModel::Applied, FusionModel::Refused}) view->setColumnWidth(column, 62);
+  auto* view = new FusionView(*model, workbench.document);
 
-  const QString hint = "Untick a pattern to see what it is worth. Expand it for places and reasons.";
-  Label* explanation = Label::wrapping(hint, Tone::Muted, Lettering::Small);
-  explanation->setAlignment(Qt::AlignLeft | Qt::AlignTop);
-  explanation->setMinimumHeight(2 * explanation->minimumSizeHint().height());
-  explanation->setMaximumHeight(7 * explanation->minimumSizeHint().height());
+  auto* all = new QCheckBox("All patterns");
+  all->setToolTip("Lists those that match nothing in this model too");
+  const auto filter = [=] {
+    const auto rows = std::views::iota(0, model->rowCount());
+    const auto concernsModel = std::bind_front(&FusionModel::concernsModel, model);
+    const bool showsAll = all->isChecked() || std::ranges::none_of(rows, concernsModel);
+    for (const int row : rows) view->setRowHidden(row, {}, !showsAll && !concernsModel(row));
+  };
+  connect(all, &QCheckBox::toggled, view, filter);
+  connect(model, &QAbstractItemModel::dataChanged, view, [filter](const QModelIndex& first) {
+    if (!first.parent().isValid()) filter();
+  });
+
+  Ranker& ranker = workbench.ranker;
+  QPushButton* measure = makeButton("Measure each", "small", [&ranker] { ranker.measure(); });
+  measure->setToolTip("Switches each pattern off in turn, and ranks them by what they gain");
+  connect(&ranker, &Ranker::changed, measure, [measure, &ranker] { measure->setEnabled(!ranker.isBusy()); });
+
   QFrame* footer = makeFrame("footer");
-  makeColumn(footer, {14, 8, 12, 8})->addWidget(explanation);
+  QHBoxLayout* row = makeRow(footer, {10, 4, 12, 4}, 6);
+  row->addWidget(measure);
+  row->addStretch();
+  row->addWidget(all);
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(view, 1);
   column->addWidget(footer);
-
-  // A decision has no counts, so its text gets the whole width.
-  const auto spanDecisions = [view, model](const QModelIndex& parent) {
-    if (!view->isExpanded(parent)) return;
-    for (int row = 0; row < model->rowCount(parent); ++row) view->setFirstColumnSpanned(row, parent, true);
-  };
-  connect(view, &QTreeView::expanded, this, spanDecisions);
-  connect(model, &QAbstractItemModel::rowsInserted, this, spanDecisions);
-  connect(view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-          [=, &workbench](const QModelIndex& current) {
-            explanation->setText(current.isValid() ? model->explain(current) : hint);
-            if (const Decision* decision = model->decisionAt(current))
-              workbench.document.select({.nodes = decision->nodes}, view);
-          });
 }
 
 }  // namespace fusescope::ui

@@ -29,6 +29,13 @@ Pane::Pane(const QString& name, Workbench& workbench)
   connect(&Appearance::instance(), &Appearance::changed, this, [this] { m_canvas->setTheme(currentTheme()); });
   connect(m_canvas, &Canvas::selectionChanged, this, &Pane::publishSelection);
   connect(m_canvas, &Canvas::currentItemChanged, this, &Pane::publishSelection);
+  connect(m_canvas, &Canvas::edgePicked, this, [this](int signal, ItemId target) {
+    const DiagramPtr& diagram = m_canvas->diagram();
+    const ComparedModelsPtr& compared = m_workbench->comparer.compared();
+    const bool isOtherModel = compared && diagram == compared->b.diagram;  // which has no Plan
+    m_workbench->document.select(isOtherModel ? Selection() : Selection{.edge = Edge::of(diagram, signal, target)},
+                                 this);
+  });
   connect(&workbench.document, &Document::selectionChanged, this, [this](const QObject* origin) {
     if (origin == this) return;
     m_isBehind = !isVisible();
@@ -71,6 +78,7 @@ void Pane::followSelection(bool reveal) {
   const QScopedValueRollback following(m_isFollowing, true);
   const Selection& selection = m_workbench->document.selection();
   const DiagramPtr diagram = m_canvas->diagram();
+  m_canvas->markEdge(selection.edge ? selection.edge->tensor : QString());
   if (reveal && diagram && selection.diagram == diagram) {
     m_canvas->goTo(selection.item);
     return;

@@ -22,6 +22,7 @@ Menus::Menus(QMainWindow& window, Workbench& workbench, Workspace& workspace)
   addFileMenu();
   addEditMenu();
   addViewMenu();
+  addOptimizeMenu();
   addRunMenu();
   addHelpMenu();
 }
@@ -98,7 +99,6 @@ void Menus::addRunMenu() {
   Activities& activities = m_workbench->document.activities();
   m_buttons.profile =
       addForModel(menu, "&Profile", "play", QKeySequence("Ctrl+R"), [&measurer] { measurer.profile(); });
-  addForModel(menu, "Measure &Each Pattern", {}, QKeySequence("Ctrl+M"), [this] { m_workbench->ranker.measure(); });
   QAction* cancel = add(menu, "&Cancel", "stop", QKeySequence("Ctrl+."), [&activities] { activities.cancel(); });
   cancel->setEnabled(false);
   connect(&activities, &Activities::changed, cancel,

@@ -44,6 +44,8 @@ class Menus : public QObject {
   void addEditMenu();
   void addViewMenu();
   void addCanvasCommands(QMenu& menu);
+  void addOptimizeMenu();
+  void addLocalChoices(QMenu& menu);
   void addRunMenu();
   void addDeviceCommands(QMenu& menu);
   void addTensorCommands(QMenu& menu);

@@ -1,0 +1,68 @@
+#include <QMainWindow>
+#include <QMenu>
+#include <QMenuBar>
+
+#include "optimizer/ships_on.h"
+#include "ui/dialogs/file_dialogs.h"
+#include "ui/document/fusion_choices.h"
+#include "ui/document/workbench.h"
+#include "ui/views/views.h"
+#include "ui/widgets/strings.h"
+#include "ui/window/menus.h"
+#include "ui/window/workspace.h"
+
+namespace fusescope::ui {
+
+void Menus::addOptimizeMenu() {
+  constexpr auto switchFilter = "Fusion switches (*.cfg *.json)";
+  QMenu& menu = *m_window->menuBar()->addMenu("&Optimize");
+  Document& document = m_workbench->document;
+  addForModel(menu, "Measure &Each Pattern", {}, QKeySequence("Ctrl+M"), [this] { m_workbench->ranker.measure(); });
+  menu.addSeparator();
+  addLocalChoices(menu);
+  menu.addSeparator();
+  addForModel(menu, "&Read a Fusion Switch File…", {}, {}, [this, &document] {
+    askWhatToOpen(m_window, "Read a Fusion Switch File", switchFilter,
+                  [&document](const auto& file) { document.openSwitchFile(file); });
+  });
+  addForModel(menu, "&Write a Fusion Switch File…", {}, {}, [this] {
+    askWhereToSave(m_window, "Write a Fusion Switch File", "fusion_switch", {"Fusion switches (*.cfg)"},
+                   [this](const auto& file) { m_workbench->exporter.saveSwitchFile(file); });
+  });
+}
+
+/// These act on the selection, and are in the canvas's menu too.
+void Menus::addLocalChoices(QMenu& menu) {
+  Document& document = m_workbench->document;
+  const auto addBoundary = [&](const QString& text, const char* key, std::string_view kind) {
+    return add(menu, text, {}, QKeySequence(key),
+               [&document, kind] { setBoundary(document, boundaryNodeOf(document.selection()).value(), kind); });
+  };
+  const auto addSwitch = [&](const QString& text, bool on) {
+    return add(menu, text, {}, {}, [&document, on] { switchAt(document, "all", document.selection().nodes, on); });
+  };
+  const QList<QAction*> boundaries{addBoundary("&Split the Cluster Here", "Ctrl+Shift+K", "split"),
+                                   addBoundary("Ask to &Join the Clusters Here", "Ctrl+J", "join")};
+  const QList<QAction*> switches{addSwitch("Switch Fusion O&ff in the Selection", false),
+                                 addSwitch("Switch Fusion O&n in the Selection", true)};
+
+  const auto enable = [boundaries, switches, &document] {
+    const bool hasEdge = boundaryNodeOf(document.selection()) && !shipsOnOnnxRuntime(document.recipe());
+    for (QAction* action : boundaries) action->setEnabled(hasEdge);
+    const bool hasNodes = !document.selection().nodes.empty();
+    switches[0]->setEnabled(hasNodes);
+    switches[1]->setEnabled(hasNodes && !document.recipe().fusionOffAt.empty());
+  };
+  connect(&document, &Document::selectionChanged, this, enable);
+  connect(&document, &Document::recipeChanged, this, enable);
+  enable();
+  connect(&m_workspace->views(), &Views::contextMenuOpening, this, [all = boundaries + switches](QMenu* context) {
+    context->addSeparator();
+    for (QAction* action : all) {
+      if (action->isEnabled()) context->addAction(action);
+    }
+    context->addSeparator();
+  });
+}
+
+}  // namespace fusescope::ui
