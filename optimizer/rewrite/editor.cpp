@@ -36,6 +36,14 @@ void mergeOrigins(std::vector<NodePath>& into, std::vector<NodePath> from) {
   if (swaps && seam < into.size()) std::swap(into[0], into[seam]);
 }
 
+/// The node that does the same work as the chief one and takes over its readers, or `none`.
+NodeId twinOf(const Graph& graph, const Replacement& replacement) {
+  if (!replacement.values.empty() || replacement.results.empty()) return none;
+  const Node& chief = *replacement.matched.front();
+  const NodeId id = graph.values[replacement.results[0].second].producer;
+  return id != none && graph.nodes[id].op == chief.op && std::ranges::is_permutation(graph.nodes[id].inputs, chief.inputs) ? id : none;
+}
+
 }  // namespace
 
 Editor::Editor(const Model& model, Graph graph, Ledger& ledger)
@@ -163,6 +171,7 @@ std::vector<ValueId> Editor::commit(Replacement replacement) {
 
   // Adding to the graph moves its nodes, so from here on they go by id.
   const int foldDepth = foldDepthAfter(replacement);
+  NodeId heir = twinOf(m_graph, replacement);
   std::vector<NodeId> matched;
   std::vector<ValueId> released;
   std::set<NodeId> unlinked;
@@ -178,7 +187,6 @@ std::vector<ValueId> Editor::commit(Replacement replacement) {
 
   std::vector<ValueId> ids = placeValues(replacement, foldDepth);
   const auto settle = [&](ValueId& id) { id = id < replacement.firstId ? id : ids[id - replacement.firstId]; };
-  NodeId heir = none;
   bool isChiefsHeir = false;
   for (Replacement::NewNode& fresh : replacement.nodes) {
     Node& node = fresh.node;

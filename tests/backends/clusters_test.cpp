@@ -60,7 +60,7 @@ class ClustersTest : public QObject {
     QTest::newRow("an epilogue through views")
         << "g (float[3,10,12] x, float[12,18] w) => (float[3,2,10,9] y) <int64[4] s = {3,10,2,9}>"
            "{ m = MatMul(x, w)  r = Reshape(m, s)  t = Transpose<perm=[0,2,1,3]>(r)  g = Sigmoid(t)  y = Mul(t, g) }"
-        << "MatMul + Sigmoid + Mul";
+        << "MatMul + Swish";
     QTest::newRow("a product of two activations") << "g (float[2,13,9] x) => (float[2,13,13] y) { t = "
                                                      "Transpose<perm=[0,2,1]>(x)  m = MatMul(x, t)  y = Softmax(m) }"
                                                   << "MatMul | Softmax";

@@ -46,6 +46,11 @@ class RewriteTest : public QObject {
     QVERIFY(rewritten.decisions[0].applied && rewritten.decisions[0].nodes == gelu.origins);
   }
 
+  void aNodeThatIsSharedKeepsBothOrigins() {
+    const Model model = test::modelOf("g (float[2] x) => (float[2] y) { a = Exp(x) b = Exp(x) y = Mul(a, b) }");
+    QVERIFY(rewrite(model, {}).model.graph->nodes[0].origins == (std::vector<NodePath>{{{0}}, {{1}}}));
+  }
+
   void switchesOneRuleOff() {
     const Model model = geluAfter("i = Identity(u) x = Neg(i)", 17);
     QCOMPARE(test::operatorsOf(rewrite(model, {.fusionOff = {"gelu"}}).model), "Neg Div Erf Add Mul Mul");
