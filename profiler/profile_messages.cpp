@@ -26,6 +26,11 @@ void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
     encoded.set_cluster(input.cluster);
     encoded.set_graph_input(input.graphInput);
     encodeType(input.type, input.extents, *encoded.mutable_type());
+    const auto& [reason, remedy, rule, node] = input.obstacle;
+    encoded.set_obstacle(reason);
+    encoded.set_remedy(std::to_underlying(remedy));
+    encoded.set_remedy_rule(rule);
+    encoded.mutable_remedy_node()->mutable_steps()->Assign(node.steps.begin(), node.steps.end());
   }
   message.mutable_graph_outputs()->Assign(cluster.graphOutputs.begin(), cluster.graphOutputs.end());
   for (const Cluster::Loop& loop : cluster.loops) {
@@ -65,8 +70,12 @@ Cluster decodeCluster(const wire::Cluster& message) {
                   .liveBytes = message.live_bytes()};
   for (const wire::Cluster::Path& path : message.origins()) cluster.origins.push_back({vectorOf(path.steps())});
   for (const wire::Cluster::Input& input : message.inputs()) {
+    Obstacle obstacle{std::string(input.obstacle()),
+                      static_cast<Obstacle::Remedy>(input.remedy()),
+                      std::string(input.remedy_rule()),
+                      {vectorOf(input.remedy_node().steps())}};
     cluster.inputs.push_back({input.cluster(), input.graph_input(), static_cast<ElementType>(input.type().element()),
-                              vectorOf(input.type().extents())});
+                              vectorOf(input.type().extents()), std::move(obstacle)});
   }
   for (const wire::Cluster::Loop& loop : message.loops())
     cluster.loops.push_back({std::string(loop.name()), loop.extent(), loop.tile()});

@@ -18,7 +18,7 @@ JsonField entryOfModel(const JsonField& root, const fs::path& model) {
   const auto likeness = [&](const JsonField& entry) {
     const std::string a = "/" + entry["model"].text();
     const std::string b = "/" + model.string();
-    return std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin();
+    return std::ranges::mismatch(a | std::views::reverse, b | std::views::reverse).in1 - a.rbegin();
   };
   const std::vector<JsonField> entries = root["models"].items();
   const auto best = std::ranges::max_element(entries, {}, likeness);

@@ -100,7 +100,8 @@ double scatterOfUnchanged(std::span<const Group> groups, const Run& before, cons
   if (controls.size() < fewestClusters) return 0;
   std::ranges::sort(controls);
   for (double sum = 0; const auto& [share, time] : controls) {
-    if ((sum += time) >= 0.9 * total) return share;
+    sum += time;
+    if (sum >= 0.9 * total) return share;
   }
   return 0;
 }

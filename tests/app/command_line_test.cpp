@@ -89,6 +89,15 @@ class CommandLineTest : public QObject {
     QVERIFY(edgeBefore("").isNull());
   }
 
+  void explainsTheEdgesThatARunSettles() {
+    m_folder.saved(test::modelOf(R"(g (float[8] x) => (float[?,?] y) {
+        n = NonZero(x) c = Cast<to = 1>(n) [exp] e = Exp(c) [tanh] y = Tanh(e) })"),
+                   "sparse.onnx");
+    const QJsonValue edge = json("fusion sparse.onnx --why tanh --boundary split@exp")["edges"][0];
+    QVERIFY2(edge["reason"].toString().contains("split"), qPrintable(edge["reason"].toString()));
+    QCOMPARE(edge["flags"], "without --boundary");
+  }
+
   void writesASwitchFileThatItReads() {
     QCOMPARE(call("fusion model.onnx --fusion-off batch-norm --write-switch-file switches.cfg").status, 0);
     QCOMPARE(json("optimize model.onnx -o out.onnx --no-verify --fusion-switch-file switches.cfg")["nodes_after"], 3);

@@ -44,7 +44,8 @@ Measurer::Measurer(Document& document, Planner& planner) : m_document(&document)
 }
 
 void Measurer::profile() {
-  if (!m_document->isOpen() || (m_measuring.isBusy() && !m_grace.isActive())) return;
+  const bool isUnderWay = m_measuring.isBusy() && !m_isChecking && !m_grace.isActive();
+  if (!m_document->isOpen() || isUnderWay) return;
   emit m_document->noticed({});
   if (m_planner->error()) {
     m_document->report(*m_planner->error(), "This model cannot be run");

@@ -56,6 +56,7 @@ QWidget* RunsPanel::makeRunsSide() {
   connect(m_runs, &Table::picked, this, [this, &journal](const std::vector<int>& records) {
     const QScopedValueRollback picking(m_isPicking, true);
     std::vector<int> numbers;
+    numbers.reserve(records.size());
     for (const int record : records) numbers.push_back(journal.log().runs[record]->number);
     journal.choose(std::move(numbers));
   });

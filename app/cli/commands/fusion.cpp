@@ -51,7 +51,7 @@ Json reportPatterns(std::span<const Decision> decisions, const Recipe& recipe, b
     std::string state = !hasEffect(each, recipe) ? "idle" : on ? "on" : "off";
     if (tally.off > 0) state = "off at " + formatInteger(tally.off);
     table.add({std::string(each.name), kind, state, figure(tally.applied), figure(tally.refused),
-               elided(each.description, 90)});
+               std::string(each.description)});
   }
   table.print();
   return entries;
@@ -88,6 +88,7 @@ std::string flagsOfRemedy(const Obstacle& obstacle, const Loaded& loaded) {
 
 /// Each edge between two clusters, or with `nodes` those into and out of their clusters.
 Json reportEdges(const Plan& plan, const std::vector<NodePath>& nodes, const Loaded& loaded) {
+  constexpr std::size_t longestFlags = 240;
   const auto isAskedFor = [&](const Cluster& cluster) {
     return nodes.empty() || std::ranges::any_of(cluster.origins, [&](const NodePath& node) {
              return std::ranges::binary_search(nodes, node);
@@ -108,7 +109,8 @@ Json reportEdges(const Plan& plan, const std::vector<NodePath>& nodes, const Loa
       if (obstacle.remedy == Obstacle::Remedy::None) continue;
       const std::string flags = flagsOfRemedy(obstacle, loaded);
       entry.update({{"remedy", remedyText(obstacle)}, {"flags", flags}});
-      printLine(formatted("  Remedy: {}: {}", remedyText(obstacle), flags));
+      printLine(formatted("  Remedy: {}{}", remedyText(obstacle),
+                          flags.size() > longestFlags ? " (--json has its many flags)" : ": " + flags));
     }
   }
   if (entries.empty()) printLine("No edge runs between that and another cluster.");
@@ -143,9 +145,12 @@ Json explainFusion(const Arguments& arguments) {
   const Job job = planned(loaded, loaded.firstSample());
   const std::vector<Decision>& decisions = job.plan->decisions;
 
+  Worker worker;
   Json result{{"model", loaded.file.string()}, {"input_shapes", job.recipe.inputShapes}};
   if (arguments.has("--why")) {
-    result["edges"] = reportEdges(*job.plan, nodesAskedAbout(arguments, loaded.model), loaded);
+    const std::vector<NodePath> nodes = nodesAskedAbout(arguments, loaded.model);
+    const PlanPtr plan = job.plan->isProvisional ? worker.run(job, terminalMonitor()).profile.plan : job.plan;
+    result["edges"] = reportEdges(*plan, nodes, loaded);
   } else if (pattern) {
     printPlaces(*pattern, decisions, loaded);
   } else {
@@ -155,7 +160,6 @@ Json explainFusion(const Arguments& arguments) {
   result["decisions"] = jsonOf(decisions, loaded.model);
 
   if (arguments.has("--measure-each")) {
-    Worker worker;
     const Effort effort = effortFrom(arguments);
     const std::vector<PatternGain> ranking =
         rankPatterns(worker, job, loaded.model, {effort.runs, effort.seconds / 2}, terminalMonitor());
