@@ -134,8 +134,8 @@ class VulkanTest : public QObject {
     QFETCH(const QByteArray, node);
     const Model model =
         modelOf(formatted("g (float[16] x) => (float[] y) <float k = {{-3}}> {{ y = {} }}", node.toStdString()));
-    const std::array<float, 16> edges{0,  1,  -1,   1e-6F,   0.999F,  1.001F,   -0.5F,     2,
-                                      -7, 30, -200, 1000.5F, 3.14F, INFINITY, -INFINITY, NAN};
+    const std::array<float, 16> edges{0,  1,  -1,   1e-6F,   0.999F, 1.001F,   -0.5F,     2,
+                                      -7, 30, -200, 1000.5F, 3.14F,  INFINITY, -INFINITY, NAN};
     const std::vector inputs{Tensor::ofFloats({16}, edges)};
     const std::vector<double> got = m_full.run(model, inputs).outputs[0].toDoubles();
     const std::vector<double> want = evaluateModel(model, inputs)[0].toDoubles();

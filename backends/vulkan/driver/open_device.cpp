@@ -99,6 +99,7 @@ const Layout& OpenDevice::layoutFor(std::size_t bindings) {
   Layout& layout = m_layouts[bindings];
   if (*layout.pipeline) return layout;
   std::vector<vk::DescriptorSetLayoutBinding> slots;
+  slots.reserve(bindings);
   for (std::uint32_t slot = 0; slot < bindings; ++slot)
     slots.push_back({slot, vk::DescriptorType::eStorageBuffer, 1, vk::ShaderStageFlagBits::eCompute});
   layout.set = m_handle.createDescriptorSetLayout(
@@ -122,6 +123,7 @@ const Pipeline* OpenDevice::pipelineFor(const PipelineSource& source) try {
   const vk::raii::ShaderModule module =
       m_handle.createShaderModule({.codeSize = std::span(code).size_bytes(), .pCode = code.data()});
   std::vector<vk::SpecializationMapEntry> entries;
+  entries.reserve(source.constants.size());
   for (std::uint32_t id = 0; id < source.constants.size(); ++id) entries.push_back({id, 4 * id, sizeof(std::int32_t)});
   const vk::SpecializationInfo constants{static_cast<std::uint32_t>(entries.size()), entries.data(),
                                          std::span(source.constants).size_bytes(), source.constants.data()};
