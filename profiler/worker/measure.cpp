@@ -30,8 +30,10 @@ class Budget {
     return runs >= mostRuns || (runs >= fewestRuns && m_watch.milliseconds() >= m_milliseconds);
   }
 
-  /// Whether half of the time has gone, as it has after the first runs of a slow model.
-  [[nodiscard]] bool isShort() const { return m_runs == 0 && 2 * m_watch.milliseconds() >= m_milliseconds; }
+  /// Whether less than the usual time was given, as for a live change, and a slow model has used half of it already.
+  [[nodiscard]] bool isShort() const {
+    return m_runs == 0 && m_share < 1000 * Effort().seconds && 2 * m_watch.milliseconds() >= m_milliseconds;
+  }
 
   [[nodiscard]] Progress progress(std::size_t runs) const {
     if (m_runs > 0) return {"Measuring", runs, m_runs};

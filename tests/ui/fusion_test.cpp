@@ -110,6 +110,7 @@ class FusionWindowTest : public QObject {
 
     driver.show(Views::View::Dfp);
     clickEdge(driver, "DFP", "n1");
+    QCOMPARE(driver.workbench().prober.tensorsOf(driver.document().selection()), std::vector<std::string>{"n1"});
     driver.click("Split the cluster here");
     driver.settle();
     QCOMPARE(clustersIn(driver), fused + 1);

@@ -44,8 +44,12 @@ Prober::Prober(Document& document) : m_document(&document) {
 }
 
 std::vector<std::string> Prober::tensorsOf(const Selection& selection) const {
-  if (selection == Selection()) return {};
+  if (selection == Selection() || !selection.pattern.empty()) return {};
   const Graph& graph = *m_document->model().graph;
+  if (selection.edge) {
+    const std::string name = selection.edge->tensor.toStdString();
+    return std::ranges::contains(graph.values, name, &Value::name) ? std::vector{name} : std::vector<std::string>();
+  }
   const Diagram::Item* item = selection.diagram ? &selection.diagram->items[selection.item] : nullptr;
   if (!item || item->value == none || item->node != none) {
     const auto isInABody = [](const NodePath& node) { return node.steps.size() > 1; };

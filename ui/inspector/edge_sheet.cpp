@@ -120,6 +120,7 @@ void writeEdge(const Subject& subject) {
   const Planner& planner = subject.workbench.planner;
   Sheet& sheet = subject.sheet;
   sheet.heading(iconOf("tensor", Tone::Accent), edge.type, edge.tensor);
+  writeProbeButton(subject);
   if (!planner.plan()) {
     sheet.note(planner.placeholder());
     return;

@@ -61,7 +61,7 @@ void writeCost(const Subject& subject) {
 
 void writeProbeButton(const Subject& subject) {
   Prober& prober = subject.workbench.prober;
-  const bool isOverview = !subject.selection.diagram && subject.selection.nodes.empty();
+  const bool isOverview = subject.selection == Selection();
   const std::vector<std::string> tensors = isOverview ? prober.outputs() : prober.tensorsOf(subject.selection);
   if (tensors.empty()) return;
   const char* text = isOverview                        ? "Look at the outputs…"

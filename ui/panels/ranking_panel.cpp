@@ -77,7 +77,7 @@ void RankingPanel::refresh() {
   const std::vector<PatternGain> ranking = ranker.ranking().value_or(std::vector<PatternGain>());
   const bool isStale = ranker.isStale();
   double largest = 0;
-  for (const PatternGain& each : ranking) largest = std::max(largest, each.gain());
+  for (const PatternGain& each : ranking) largest = std::max({largest, each.gain(), each.noise()});
 
   m_table->setRecords(static_cast<int>(ranking.size()), [ranking, largest, isStale](int record, int column) {
     Cell cell = rankingCell(ranking[record], static_cast<RankingField>(column), largest);
