@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "model/format/written_file.h"
@@ -142,19 +143,26 @@ Verifier::Trial Verifier::trialOfSample(std::size_t place, const std::stop_token
   return trial;
 }
 
-/// Absent if the original does not run at these sizes.
+/// Absent if the original does not run at these sizes. An input of a fixed shape is often a setting, such as how much
+/// noise to add, so it keeps the sample's values if the original runs with those.
 std::optional<Verifier::Trial> Verifier::trialAt(const ShapeProfile& sizes, const InputShapes& usual,
                                                  const std::stop_token& stop) {
-  try {
-    const Model& original = m_judge.original();
-    const Recipe around{.inputShapes = usual, .shaping = m_recipe.shaping};
-    Trial trial{"with " + labelOf(sizes), seededInputs(original, shapesOf(original, around, sizes))};
-    trial.outputs = m_judge.runOriginal(trial.inputs, stop);
-    return trial;
-  } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
-    return std::nullopt;
+  const Model& original = m_judge.original();
+  for (const bool keepsSettings : {true, false}) {
+    try {
+      const Recipe around{.inputShapes = usual, .shaping = m_recipe.shaping};
+      Trial trial{"with " + labelOf(sizes), seededInputs(original, shapesOf(original, around, sizes))};
+      for (auto&& [input, id, given] : std::views::zip(trial.inputs, original.graph->inputs, m_samples[0])) {
+        if (keepsSettings && original.graph->values[id].type.extents()) input = given;
+      }
+      trial.outputs = m_judge.runOriginal(trial.inputs, stop);
+      return trial;
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (m_verification.samples == 0) break;
+    }
   }
+  return std::nullopt;
 }
 
 std::optional<std::string> Verifier::faultAtSecondSizes(const Monitor& monitor) {

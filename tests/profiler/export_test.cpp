@@ -92,6 +92,13 @@ class ExportTest : public QObject {
     QCOMPARE(check.gaps.size(), sizes.isEmpty() ? 1 : 0);
   }
 
+  void settingsKeepTheirValuesAtSecondSizes() {
+    ExportRequest request = exportOf(test::modelOf(R"(g (float[N] x, float[1] noise) => (float[N] y)
+        { i = Identity(x) r = RandomNormalLike(i) n = Mul(r, noise) y = Add(x, n) })"));
+    request.samples = {{Tensor::ofFloats({2}, std::vector<float>{1, 2}), Tensor::ofFloats({1}, std::vector<float>{0})}};
+    QCOMPARE(exportModel(m_worker, request).verification.value().describeInputs(), "1 sample, and with N=1");
+  }
+
   void refusesAnExportThatDiffers_data() {
     QTest::addColumn<QByteArray>("exported");
     QTest::addColumn<QString>("fault");
