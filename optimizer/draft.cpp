@@ -141,7 +141,7 @@ void Draft::recordJoin(const dfp::Rule& rule, StageId chief, StageId other) {
   // A node's last stage bears its result's name, so each node is counted once.
   if (stage(chief).node == stage(other).node || stage(other).name.empty()) return;
   decisions.push_back(
-      {.rule = std::string(rule.name), .applied = true, .nodes = originsOfStages(*this, {chief, other})});
+      {.rule = std::string(rule.name), .applied = true, .nodes = originsOfStages(*this, {other, chief})});
 }
 
 void Draft::recordRefusal(const dfp::Rule& rule, StageId id, const Obstacle& obstacle) {
@@ -152,8 +152,10 @@ void Draft::recordRefusal(const dfp::Rule& rule, StageId id, const Obstacle& obs
                    .nodes = originsOfStages(*this, {id}),
                    .reason = obstacle.reason,
                    .isSwitchedOff = obstacle.remedy == Obstacle::Remedy::SwitchOn};
-  if (refusal.isSwitchedOff && !std::ranges::contains(refusal.nodes, obstacle.node))
-    refusal.nodes.push_back(obstacle.node);
+  if (refusal.isSwitchedOff) {
+    std::erase(refusal.nodes, obstacle.node);
+    refusal.nodes.insert(refusal.nodes.begin(), obstacle.node);
+  }
   decisions.push_back(std::move(refusal));
 }
 

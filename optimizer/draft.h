@@ -66,7 +66,7 @@ struct Draft {
 
   /// "'relu3'", or its node's label.
   [[nodiscard]] std::string label(StageId id) const;
-  /// Records that a rule joined `other`'s node to `chief`'s.
+  /// Records that a rule joined `other`'s node to `chief`'s. The occurrence goes by the first, as the chief has many.
   void recordJoin(const dfp::Rule& rule, StageId chief, StageId other);
   /// Records why `id` is stored. The first reason stands.
   void recordRefusal(const dfp::Rule& rule, StageId id, const Obstacle& obstacle);

@@ -5,6 +5,7 @@
 #include "model/lowering.h"
 #include "optimizer/clusters.h"
 #include "optimizer/dfp/passes.h"
+#include "optimizer/fusion/obstacles.h"
 #include "optimizer/gpu/passes.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/node_choices.h"
@@ -55,6 +56,7 @@ PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& targ
   SteppedModel stepped = cutIntoSteps(rewritten.model, located.inputShapes, !located.running.noFallback);
   Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), located, target, stop)
                                  : planSteps(std::move(stepped), located, target, stop);
+  blameIdleRewrites(rewritten, plan.clusters);
   plan.decisions.insert_range(plan.decisions.begin(), rewritten.decisions);
   return std::make_shared<const Plan>(std::move(plan));
 }

@@ -8,6 +8,7 @@
 #include "model/format/written_file.h"
 #include "model/onnx_file.h"
 #include "model/units.h"
+#include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
 
 namespace fusescope {
@@ -39,6 +40,20 @@ std::optional<std::string> changeOfInterface(const Model& original, const Model&
       return formatted("the export has lost the metadata '{}'", entry.first);
   }
   return std::nullopt;
+}
+
+/// From IR version 4 on, a caller may give another value for a weight that is listed among the inputs.
+std::optional<std::string> lostDefaults(const Model& original, const Model& exported) {
+  std::set<std::string_view> lost;
+  for (const Value& value : original.graph->values) {
+    if (value.listedAsInput && original.irVersion >= 4) lost.insert(value.name);
+  }
+  for (const Value& value : exported.graph->values) {
+    if (value.listedAsInput) lost.erase(value.name);
+  }
+  if (lost.empty()) return std::nullopt;
+  return formatted("'{}'{} can no longer be given as an input: a weight that is listed as one counts as a constant",
+                   *lost.begin(), lost.size() > 1 ? formatted(" and {} more", lost.size() - 1) : "");
 }
 
 /// The neighbour comes first, as it shares no factor with the size. Models that halve a size again and again take only
@@ -103,7 +118,10 @@ std::optional<std::string> Verifier::faultOf(const Model& exported, const Monito
     if (monitor.report) monitor.report({"Verifying", done, m_samples.size()});
     if (auto fault = faultIn(trialOfSample(done, monitor.stop), monitor.stop)) return fault;
   }
-  return faultAtSecondSizes(monitor);
+  if (auto fault = faultAtSecondSizes(monitor)) return fault;
+  probeAssumptions(monitor.stop);
+  if (auto gap = lostDefaults(m_judge.original(), exported)) m_verification.gaps.push_back(std::move(*gap));
+  return std::nullopt;
 }
 
 bool Verifier::sharesFault(const Model& exported, const std::stop_token& stop) {
@@ -186,6 +204,46 @@ std::optional<std::string> Verifier::faultAtSecondSizes(const Monitor& monitor) 
   return std::nullopt;
 }
 
+/// Rewrites take axes of one name to be equal, and none to be empty. An original that runs without that is within
+/// nobody's promise, so a difference there is a warning.
+void Verifier::probeAssumptions(const std::stop_token& stop) {
+  const InputShapes usual = resolveShapes(m_judge.original(), {}, m_samples[0]);
+  const auto differsAt = [&](const InputShapes& shapes, const Edits& freeing = {}) {
+    try {
+      const std::vector<Tensor> inputs = seededInputs(applyEdits(m_judge.original(), freeing), shapes);
+      const std::vector<Tensor> outputs = m_judge.runOriginal(inputs, stop);
+      const double errorSoFar = m_verification.error;
+      const bool differs = faultIn({"", inputs, outputs}, stop).has_value();
+      m_verification.error = errorSoFar;
+      return differs;
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::Cancelled) throw;
+      return false;
+    }
+  };
+  for (const OpenDimension& dimension : independentDimensionsOf(m_judge.original(), m_recipe.shaping)) {
+    const auto withSize = [&](std::int64_t size) {
+      InputShapes shapes = usual;
+      for (const auto& [input, axis] : dimension.axes) shapes.at(input).at(axis) = size;
+      return shapes;
+    };
+    if (dimension.range.least == 0 && dimension.range.most != SizeRange::unbounded && differsAt(withSize(0))) {
+      m_verification.gaps.push_back(
+          formatted("the export differs where '{}' is 0, as rewrites take it to be at least 1", dimension.name));
+    }
+    if (dimension.axes.size() < 2) continue;
+    InputShapes apart = withSize(std::max<std::int64_t>(dimension.sizeIn(usual), 2));  // 1 would be broadcast
+    const auto& [input, axis] = dimension.axes.back();
+    ++apart.at(input).at(axis);
+    const std::string place = formatted("{}:{}", input, axis);
+    if (!differsAt(apart, {.dimensions = {{place, dimension.name + "_apart"}}})) continue;
+    m_verification.gaps.push_back(
+        formatted("the export needs all axes named '{0}' to be equal, and the original does not; "
+                  "if they can differ, name them apart, as with --dim {1}={0}2",
+                  dimension.name, place));
+  }
+}
+
 std::optional<std::string> Verifier::faultIn(const Trial& trial, const std::stop_token& stop) {
   std::string fault;
   try {
@@ -195,7 +253,7 @@ std::optional<std::string> Verifier::faultIn(const Trial& trial, const std::stop
     const Graph& graph = *m_judge.original().graph;
     const std::string how = std::isfinite(error)
                                 ? formatted("is off by {} (at most {})", formatNumber(error), m_recipe.tolerance)
-                                : "has another shape or type, or other NaNs,";
+                                : "has another shape or type, or other NaNs or infinities,";
     fault = formatted("output '{}' of the export {} {}", graph.values[graph.outputs.at(place)].name, how, trial.name);
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Cancelled) throw;

@@ -50,6 +50,7 @@ class Verifier {
   Trial trialOfSample(std::size_t place, const std::stop_token& stop);
   std::optional<Trial> trialAt(const ShapeProfile& sizes, const InputShapes& usual, const std::stop_token& stop);
   std::optional<std::string> faultAtSecondSizes(const Monitor& monitor);
+  void probeAssumptions(const std::stop_token& stop);
   std::optional<std::string> faultIn(const Trial& trial, const std::stop_token& stop);
 
   Recipe m_recipe;

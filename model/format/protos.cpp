@@ -40,7 +40,7 @@ std::string elementsOf(const onnx::TensorProto& proto, ElementType type) {
 
 /// Exporters also say "no particular size" with a name that many unrelated dimensions share.
 Dim dimOf(const onnx::TensorShapeProto::Dimension& proto) {
-  static constexpr auto anonymous = std::to_array<std::string_view>({"", "?", "*", "-1", "None"});
+  static constexpr auto anonymous = std::to_array<std::string_view>({"", "?", "*", "-1", "None", "dynamic"});
   if (proto.has_dim_value()) return proto.dim_value() < 0 ? Dim() : Dim(proto.dim_value());
   return std::ranges::contains(anonymous, proto.dim_param()) ? Dim() : Dim::symbol(proto.dim_param());
 }

@@ -1,6 +1,9 @@
 #include "optimizer/fusion/obstacles.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 
 #include "optimizer/fusion/switches.h"
 #include "optimizer/node_choices.h"
@@ -43,6 +46,30 @@ Recipe withoutOutputsOf(Recipe recipe, const Model& original, const NodePath& no
 
 }  // namespace
 
+void blameIdleRewrites(const Rewritten& rewritten, std::vector<Cluster>& clusters) {
+  std::vector<Decision> idle = rewritten.forgone;
+  std::ranges::copy_if(rewritten.decisions, std::back_inserter(idle), &Decision::isSwitchedOff);
+  if (idle.empty()) return;
+  std::map<NodePath, int> clusterOf;
+  for (const auto& [id, cluster] : std::views::enumerate(clusters)) {
+    for (const NodePath& origin : cluster.origins) clusterOf.emplace(origin, id);
+  }
+  for (const Decision& decision : idle) {
+    std::set<int> touched;
+    for (const NodePath& node : decision.nodes) {
+      if (clusterOf.contains(node)) touched.insert(clusterOf[node]);
+    }
+    for (const int reader : touched) {
+      for (Cluster::Input& edge : clusters[reader].inputs) {
+        if (!touched.contains(edge.cluster)) continue;
+        edge.obstacle = {formatted("'{}' would take in both ends, and is switched off", decision.rule),
+                         Obstacle::Remedy::SwitchOn, decision.rule,
+                         decision.isSwitchedOff ? decision.nodes.front() : NodePath()};
+      }
+    }
+  }
+}
+
 Obstacle obstacleAt(const Plan& plan, int cluster, int input) {
   const Cluster& reader = plan.clusters.at(cluster);
   const Cluster::Input& edge = reader.inputs.at(input);
@@ -50,6 +77,16 @@ Obstacle obstacleAt(const Plan& plan, int cluster, int input) {
   const Cluster& writer = plan.clusters.at(edge.cluster);
   for (const Cluster* each : {&writer, &reader}) {
     if (auto reason = reasonApart(*each)) return {std::move(*reason)};
+  }
+  // The planner noted what stopped it at the first reader, which may be another.
+  const auto readsIt = [&](const Cluster& each) {
+    return std::ranges::contains(each.inputs, edge.cluster, &Cluster::Input::cluster);
+  };
+  const auto isBlamed = [&](const Cluster& each) {
+    return &each != &reader && readsIt(each) && edge.obstacle.reason.contains(formatted("'{}'", each.name));
+  };
+  if (edge.obstacle.remedy == Obstacle::Remedy::None && std::ranges::any_of(plan.clusters, isBlamed)) {
+    return {formatted("more than one cluster reads the result of '{}'", writer.name)};
   }
   if (!edge.obstacle.reason.empty()) return edge.obstacle;
   if (!writer.graphOutputs.empty()) return {formatted("the result of '{}' is also a graph output", writer.name)};

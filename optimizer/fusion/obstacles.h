@@ -7,6 +7,11 @@
 
 namespace fusescope {
 
+struct Rewritten;
+
+/// Where a rewrite that is switched off would have merged the two ends of an edge, makes that the edge's obstacle.
+void blameIdleRewrites(const Rewritten& rewritten, std::vector<Cluster>& clusters);
+
 /// Why one of a cluster's inputs comes through memory. There is always a reason.
 Obstacle obstacleAt(const Plan& plan, int cluster, int input);
 

@@ -1,6 +1,7 @@
 #include "optimizer/rewrite/driver.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "model/inference.h"
@@ -64,9 +65,10 @@ class Driver {
       const bool isLast = m_applied.size() == before || pass + 1 == maxPasses;
       if (isLast && !(m_errand.exporting && makeStandard())) break;
     }
+    std::vector<Decision> forgone = surveyIdleRules();
     Model model = m_applied.empty() ? given : inferTypes(std::move(m_model));
     std::ranges::move(m_refused, std::back_inserter(m_applied));
-    return {std::move(model), std::move(m_applied)};
+    return {std::move(model), std::move(m_applied), std::move(forgone)};
   }
 
  private:
@@ -110,6 +112,28 @@ class Driver {
     }
   }
 
+  /// Finds where the rules that are off would apply to the main graph. Those that exports leave out count as refusals,
+  /// and the others are returned.
+  std::vector<Decision> surveyIdleRules() {
+    std::vector<Decision> forgone;
+    for (const Rule* rule : tiers() | std::views::join) {
+      const std::string name(rule->about.name);
+      const bool isLeftOut =
+          m_errand.exporting && isOn(m_errand.recipe, rule->about) && !isOn(m_errand.recipe, rule->about, true);
+      const bool isForgone =
+          !m_errand.exporting && rule->about.kind != Kind::CleanUp && m_errand.recipe.fusionOff.contains(name);
+      if ((!isLeftOut && !isForgone) || m_model.opset() < firstWithBroadcasting) continue;
+      const Scope scope{*m_model.graph, m_model.opset(), m_errand.exporting, isForOnnxRuntime()};
+      for (const Node& node : m_model.graph->nodes) {
+        const Outcome outcome = isRoot(*rule, node) ? match(*rule, scope, node) : NoMatch{};
+        if (!std::holds_alternative<Replacement>(outcome)) continue;
+        Decision& decision = (isLeftOut ? m_refused : forgone).emplace_back(name, false, nodesConcerned(node, outcome));
+        if (isLeftOut) decision.reason = formatted("it makes ONNX Runtime slower (allow it with --fusion-on {})", name);
+      }
+    }
+    return forgone;
+  }
+
   /// Until the first `count` tiers have nothing left to do.
   void settle(Sheet& sheet, std::size_t count) {
     for (int round = 0; count > 0 && round < maxRounds; ++round) {
@@ -145,7 +169,11 @@ class Driver {
     // A body's outputs are nearly all Identities that have to stay.
     if (reason && !sheet.isMain && node.is("Identity")) return;
     decision.isSwitchedOff = !reason && isOffAt(m_errand.recipe, decision.rule, decision.nodes);
-    if (decision.isSwitchedOff) reason = "it is switched off here";
+    if (decision.isSwitchedOff) {
+      reason = "it is switched off here";
+      const auto isChoice = [&](const NodePath& path) { return isOffAt(m_errand.recipe, decision.rule, {&path, 1}); };
+      std::ranges::stable_partition(decision.nodes, isChoice);  // the remedy goes by the first
+    }
     if (!reason) reason = admitOpset(*replacement);
     if (reason) {
       decision.reason = std::move(*reason);

@@ -18,6 +18,8 @@ struct Rule;
 struct Rewritten {
   Model model;  ///< with its types inferred
   std::vector<Decision> decisions;
+  /// Where the patterns that the Recipe switches off by name would apply to the result.
+  std::vector<Decision> forgone;
 };
 
 /// The model with the inputs and outputs that the edits give it. Throws, suggesting near names, if one names

@@ -102,6 +102,19 @@ class SwitchesTest : public QObject {
                      "'epilogues' is switched off") == plain);
   }
 
+  void aPatternThatIsOffIsTheRemedy() {
+    const Model model = exampleOf(*findSwitch("attention")).model;
+    QVERIFY(remedied(model, {.fusionOff = {"attention"}}, "'attention' would take in both ends") == Recipe{});
+    const Recipe offHere = withOccurrences({}, model, "attention", std::vector<NodePath>{{{0}}}, false);
+    QVERIFY(remedied(model, offHere, "'attention' would take in both ends") == Recipe{});
+  }
+
+  void anExportSaysWhatItLeavesOut() {
+    const Model model = exampleOf(*findSwitch("silu")).model;
+    QVERIFY(test::refusalsOf(rewriteForExport(model, {.opset = 24})).contains("silu: it makes ONNX Runtime slower"));
+    QCOMPARE(test::operatorsOf(rewriteForExport(model, {.fusionOn = {"silu"}, .opset = 24}).model), "Swish");
+  }
+
   void anOutputCanBeLeftOut() {
     const Model model = modelFromExample("g (float[8] x) => (float[8] r, float[8] y) { r = Relu(x) y = Tanh(r) }");
     QCOMPARE(clustersOf(model, {}), "Relu | Tanh");

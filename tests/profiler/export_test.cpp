@@ -99,6 +99,19 @@ class ExportTest : public QObject {
     QCOMPARE(exportModel(m_worker, request).verification.value().describeInputs(), "1 sample, and with N=1");
   }
 
+  void warnsOfWhatRewritesTakeForGranted() {
+    const auto gapsOf = [&](const char* graph) {
+      ExportRequest request = exportOf(test::modelOf(graph));
+      return joined(exportModel(m_worker, request).verification.value().gaps, "; ", std::identity());
+    };
+    QVERIFY(gapsOf(R"(g (float[n] a, float[n] b) => (float[n] y) { s = Shape(b) t = Shape(a) e = ConstantOfShape(s)
+        f = ConstantOfShape(t) y = Concat<axis=0>(e, f) })")
+                .contains("all axes named 'n' to be equal"));
+    QCOMPARE(gapsOf("g (float[n] a, float[n] b) => (float[n] y) { y = Add(a, b) }"), "");
+    QVERIFY(gapsOf("g (float[2] x, float[2] k) => (float[2] y) <float[2] k = {1, 2}> { n = Neg(k) y = Add(x, n) }")
+                .contains("'k' can no longer be given"));
+  }
+
   void refusesAnExportThatDiffers_data() {
     QTest::addColumn<QByteArray>("exported");
     QTest::addColumn<QString>("fault");
