@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 
 #include "optimizer/fusion/switches.h"
@@ -10,6 +11,8 @@
 
 namespace fusescope {
 namespace {
+
+constexpr std::size_t fewestRounds = 6;
 
 /// With only their names and occurrences. A provisional Plan has yet to be clustered, so any such rule may count there.
 std::vector<PatternGain> patternsThatShape(const Job& job) {
@@ -23,15 +26,51 @@ std::vector<PatternGain> patternsThatShape(const Job& job) {
   return patterns;
 }
 
+/// `jobs` are without the pattern, and with it.
+void raceInRounds(Worker& worker, const std::array<Job, 2>& jobs, const Effort& effort, const std::stop_token& stop,
+                  PatternGain& result) {
+  constexpr int runsInRound = 3;
+  constexpr std::size_t mostRounds = 200;
+  using Clock = std::chrono::steady_clock;
+  std::vector<double> off;
+  std::vector<double> on;
+  Clock::time_point start;
+  const auto isEnough = [&](int runs) {
+    if (effort.runs > 0) return runs >= effort.runs;
+    const bool isLate = std::chrono::duration<double>(Clock::now() - start).count() >= 2 * effort.seconds;
+    return off.size() >= mostRounds || (off.size() >= fewestRounds && isLate);
+  };
+  int runs = 0;
+  while (!isEnough(runs)) {
+    const int count = effort.runs > 0 ? std::min(runsInRound, effort.runs - runs) : runsInRound;
+    const std::vector<Timing> latencies = worker.race(jobs, {.runs = count, .seconds = 0}, {stop});
+    if (runs == 0) start = Clock::now();  // the first has compiled them
+    off.push_back(latencies.at(0).median);
+    on.push_back(latencies.at(1).median);
+    runs += count;
+  }
+  result.setRounds(off, on);
+  result.without.runs = result.with.runs = runs;
+}
+
 auto rankOf(const PatternGain& each) {
-  const int side = each.change().isNoise ? 0 : each.gain() > 0 ? -1 : 1;
+  const int side = each.isNoise ? 0 : each.gain() > 0 ? -1 : 1;
   return std::tuple(!each.failure.empty(), side, -each.gain());
 }
 
 }  // namespace
 
-TimeChange PatternGain::change() const {
-  return {without.median, with.median, !with.differsFrom(without) || std::abs(gain()) <= noise()};
+// A sign test: one side must win two standard deviations more rounds than chance would give it. Below 1%, the placement
+// of code and data decides, as it stays the same in every round.
+void PatternGain::setRounds(std::span<const double> off, std::span<const double> on) {
+  const auto savings = std::views::zip_transform(std::minus(), off, on) | std::ranges::to<std::vector>();
+  without = Timing::of(off);
+  with = Timing::of(on);
+  saving = Timing::of(savings);
+  const auto rounds = static_cast<double>(savings.size());
+  const auto agreeing = std::ranges::count_if(savings, [&](double each) { return each * gain() > 0; });
+  isNoise = savings.size() < fewestRounds || static_cast<double>(agreeing) < (rounds / 2) + std::sqrt(rounds) ||
+            std::abs(gain()) <= std::max(noise(), 0.01 * without.median);
 }
 
 std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Model& model, const Effort& effort,
@@ -46,13 +85,8 @@ std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Mode
     each.device = device;
     try {
       const Recipe without = withSwitches(job.recipe, std::array<std::string_view, 1>{each.pattern}, false);
-      const std::array jobs{job, makeJob(job.file, model, without, job.inputs, monitor.stop)};
-      // Among many races, a busy machine decides some. So one that has a winner is run again, and that one counts.
-      for (int races = 0; races == 0 || (races == 1 && !each.change().isNoise); ++races) {
-        const std::vector<Timing> latencies = worker.race(jobs, effort, {monitor.stop});
-        each.with = latencies.at(0);
-        each.without = latencies.at(1);
-      }
+      raceInRounds(worker, {makeJob(job.file, model, without, job.inputs, monitor.stop), job}, effort, monitor.stop,
+                   each);
     } catch (const Error& error) {
       if (error.kind() == Error::Kind::Cancelled) throw;
       each.failure = error.what();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,17 +13,23 @@ namespace fusescope {
 struct PatternGain {
   std::string pattern;
   std::int64_t occurrences = 0;
-  Timing without;  ///< the two took turns
+  // The two took turns, in short rounds. Each of these is over the rounds' medians.
+  Timing without;
   Timing with;
+  Timing saving;  ///< the one less the other, round by round, so that drift cancels
+  bool isNoise = true;
   std::string failure;  ///< why the model cannot be measured without it; the timings are then empty
   std::string device;   ///< as Profile::device()
 
-  /// From the latency without it to that with it. A gain that is smaller than noise() is noise too.
-  [[nodiscard]] TimeChange change() const;
+  /// Sets the figures, from the median of each round without the pattern and with it.
+  void setRounds(std::span<const double> off, std::span<const double> on);
+
+  /// From the latency without it to that with it.
+  [[nodiscard]] TimeChange change() const { return {without.median, without.median - gain(), isNoise}; }
   /// The milliseconds that it saves; negative if it costs time.
-  [[nodiscard]] double gain() const { return without.median - with.median; }
-  /// The figure after "±": the spreads of both.
-  [[nodiscard]] double noise() const { return without.spread() + with.spread(); }
+  [[nodiscard]] double gain() const { return saving.median; }
+  /// The figure after "±".
+  [[nodiscard]] double noise() const { return saving.spread(); }
 };
 
 /// Switches off, in turn, each pattern that has shaped the Job's Plan, and races the Job against that on its back end.

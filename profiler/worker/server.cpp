@@ -134,15 +134,22 @@ void Server::prepare(const protocol::Request& request) {
   std::vector<Compiled> wanted;
   for (const protocol::Task& task : tasks) {
     const FileStamp source = FileStamp::of(task.file);
-    const auto kept = std::ranges::find(m_compiled, source, &Compiled::source);
-    if (kept == m_compiled.end()) {
-      wanted.push_back({source, readModel(task.file), task.recipe});
-    } else if (kept->executable && kept->recipe == task.recipe && kept->plan->target.threads == task.threads) {
+    const auto same = std::ranges::find_if(m_compiled, [&](const Compiled& each) {
+      return each.source == source && each.executable && each.recipe == task.recipe &&
+             each.plan->target.threads == task.threads;
+    });
+    if (same != m_compiled.end()) {
       wanted.push_back(
-          {source, kept->model, task.recipe, kept->plan, std::move(kept->executable), kept->compileMilliseconds});
-    } else {
-      wanted.push_back({source, kept->model, task.recipe});
+          {source, same->model, task.recipe, same->plan, std::move(same->executable), same->compileMilliseconds});
+      continue;
     }
+    // One reading serves all its Recipes, which can then share their folded weights too.
+    const Model* model = nullptr;
+    for (const std::vector<Compiled>* list : {&wanted, &m_compiled}) {
+      if (const auto read = std::ranges::find(*list, source, &Compiled::source); read != list->end())
+        model = &read->model;
+    }
+    wanted.push_back({source, model ? *model : readModel(task.file), task.recipe});
   }
   m_compiled = std::move(wanted);  // frees the old executables before new ones are made
 

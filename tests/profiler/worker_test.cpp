@@ -116,6 +116,20 @@ class WorkerTest : public QObject {
     QVERIFY(!reference.suits(other));
   }
 
+  void seesASmallGainThroughDrift() {
+    const std::vector<double> off{10, 14, 11, 18, 12, 16, 13};
+    const auto gainOver = [&](const std::vector<double>& on) {
+      PatternGain gain;
+      gain.setRounds(std::span(off).first(on.size()), on);
+      return gain;
+    };
+    const PatternGain steady = gainOver({9.5, 13.5, 10.5, 17.5, 11.5, 15.5, 12.5});
+    QVERIFY(!steady.isNoise && steady.gain() == 0.5 && !steady.with.differsFrom(steady.without));
+    QVERIFY(gainOver({9, 15, 10, 19, 11, 15, 12}).isNoise);                       // it loses two rounds of seven
+    QVERIFY(gainOver({9.99, 13.99, 10.99, 17.99, 11.99, 15.99, 12.99}).isNoise);  // under 1%
+    QVERIFY(gainOver({5, 7, 5}).isNoise);                                         // too few rounds
+  }
+
   void ranksThePatternsThatApply_data() {
     QTest::addColumn<QString>("backend");
     QTest::newRow("ours") << "cpu";

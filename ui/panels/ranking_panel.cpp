@@ -17,7 +17,7 @@ enum class RankingField : std::uint8_t { Pattern, Saving, Noise, Bar, Change, Wi
 std::vector<Column> rankingColumns() {
   return {{"Pattern"},
           {"Saves", 88, true, "The latency without this pattern, less that with it"},
-          {"Noise", 88, true, "The spreads of both latencies together"},
+          {"Noise", 88, true, "Half the distance between the quartiles of the saving, over the rounds"},
           {"", 110},
           {"Change", 100, true, "Of the latency, when the pattern is switched on"},
           {"Without", 80, true, {}, true},
