@@ -9,9 +9,9 @@ namespace fusescope {
 namespace {
 
 /// The items of a picture, without their places.
-class Listing {
+class ShownItems {
  public:
-  Listing(const Picture& picture, Folds folds)
+  ShownItems(const Picture& picture, Folds folds)
       : m_scene(withoutGeometry(picture.diagram, std::move(folds))), m_colouring(m_scene, picture.overlay) {}
 
   [[nodiscard]] const Folds& folds() const { return m_scene.folds; }
@@ -54,7 +54,7 @@ std::string dotString(QStringList lines) {
 
 std::string dotColor(const QColor& color) { return dotString({color.name()}); }
 
-void writeDotItems(std::string& dot, const Picture& picture, const Listing& listing, ItemId block, int depth) {
+void writeDotItems(std::string& dot, const Picture& picture, const ShownItems& listing, ItemId block, int depth) {
   const std::string indent(2 * static_cast<std::size_t>(depth), ' ');
   const Theme& theme = picture.theme;
   for (const ItemId id : picture.diagram->items[block].children) {
@@ -81,7 +81,7 @@ QString describe(const Diagram::Signal& signal) { return (signal.name + u' ' + s
 
 std::string toDot(const Picture& picture) {
   const Diagram& diagram = *picture.diagram;
-  const Listing listing(picture, foldsOf(picture));
+  const ShownItems listing(picture, foldsOf(picture));
   const Theme& theme = picture.theme;
   std::string dot = formatted(
       "digraph model {{\n"
@@ -105,7 +105,7 @@ std::string toDot(const Picture& picture) {
 std::string toText(const Picture& picture) {
   const Diagram& diagram = *picture.diagram;
   // Text has no screen to fit, so by default it lists everything.
-  const Listing listing(picture, picture.folds.value_or(Folds::allOpen(diagram)));
+  const ShownItems listing(picture, picture.folds.value_or(Folds::allOpen(diagram)));
   std::vector<QStringList> results(diagram.items.size());
   for (const Diagram::Signal& signal : diagram.tensors) results[signal.producer] += describe(signal);
 
