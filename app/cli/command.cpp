@@ -4,8 +4,8 @@
 #include <array>
 
 #include "app/cli/console.h"
-#include "app/cli/loading.h"
 #include "app/cli/model_folder.h"
+#include "app/cli/output_files.h"
 #include "model/files.h"
 
 namespace fusescope::cli {
@@ -26,9 +26,7 @@ void runCommand(const Arguments& arguments) {
   constexpr int jsonVersion = 1;
   const std::string jsonFile = arguments.text("--json");
   setLogLevel(arguments.recipe.debugging.log);
-  for (const std::string_view flag : {"--json", "--save-recipe", "--output", "--chart", "--trace"}) {
-    if (arguments.has(flag)) requireFolderOf(arguments.text(flag));
-  }
+  requireSafeOutputs(arguments);
 
   setPrinting(jsonFile != "-");
   Json result{{"version", jsonVersion}, {"command", arguments.command->name}};

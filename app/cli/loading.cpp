@@ -5,6 +5,7 @@
 #include "model/inference.h"
 #include "model/onnx_file.h"
 #include "model/units.h"
+#include "optimizer/gpu/placement.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/ships_on.h"
@@ -55,6 +56,11 @@ Loaded load(const Arguments& arguments) {
   }
   for (const std::string_view name : idleChoicesOf(loaded.recipe))
     log(Level::Warning, formatted("'{}' has no effect, as the model ships on ONNX Runtime", name));
+  if (const Running& running = loaded.recipe.running; !running.device.empty() && running.backend == "cpu" &&
+                                                      !gpu::usesVulkan(running) &&
+                                                      !arguments.has("--compare-devices")) {
+    log(Level::Warning, "'device' has no effect, as the model runs on the CPU; add --backend vulkan, or a --pin");
+  }
   dumpModelViews(loaded.model, loaded.recipe);
   return loaded;
 }

@@ -7,6 +7,8 @@
 #include "app/cli/run_report.h"
 #include "model/units.h"
 #include "profiler/judge.h"
+#include "profiler/runs/restoring.h"
+#include "profiler/runs/workspace_lock.h"
 
 namespace fusescope::cli {
 namespace {
@@ -27,6 +29,39 @@ void printGains(const Gains& gains, const DeviceInfo& device) {
   if (!gains.portable) log(Level::Warning, "the portable gain was not measured: " + gains.whyNoPortable);
 }
 
+/// Whether `model` stands in for the workspace's own, which is still where it was.
+bool isGuestIn(const WorkspaceState& stored, const fs::path& workspace, const fs::path& model) {
+  for (const fs::path& own : {stored.model, workspace.parent_path() / stored.model.filename()}) {
+    if (fs::is_regular_file(own)) return !fs::equivalent(own, model);
+  }
+  return false;
+}
+
+/// Adds the last run of `state` to a workspace of another export, and changes nothing else in it.
+void addAsGuest(WorkspaceState& stored, const WorkspaceState& state) {
+  RunLog guest{.runs = {state.log.runs.back()}};
+  if (*state.outline != *stored.outline) guest.carryOver(Rematch(*state.outline, *stored.outline));
+  stored.log.runs.push_back(guest.runs[0]);
+}
+
+/// Reads the file anew, as the window or another command may have written to it meanwhile. `state` becomes what it
+/// holds, in the terms of the model that was measured.
+void addToWorkspace(const fs::path& file, WorkspaceState& state, Run run) {
+  const WorkspaceLock lock(file);
+  std::optional<WorkspaceState> stored;
+  if (fs::exists(file)) {
+    stored = readWorkspace(file);
+    state = openWorkspace(file, state.model).state;
+  }
+  state.log.add(std::move(run));
+  if (stored && isGuestIn(*stored, file, state.model)) {
+    addAsGuest(*stored, state);
+    writeWorkspace(*stored, file);
+  } else {
+    writeWorkspace(state, file);
+  }
+}
+
 }  // namespace
 
 std::vector<Flag> Recording::flags() {
@@ -41,10 +76,7 @@ std::vector<Flag> Recording::flags() {
 }
 
 Recording::Recording(const Arguments& arguments, const Loaded& loaded) : m_arguments(&arguments), m_loaded(&loaded) {
-  for (const std::string& file : arguments.list("--report")) {
-    requireReportFormat(file);
-    requireFolderOf(file);
-  }
+  for (const std::string& file : arguments.list("--report")) requireReportFormat(file);
   if (arguments.has("--workspace")) requireFolderOf(arguments.text("--workspace"));
   if (arguments.workspace) {
     m_state = *arguments.workspace;
@@ -76,7 +108,7 @@ std::optional<double> Recording::checkOutputs(Worker& worker, const Job& job) co
 
 Report Recording::record(Worker& worker, const Job& job, const Profile& profile) {
   constexpr std::size_t usualRows = 8;
-  Recipe recipe = m_loaded->recipe;
+  Recipe recipe = withNodesNamed(m_loaded->recipe, *m_state.outline);
   recipe.inputShapes = job.recipe.inputShapes;
   recipe.shaping.profiles = {};
   Run run =
@@ -85,8 +117,10 @@ Report Recording::record(Worker& worker, const Job& job, const Profile& profile)
   run.error = checkOutputs(worker, job);
 
   const fs::path workspace = m_arguments->text("--workspace");
-  if (fs::exists(workspace)) {  // anew, as the window or another command may have written to it meanwhile
-    m_state = openWorkspace(workspace, m_loaded->file).state;
+  if (workspace.empty()) {
+    m_state.log.add(std::move(run));
+  } else {
+    addToWorkspace(workspace, m_state, std::move(run));
   }
   Report report{.file = m_loaded->file,
                 .model = m_loaded->model,
@@ -94,16 +128,18 @@ Report Recording::record(Worker& worker, const Job& job, const Profile& profile)
                 .plan = profile.plan,
                 .decisions = job.plan->decisions,
                 .notes = m_state.notes};
-  report.baseline = m_baseline ? m_baseline->baselineFor(run) : m_state.log.baselineFor(run);
-  report.run = m_state.log.add(std::move(run));
+  report.run = m_state.log.runs.back();
+  report.baseline = m_baseline ? m_baseline->baselineFor(*report.run) : m_state.log.baselineFor(*report.run);
+  if (report.baseline == report.run) report.baseline = nullptr;
   if (!workspace.empty()) {
-    writeWorkspace(m_state, workspace);
     printLine();
     printLine(formatted("Kept as run {} in {}.", report.run->number, workspace.string()));
   }
   if (const double error = report.run->error.value_or(0); error > job.recipe.tolerance) {
-    report.failure = formatted("an output is off by {} from the original's, and {} is allowed", formatNumber(error),
-                               job.recipe.tolerance);
+    report.failure = formatted(
+        "an output is off by {} from the original's, and {} is allowed; --tolerance sets that, and a model in 16 bits "
+        "needs a wider one",
+        formatNumber(error), job.recipe.tolerance);
   }
   if (m_arguments->has("--compare-devices")) {
     report.devices = compareDevices(worker, job, m_loaded->model, effortFrom(*m_arguments), terminalMonitor());

@@ -66,7 +66,7 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
     if (profile.clusters[i].backend == "cpu" && !device.empty())
       runsAs =
           profile.clusters[i].fallback.empty() ? formatted("on the CPU: {}", runsAs) : "on the CPU, in place of GLSL";
-    table.add({std::to_string(i), formatMilliseconds(milliseconds), shareOf(milliseconds),
+    table.add({std::to_string(i + 1), formatMilliseconds(milliseconds), shareOf(milliseconds),
                hasRate ? formatNumber(2e-6 * static_cast<double>(cluster.macs) / milliseconds) : "",
                cluster.ownBytes > 0 ? formatBytes(static_cast<double>(cluster.ownBytes)) : "", elided(cluster.name, 36),
                elided(cluster.summary, 32), elided(runsAs, 48)});

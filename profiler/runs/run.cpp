@@ -18,6 +18,21 @@ std::string timeNow() {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }
 
+std::string nameOf(const NodeChoice& node) { return node.name.empty() ? "#" + node.path.toString() : node.name; }
+
+/// The switches and the choices of nodes, in words.
+std::vector<std::string> fusionInWords(const Recipe& recipe) {
+  const auto pattern = [](const std::string& name) { return name == "all" ? "fusion" : name; };
+  std::vector<std::string> words;
+  for (const std::string& name : recipe.fusionOff) words.push_back(pattern(name) + " off");
+  for (const std::string& name : recipe.fusionOn) words.push_back(pattern(name) + " on");
+  for (const auto& [name, node] : recipe.fusionOffAt) words.push_back(pattern(name) + " off at " + nameOf(node));
+  for (const auto& [kind, node] : recipe.boundaries) words.push_back(kind + " after " + nameOf(node));
+  for (const auto& [device, node] : recipe.running.pins)
+    words.push_back(nameOf(node) + (device == "cpu" ? " on the CPU" : " on Vulkan"));
+  return words;
+}
+
 }  // namespace
 
 double Run::clusterMilliseconds() const {
@@ -91,9 +106,15 @@ std::string describeChoices(const Run& run) {
   plain.running.device = run.recipe.running.device;
   plain.running.providers = run.recipe.running.providers;
   plain.debugging.log = run.recipe.debugging.log;
-  const std::vector<OptionChange> changes = changesBetween(plain, run.recipe);
-  if (changes.empty()) return "defaults";
-  return joined(changes, ", ", [](const OptionChange& change) { return change.name + "=" + change.after; });
+  plain.running.pins = run.recipe.running.pins;
+  plain.fusionOff = run.recipe.fusionOff;
+  plain.fusionOn = run.recipe.fusionOn;
+  plain.fusionOffAt = run.recipe.fusionOffAt;
+  plain.boundaries = run.recipe.boundaries;
+  std::vector<std::string> words = fusionInWords(run.recipe);
+  for (const OptionChange& change : changesBetween(plain, run.recipe))
+    words.push_back(change.name + "=" + change.after);
+  return words.empty() ? "defaults" : joined(words, ", ", std::identity());
 }
 
 }  // namespace fusescope

@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace fusescope {
+namespace {
+
+/// A pin that brings in a device, or takes the last cluster off it, is a choice whose cost is to be seen.
+bool shareBackEnd(const Run& a, const Run& b) {
+  const std::string& backend = a.recipe.running.backend;
+  const bool differInUse = a.deviceUse.device.name.empty() != b.deviceUse.device.name.empty();
+  return a.device() == b.device() || (backend == b.recipe.running.backend && differInUse);
+}
+
+}  // namespace
 
 RunPtr RunLog::add(Run run) {
   run.number = runs.empty() ? 1 : runs.back()->number + 1;
@@ -43,7 +53,7 @@ RunPtr RunLog::pinned() const {
 RunPtr RunLog::baselineFor(const Run& run) const {
   if (RunPtr chosen = pinned()) return chosen;
   const auto first = std::ranges::find_if(runs, [&](const RunPtr& other) {
-    return !other->machine.isForeign() && other->modelHash == run.modelHash && other->device() == run.device() &&
+    return !other->machine.isForeign() && other->modelHash == run.modelHash && shareBackEnd(*other, run) &&
            other->recipe.inputShapes == run.recipe.inputShapes && other->recipe.edits == run.recipe.edits;
   });
   return first == runs.end() ? nullptr : *first;
@@ -52,8 +62,6 @@ RunPtr RunLog::baselineFor(const Run& run) const {
 void RunLog::carryOver(const Rematch& rematch) {
   for (RunPtr& place : runs) {
     Run run = *place;
-    std::vector<std::string> unheard;
-    run.recipe = rematch.carried(std::move(run.recipe), unheard);
     for (MeasuredCluster& cluster : run.clusters) cluster.nodes = rematch.carried(cluster.nodes);
     place = std::make_shared<const Run>(std::move(run));
   }

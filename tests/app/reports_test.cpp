@@ -95,6 +95,59 @@ class ReportsTest : public QObject {
     QCOMPARE(json("fusescope runs moved/w.fusescope --remove 2")["pinned"], QJsonValue());
   }
 
+  void aRunKeepsItsRecipeThroughOtherExports() {
+    m_folder.saved(test::modelOf("g (float[4] x) => (float[4] y) { [a] r = Relu(x) [b] y = Exp(r) }"), "old.onnx");
+    m_folder.saved(test::modelOf("g (float[4] x) => (float[4] y) { [c] y = Abs(x) }"), "new.onnx");
+    const QJsonValue first =
+        json("cp old.onnx net.onnx; fusescope profile net.onnx --runs 1 --workspace n.fusescope --boundary split@a");
+    const QJsonValue kept = json("fusescope runs n.fusescope");
+    json("fusescope profile new.onnx --runs 1 --workspace n.fusescope");
+    const QJsonValue visited = json("fusescope runs n.fusescope");
+    QCOMPARE(visited["model"], kept["model"]);
+    QCOMPARE(visited["recipe"], kept["recipe"]);
+    QCOMPARE(visited["runs"][0], kept["runs"][0]);
+
+    json("cp new.onnx net.onnx; fusescope profile --runs 1 --workspace n.fusescope");
+    const Answer restored = shell("fusescope runs n.fusescope --restore 1");
+    QVERIFY2(restored.err.contains("left over: split at 'a'"), qPrintable(restored.err));
+    QVERIFY2(restored.out.contains("split after a"), qPrintable(restored.out));
+    QCOMPARE(json("cp old.onnx net.onnx; fusescope runs n.fusescope --restore 1")["recipe"], first["recipe"]);
+  }
+
+  void parallelCommandsKeepEveryRun() {
+    const QJsonValue all = json(
+        "for i in 1 2 3 4 5 6; do fusescope profile model.onnx --runs 1 --threads 1 --workspace p.fusescope >/dev/null "
+        "& done; wait; fusescope runs p.fusescope");
+    QCOMPARE(all["runs"].toArray().size(), 6);
+  }
+
+  void neverOverwritesWhatItWorksFrom() {
+    QCOMPARE(shell("cp model.onnx v.onnx; ln -s v.onnx link.json; mkdir set; cp x.npy set").status, 0);
+    for (const char* line :
+         {"profile v.onnx --json ./v.onnx", "profile v.onnx --trace link.json",
+          "compare model.onnx v.onnx --json v.onnx", "run v.onnx --inputs x=x.npy --save-recipe x.npy",
+          "run v.onnx --inputs set --json set/x.npy", "profile v.onnx --recipe choices.json --report choices.json",
+          "runs r.fusescope --json r.fusescope", "optimize --workspace r.fusescope -o r.fusescope"}) {
+      const Answer answer = shell(QString("fusescope ") + line);
+      QVERIFY2(answer.status == 2 && answer.err.contains("would overwrite"), qPrintable(line + answer.err));
+    }
+    QCOMPARE(contentsOf("v.onnx"), contentsOf("model.onnx"));
+    json(
+        "fusescope run v.onnx --save-recipe v.json >/dev/null; fusescope run v.onnx --recipe v.json --save-recipe "
+        "v.json");
+    json("fusescope optimize v.onnx -o v.onnx");
+  }
+
+  void warnsOfADeviceThatIsNotUsed() {
+    QVERIFY(shell("fusescope run model.onnx --device 7").err.contains("'device' has no effect"));
+  }
+
+  void countsClustersFromOneForPeople() {
+    const QString text = shell("fusescope code model.onnx").out;
+    QVERIFY(text.contains("Cluster 1:") && !text.contains("Cluster 0:"));
+    QCOMPARE(json("fusescope code model.onnx")["clusters"][0]["cluster"], 0);
+  }
+
   void failsOnARegressionAndStillWritesTheJson() {
     writeBaseline(1e6);
     const QString line =

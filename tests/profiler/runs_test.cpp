@@ -141,6 +141,20 @@ class RunsTest : public QObject {
     QCOMPARE(remarks.at(0), "left over: join at Relu 'b'");
   }
 
+  void aPinToADeviceKeepsTheBaseline() {
+    Run pinned = ours(2);
+    pinned.recipe.running.pins = {{"vulkan", {{{0}}, "conv"}}};
+    pinned.deviceUse.device.backend = "vulkan";
+    pinned.deviceUse.device.name = "a GPU";
+    QCOMPARE(describeChoices(pinned), "conv on Vulkan");
+    Run moved = pinned;
+    moved.recipe.running = {.backend = "vulkan"};
+    RunLog log;
+    for (const Run& run : {ours(1), pinned, moved}) log.add(run);
+    QCOMPARE(log.baselineFor(pinned)->number, 1);
+    QCOMPARE(log.baselineFor(moved)->number, 3);
+  }
+
   void readsVersion1AndWritesItBack() {
     const test::ScratchFolder folder;
     writeFile(folder / "a.fusescope", fixture().toStdString());

@@ -1,5 +1,6 @@
 #include "ui/document/journal.h"
 
+#include "profiler/runs/restoring.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -59,7 +60,8 @@ void Journal::tell(const std::vector<std::string>& remarks) {
 void Journal::followMeasurer() {
   const MeasurementPtr& latest = m_measurer->latest();
   if (std::exchange(m_seen, latest) == latest || !latest) return;
-  Run run = runOf(latest->profile, m_document->recipeForRun(), withAbsolutePaths(latest->sample), m_modelHash);
+  Run run = runOf(latest->profile, withNodesNamed(m_document->recipeForRun(), *m_document->outline()),
+                  withAbsolutePaths(latest->sample), m_modelHash);
   run.recipe.inputShapes = latest->job.recipe.inputShapes;
   m_current = m_log.add(std::move(run));
   m_kept = latest;
@@ -102,8 +104,11 @@ void Journal::setNote(int number, const std::string& note) {
 }
 
 void Journal::restore(int number) {
-  const RunPtr run = m_log.at(number);
-  m_document->change(restoredRecipe(*run, m_document->recipe()), run->samples, QString("restoring run %1").arg(number));
+  Run run = *m_log.at(number);
+  std::vector<std::string> remarks;
+  run.recipe = recipeForExport(run, m_modelHash, *m_document->outline(), remarks);
+  m_document->change(restoredRecipe(run, m_document->recipe()), run.samples, QString("restoring run %1").arg(number));
+  tell(remarks);
 }
 
 void Journal::choose(std::vector<int> numbers) {

@@ -2,6 +2,7 @@
 
 #include <QFileInfo>
 
+#include "profiler/runs/workspace_lock.h"
 #include "ui/document/autosaves.h"
 #include "ui/widgets/strings.h"
 
@@ -23,15 +24,16 @@ struct Keeper::Destination {
       return;
     }
     try {
+      const WorkspaceLock lock(file);
       if (const QFileInfo now(file); now.exists() && now.lastModified() != stamp)
         throw badInput("another program has changed {}", file.filename().string());
       writeWorkspace(state, file);
+      name(file);
     } catch (const std::exception&) {
       file.clear();
       autosave.write(state);
       throw;
     }
-    name(file);
     autosave.discard();
   }
 

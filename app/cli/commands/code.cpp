@@ -46,7 +46,7 @@ Json listCode(const Arguments& arguments) {
   Json entries = Json::array();
   for (const auto& [place, listings] : std::views::zip(clusters, worker.listings(job, clusters, terminalMonitor()))) {
     const Cluster& cluster = plan->clusters[place];
-    const std::string title = formatted("Cluster {}: {}, {}", place, cluster.summary, cluster.name);
+    const std::string title = formatted("Cluster {}: {}, {}", place + 1, cluster.summary, cluster.name);
     Json kernels = Json::array();
     for (const Listing& listing : listings) {
       if (!isWanted(arguments, listing)) continue;

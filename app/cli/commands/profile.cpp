@@ -17,10 +17,11 @@ void printTotals(const Job& job, const Profile& profile) {
   const bool isOurs = !ort::runsWhole(plan);
   const DeviceUse& use = profile.deviceUse;
   const bool isOnDevice = !use.device.name.empty();
+  const bool isSplit = std::ranges::contains(profile.clusters, "cpu", &ClusterProfile::backend);
   const Overhead overhead = Overhead::of(profile.trace);
   Table table{"", "", ""};
   if (!isOurs) table.add({"Ran on", "ONNX Runtime", joined(job.recipe.running.providers, ", ", std::identity())});
-  if (isOnDevice) table.add({"Ran on", use.device.name, describeKind(use.device)});
+  if (isOnDevice) table.add({"Ran on", (isSplit ? "the CPU and " : "") + use.device.name, describeKind(use.device)});
   table.add({"Latency", describe(profile.latency),
              "the median of " + counted(profile.latency.runs, "run") +
                  (isOnDevice ? onDevice(profile.device()) : " on " + counted(plan.target.threads, "thread"))});
@@ -32,7 +33,9 @@ void printTotals(const Job& job, const Profile& profile) {
     table.add({"Host", formatMilliseconds(overhead.host), "submitting, and waking up"});
   }
   const auto taken = [&](std::int64_t bytes) {
-    return isOnDevice ? formatted("as planned; {} on the device", formatBytes(static_cast<double>(bytes))) : "";
+    return isOnDevice ? formatted("as planned{}; {} on the device", isSplit ? " for both" : "",
+                                  formatBytes(static_cast<double>(bytes)))
+                      : "";
   };
   table.add({"Activations", describeActivations(plan),
              isOurs && !isOnDevice ? "arena, tiles and scratch" : taken(use.activationBytes)});

@@ -3,7 +3,8 @@
 #include "app/cli/run_report.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
-#include "profiler/runs/workspace.h"
+#include "profiler/runs/restoring.h"
+#include "profiler/runs/workspace_lock.h"
 
 namespace fusescope::cli {
 namespace {
@@ -19,6 +20,13 @@ RunPtr runNamed(const RunLog& log, std::string_view text, std::string_view flag)
   }
 }
 
+void restore(WorkspaceState& state, const Run& run) {
+  std::vector<std::string> remarks;
+  state.recipe = recipeForExport(run, state.modelHash, *state.outline, remarks);
+  state.samples = run.samples;
+  for (const std::string& remark : remarks) log(Level::Warning, remark);
+}
+
 /// Returns whether there is anything to write.
 bool change(WorkspaceState& state, const Arguments& arguments) {
   const auto runOfFlag = [&](std::string_view flag) { return runNamed(state.log, arguments.text(flag), flag); };
@@ -26,10 +34,7 @@ bool change(WorkspaceState& state, const Arguments& arguments) {
     throw badInput("--run says which run --note is for; give both");
   if (arguments.has("--unpin")) state.log.unpin();
   if (arguments.has("--pin")) state.log.pin(runOfFlag("--pin")->number);
-  if (arguments.has("--restore")) {
-    state.recipe = runOfFlag("--restore")->recipe;
-    state.samples = runOfFlag("--restore")->samples;
-  }
+  if (arguments.has("--restore")) restore(state, *runOfFlag("--restore"));
   if (arguments.has("--set-notes")) state.notes = arguments.text("--set-notes");
   if (arguments.has("--run")) {
     Run run = *runOfFlag("--run");
@@ -88,8 +93,12 @@ Json compare(const RunLog& log, const Arguments& arguments) {
 
 Json workOnRuns(const Arguments& arguments) {
   const std::filesystem::path file = arguments.text("WORKSPACE");
+  std::optional<WorkspaceLock> lock(std::in_place, file);
   WorkspaceState state = readWorkspace(file);
+  // A Recipe is restored for the model as it is now, which may have been exported again.
+  if (arguments.has("--restore") && std::filesystem::is_regular_file(state.model)) state = openWorkspace(file).state;
   const bool isChanged = change(state, arguments);
+  if (!isChanged) lock.reset();
   const RunPtr pinned = state.log.pinned();
   Json result{{"model", state.model.string()},
               {"recipe", jsonOf(state.recipe)},
