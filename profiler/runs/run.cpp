@@ -18,7 +18,7 @@ std::string timeNow() {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
 }
 
-std::string nameOf(const NodeChoice& node) { return node.name.empty() ? "#" + node.path.toString() : node.name; }
+std::string chosenName(const NodeChoice& node) { return node.name.empty() ? "#" + node.path.toString() : node.name; }
 
 /// The switches and the choices of nodes, in words.
 std::vector<std::string> fusionInWords(const Recipe& recipe) {
@@ -26,10 +26,10 @@ std::vector<std::string> fusionInWords(const Recipe& recipe) {
   std::vector<std::string> words;
   for (const std::string& name : recipe.fusionOff) words.push_back(pattern(name) + " off");
   for (const std::string& name : recipe.fusionOn) words.push_back(pattern(name) + " on");
-  for (const auto& [name, node] : recipe.fusionOffAt) words.push_back(pattern(name) + " off at " + nameOf(node));
-  for (const auto& [kind, node] : recipe.boundaries) words.push_back(kind + " after " + nameOf(node));
+  for (const auto& [name, node] : recipe.fusionOffAt) words.push_back(pattern(name) + " off at " + chosenName(node));
+  for (const auto& [kind, node] : recipe.boundaries) words.push_back(kind + " after " + chosenName(node));
   for (const auto& [device, node] : recipe.running.pins)
-    words.push_back(nameOf(node) + (device == "cpu" ? " on the CPU" : " on Vulkan"));
+    words.push_back(chosenName(node) + (device == "cpu" ? " on the CPU" : " on Vulkan"));
   return words;
 }
 

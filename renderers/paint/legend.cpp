@@ -27,6 +27,10 @@ double widthOf(const Colouring& colouring) {
 void paintScale(Surface& surface, QPointF at, const Colouring& colouring, const Series& series, const Theme& theme) {
   const double width = widthOf(colouring);
   surface.text(at + QPointF(0, 6), series.title, TextStyle::Badge, theme.text, Qt::AlignLeft);
+  if (colouring.heat()->sums.empty() || !colouring.heat()->sums[Diagram::root]) {
+    surface.text(at + QPointF(0, 28), "No figures to show yet", TextStyle::Shape, theme.mutedText, Qt::AlignLeft);
+    return;
+  }
   surface.text(at + QPointF(width, 6), sourceOf(colouring, series), TextStyle::Shape, theme.mutedText, Qt::AlignRight);
   constexpr int steps = 42;
   for (int step = 0; step < steps; ++step) {  // each reaches the end, so that no seam shows
@@ -34,6 +38,10 @@ void paintScale(Surface& surface, QPointF at, const Colouring& colouring, const 
     surface.box({at.x() + x, at.y() + 18, width - x, 8}, 0, theme.heat(step / (steps - 1.0), colouring.scale()), {});
   }
   surface.box({at.x() - 1, at.y() + 17, width + 2, 10}, 2, {}, {theme.border});
+  if (series.source == Series::Source::Difference && colouring.high() == 0) {
+    surface.text(at + QPointF(width / 2, 37), "all within noise", TextStyle::Shape, theme.mutedText, Qt::AlignHCenter);
+    return;
+  }
   surface.text(at + QPointF(0, 37), series.format(colouring.low()), TextStyle::Shape, theme.mutedText, Qt::AlignLeft);
   surface.text(at + QPointF(width, 37), series.format(colouring.high()), TextStyle::Shape, theme.mutedText,
                Qt::AlignRight);

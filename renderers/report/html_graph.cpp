@@ -38,6 +38,8 @@ std::string legendOf(const Colouring& colouring, const Series& series) {
     bars += formatted(R"html(<i class="{}" style="background:linear-gradient(90deg,{})"></i>)html",
                       theme->isDark ? "dark" : "light", stops);
   }
+  if (series.source == Series::Source::Difference && colouring.high() == 0)
+    return formatted("<div>{}</div><span>all within noise</span>", bars);
   return formatted("<span>{}</span><div>{}</div><span>{}</span>", inHtml(series.format(colouring.low()).toStdString()),
                    bars, inHtml(series.format(colouring.high()).toStdString()));
 }

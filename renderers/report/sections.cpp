@@ -17,7 +17,7 @@ Section notesOf(const Report& report) {
 }
 
 Section graphOf(const Report& report) {
-  return report.run->clusters.empty() ? Section{} : Section{"graph", "Graph", {Graph{}}};
+  return !report.plan || report.run->clusters.empty() ? Section{} : Section{"graph", "Graph", {Graph{}}};
 }
 
 }  // namespace

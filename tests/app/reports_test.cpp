@@ -115,8 +115,9 @@ class ReportsTest : public QObject {
   }
 
   void parallelCommandsKeepEveryRun() {
+    m_folder.saved(test::modelOf("g (float[4] x) => (float[4] y) { y = Relu(x) }"), "p.onnx");
     const QJsonValue all = json(
-        "for i in 1 2 3 4 5 6; do fusescope profile model.onnx --runs 1 --threads 1 --workspace p.fusescope >/dev/null "
+        "for i in 1 2 3 4 5 6; do fusescope profile p.onnx --runs 1 --threads 1 --workspace p.fusescope >/dev/null "
         "& done; wait; fusescope runs p.fusescope");
     QCOMPARE(all["runs"].toArray().size(), 6);
   }
@@ -133,19 +134,20 @@ class ReportsTest : public QObject {
     }
     QCOMPARE(contentsOf("v.onnx"), contentsOf("model.onnx"));
     json(
-        "fusescope run v.onnx --save-recipe v.json >/dev/null; fusescope run v.onnx --recipe v.json --save-recipe "
+        "fusescope run v.onnx --input-shape x:1,3,8,8 --save-recipe v.json >/dev/null; fusescope run v.onnx --recipe "
+        "v.json --save-recipe "
         "v.json");
     json("fusescope optimize v.onnx -o v.onnx");
   }
 
   void warnsOfADeviceThatIsNotUsed() {
-    QVERIFY(shell("fusescope run model.onnx --device 7").err.contains("'device' has no effect"));
+    QVERIFY(shell("fusescope run model.onnx --inputs x.npy --device 7").err.contains("'device' has no effect"));
   }
 
   void countsClustersFromOneForPeople() {
-    const QString text = shell("fusescope code model.onnx").out;
+    const QString text = shell("fusescope code model.onnx --inputs x.npy").out;
     QVERIFY(text.contains("Cluster 1:") && !text.contains("Cluster 0:"));
-    QCOMPARE(json("fusescope code model.onnx")["clusters"][0]["cluster"], 0);
+    QCOMPARE(json("fusescope code model.onnx --inputs x.npy")["clusters"][0]["cluster"], 0);
   }
 
   void failsOnARegressionAndStillWritesTheJson() {

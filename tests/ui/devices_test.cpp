@@ -66,6 +66,8 @@ class DevicesWindowTest : public QObject {
     for (const char* fact : {"Upload", "Download", "Host", "Staging", ", planned "})
       QVERIFY2(driver.textIn("Inspector").contains(fact), fact);
     QCOMPARE(driver.workbench().journal.current()->device(), "vulkan: " + label.toStdString());
+    const QAbstractItemModel& runs = *driver.find<QTreeView>("Runs").model();
+    QVERIFY(runs.index(0, 1).data().toString().startsWith("Vulkan (software): "));
   }
 
   void pinsTheSelection() {

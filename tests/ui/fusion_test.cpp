@@ -120,6 +120,19 @@ class FusionWindowTest : public QObject {
     QCOMPARE(clustersIn(driver), fused);
   }
 
+  void joinTakesBackASplitAfterARewrittenNode() {
+    const Driver driver;
+    driver.open(twoLayers());
+    const std::size_t fused = clustersIn(driver);
+    driver.document().select({.nodes = {{{0}}, {{1}}}});  // one Conv, after the rewrites
+    driver.command("Split the Cluster Here");
+    driver.settle();
+    QCOMPARE(clustersIn(driver), fused + 1);
+    driver.command("Ask to Join");
+    driver.settle();
+    QVERIFY(driver.document().recipe() == Recipe());
+  }
+
   void offersTheRemedy() {
     const Driver driver;
     driver.open(twoLayers());

@@ -40,6 +40,9 @@ class RunsWindowTest : public QObject {
     const Journal& journal = driver.workbench().journal;
     driver.openSample("Small CNN");
     driver.profile();
+    driver.workbench().colouring.setBy(Colouring::By::Change);
+    QCOMPARE(driver.workbench().colouring.overlay().heat.value_or(Series()).title, "Gain and loss");
+    driver.workbench().colouring.setBy(Colouring::By::Time);
     switchOff(driver, "epilogues");
     driver.command("Show the Runs");
     QCOMPARE(driver.find<QTreeView>("Runs").model()->rowCount(), 2);
@@ -103,6 +106,12 @@ class RunsWindowTest : public QObject {
       QCOMPARE(second.views().view(), Views::View::Dfp);
       QVERIFY(second.views().canvas()->folds() == first.views().canvas()->folds());
       QCOMPARE(second.views().canvas()->zoom(), first.views().canvas()->zoom());
+      QVERIFY2(second.textIn("Strip").contains("in run 2"), qPrintable(second.textIn("Strip")));
+      second.command("Report");
+      second.answerFileDialog(second.path("kept.html"));
+      second.settle();
+      QVERIFY2(second.notice().text.contains("on run 2"), qPrintable(second.notice().text));
+      QVERIFY(readFile(toPath(second.path("kept.html"))).contains("id=\"graph\""));
     }
     QVERIFY(readFile(toPath(file)) == saved);  // looking changed nothing
   }

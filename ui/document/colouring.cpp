@@ -6,6 +6,15 @@
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
+namespace {
+
+/// Leaves the graph plain, under a legend that says that there are no figures.
+Overlay blank(Colouring::By by) {
+  return {.heat =
+              Series{Colouring::titles()[static_cast<int>(by)], Series::Unit::Milliseconds, Series::Source::Measured}};
+}
+
+}  // namespace
 
 QStringList Colouring::titles() {
   return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "Gain and loss", "CPU or Vulkan", "A file…"};
@@ -90,7 +99,7 @@ std::optional<Series> Colouring::times() const {
 
 /// Grey, as it is not of what would run now.
 Overlay Colouring::lastRun() const {
-  if (m_journal->log().runs.empty()) return {};
+  if (m_journal->log().runs.empty()) return blank(By::Time);
   const Run& run = *m_journal->log().runs.back();
   Series series{titleOn(QString("Time in run %1").arg(run.number), run.deviceUse.device), Series::Unit::Milliseconds,
                 Series::Source::Measured};
@@ -115,9 +124,9 @@ Overlay Colouring::overlay() const {
     case By::Parameters: return {.count = Overlay::Count::Parameters};
     case By::Bytes: return {.count = Overlay::Count::Bytes};
     case By::Change:
-      return m_journal->comparison() ? Overlay{.heat = changeSeries(*m_journal->comparison())} : Overlay{};
+      return m_journal->comparison() ? Overlay{.heat = changeSeries(*m_journal->comparison())} : blank(m_by);
     case By::Devices:
-      if (!m_devices->comparison()) return {};
+      if (!m_devices->comparison()) return blank(m_by);
       return {.heat = deviceSeries(*m_devices->comparison()), .stale = m_devices->isStale()};
     case By::File: return {.heat = m_imported};
   }

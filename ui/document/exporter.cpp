@@ -28,6 +28,15 @@ Notice noticeOfExport(const ExportResult& result, const std::filesystem::path& f
   return {check.gaps.empty() ? Notice::Kind::Done : Notice::Kind::Warning, shown(text)};
 }
 
+/// Plans a kept run again. The report gets the Plan, and so a graph, only if it has the clusters that were measured.
+void addPlan(Report& report, Recipe recipe, const std::stop_token& stop) {
+  recipe.threads = report.run->threads;
+  const PlanPtr plan = makeJob(report.file, report.model, std::move(recipe), {}, stop).plan;
+  report.decisions = plan->decisions;
+  if (std::ranges::equal(plan->clusters, report.run->clusters, {}, &Cluster::origins, &MeasuredCluster::nodes))
+    report.plan = plan;
+}
+
 }  // namespace
 
 Exporter::Exporter(Document& document) : m_document(&document) {
@@ -91,7 +100,8 @@ void Exporter::exportTensor(const NamedTensor& named, const std::filesystem::pat
 void Exporter::exportReport(const Report& report, const Job& job, const std::filesystem::path& file) {
   write(file, [report, job, file, &worker = m_document->worker()](const Monitor& monitor) {
     Report whole = report;
-    if (reportsGains(file)) whole.gains = measureGains(worker, job, report.model, {}, monitor);
+    if (!job.plan) addPlan(whole, job.recipe, monitor.stop);
+    if (job.plan && reportsGains(file)) whole.gains = measureGains(worker, job, report.model, {}, monitor);
     writeReport(whole, file);
     return formatted(", on run {}", report.run->number);
   });

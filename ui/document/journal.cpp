@@ -142,19 +142,24 @@ void Journal::setNotes(std::string notes) {
 }
 
 std::optional<std::pair<Report, Job>> Journal::report() const {
-  if (!m_kept) return {};
+  const auto newestFirst = m_log.runs | std::views::reverse;
+  const auto last = m_kept ? std::ranges::find(newestFirst, m_keptNumber, &Run::number)
+                           : std::ranges::find(newestFirst, m_modelHash, &Run::modelHash);
+  if (last == newestFirst.end()) return {};
   Report report{.file = m_document->file(),
                 .model = m_document->source(),
                 .outline = m_document->outline(),
-                .run = m_log.at(m_keptNumber),
-                .plan = m_kept->profile.plan,
-                .decisions = m_kept->job.plan->decisions,
+                .run = *last,
                 .runs = m_log.runs,
                 .notes = m_notes};
   if (const RunPtr before = m_log.baselineFor(*report.run); before && before != report.run) {
     report.baseline = before;
     report.baselineName = formatted("run {}", before->number);
   }
+  // A run that a workspace kept has no Plan until its report is written.
+  if (!m_kept) return std::pair(std::move(report), Job{.recipe = restoredRecipe(**last, m_document->recipe())});
+  report.plan = m_kept->profile.plan;
+  report.decisions = m_kept->job.plan->decisions;
   return std::pair(std::move(report), m_kept->job);
 }
 

@@ -33,7 +33,7 @@ void writeTimeAndMemory(const Subject& subject, std::span<const int> clusters) {
                               return measurer.clusters()[cluster].value_or(ClusterProfile()).backend == device.backend;
                             });
     figures.push_back(
-        {isSoftware ? "Time (software device)" : "Time", shown(formatMilliseconds(*time)), wording::clusterTime, tone});
+        {isSoftware ? "Time (software)" : "Time", shown(formatMilliseconds(*time)), wording::clusterTime, tone});
     figures.push_back({"Share of all time", shown(formatPercent(total > 0 ? *time / total : 0)), {}, tone});
   }
   const auto addMemory = [&](const QString& caption, std::int64_t Cluster::* field, const char* help) {

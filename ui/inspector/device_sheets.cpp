@@ -79,7 +79,8 @@ void writeDeviceUse(const Subject& subject) {
   const Tone tone = measurer.isStale() ? Tone::Faint : Tone::Normal;
   Sheet& sheet = subject.sheet;
   sheet.section("Device", 11);
-  sheet.fact("Ran on", shown(use.device.name));
+  const bool isSplit = std::ranges::contains(profile.clusters, "cpu", &ClusterProfile::backend);
+  sheet.fact("Ran on", shown((isSplit ? "the CPU and " : "") + use.device.name));
   if (use.device.isSoftware) sheet.note(wording::softwareDevice, Tone::Warning);
   sheet.fact("Clusters", shown(formatMilliseconds(profile.clusterMilliseconds())), wording::clusterTime, tone);
   sheet.fact("Upload", shown(formatMilliseconds(overhead.upload)), wording::upload, tone);
@@ -87,10 +88,12 @@ void writeDeviceUse(const Subject& subject) {
   sheet.fact("Host", shown(formatMilliseconds(overhead.host)), wording::host, tone);
 
   const auto sizeOf = [](std::int64_t bytes) { return shown(formatBytes(static_cast<double>(bytes))); };
+  // The Plan's figures count the CPU's share too.
+  const auto planned = [&](std::int64_t bytes) { return isSplit ? QString() : ", planned " + sizeOf(bytes); };
   sheet.section("Device memory", 11);
-  sheet.fact("Activations", sizeOf(use.activationBytes) + ", planned " + sizeOf(profile.plan->activationBytes),
+  sheet.fact("Activations", sizeOf(use.activationBytes) + planned(profile.plan->activationBytes),
              "The device holds the inputs too", tone);
-  sheet.fact("Weights", sizeOf(use.weightBytes) + ", planned " + sizeOf(profile.plan->weightBytes), {}, tone);
+  sheet.fact("Weights", sizeOf(use.weightBytes) + planned(profile.plan->weightBytes), {}, tone);
   sheet.fact("Staging", sizeOf(use.stagingBytes), "Host memory that transfers go through", tone);
 }
 

@@ -12,13 +12,41 @@ enum class RunField : std::uint8_t { Number, Choices, Latency, Change, Memory, E
 
 Cell noFigure() { return {.text = "–", .tone = Tone::Faint, .number = 0}; }
 
+/// Short, as it must never be cut off.
+std::string deviceOf(const Run& run) {
+  if (run.recipe.running.backend == "onnxruntime") return "ONNX Runtime";
+  const DeviceInfo& device = run.deviceUse.device;
+  if (device.name.empty()) return "CPU";
+  const bool isSplit = std::ranges::contains(run.clusters, "cpu", &MeasuredCluster::backend);
+  return formatted("{}Vulkan{}", isSplit ? "CPU + " : "", device.isSoftware ? " (software)" : "");
+}
+
+/// A run that is its own baseline, with what sets it apart from the run before.
+Cell baselineCell(const RunPtr& run, const RunLog& log) {
+  if (log.pinned()) return {.text = "pinned", .number = 0};
+  const auto isEarlier = [&](const RunPtr& other) {
+    return other->number < run->number && !other->machine.isForeign();
+  };
+  const auto earlier = std::ranges::find_last_if(log.runs, isEarlier);
+  if (earlier.empty()) return {.text = "baseline", .number = 0};
+  const Run& before = *earlier.front();
+  QString change = "device";
+  if (before.recipe.inputShapes != run->recipe.inputShapes) change = "shapes";
+  if (before.recipe.edits != run->recipe.edits) change = "edits";
+  if (before.modelHash != run->modelHash) change = "export";
+  return {.text = "new " + change,
+          .tone = Tone::Muted,
+          .toolTip = "The baseline of the runs like it. Select two runs to compare them all the same.",
+          .number = 0};
+}
+
 Cell choicesCell(const Run& run, const std::string& modelHash) {
   const std::vector<std::string> labels = labelsOf(run, modelHash.empty() ? run.modelHash : modelHash);
   const std::string marks =
       joined(labels, "", [](const std::string& label) { return "[" + label.substr(0, label.find(':')) + "] "; });
   const std::string choices = describeChoices(run);
-  return {.text = shown(marks + (run.note.empty() ? choices : run.note)),
-          .detail = shown(run.device() + " · " + (run.note.empty() ? run.shapes() : choices)),
+  return {.text = shown(marks + deviceOf(run) + ": " + (run.note.empty() ? choices : run.note)),
+          .detail = shown(run.note.empty() ? run.shapes() : choices),
           .tone = run.machine.isForeign() ? Tone::Warning : Tone::Normal,
           .toolTip = shown(formatted("{}\n{}\n{}\n{}, {}, on {}\n{}", run.note, choices, run.shapes(), run.device(),
                                      counted(run.threads, "thread"), run.machine.label(), run.time))
@@ -27,7 +55,7 @@ Cell choicesCell(const Run& run, const std::string& modelHash) {
 
 Cell againstBaseline(const RunPtr& run, const RunLog& log) {
   const RunPtr baseline = log.baselineFor(*run);
-  if (baseline == run) return {.text = log.pinned() ? "pinned" : "baseline", .number = 0};
+  if (baseline == run) return baselineCell(run, log);
   if (!baseline || (run->machine.isForeign() && !log.pinned())) return noFigure();
   Cell cell = changeCell(TimeChange::between(baseline->latency, run->latency));
   cell.toolTip = QString("Against run %1").arg(baseline->number);
@@ -53,7 +81,7 @@ Cell changeCell(const TimeChange& change) {
 
 std::vector<Column> runColumns() {
   return {{"#", 42, true},
-          {"Run", 0, false, "Its note, or what its Recipe changes"},
+          {"Run", 0, false, "Where it ran, and its note or what its Recipe changes"},
           {"Latency", 76, true},
           {"Change", 96, true, "Of the latency, against the pinned run or else the first with the same shapes"},
           {"Memory", 78, true, "The peak of activations, as planned", true},
@@ -70,6 +98,7 @@ TableModel::CellSource runCells(const Journal& journal) {
       case RunField::Choices: return choicesCell(*run, hash);
       case RunField::Latency:
         return {.text = shown(formatMilliseconds(run->latency.median)),
+                .tone = run->deviceUse.device.isSoftware ? Tone::Warning : Tone::Normal,
                 .toolTip = shown(formatted("± {} over {}", formatMilliseconds(run->latency.spread()),
                                            counted(run->latency.runs, "run"))),
                 .number = run->latency.median};

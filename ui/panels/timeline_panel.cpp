@@ -118,7 +118,7 @@ void TimelinePanel::select(const std::vector<int>& clusters) {
 void askForTrace(QWidget* parent, Workbench& workbench) {
   const MeasurementPtr measurement = workbench.measurer.latest();
   if (!measurement) {
-    emit workbench.document.noticed({.text = "A trace is of a measurement, and there is none yet.",
+    emit workbench.document.noticed({.text = "A trace needs a new measurement, as runs are kept without theirs.",
                                      .actionText = "Profile",
                                      .action = [&workbench] { workbench.measurer.profile(); }});
     return;

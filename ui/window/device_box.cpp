@@ -48,7 +48,7 @@ class DeviceBox : public QComboBox {
     setAccessibleName("Device");
     setItemDelegate(new CellDelegate(this));
     setSizeAdjustPolicy(AdjustToMinimumContentsLengthWithIcon);
-    setMinimumContentsLength(8);
+    setMinimumContentsLength(11);
     setMinimumWidth(96);  // it gives way where the tool bar is full
     connect(this, &QComboBox::activated, this, &DeviceBox::choose);
     connect(&document, &Document::recipeChanged, this, &DeviceBox::refill);
@@ -61,6 +61,9 @@ class DeviceBox : public QComboBox {
     QComboBox::initStyleOption(option);
     if (currentIndex() >= 0 && currentIndex() < std::ssize(m_choices))
       option->currentText = m_choices[currentIndex()].brief();
+    constexpr int frameAndArrow = 40;
+    if (fontMetrics().horizontalAdvance(option->currentText) > width() - frameAndArrow)
+      option->currentText.replace("ONNX Runtime", "ORT");
   }
 
  private:

@@ -110,7 +110,7 @@ void Menus::addUnsavedWork(QMenu& menu) {
 void Menus::askForReport() {
   auto subject = m_workbench->journal.report();
   if (!subject) {
-    emit m_workbench->document.noticed({.text = "A report is of a measurement, and there is none yet.",
+    emit m_workbench->document.noticed({.text = "A report is of a run, and this export of the model has none yet.",
                                         .actionText = "Profile",
                                         .action = [this] { m_workbench->measurer.profile(); }});
     return;

@@ -2,6 +2,7 @@
 #include <QMenu>
 #include <QMenuBar>
 
+#include "optimizer/node_choices.h"
 #include "optimizer/ships_on.h"
 #include "ui/dialogs/file_dialogs.h"
 #include "ui/document/fusion_choices.h"
@@ -12,6 +13,32 @@
 #include "ui/window/workspace.h"
 
 namespace fusescope::ui {
+namespace {
+
+/// Also for a rewritten node of which only the original nodes are still selected, as after each new Plan.
+std::optional<NodePath> boundaryNodeIn(const Workbench& workbench) {
+  const Selection& selection = workbench.document.selection();
+  const PlanPtr& plan = workbench.planner.plan();
+  std::optional<NodePath> found = boundaryNodeOf(selection);
+  if (found || !plan) return found;
+  for (const Node& node : plan->model.graph->nodes) {
+    if (node.origins.empty() || !std::ranges::binary_search(selection.nodes, node.origins.front())) continue;
+    if (found && found != node.origins.front()) return {};
+    found = node.origins.front();
+  }
+  return found;
+}
+
+/// A join where the user has split only takes that split back.
+void chooseBoundary(Workbench& workbench, std::string_view kind) {
+  Document& document = workbench.document;
+  const std::optional<NodePath> node = boundaryNodeIn(workbench);
+  if (!node) return;
+  const Recipe located = withNodesLocated(document.recipe(), document.source());
+  setBoundary(document, *node, kind == "join" && isChosen(located.boundaries, "split", {&*node, 1}) ? "" : kind);
+}
+
+}  // namespace
 
 void Menus::addOptimizeMenu() {
   constexpr auto switchFilter = "Fusion switches (*.cfg *.json)";
@@ -35,8 +62,7 @@ void Menus::addOptimizeMenu() {
 void Menus::addLocalChoices(QMenu& menu) {
   Document& document = m_workbench->document;
   const auto addBoundary = [&](const QString& text, const char* key, std::string_view kind) {
-    return add(menu, text, {}, QKeySequence(key),
-               [&document, kind] { setBoundary(document, boundaryNodeOf(document.selection()).value(), kind); });
+    return add(menu, text, {}, QKeySequence(key), [this, kind] { chooseBoundary(*m_workbench, kind); });
   };
   const auto addSwitch = [&](const QString& text, bool on) {
     return add(menu, text, {}, {}, [&document, on] { switchAt(document, "all", document.selection().nodes, on); });
@@ -46,8 +72,8 @@ void Menus::addLocalChoices(QMenu& menu) {
   const QList<QAction*> switches{addSwitch("Switch Fusion O&ff in the Selection", false),
                                  addSwitch("Switch Fusion O&n in the Selection", true)};
 
-  const auto enable = [boundaries, switches, &document] {
-    const bool hasEdge = boundaryNodeOf(document.selection()) && !shipsOnOnnxRuntime(document.recipe());
+  const auto enable = [this, boundaries, switches, &document] {
+    const bool hasEdge = boundaryNodeIn(*m_workbench) && !shipsOnOnnxRuntime(document.recipe());
     for (QAction* action : boundaries) action->setEnabled(hasEdge);
     const bool hasNodes = !document.selection().nodes.empty();
     switches[0]->setEnabled(hasNodes);
@@ -55,6 +81,7 @@ void Menus::addLocalChoices(QMenu& menu) {
   };
   connect(&document, &Document::selectionChanged, this, enable);
   connect(&document, &Document::recipeChanged, this, enable);
+  connect(&m_workbench->planner, &Planner::planChanged, this, enable);
   enable();
   connect(&m_workspace->views(), &Views::contextMenuOpening, this, [all = boundaries + switches](QMenu* context) {
     context->addSeparator();

@@ -84,6 +84,13 @@ void Strip::Figure::compare(double now, double before, bool isStale) const {
 
 void Strip::showLatency() {
   const Measurer& measurer = m_workbench->measurer;
+  if (const std::vector<RunPtr>& kept = m_workbench->journal.log().runs; !measurer.latest() && !kept.empty()) {
+    const Run& last = *kept.back();
+    m_latency.set(
+        formatMilliseconds(last.latency.median), true,
+        formatted("in run {}{}", last.number, last.deviceUse.device.isSoftware ? ", on a software device" : ""));
+    return;
+  }
   if (!measurer.latest()) {
     m_latency.set("–", true, "not measured yet");
     return;
@@ -91,9 +98,12 @@ void Strip::showLatency() {
   const Profile& profile = measurer.latest()->profile;
   const Timing& latency = profile.latency;
   const bool isSoftware = profile.deviceUse.device.isSoftware;
+  const bool isSplit = std::ranges::contains(profile.clusters, "cpu", &ClusterProfile::backend) &&
+                       !profile.deviceUse.device.name.empty();
   const std::string device = isSoftware ? "a software device" : profile.device();
   m_latency.set(formatMilliseconds(latency.median), measurer.isStale(),
-                "± " + formatMilliseconds(latency.spread()) + (device.empty() ? "" : " on " + device));
+                "± " + formatMilliseconds(latency.spread()) +
+                    (device.empty() ? "" : (isSplit ? " on CPU and " : " on ") + device));
   if (isSoftware && !measurer.isStale()) m_latency.remark->setTone(Tone::Warning);
   const RunPtr baseline = m_workbench->journal.baseline();
   if (!baseline || baseline == m_workbench->journal.current()) return;
@@ -162,6 +172,8 @@ void Strip::showBaseline() {
   std::string text = formatted("against {}run {}", isPinned ? "pinned " : "", baseline->number);
   for (const std::string& caveat : caveats) text += ", " + caveat.substr(0, caveat.find(':'));
   m_baseline->setText(shown(text));
+  // Only the caveats give way where the strip is full.
+  m_baseline->setMinimumWidth(m_baseline->fontMetrics().horizontalAdvance(shown(text).section(',', 0, 0)) + 2);
   m_baseline->setTone(caveats.empty() ? Tone::Muted : Tone::Warning);
   m_baseline->setToolTip(plainToolTip(shown(joined(caveats, "\n", std::identity()))));
 }
