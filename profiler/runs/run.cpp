@@ -24,6 +24,8 @@ std::string chosenName(const NodeChoice& node) { return node.name.empty() ? "#" 
 std::vector<std::string> fusionInWords(const Recipe& recipe) {
   const auto pattern = [](const std::string& name) { return name == "all" ? "fusion" : name; };
   std::vector<std::string> words;
+  words.reserve(recipe.fusionOff.size() + recipe.fusionOn.size() + recipe.fusionOffAt.size() +
+                recipe.boundaries.size() + recipe.running.pins.size());
   for (const std::string& name : recipe.fusionOff) words.push_back(pattern(name) + " off");
   for (const std::string& name : recipe.fusionOn) words.push_back(pattern(name) + " on");
   for (const auto& [name, node] : recipe.fusionOffAt) words.push_back(pattern(name) + " off at " + chosenName(node));
