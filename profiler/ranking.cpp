@@ -38,7 +38,9 @@ void raceInRounds(Worker& worker, const std::array<Job, 2>& jobs, const Effort& 
   const auto isEnough = [&](int runs) {
     if (effort.runs > 0) return runs >= effort.runs;
     const bool isLate = std::chrono::duration<double>(Clock::now() - start).count() >= 2 * effort.seconds;
-    return off.size() >= mostRounds || (off.size() >= fewestRounds && isLate);
+    // Among few rounds, a single disturbed one hides a gain that the others agree on.
+    const bool isOpen = result.isNoise && std::abs(result.gain()) > result.noise() && off.size() < 2 * fewestRounds;
+    return off.size() >= mostRounds || (off.size() >= fewestRounds && isLate && !isOpen);
   };
   int runs = 0;
   while (!isEnough(runs)) {
@@ -48,8 +50,8 @@ void raceInRounds(Worker& worker, const std::array<Job, 2>& jobs, const Effort& 
     off.push_back(latencies.at(0).median);
     on.push_back(latencies.at(1).median);
     runs += count;
+    result.setRounds(off, on);
   }
-  result.setRounds(off, on);
   result.without.runs = result.with.runs = runs;
 }
 
