@@ -41,7 +41,10 @@ NodeId twinOf(const Graph& graph, const Replacement& replacement) {
   if (!replacement.values.empty() || replacement.results.empty()) return none;
   const Node& chief = *replacement.matched.front();
   const NodeId id = graph.values[replacement.results[0].second].producer;
-  return id != none && graph.nodes[id].op == chief.op && std::ranges::is_permutation(graph.nodes[id].inputs, chief.inputs) ? id : none;
+  return id != none && graph.nodes[id].op == chief.op &&
+                 std::ranges::is_permutation(graph.nodes[id].inputs, chief.inputs)
+             ? id
+             : none;
 }
 
 }  // namespace

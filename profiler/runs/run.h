@@ -79,7 +79,7 @@ struct OptionChange {
 };
 std::vector<OptionChange> changesBetween(const Recipe& before, const Recipe& after);
 
-/// What the run's Recipe changes but for shapes and device: "fusion-off=gelu, threads=2", or "defaults".
+/// What the run's Recipe changes but for shapes and device: "gelu off, threads=2", or "defaults".
 std::string describeChoices(const Run& run);
 
 }  // namespace fusescope

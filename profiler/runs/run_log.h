@@ -32,7 +32,7 @@ struct RunLog {
   /// another task and not a gain. It may be `run` itself, or null.
   [[nodiscard]] RunPtr baselineFor(const Run& run) const;
 
-  /// Makes every run speak of the nodes of a new export. Their figures and their hash stay.
+  /// Makes every run's clusters speak of the nodes of a new export. Their Recipes, figures and hash stay.
   void carryOver(const Rematch& rematch);
 
   bool operator==(const RunLog&) const = default;

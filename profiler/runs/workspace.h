@@ -23,7 +23,7 @@ struct ViewState {
 };
 
 /// All the work on one model: what a workspace file holds. Its paths are absolute here and relative there.
-/// Every node path in it, those of older runs too, is one of `outline`. Cheap to copy.
+/// Every node path in it, but for those in older runs' Recipes, is one of `outline`. Cheap to copy.
 struct WorkspaceState {
   std::filesystem::path model;
   std::string modelHash;

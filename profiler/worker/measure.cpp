@@ -60,11 +60,9 @@ std::vector<Profile> alternate(std::span<Runner> runners, const Effort& effort, 
     std::size_t plainRuns = runsInBlock;  // the first runner may find that the budget is spent by fewer
     for (Runner& runner : runners) {
       if (runners.size() > 1) runner.warmUp();  // takes the caches back from the one before
-      for (std::size_t i = 0; isInstrumented && i < instrumentedRuns; ++i) {
-        if (i == 1 && budget.isShort()) break;
-        runner.runInstrumented();
-      }
       for (std::size_t i = 1; i <= plainRuns; ++i) {
+        // The two kinds take turns, so that both see a device whose speed comes and goes alike.
+        if (isInstrumented && i <= instrumentedRuns && (i == 1 || !budget.isShort())) runner.runInstrumented();
         runner.runPlain();
         if (&runner == runners.data() && budget.isSpent(runs + i)) plainRuns = i;
       }
