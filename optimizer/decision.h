@@ -17,6 +17,27 @@ struct Decision {
   bool isSwitchedOff = false;   ///< the Recipe refused it, at this place alone
 };
 
+/// What a node computes in, from the widest to the narrowest. Their names are in optimizer/precision/choices.h.
+enum class Precision : std::uint8_t {
+  Own,  ///< whatever the model has
+  Fp32,
+  Int8Weights,  ///< only its weights are quantized
+  Int4Weights,
+  Fp16,
+  Bf16,
+  Int8,
+};
+
+/// The precision of a node of the rewritten model, and how it came by it. Nodes that compute no floats have none.
+struct PrecisionDecision {
+  std::vector<NodePath> nodes;  ///< the original nodes whose work it does, the chief one first
+  std::string result;           ///< the name of its first result
+  Precision wanted = Precision::Own;
+  Precision given = Precision::Own;  ///< `Own` for what is neither float32 nor of 16 bits
+  std::string rule;                  ///< that decided: "set for every Softmax"
+  std::string remark;                ///< why it is not as wanted, or what was done to a constant; mostly empty
+};
+
 /// Why a tensor goes through memory from one cluster to another, and what would change that.
 struct Obstacle {
   enum class Remedy : std::uint8_t {

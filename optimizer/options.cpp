@@ -10,6 +10,7 @@
 #include "optimizer/fusion/options.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
+#include "optimizer/precision/options.h"
 
 namespace fusescope {
 namespace {
@@ -195,6 +196,7 @@ std::span<const Option> options() {
   static const std::vector<Option> all = [] {
     std::vector<Option> declared = inputOptions();
     declared.append_range(fusionOptions());
+    declared.append_range(precisionOptions());
     declared.append_range(declareOptions());
     return declared;
   }();

@@ -57,6 +57,8 @@ struct Cluster {
   std::string name;            ///< its chief node's name, or failing that its label
   std::string summary;         ///< "Conv + Add + Relu"
   std::string implementation;  ///< "generated, 6×16 register tile", "oneDNN"
+  std::string precision;       ///< what it computes in: "fp32", "int8", "fp32, int4 weights"
+  std::string emulation;       ///< if the processor lacks that: "fp16 is computed in fp32 and rounded"
   std::vector<NodeId> nodes;   ///< in Plan::model, in order
   /// The original nodes, sorted. A node that only changes the view of a tensor belongs to a cluster that reads it.
   std::vector<NodePath> origins;
@@ -84,6 +86,7 @@ struct Plan {
   std::int64_t weightBytes = 0;
   /// The clusters and the figures depend on the data, or on another runtime. A run settles them.
   bool isProvisional = false;
+  std::vector<PrecisionDecision> precisions;  ///< empty if the Recipe chooses none
 
   // For back ends: the first for a model that is all kernels of known shapes, and otherwise the second.
   std::shared_ptr<const Schedule> schedule;  ///< see optimizer/schedule.h

@@ -104,6 +104,69 @@ struct ImageReading {
   bool operator==(const ImageReading&) const = default;
 };
 
+/// A choice for the whole model, which one for a type of operator overrides, and that in turn one for a node.
+struct Layered {
+  std::string all;
+  std::map<std::string, std::string> byType;
+  NodeChoices byNode;
+
+  bool operator==(const Layered&) const = default;
+};
+
+/// The values of a tensor that its 8-bit codes cover.
+struct ValueRange {
+  float least = 0;
+  float most = 0;
+
+  bool operator==(const ValueRange&) const = default;
+};
+
+/// How ranges are found, and those that were.
+struct Calibration {
+  std::string method = "mse";  ///< or "min-max", "percentile" or "entropy"
+  double percentile = 99.99;
+  std::vector<std::string> sources;          ///< of samples, as for readSamples(); empty for those of the run
+  std::map<std::string, ValueRange> ranges;  ///< by the tensors' names
+  int samples = 0;                           ///< of the user's that the ranges come from; 0 if inputs were generated
+
+  bool operator==(const Calibration&) const = default;
+};
+
+/// What each node computes in. Strongest first: `types` by node and by type, what is kept, and `types.all` in `scope`.
+struct Precisions {
+  Layered types{"own"};  ///< names of a Precision
+  /// Those that keep the model's own precision. The nodes are chosen for "own".
+  NodeChoices keptNodes;
+  std::set<std::string, std::less<>> keptTypes;
+  std::string scope = "all";  ///< or "matrix" for convolutions and products alone, or "mixed" for `mix` to decide
+  /// Changes to the built-in lists: from a type of operator to "lower", "keep", or "follow" for what its inputs are.
+  std::map<std::string, std::string> mix;
+  /// From an input's or output's name, or `*` for all of floats, to the name of an element type.
+  std::map<std::string, std::string> inputTypes;
+  std::map<std::string, std::string> outputTypes;
+
+  std::string scales = "auto";       ///< of int8 activations: "static" from calibration, or "dynamic" in each run
+  std::string weightRange = "full";  ///< or "reduced" to 7 bits, so that no pair of products passes 16
+  int blockSize = 32;                ///< how many weights share a scale, where only weights are quantized
+  Calibration calibration;
+
+  Layered math{"exact"};  ///< or "fast": how functions such as exp are approximated
+  Layered sums{"wide"};   ///< or "narrow": a 16-bit node adds up in 16 bits
+  bool sparsity = false;  ///< weights with two zeros in every four are kept packed
+
+  bool operator==(const Precisions&) const = default;
+};
+
+/// How far the outputs may be from the reference's.
+struct ErrorBudget {
+  /// From a measure, such as "max-error" or "top1", to its bound for each output by name; "" is for all others.
+  std::map<std::string, std::map<std::string, double>> bounds;
+  std::map<std::string, std::string> statistics;  ///< what `atol` and `rtol` bound, by output likewise
+  bool infinitiesAreEqual = false;
+
+  bool operator==(const ErrorBudget&) const = default;
+};
+
 /// Aids for working on a model or on Fusescope. They change no result.
 struct Debugging {
   std::string folder = "fusescope-debug";    ///< where files are written
@@ -132,8 +195,10 @@ struct Recipe {
   NodeChoices boundaries;
   HeavyKernels heavyKernels = HeavyKernels::Auto;
   int opset = 0;                    ///< the newest that an export may move to; 0 for the model's own
-  std::string target = "standard";  ///< whose operators an export may use, or "onnxruntime"
-  double tolerance = 1e-3;          ///< of an export's outputs
+  std::string target = "standard";  ///< whose operators an export may use, or "onnxruntime" or "tensorrt"
+  double tolerance = 1e-3;          ///< of what rewrites do to an export's outputs
+  Precisions precisions;
+  ErrorBudget budget;
   Running running;
   Edits edits;
   Shaping shaping;
@@ -147,7 +212,12 @@ struct Recipe {
   }
 
   /// Every field that chooses nodes, but for the edits' `keptNodes`.
-  [[nodiscard]] std::vector<NodeChoices*> nodeChoices() { return {&fusionOffAt, &boundaries, &running.pins}; }
+  [[nodiscard]] std::vector<NodeChoices*> nodeChoices() {
+    return {&fusionOffAt,           &boundaries,
+            &running.pins,          &precisions.types.byNode,
+            &precisions.keptNodes,  &precisions.math.byNode,
+            &precisions.sums.byNode};
+  }
 
   bool operator==(const Recipe&) const = default;
 };

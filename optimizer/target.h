@@ -12,6 +12,16 @@ struct Target {
   std::int64_t l2Bytes = 512 << 10;
   int threads = 1;
 
+  /// The instructions that multiply bytes and add the products.
+  enum class ByteProducts : std::uint8_t {
+    None,
+    Pairs,             ///< AVX2: by way of 16 bits
+    UnsignedBySigned,  ///< VNNI
+    SignedBySigned,    ///< NEON's dot products
+  };
+  ByteProducts byteProducts = ByteProducts::None;
+  bool hasBf16Products = false;
+
   /// This machine, with `threads` threads; 0 means one for each core that the process may use.
   static Target host(int threads = 0);
 

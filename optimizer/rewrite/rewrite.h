@@ -20,13 +20,14 @@ struct Rewritten {
   std::vector<Decision> decisions;
   /// Where the patterns that the Recipe switches off by name would apply to the result.
   std::vector<Decision> forgone;
+  std::vector<PrecisionDecision> precisions;  ///< empty if the Recipe chooses none
 };
 
 /// The model with the inputs and outputs that the edits give it. Throws, suggesting near names, if one names
 /// something that the model lacks.
 Model applyEdits(const Model& model, const Edits& edits);
 
-/// Applies the Recipe's edits, then the rewrites that it allows. Open dimensions stay open, and no large weight is
+/// Applies the Recipe's edits, then its rewrites and its precisions. Open dimensions stay open, and no large weight is
 /// read. The result is for our own back ends: it may hold standard operators that are newer than its opset.
 Rewritten rewrite(const Model& model, const Recipe& recipe, const std::stop_token& stop = {},
                   WeightCache* cache = nullptr);
