@@ -54,6 +54,9 @@ struct Edits {
   std::map<std::string, std::string> dimensions;
   /// From an input's or output's name to its new one.
   std::map<std::string, std::string> renames;
+  /// From an input's or output's name, or `*` for all of floats, to the name of an element type.
+  std::map<std::string, std::string> inputTypes;
+  std::map<std::string, std::string> outputTypes;
 
   bool operator==(const Edits&) const = default;
 };
@@ -141,9 +144,6 @@ struct Precisions {
   std::string scope = "all";  ///< or "matrix" for convolutions and products alone, or "mixed" for `mix` to decide
   /// Changes to the built-in lists: from a type of operator to "lower", "keep", or "follow" for what its inputs are.
   std::map<std::string, std::string> mix;
-  /// From an input's or output's name, or `*` for all of floats, to the name of an element type.
-  std::map<std::string, std::string> inputTypes;
-  std::map<std::string, std::string> outputTypes;
 
   std::string scales = "auto";       ///< of int8 activations: "static" from calibration, or "dynamic" in each run
   std::string weightRange = "full";  ///< or "reduced" to 7 bits, so that no pair of products passes 16

@@ -19,6 +19,12 @@ Edits editsOfCut(const Model& model, const Edits& whole, const Graph& cut) {
     const std::string& name = cut.values[id].name;
     edits.outNodes.push_back(originals.contains(name) ? originals.at(name) : name);
   }
+  for (const ValueId id : cut.inputs) {  // the samples have these types
+    const Value& input = cut.values[id];
+    if (!whole.inputTypes.empty() && isFloat(input.type.element) && input.type.containers.empty())
+      edits.inputTypes[originals.contains(input.name) ? originals.at(input.name) : input.name] =
+          nameOf(input.type.element);
+  }
   if (whole.dimensions.empty()) return edits;
 
   const GraphPtr graph = applyEdits(model, edits).graph;

@@ -4,6 +4,7 @@
 #include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "model/analysis/operator_docs.h"
@@ -65,7 +66,30 @@ std::vector<OperatorDocs::Parameter> parametersOf(const std::vector<onnx::OpSche
   return parameters;
 }
 
+std::vector<TypedPort> portsOfFormals(const std::vector<onnx::OpSchema::FormalParameter>& formals, std::size_t count) {
+  using enum ElementType;
+  static constexpr auto spellings = std::to_array<std::pair<std::string_view, ElementType>>(
+      {{"tensor(float)", Float32}, {"tensor(float16)", Float16}, {"tensor(bfloat16)", BFloat16}});
+  std::vector<TypedPort> ports(count);
+  for (std::size_t slot = 0; slot < count && !formals.empty(); ++slot) {
+    const auto& formal = formals[std::min(slot, formals.size() - 1)];  // the last may stand for any number
+    ports[slot].variable = formal.GetTypeStr();
+    for (const auto& [spelling, type] : spellings) {
+      if (std::ranges::contains(formal.GetTypes(), spelling, [](const std::string* name) { return *name; }))
+        ports[slot].floats.push_back(type);
+    }
+  }
+  return ports;
+}
+
 }  // namespace
+
+std::optional<TypedPorts> typedPortsOf(const Node& node, int opset) {
+  const onnx::OpSchema* schema = node.domain.empty() ? onnx::OpSchemaRegistry::Schema(node.op, opset) : nullptr;
+  if (!schema) return std::nullopt;
+  return TypedPorts{portsOfFormals(schema->inputs(), node.inputs.size()),
+                    portsOfFormals(schema->outputs(), node.outputs.size())};
+}
 
 std::vector<TensorType> resultTypesBySchema(const Model& model, const Graph& graph, const Node& node) {
   std::vector<TensorType> results(node.outputs.size());

@@ -22,10 +22,7 @@ Precision precisionNamed(std::string_view name) {
   return static_cast<Precision>(std::ranges::find(names, spelling::choiceFrom(name, names)) - names.begin());
 }
 
-bool choosesPrecision(const Recipe& recipe) {
-  const Precisions& chosen = recipe.precisions;
-  return chosen.types != Precisions().types || !chosen.inputTypes.empty() || !chosen.outputTypes.empty();
-}
+bool choosesPrecision(const Recipe& recipe) { return recipe.precisions.types != Precisions().types; }
 
 void chooseFor(NodeChoices& choices, std::string_view what, const Model& original, std::span<const NodePath> nodes) {
   const std::set<NodePath> paths(nodes.begin(), nodes.end());

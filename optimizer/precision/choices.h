@@ -16,7 +16,7 @@ std::string_view nameOf(Precision precision);
 /// Throws, listing the names, if it is none of them.
 Precision precisionNamed(std::string_view name);
 
-/// Whether the Recipe changes any type in the model.
+/// Whether the Recipe chooses a precision for any node.
 bool choosesPrecision(const Recipe& recipe);
 
 /// Chooses `what` for these nodes of the original model, in the place of whatever was. An empty `what` takes it back.

@@ -136,18 +136,18 @@ std::vector<Option> typeOptions() {
        .placeholder = "NAME=TYPE;...",
        .help = "Has the caller give inputs in another float type; `*=float16` is for all of floats.",
        .separator = ';',
-       .get = [](const Recipe& r) { return itemsOf(r.precisions.inputTypes); },
+       .get = [](const Recipe& r) { return itemsOf(r.edits.inputTypes); },
        .set =
            [](Recipe& r, const Items& items) {
-             r.precisions.inputTypes = pairsOfChoices(items, Words(edgeTypeNames).first(floatEdgeTypes));
+             r.edits.inputTypes = pairsOfChoices(items, Words(edgeTypeNames).first(floatEdgeTypes));
            }},
       {.name = "output-types",
        .type = List,
        .placeholder = "NAME=TYPE;...",
        .help = "Casts outputs to another type; `*=float16` is for all of floats.",
        .separator = ';',
-       .get = [](const Recipe& r) { return itemsOf(r.precisions.outputTypes); },
-       .set = [](Recipe& r, const Items& items) { r.precisions.outputTypes = pairsOfChoices(items, edgeTypeNames); }},
+       .get = [](const Recipe& r) { return itemsOf(r.edits.outputTypes); },
+       .set = [](Recipe& r, const Items& items) { r.edits.outputTypes = pairsOfChoices(items, edgeTypeNames); }},
   };
 }
 

@@ -6,7 +6,7 @@
 
 namespace fusescope {
 
-/// The rows of options() that set Recipe::precisions.
+/// The rows of options() that set Recipe::precisions, and the types at the model's edge.
 std::vector<Option> precisionOptions();
 
 }  // namespace fusescope

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "model/edits/edge_types.h"
 #include "model/edits/operators.h"
 #include "model/interface_edits.h"
 #include "model/near_names.h"
@@ -56,6 +57,8 @@ Model applyEdits(const Model& model, const Edits& edits) {
     edited = setDimensions(edited, settings);
   }
   if (!edits.renames.empty()) edited = renameInterface(edited, edits.renames);
+  if (!edits.inputTypes.empty() || !edits.outputTypes.empty())
+    edited = withEdgeTypes(edited, edits.inputTypes, edits.outputTypes);
   return edited;
 }
 
