@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/options.h"
 
@@ -32,6 +33,20 @@ std::vector<std::string> fusionInWords(const Recipe& recipe) {
   for (const auto& [kind, node] : recipe.boundaries) words.push_back(kind + " after " + chosenName(node));
   for (const auto& [device, node] : recipe.running.pins)
     words.push_back(chosenName(node) + (device == "cpu" ? " on the CPU" : " on Vulkan"));
+  return words;
+}
+
+/// "fp16, Softmax in fp32, 12 nodes in fp32"
+std::vector<std::string> precisionInWords(const Layered& types) {
+  std::vector<std::string> words;
+  if (types.all != "own") words.push_back(types.all);
+  for (const auto& [type, name] : types.byType) words.push_back(formatted("{} in {}", type, name));
+  const auto isAlike = [](const auto& a, const auto& b) { return a.first == b.first; };
+  for (const auto alike : types.byNode | std::views::chunk_by(isAlike)) {
+    const auto& [name, node] = alike.front();
+    const auto count = std::ranges::distance(alike);
+    words.push_back(formatted("{} in {}", count == 1 ? chosenName(node) : counted(count, "node"), name));
+  }
   return words;
 }
 
@@ -102,6 +117,21 @@ std::vector<OptionChange> changesBetween(const Recipe& before, const Recipe& aft
   return changes;
 }
 
+std::vector<OptionChange> briefChangesBetween(const Recipe& before, const Recipe& after) {
+  std::vector<OptionChange> changes = changesBetween(before, after);
+  for (OptionChange& change : changes) {
+    const Option& option = *findOption(change.name);
+    const auto brief = [&](const Recipe& recipe) {
+      constexpr std::size_t mostItems = 8;
+      const Option::Items items = option.get(recipe);
+      if (items.size() <= mostItems) return option.text(recipe);
+      return formatted("{} and {} more", items.front(), formatInteger(std::ssize(items) - 1));
+    };
+    change = {change.name, brief(before), brief(after)};
+  }
+  return changes;
+}
+
 std::string describeChoices(const Run& run) {
   Recipe plain{.inputShapes = run.recipe.inputShapes};
   plain.running.backend = run.recipe.running.backend;
@@ -113,8 +143,12 @@ std::string describeChoices(const Run& run) {
   plain.fusionOn = run.recipe.fusionOn;
   plain.fusionOffAt = run.recipe.fusionOffAt;
   plain.boundaries = run.recipe.boundaries;
-  std::vector<std::string> words = fusionInWords(run.recipe);
-  for (const OptionChange& change : changesBetween(plain, run.recipe))
+  plain.precisions.types = run.recipe.precisions.types;
+  plain.precisions.calibration.ranges = run.recipe.precisions.calibration.ranges;
+  plain.precisions.calibration.samples = run.recipe.precisions.calibration.samples;
+  std::vector<std::string> words = precisionInWords(plain.precisions.types);
+  words.append_range(fusionInWords(run.recipe));
+  for (const OptionChange& change : briefChangesBetween(plain, run.recipe))
     words.push_back(change.name + "=" + change.after);
   return words.empty() ? "defaults" : joined(words, ", ", std::identity());
 }

@@ -78,6 +78,8 @@ struct OptionChange {
   std::string after;
 };
 std::vector<OptionChange> changesBetween(const Recipe& before, const Recipe& after);
+/// For people to read: a long list is cut to its first item and a count.
+std::vector<OptionChange> briefChangesBetween(const Recipe& before, const Recipe& after);
 
 /// What the run's Recipe changes but for shapes and device: "gelu off, threads=2", or "defaults".
 std::string describeChoices(const Run& run);

@@ -103,7 +103,7 @@ Section gainsOf(const Report& report) {
 Section recipeOf(const Report& report) {
   Section section{"recipe", "Recipe"};
   Table table{{"Option", "Value", "Default", "Meaning"}};
-  for (const OptionChange& change : changesBetween({}, report.run->recipe)) {
+  for (const OptionChange& change : briefChangesBetween({}, report.run->recipe)) {
     table.rows.push_back({{{change.name},
                            {change.after},
                            {.text = change.before.empty() ? "–" : change.before, .tone = Tone::Muted},

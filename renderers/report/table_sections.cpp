@@ -139,7 +139,7 @@ Section baselineOf(const Report& report) {
   if (!before.note.empty()) facts.rows.emplace_back("Its note", before.note);
   const auto valueOf = [](const std::string& text) { return text.empty() ? "(none)" : text; };
   if (!before.modelHash.empty()) {  // an early file has neither that nor its Recipe
-    for (const OptionChange& change : changesBetween(before.recipe, report.run->recipe))
+    for (const OptionChange& change : briefChangesBetween(before.recipe, report.run->recipe))
       facts.rows.emplace_back(change.name, formatted("{} → {}", valueOf(change.before), valueOf(change.after)));
   }
   section.blocks.emplace_back(std::move(facts));
