@@ -9,6 +9,22 @@
 namespace fusescope {
 namespace {
 
+struct MarkLook {
+  const char* name;
+  const char* symbol;
+  QColor Theme::* color;
+};
+
+constexpr auto markLooks = std::to_array<MarkLook>({{"", "", nullptr},
+                                                    {"2:4 sparse weights", "½", &Theme::mutedText},
+                                                    {"Added", "+", &Theme::good},
+                                                    {"Removed", "–", &Theme::danger},
+                                                    {"Changed", "~", &Theme::warning},
+                                                    {"Last check's overflow", "∞", &Theme::faintText},
+                                                    {"Warning", "!", &Theme::warning},
+                                                    {"First NaN or infinity", "∞", &Theme::danger},
+                                                    {"Problem", "!", &Theme::danger}});
+
 Colouring::Totals emptyTotals(const Diagram& diagram, const QString& title, Series::Unit unit, Series::Source source) {
   const std::vector<std::optional<double>> nothing(diagram.items.size());
   return {{title, unit, source}, nothing, nothing};
@@ -29,6 +45,8 @@ Colouring::Totals countsOf(const Diagram& diagram, Overlay::Count count) {
   return totals;
 }
 
+bool converts(const Diagram::Item& item) { return item.node != none && isConversion(item.graph->nodes[item.node]); }
+
 /// Each figure goes to one item, so that sums count it once.
 Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
   auto totals = emptyTotals(diagram, series.title, series.unit, series.source);
@@ -38,9 +56,12 @@ Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
   }
   const auto weight = [&](ItemId id) {
     const Diagram::Item& item = diagram.items[id];
-    return std::tuple(!item.isFoldable(), item.cost.macs, item.family != Family::Data);
+    return std::tuple(!item.isFoldable(), item.cost.macs, item.family != Family::Data && !converts(item));
   };
-  const auto add = [&](ItemId item, double value) { totals.sums[item] = totals.sums[item].value_or(0) + value; };
+  const auto add = [&](ItemId item, double value) {
+    const double before = totals.sums[item].value_or(0);
+    totals.sums[item] = series.addsUp() ? before + value : std::max(before, value);
+  };
   const auto share = [&](ItemId item, double value) {
     if (std::abs(value) >= std::abs(totals.shared[item].value_or(0))) totals.shared[item] = value;
   };
@@ -73,6 +94,8 @@ Colouring::Colouring(const Scene& scene, const Overlay& overlay) {
     m_heat = countsOf(diagram, overlay.count);
   } else if (overlay.heat) {
     m_heat = totalsOf(diagram, *overlay.heat);
+  } else if (overlay.precisions) {
+    m_mixes = precisionMixesOf(diagram, *overlay.precisions);
   }
   if (overlay.aside) m_aside = totalsOf(diagram, *overlay.aside);
   m_isStale = overlay.stale && overlay.count == Overlay::Count::None;
@@ -105,17 +128,33 @@ void Colouring::surveyCards(const Scene& scene) {
     for (int family = 0; family < familyCount; ++family) {
       if (item.nodesByFamily[family] > 0) families.insert(static_cast<Family>(family));
     }
-    if (m_heat && m_heat->sums[id]) {
+    if (m_heat && m_heat->sums[id] && m_heat->series.addsUp()) {
       m_low = std::min(m_low, *m_heat->sums[id]);
       m_high = std::max(m_high, *m_heat->sums[id]);
     }
   }
+  if (m_heat && !m_heat->series.addsUp()) spanPowersOfTen();
   if (isDifference()) {  // no change is in the middle
     m_high = std::max(m_high, -m_low);
     m_low = -m_high;
   }
   m_marksShown.assign(marks.begin(), marks.end());
   m_familiesShown.assign(families.begin(), families.end());
+}
+
+/// Over the whole model, so that opening a block changes no colour.
+void Colouring::spanPowersOfTen() {
+  constexpr double widestRatio = 1e4;
+  m_high = 1;
+  m_low = m_high / widestRatio;
+  if (m_heat->series.unit == Series::Unit::Fill) return;
+  std::vector<double> errors;
+  for (const std::optional<double>& error : m_heat->sums) {
+    if (error && *error > 0 && std::isfinite(*error)) errors.push_back(*error);
+  }
+  if (errors.empty()) return;
+  m_high = std::ranges::max(errors);
+  m_low = std::clamp(std::ranges::min(errors), m_high / widestRatio, m_high / 10);
 }
 
 bool Colouring::isDifference() const { return m_heat && m_heat->series.source == Series::Source::Difference; }
@@ -131,6 +170,7 @@ std::optional<double> Colouring::levelOf(ItemId item) const {
   const std::optional<double> value = m_heat->sums[item] ? m_heat->sums[item] : m_heat->shared[item];
   if (!value) return {};
   if (m_high <= m_low) return isDifference() ? 0.5 : 0;
+  if (!m_heat->series.addsUp()) return std::log(std::clamp(*value, m_low, m_high) / m_low) / std::log(m_high / m_low);
   return std::clamp((*value - m_low) / (m_high - m_low), 0.0, 1.0);
 }
 
@@ -140,20 +180,28 @@ QColor Colouring::tintAt(double level, double least, const Theme& theme) const {
 
 double Colouring::shareOf(ItemId item) const {
   if (!m_heat) return 0;
+  if (!m_heat->series.addsUp()) return levelOf(item).value_or(0);
   const double sum = m_heat->sums[item].value_or(0);
   if (isDifference()) return m_high > 0 ? std::abs(sum) / m_high : 0;
   return sum / m_heat->sums[Diagram::root].value_or(1);
 }
 
+std::optional<QColor> Colouring::hueOf(ItemId item, const Theme& theme) const {
+  const std::optional<Precision> chief = m_mixes.empty() ? std::nullopt : m_mixes[item].chief();
+  return chief ? std::optional(hueOf(*chief, theme)) : std::nullopt;
+}
+
+QColor Colouring::hueOf(Precision precision, const Theme& theme) const {
+  return mixed(theme.colorOf(precision), theme.outline, m_isStale ? 0.7 : 0);
+}
+
 QColor colorOf(Mark mark, const Theme& theme) {
-  return std::array{
-      QColor(), theme.good, theme.danger, theme.warning, theme.warning, theme.danger}[static_cast<int>(mark)];
+  const QColor Theme::* color = markLooks[static_cast<int>(mark)].color;
+  return color ? theme.*color : QColor();
 }
 
-QString symbolOf(Mark mark) { return std::array{"", "+", "–", "~", "!", "!"}[static_cast<int>(mark)]; }
+QString symbolOf(Mark mark) { return markLooks[static_cast<int>(mark)].symbol; }
 
-QString nameOf(Mark mark) {
-  return std::array{"", "Added", "Removed", "Changed", "Warning", "Problem"}[static_cast<int>(mark)];
-}
+QString nameOf(Mark mark) { return markLooks[static_cast<int>(mark)].name; }
 
 }  // namespace fusescope

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "renderers/overlay.h"
+#include "renderers/precision_mix.h"
 #include "renderers/scene.h"
 
 namespace fusescope {
@@ -15,7 +16,7 @@ class Colouring {
   /// A Series, without its figures, and what they come to for each item.
   struct Totals {
     Series series;
-    /// An item's own figures and its descendants'.
+    /// An item's own figures and its descendants': their sum, or the worst of those that do not add up.
     std::vector<std::optional<double>> sums;
     /// Of a node that shares a figure which another carries.
     std::vector<std::optional<double>> shared;
@@ -41,6 +42,13 @@ class Colouring {
   /// The item's part of the whole or, for a difference, of the largest.
   [[nodiscard]] double shareOf(ItemId item) const;
 
+  /// Null unless colouring by precision.
+  [[nodiscard]] const PrecisionMix* mixOf(ItemId item) const { return m_mixes.empty() ? nullptr : &m_mixes[item]; }
+  [[nodiscard]] bool showsFamilies() const { return !m_heat && m_mixes.empty(); }
+  /// Of the item's chief precision; absent if it has none, or that is not what is coloured by.
+  [[nodiscard]] std::optional<QColor> hueOf(ItemId item, const Theme& theme) const;
+  [[nodiscard]] QColor hueOf(Precision precision, const Theme& theme) const;
+
   /// A block has the gravest mark in it.
   [[nodiscard]] Mark markOf(ItemId item) const { return m_marks[item]; }
   /// Those that can be seen, for the legend.
@@ -51,9 +59,11 @@ class Colouring {
   [[nodiscard]] bool isDifference() const;
   void placeMarks(const Diagram& diagram, const Overlay& overlay);
   void surveyCards(const Scene& scene);
+  void spanPowersOfTen();
 
   std::optional<Totals> m_heat;
   std::optional<Totals> m_aside;
+  std::vector<PrecisionMix> m_mixes;
   bool m_isStale = false;
   double m_low = 0;
   double m_high = 0;
@@ -63,7 +73,7 @@ class Colouring {
 };
 
 QColor colorOf(Mark mark, const Theme& theme);
-/// "+", "−", "~" or "!", so that a mark does not rest on colour alone.
+/// Such as "+" or "!", so that a mark does not rest on colour alone.
 QString symbolOf(Mark mark);
 /// "Added"
 QString nameOf(Mark mark);

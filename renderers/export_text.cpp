@@ -26,6 +26,7 @@ class ShownItems {
     for (const auto* totals : {&m_colouring.heat(), &m_colouring.aside()}) {
       if (*totals && (*totals)->sums[id]) words += (*totals)->series.title + u' ' + (*totals)->badge(id);
     }
+    if (const PrecisionMix* mix = m_colouring.mixOf(id); mix && mix->total() > 0) words += mix->text();
     if (!item.problem.isEmpty()) {
       words += "Problem: " + item.problem;
     } else if (m_colouring.markOf(id) != Mark::None) {
@@ -67,9 +68,10 @@ void writeDotItems(std::string& dot, const Picture& picture, const ShownItems& l
       continue;
     }
     const std::optional<double> level = listing.colouring().levelOf(id);
-    const bool showsFamily = item.kind == Diagram::Kind::Operator && !listing.colouring().heat();
-    const QColor fill = level ? theme.heat(*level, listing.colouring().scale())
-                              : mixed(theme.surface, theme.colorOf(item.family), showsFamily ? 0.15 : 0);
+    const bool showsFamily = item.kind == Diagram::Kind::Operator && listing.colouring().showsFamilies();
+    const QColor hue =
+        listing.colouring().hueOf(id, theme).value_or(showsFamily ? theme.colorOf(item.family) : theme.surface);
+    const QColor fill = level ? theme.heat(*level, listing.colouring().scale()) : mixed(theme.surface, hue, 0.15);
     dot += formatted("{}n{} [label={} fillcolor={} fontcolor={}]\n", indent, id, dotString(listing.wordsOf(id)),
                      dotColor(fill), dotColor(textOn(fill)));
   }

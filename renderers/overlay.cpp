@@ -1,13 +1,28 @@
 #include "renderers/overlay.h"
 
+#include <cmath>
+
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "profiler/runs/run_comparison.h"
 
 namespace fusescope {
 
+QString formatError(double error) {
+  if (!std::isfinite(error)) return "NaN, ∞";
+  if (error == 0 || std::abs(error) >= 1e-3) return QString::fromStdString(formatNumber(error));
+  return QString::number(error, 'e', 1).replace("e-0", "e-");
+}
+
+QString formatHeadroom(double fill) {
+  if (!(fill <= 1)) return "none";
+  return fill < 1e-6 ? "ample" : QString::fromStdString((fill > 1e-4 ? formatNumber : formatCount)(1 / fill) + "×");
+}
+
 QString Series::format(double value) const {
   if (source == Source::Difference) return value == 0 ? "noise" : QString::fromStdString(formatDifference(value));
+  if (unit == Unit::Error) return formatError(value);
+  if (unit == Unit::Fill) return formatHeadroom(value);
   const std::string figure = unit == Unit::Count          ? formatCount(value)
                              : unit == Unit::Bytes        ? formatBytes(value)
                              : unit == Unit::Milliseconds ? formatMilliseconds(value)

@@ -8,15 +8,23 @@
 #include <vector>
 
 #include "model/graph.h"
+#include "optimizer/decision.h"
 
 namespace fusescope {
 
 struct Plan;
 struct RunComparison;
 
+/// Short enough for a badge: "0.0312", "2.5e-7" or "NaN, ∞".
+QString formatError(double error);
+
+/// What is left of a type's range of which `fill` is taken: "12.5×", "ample", or "none" for an overflow.
+QString formatHeadroom(double fill);
+
 /// One quantity over a model. It speaks of original nodes, so the same Series colours every view.
 struct Series {
-  enum class Unit : std::uint8_t { Number, Count, Bytes, Milliseconds };
+  /// `Fill` is the share of its type's range that a tensor takes, and reads as the headroom that is left.
+  enum class Unit : std::uint8_t { Number, Count, Bytes, Milliseconds, Error, Fill };
   /// Only what was measured gets the warm scale and solid badges. A difference has a sign, and 0 for noise.
   enum class Source : std::uint8_t { Measured, Counted, Estimated, Imported, Difference };
 
@@ -33,9 +41,12 @@ struct Series {
 
   /// "11.2 ms", or "≈ 11.2 ms" for an estimate
   [[nodiscard]] QString format(double value) const;
+  /// Otherwise a block has its worst figure, and as such figures span powers of ten, so does their scale.
+  [[nodiscard]] bool addsUp() const { return unit != Unit::Error && unit != Unit::Fill; }
 };
 
-enum class Mark : std::uint8_t { None, Added, Removed, Changed, Warning, Error };
+/// The gravest last. An overflow is the first NaN or infinity of a run; an old one was found before the last edit.
+enum class Mark : std::uint8_t { None, Sparse, Added, Removed, Changed, OldOverflow, Warning, Overflow, Error };
 
 /// Colours and badges. They are apart from geometry, so a new overlay moves nothing. The default colours by operator.
 struct Overlay {
@@ -46,6 +57,8 @@ struct Overlay {
   std::optional<Series> heat;
   std::optional<Series> aside;  ///< a second figure on blocks and clusters: memory beside time
   bool stale = false;           ///< an edit came after `heat` and `aside`, which are greyed
+  /// Colours by what each node computes in, in place of `heat`. Without any decision, that is the type of its result.
+  std::optional<std::vector<PrecisionDecision>> precisions;
   /// A diagram marks its model's own problems without being told.
   std::vector<std::pair<NodePath, Mark>> marks;
 };

@@ -123,6 +123,12 @@ QColor Theme::colorOf(Family family) const {
   return isDark ? style.dark : style.light;
 }
 
+QColor Theme::colorOf(Precision precision) const {
+  constexpr auto onLight = std::to_array<QRgb>({0xc9ced8, 0x98a1b0, 0x009e73, 0xcc79a7, 0x1f6fc4, 0x56c4e9, 0xe69500});
+  constexpr auto onDark = std::to_array<QRgb>({0x424957, 0x778092, 0x2fbf92, 0xe08fbe, 0x4a8ff0, 0x8adcf5, 0xf2ab2e});
+  return (isDark ? onDark : onLight)[static_cast<int>(precision)];
+}
+
 QColor Theme::heat(double level, HeatScale scale) const {
   const HeatStops& stops = (isDark ? darkHeat : lightHeat)[static_cast<int>(scale)];
   const double place = (level > 0 ? std::min(level, 1.0) : 0.0) * (stops.size() - 1);

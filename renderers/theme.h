@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "optimizer/decision.h"
+
 namespace fusescope {
 
 /// Operators that do the same kind of work, and so share a colour.
@@ -49,6 +51,8 @@ struct Theme {
   static const Theme& dark();
 
   [[nodiscard]] QColor colorOf(Family family) const;
+  /// Grey for the wide types, and hues that stay apart with any colour vision for the others.
+  [[nodiscard]] QColor colorOf(Precision precision) const;
   /// From 0, which is close to the surface, to 1.
   [[nodiscard]] QColor heat(double level, HeatScale scale = HeatScale::Warm) const;
 };

@@ -6,6 +6,7 @@
 #include "model/units.h"
 #include "renderers/diagram/hops.h"
 #include "renderers/diagram/labels.h"
+#include "renderers/precision_mix.h"
 
 namespace fusescope {
 namespace {
@@ -79,14 +80,22 @@ ItemId DiagramDraft::add(Diagram::Item item) {
 
 ItemId DiagramDraft::addOperator(const Graph& graph, NodeId node) {
   const Node& source = graph.nodes[node];
+  const Cost cost = source.bodies().empty() ? costOf(graph, source, m_model.opset()) : Cost();
+  QStringList lines;
+  if (isCastOfActivations(graph, source)) {
+    const auto& type = graph.values[source.outputs[0]].type;
+    lines << "to " + printable(nameOf(type.element));
+    if (type.extents()) lines.back() += u'\t' + printable(formatBytes(static_cast<double>(cost.outputBytes)));
+  }
   return add({.kind = Kind::Operator,
               .title = source.op.empty() ? QStringLiteral("(no operator)") : shared(source.op, longestLabel),
+              .lines = lines,
               .name = printable(source.name, longestName),
               .family = familyOf(source.op),
               .graph = &graph,
               .node = node,
               .origins = source.origins,
-              .cost = source.bodies().empty() ? costOf(graph, source, m_model.opset()) : Cost(),
+              .cost = cost,
               .nodeCount = 1});
 }
 
@@ -108,7 +117,7 @@ void DiagramDraft::setConstants(ItemId item, std::span<const Value* const> const
   if (!constants.empty()) {
     QStringList& lines = m_constantLines[{constants.begin(), constants.end()}];
     if (lines.isEmpty()) lines = constantLines(constants);
-    m_items[item].lines = lines;
+    m_items[item].lines = m_items[item].lines.isEmpty() ? lines : m_items[item].lines + lines;
   }
   Cost& cost = m_items[item].cost;
   cost.parameters = cost.weightBytes = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "optimizer/precision/choices.h"
+
 namespace fusescope {
 namespace {
 
@@ -47,10 +49,25 @@ void paintScale(Surface& surface, QPointF at, const Colouring& colouring, const 
                Qt::AlignRight);
 }
 
+/// The colours that the cards have, if those are not from a scale.
+std::vector<std::pair<QColor, QString>> swatchesOf(const Colouring& colouring, const Theme& theme) {
+  std::vector<std::pair<QColor, QString>> swatches;
+  if (const PrecisionMix* mix = colouring.mixOf(Diagram::root)) {
+    for (int place = 0; place < precisionCount; ++place) {
+      const auto precision = static_cast<Precision>(place);
+      if (mix->nodes[place] > 0)
+        swatches.emplace_back(colouring.hueOf(precision, theme), QString::fromUtf8(nameOf(precision)));
+    }
+  } else if (colouring.showsFamilies()) {
+    for (const Family family : colouring.familiesShown()) swatches.emplace_back(theme.colorOf(family), nameOf(family));
+  }
+  return swatches;
+}
+
 }  // namespace
 
 QSizeF legendSize(const Colouring& colouring) {
-  const std::size_t keys = colouring.marksShown().size() + (colouring.heat() ? 0 : colouring.familiesShown().size());
+  const std::size_t keys = colouring.marksShown().size() + swatchesOf(colouring, Theme::light()).size();
   const double height = (colouring.heat() ? scaleHeight : 0) + static_cast<double>(keys) * keyHeight;
   return height == 0 ? QSizeF(0, 0) : QSizeF(widthOf(colouring) + 2 * legendPadding, height + 2 * legendPadding - 4);
 }
@@ -71,9 +88,8 @@ void paintLegend(Surface& surface, QPointF topLeft, const Colouring& colouring, 
   if (const auto& heat = colouring.heat()) {
     paintScale(surface, at, colouring, heat->series, theme);
     at.ry() += scaleHeight;
-  } else {
-    for (const Family family : colouring.familiesShown()) key(theme.colorOf(family), 3, {}, nameOf(family));
   }
+  for (const auto& [color, name] : swatchesOf(colouring, theme)) key(color, 3, {}, name);
   for (const Mark mark : colouring.marksShown()) key(colorOf(mark, theme), 6, symbolOf(mark), nameOf(mark));
 }
 

@@ -9,10 +9,11 @@ QColor patchColor(const Diagram::Item& item, ItemId id, const Look& look) {
   const auto has = [id](const auto& shares) { return !shares.empty() && shares[id] != Emphasis::Share::None; };
   if (has(look.emphasis.selected)) return look.theme.accent;
   if (has(look.emphasis.matched)) return look.theme.warning;
-  if (const Mark mark = look.colouring.markOf(id); mark != Mark::None) return colorOf(mark, look.theme);
+  if (const Mark mark = look.colouring.markOf(id); mark > Mark::Sparse) return colorOf(mark, look.theme);
   if (const auto level = look.colouring.levelOf(id)) return look.colouring.tintAt(*level, 0.12, look.theme);
+  if (const auto hue = look.colouring.hueOf(id, look.theme)) return mixed(look.theme.surface, *hue, 0.8);
   const bool showsFamily =
-      !look.colouring.heat() && (item.kind == Diagram::Kind::Operator || item.kind == Diagram::Kind::Cluster);
+      look.colouring.showsFamilies() && (item.kind == Diagram::Kind::Operator || item.kind == Diagram::Kind::Cluster);
   return showsFamily ? mixed(look.theme.surface, look.theme.colorOf(item.family), 0.6) : look.theme.outline;
 }
 
@@ -26,7 +27,7 @@ QImage overviewOf(const Scene& scene, QSize size, const Look& look) {
       QTransform::fromScale(size.width() / scene.bounds().width(), size.height() / scene.bounds().height());
   QColor region = look.theme.mutedText;
   region.setAlphaF(0.08F);
-  std::vector<QRect> emphasized;  // painted last, as many patches can fall on one pixel
+  std::vector<std::pair<QRect, QColor>> emphasized;  // painted last, as many patches can fall on one pixel
   for (ItemId id = 1; id < std::ssize(scene.boxes);) {
     const Diagram::Item& item = scene.diagram->items[id];
     const QRectF exact = shrink.mapRect(scene.boxes[id].rect);
@@ -34,10 +35,10 @@ QImage overviewOf(const Scene& scene, QSize size, const Look& look) {
     const bool enters = scene.folds.isOpen(id) && exact.height() > 2;
     const QColor color = enters ? region : patchColor(item, id, look);
     painter.fillRect(rect, color);
-    if (color == look.theme.accent) emphasized.push_back(rect);
+    if (color == look.theme.accent || color == look.theme.danger) emphasized.emplace_back(rect, color);
     id = enters ? id + 1 : item.end;
   }
-  for (const QRect& rect : emphasized) painter.fillRect(rect, look.theme.accent);
+  for (const auto& [rect, color] : emphasized) painter.fillRect(rect, color);
   return image;
 }
 

@@ -158,6 +158,17 @@ void PainterSurface::wire(QPointF from, double bend, QPointF to, const Stroke& s
   m_painter.strokePath(path, QPen(stroke.color, width, Qt::SolidLine, Qt::FlatCap));
 }
 
+void PainterSurface::line(std::span<const QPointF> points, const Stroke& stroke) {
+  if (!stroke.color.isValid()) return;
+  QPolygonF path;
+  for (const QPointF& point : points) path << mapped(point);
+  QPen pen(stroke.color, stroke.width * m_zoom, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin);
+  if (stroke.isDashed) pen.setDashPattern({4 / stroke.width, 2 / stroke.width});
+  m_painter.setRenderHint(QPainter::Antialiasing);
+  m_painter.setPen(pen);
+  m_painter.drawPolyline(path);
+}
+
 void PainterSurface::triangle(std::span<const QPointF, 3> corners, const QColor& fill) {
   // Moved as its first corner's line is, so that an arrow stays on its wire.
   const double x = mapped(corners[0]).x();

@@ -33,6 +33,7 @@ class PainterSurface final : public Surface {
   void ground(const QRectF& rect, double radius, const QColor& fill, const Stroke& stroke,
               const QRectF& covered) override;
   void wire(QPointF from, double bend, QPointF to, const Stroke& stroke) override;
+  void line(std::span<const QPointF> points, const Stroke& stroke) override;
   void triangle(std::span<const QPointF, 3> corners, const QColor& fill) override;
   void text(QPointF at, const QString& text, TextStyle style, const QColor& color,
             Qt::AlignmentFlag alignment) override;

@@ -50,7 +50,11 @@ class ScenePainter : Painting {
       colors.detail = mixed(colors.title, colors.fill, 0.3 - 0.2 * std::min(1.0, 2 * *level));
     } else if (isTerminal(item)) {
       colors.fill = m_theme.hover;
-    } else if (hasFamily && !m_look.colouring.heat()) {
+    } else if (const std::optional<QColor> ofPrecision = m_look.colouring.hueOf(id, m_theme)) {
+      colors.fill = mixed(m_theme.surface, *ofPrecision, m_look.zoom < zoomForTitles ? 0.7 : 0.2);
+      colors.edge = mixed(colors.fill, *ofPrecision, 0.6);
+      colors.detail = mixed(colors.detail, colors.title, 0.3);
+    } else if (hasFamily && m_look.colouring.showsFamilies()) {
       // From afar there is no text, and colour alone tells operators apart.
       const QColor hue = m_theme.colorOf(item.family);
       colors.fill = mixed(m_theme.surface, hue, m_look.zoom < zoomForTitles ? 0.6 : m_theme.isDark ? 0.16 : 0.11);
@@ -68,7 +72,7 @@ class ScenePainter : Painting {
     if (shareOf(m_look.emphasis.selected, id) >= least) return {m_theme.accent, 2};
     if (shareOf(m_look.emphasis.matched, id) >= least) return {m_theme.warning, 2};
     const Mark mark = m_look.colouring.markOf(id);
-    if (mark != Mark::None && least == Share::Holds) {
+    if (mark > Mark::Sparse && least == Share::Holds) {
       return {colorOf(mark, m_theme), 1.5, m_diagram.items[id].kind == Diagram::Kind::Missing};
     }
     return {id == m_look.emphasis.hovered ? mixed(plain, m_theme.text, 0.45) : plain};
@@ -100,7 +104,7 @@ class ScenePainter : Painting {
     }
   }
 
-  /// The block's share of the whole where there is heat, and otherwise its operators by family.
+  /// The block's share of the whole where there is heat, and otherwise its operators by precision or by family.
   void paintMix(ItemId id, const CardColors& colors) {
     const Diagram::Item& item = m_diagram.items[id];
     const QRectF& rect = m_scene.boxes[id].rect;
@@ -115,11 +119,20 @@ class ScenePainter : Painting {
       return;
     }
     double x = strip.left();
-    for (int family = 0; family < familyCount; ++family) {
-      const double width = strip.width() * item.nodesByFamily[family] / item.nodeCount;
-      const QColor color = faded(mixed(m_theme.colorOf(static_cast<Family>(family)), colors.fill, 0.25), isDimmed(id));
-      if (width > 0) m_surface.box({x, strip.top(), std::max(1.0, width - 1.5), strip.height()}, 0, color, {});
+    const auto paintPart = [&](int part, int whole, const QColor& hue) {
+      if (part == 0) return;
+      const double width = strip.width() * part / whole;
+      m_surface.box({x, strip.top(), std::max(1.0, width - 1.5), strip.height()}, 0, faded(hue, isDimmed(id)), {});
       x += width;
+    };
+    if (const PrecisionMix* mix = m_look.colouring.mixOf(id)) {
+      for (int place = precisionCount - 1; place >= 0; --place)
+        paintPart(mix->nodes[place], mix->total(), m_look.colouring.hueOf(static_cast<Precision>(place), m_theme));
+      return;
+    }
+    for (int family = 0; family < familyCount; ++family) {
+      paintPart(item.nodesByFamily[family], item.nodeCount,
+                mixed(m_theme.colorOf(static_cast<Family>(family)), colors.fill, 0.25));
     }
   }
 
@@ -142,7 +155,8 @@ class ScenePainter : Painting {
                       m_theme.mutedText};
     if (item.kind == Diagram::Kind::Cluster) {
       const std::optional<double> level = m_look.colouring.levelOf(id);
-      const QColor tint = level ? m_look.colouring.tintAt(*level, 0.15, m_theme) : m_theme.colorOf(item.family);
+      const QColor tint = level ? m_look.colouring.tintAt(*level, 0.15, m_theme)
+                                : m_look.colouring.hueOf(id, m_theme).value_or(m_theme.colorOf(item.family));
       colors.fill = mixed(m_theme.canvas, tint, level ? 0.28 : 0.07);
       colors.edge = mixed(colors.edge, tint, 0.5);
     }
@@ -183,6 +197,7 @@ class ScenePainter : Painting {
       m_surface.text(chip.center(), label, TextStyle::Badge, colors.title, Qt::AlignHCenter);
     }
     if (m_look.colouring.heat()) paintBadge(right, m_look.colouring.heat()->badge(id), colors);
+    if (const PrecisionMix* mix = m_look.colouring.mixOf(id)) paintBadge(right, mix->badge(), colors);
   }
 
   /// Solid for a measurement; plain text for a count, an estimate or what is stale.

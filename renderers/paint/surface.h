@@ -31,6 +31,8 @@ class Surface {
   }
   /// Straight down from `from` to `bend`, and then in an S to `to`.
   virtual void wire(QPointF from, double bend, QPointF to, const Stroke& stroke) = 0;
+  /// Straight from each point to the next.
+  virtual void line(std::span<const QPointF> points, const Stroke& stroke) = 0;
   virtual void triangle(std::span<const QPointF, 3> corners, const QColor& fill) = 0;
   /// `at` is on the line's middle, at its left end, centre or right end.
   virtual void text(QPointF at, const QString& text, TextStyle style, const QColor& color,

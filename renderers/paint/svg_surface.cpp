@@ -66,6 +66,13 @@ void SvgSurface::wire(QPointF from, double bend, QPointF to, const Stroke& strok
   write("\"", stroke, "/>\n");
 }
 
+void SvgSurface::line(std::span<const QPointF> points, const Stroke& stroke) {
+  if (points.size() < 2) return;
+  write("<path d=\"M", points.front());
+  for (const QPointF& point : points.subspan(1)) write(" ", point);
+  write(R"(" stroke-linejoin="round")", stroke, "/>\n");
+}
+
 void SvgSurface::triangle(std::span<const QPointF, 3> corners, const QColor& fill) {
   write("<path d=\"M", corners[0], " ", corners[1], " ", corners[2], "Z\" fill=\"", fill, "\"/>\n");
 }

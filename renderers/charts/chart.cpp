@@ -1,0 +1,150 @@
+#include "renderers/charts/chart.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "renderers/export.h"
+
+namespace fusescope {
+namespace {
+
+constexpr double chartMargin = 14;
+constexpr double chartHeadingHeight = 36;
+constexpr double chartFootHeight = 26;
+constexpr double chartKeyWidth = 19;
+constexpr double mostDecades = 12;
+
+/// 1, 2 or 5 times a power of ten, and at least `least`.
+double roundStep(double least) {
+  const double power = std::pow(10, std::floor(std::log10(least)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * power >= least) return factor * power;
+  }
+  return 10 * power;
+}
+
+QString powerOfTen(int exponent) {
+  return std::abs(exponent) <= 3 ? QString::number(std::pow(10, exponent)) : QString("1e%1").arg(exponent);
+}
+
+void paintKeyShape(Surface& surface, QPointF at, const Plot::Key& key) {
+  using enum Plot::Key::Shape;
+  if (key.shape == Dot) paintDot(surface, at, 3.5, key.color);
+  if (key.shape == Ring) paintDot(surface, at, 4, {}, {key.color, 1.5});
+  if (key.shape == Bar) surface.box({at.x() - 4, at.y() - 4, 8, 8}, 2, key.color, {});
+  if (key.shape == Line || key.shape == Dashes)
+    surface.line(std::array{at - QPointF(7, 0), at + QPointF(5, 0)}, {key.color, 1.5, key.shape == Dashes});
+}
+
+}  // namespace
+
+const Chart::Spot* Chart::spotAt(QPointF point) const {
+  constexpr double reach = 16;
+  const auto distance = [&](const Spot& spot) {
+    return std::hypot(spot.at.x() - point.x(), goesByColumns ? 0 : spot.at.y() - point.y());
+  };
+  const auto nearest = std::ranges::min_element(spots, {}, distance);
+  return nearest != spots.end() && distance(*nearest) <= reach ? &*nearest : nullptr;
+}
+
+Axis Axis::linear(std::span<const double> values, std::string (*format)(double), double unit) {
+  Axis axis;
+  if (values.empty()) return axis;
+  const auto [least, most] = std::ranges::minmax(values);
+  // Values that hardly differ are not spread over the whole axis, as if they did.
+  const double room = std::max({(most - least) * 0.06, std::abs(most) * 0.03, 1e-9});
+  axis.m_low = least >= 0 ? std::max(0.0, least - room) : least - room;
+  axis.m_high = most + room;
+  const double step = roundStep((axis.m_high - axis.m_low) / unit / 7) * unit;
+  for (auto tick = std::llround(std::ceil(axis.m_low / step)); static_cast<double>(tick) * step <= axis.m_high;
+       ++tick) {
+    const double value = static_cast<double>(tick) * step;
+    axis.m_ticks.push_back({axis.placeOf(value), QString::fromStdString(format(value))});
+  }
+  return axis;
+}
+
+Axis Axis::logarithmic(std::span<const double> values) {
+  std::vector<double> exponents;
+  for (const double value : values) {
+    if (value > 0 && std::isfinite(value)) exponents.push_back(std::log10(value));
+  }
+  const bool hasZero = std::ranges::any_of(values, [](double value) { return value <= 0; });
+  const bool hasInfinity = std::ranges::any_of(values, [](double value) { return !std::isfinite(value); });
+  const double top = exponents.empty() ? 0 : std::floor(std::ranges::max(exponents)) + 1;
+  const double bottom = exponents.empty() ? -3 : std::max(top - mostDecades, std::floor(std::ranges::min(exponents)));
+  const double apart = std::max(0.5, (top - bottom) / 5);
+
+  Axis axis;
+  axis.m_isLogarithmic = true;
+  axis.m_low = bottom - (hasZero ? apart : 0);
+  axis.m_high = top + (hasInfinity ? apart : 0);
+  if (hasInfinity) axis.m_ticks.push_back({1, "NaN, ∞"});
+  if (hasZero) axis.m_ticks.push_back({0, "0"});
+  for (auto exponent = static_cast<int>(top); exponent >= bottom; --exponent)
+    axis.m_ticks.push_back({axis.placeOf(std::pow(10, exponent)), powerOfTen(exponent)});
+  return axis;
+}
+
+double Axis::placeOf(double value) const {
+  if (!std::isfinite(value)) return 1;
+  if (m_isLogarithmic && value <= 0) return 0;
+  return std::clamp(((m_isLogarithmic ? std::log10(value) : value) - m_low) / (m_high - m_low), 0.0, 1.0);
+}
+
+Plot::Plot(QSizeF size, Axis upright) : m_upright(std::move(upright)) {
+  requireFonts();
+  double labels = 0;
+  for (const Axis::Tick& tick : m_upright.ticks())
+    labels = std::max(labels, textWidth(tick.label, TextStyle::Shape) + 8);
+  const double left = std::round(chartMargin + labels);
+  m_area = {left, chartHeadingHeight, std::max(1.0, size.width() - left - chartMargin),
+            std::max(1.0, size.height() - chartHeadingHeight - chartFootHeight)};
+}
+
+void Plot::paintAxes(Surface& surface, std::span<const Axis::Tick> across, const Theme& theme) const {
+  std::vector<double> taken;
+  for (const Axis::Tick& tick : m_upright.ticks()) {
+    const double y = std::round(m_area.bottom() - tick.place * m_area.height());
+    if (std::ranges::any_of(taken, [y](double other) { return std::abs(other - y) < 15; })) continue;
+    taken.push_back(y);
+    surface.box({m_area.left(), y, m_area.width(), 1}, 0, mixed(theme.surface, theme.border, 0.6), {});
+    surface.text({m_area.left() - 8, y}, tick.label, TextStyle::Shape, theme.mutedText, Qt::AlignRight);
+  }
+  surface.box({m_area.left(), m_area.bottom(), m_area.width(), 1}, 0, theme.outline, {});
+  for (double free = 0; const Axis::Tick& tick : across) {
+    const double half = textWidth(tick.label, TextStyle::Shape) / 2;
+    const double middle = std::max(chartMargin + half, std::min(xAt(tick.place), m_area.right() - half));
+    if (middle - half < free) continue;
+    free = middle + half + 14;
+    surface.box({xAt(tick.place), m_area.bottom(), 1, 4}, 0, theme.outline, {});
+    surface.text({middle, m_area.bottom() + 14}, tick.label, TextStyle::Shape, theme.mutedText, Qt::AlignHCenter);
+  }
+}
+
+void Plot::paintHeading(Surface& surface, const QString& title, std::span<const Key> keys, const Theme& theme) const {
+  constexpr double middle = 15;
+  surface.text({chartMargin, middle}, title, TextStyle::Detail, theme.text, Qt::AlignLeft);
+  const auto widthOf = [](const Key& key) { return 12 + chartKeyWidth + textWidth(key.name, TextStyle::Shape); };
+  double left = m_area.right();
+  std::size_t fitting = 0;
+  while (fitting < keys.size() && left - widthOf(keys[fitting]) > chartMargin + textWidth(title, TextStyle::Detail))
+    left -= widthOf(keys[fitting++]);
+  for (const Key& key : keys.first(fitting)) {
+    paintKeyShape(surface, {left + 21, middle}, key);
+    surface.text({left + 12 + chartKeyWidth, middle}, key.name, TextStyle::Shape, theme.mutedText, Qt::AlignLeft);
+    left += widthOf(key);
+  }
+}
+
+void Plot::paintLevel(Surface& surface, double value, const QColor& color) const {
+  const double y = std::round(yOf(value)) + 0.5;
+  surface.line(std::array{QPointF(m_area.left(), y), QPointF(m_area.right(), y)}, {color, 1, true});
+}
+
+void paintDot(Surface& surface, QPointF at, double radius, const QColor& fill, const Surface::Stroke& stroke) {
+  surface.box({at.x() - radius, at.y() - radius, 2 * radius, 2 * radius}, radius, fill, stroke);
+}
+
+}  // namespace fusescope

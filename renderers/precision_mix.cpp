@@ -1,0 +1,99 @@
+#include "renderers/precision_mix.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "optimizer/precision/choices.h"
+
+namespace fusescope {
+namespace {
+
+QString titleOfPrecision(int place) { return QString::fromUtf8(nameOf(static_cast<Precision>(place))); }
+
+Precision precisionOfResult(const Graph& graph, const Node& node) {
+  if (node.outputs.empty() || node.outputs.front() == none) return Precision::Own;
+  switch (graph.values[node.outputs.front()].type.element) {
+    case ElementType::Float32: return Precision::Fp32;
+    case ElementType::Float16: return Precision::Fp16;
+    case ElementType::BFloat16: return Precision::Bf16;
+    default: return Precision::Own;
+  }
+}
+
+}  // namespace
+
+int PrecisionMix::total() const { return std::reduce(nodes.begin(), nodes.end()); }
+
+std::optional<Precision> PrecisionMix::chief() const {
+  if (total() == 0) return {};
+  return static_cast<Precision>(nodes.rend() - std::max_element(nodes.rbegin(), nodes.rend()) - 1);
+}
+
+QString PrecisionMix::badge() const {
+  const std::optional<Precision> most = chief();
+  if (!most) return {};
+  const int place = static_cast<int>(*most);
+  return nodes[place] < total() ? "mixed" : titleOfPrecision(place).replace("-weights", " w");
+}
+
+QString PrecisionMix::text() const {
+  QStringList parts;
+  for (int place = precisionCount - 1; place >= 0; --place) {
+    if (nodes[place] == 0) continue;
+    if (nodes[place] == total()) return titleOfPrecision(place);
+    parts << QString("%1 in %2").arg(nodes[place]).arg(titleOfPrecision(place));
+  }
+  return parts.join(", ");
+}
+
+bool isConversion(const Node& node) {
+  return node.is("Cast") || node.is("QuantizeLinear") || node.is("DequantizeLinear") ||
+         node.is("DynamicQuantizeLinear");
+}
+
+bool isCastOfActivations(const Graph& graph, const Node& node) {
+  if (!isConversion(node) || node.inputs.empty() || node.outputs.empty()) return false;
+  if (node.inputs[0] == none || node.outputs[0] == none || graph.values[node.inputs[0]].constant()) return false;
+  const ElementType from = graph.values[node.inputs[0]].type.element;
+  const ElementType to = graph.values[node.outputs[0]].type.element;
+  return !node.is("Cast") || (from != to && isFloat(from) && isFloat(to));
+}
+
+Casts castsIn(const Plan& plan, const Cluster& cluster) {
+  const Graph& graph = *plan.model.graph;
+  Casts casts;
+  for (const NodeId id : cluster.nodes) {
+    if (!isCastOfActivations(graph, graph.nodes[id])) continue;
+    ++casts.count;
+    casts.bytes += costOf(graph, graph.nodes[id], plan.model.opset()).outputBytes;
+  }
+  casts.areAlone = casts.count > 0 && casts.count == std::ssize(cluster.nodes);
+  return casts;
+}
+
+std::vector<PrecisionMix> precisionMixesOf(const Diagram& diagram, std::span<const PrecisionDecision> decisions) {
+  // Several nodes can come from one, which then counts as the narrowest of them.
+  std::map<NodePath, Precision> byOrigin;
+  for (const PrecisionDecision& decision : decisions) {
+    for (const NodePath& node : decision.nodes) byOrigin[node] = std::max(byOrigin[node], decision.given);
+  }
+  const auto precisionOf = [&](const Graph& graph, const Node& node) {
+    if (decisions.empty()) return precisionOfResult(graph, node);
+    const auto found = node.origins.empty() ? byOrigin.end() : byOrigin.find(node.origins.front());
+    return found == byOrigin.end() ? Precision::Own : found->second;
+  };
+
+  std::vector<PrecisionMix> mixes(diagram.items.size());
+  for (auto id = static_cast<ItemId>(diagram.items.size()) - 1; id > Diagram::root; --id) {
+    const Diagram::Item& item = diagram.items[id];
+    if (item.kind == Diagram::Kind::Operator && item.node != none && !isConversion(item.graph->nodes[item.node])) {
+      const Precision precision = precisionOf(*item.graph, item.graph->nodes[item.node]);
+      if (precision != Precision::Own) ++mixes[id].nodes[static_cast<int>(precision)];
+    }
+    for (int place = 0; place < precisionCount; ++place) mixes[item.parent].nodes[place] += mixes[id].nodes[place];
+  }
+  return mixes;
+}
+
+}  // namespace fusescope
