@@ -58,6 +58,7 @@ PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& targ
                                  : planSteps(std::move(stepped), located, target, stop);
   blameIdleRewrites(rewritten, plan.clusters);
   plan.decisions.insert_range(plan.decisions.begin(), rewritten.decisions);
+  plan.precisions = rewritten.precisions;
   return std::make_shared<const Plan>(std::move(plan));
 }
 

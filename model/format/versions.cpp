@@ -84,6 +84,15 @@ void dropUnusedFunctions(Model& model) {
   model.unparsed.bytes = rest.SerializeAsString();
 }
 
+void allowUnlistedWeights(Model& model) {
+  constexpr int firstWithUnlistedWeights = 4;
+  if (model.irVersion >= firstWithUnlistedWeights) return;
+  model.irVersion = firstWithUnlistedWeights;
+  Graph graph = *model.graph;
+  for (Value& value : graph.values) value.listedAsInput = false;
+  model.graph = std::make_shared<const Graph>(std::move(graph));
+}
+
 std::int64_t lowestIrVersion(const Model& model) {
   const auto rest = parsed<onnx::ModelProto>(model.unparsed);
   const bool hasMore =

@@ -65,7 +65,8 @@ PlanPtr provisionalPlan(const Model& original, const Recipe& recipe, const Targe
   Plan plan{.model = specialize(rewritten.model, recipe.inputShapes),
             .target = target,
             .decisions = std::move(rewritten.decisions),
-            .isProvisional = true};
+            .isProvisional = true,
+            .precisions = std::move(rewritten.precisions)};
   // Shapes that conflict are refused here, as our message names the node and ONNX Runtime's may not.
   Model checked = plan.model;
   std::erase_if(checked.problems,

@@ -33,8 +33,9 @@ struct Retyped {
   std::vector<std::string> warnings;
 };
 
-/// Gives each node of `rewritten` the precision that the Recipe chooses. That is `original` with its edits and, as a
-/// rule, the rewrites of an export: see withoutPrecision(). New weights are computed when they are read.
+/// Gives each node of `rewritten` the precision that the Recipe chooses. That is `original`, the file's model, after
+/// its edits and, as a rule, the rewrites of an export: see withoutPrecision(). New weights are computed when they are
+/// read.
 Retyped retype(const Model& rewritten, const Model& original, const Recipe& recipe, Feeding feeding = Feeding::Chained);
 
 /// With float32 in the place of every 16-bit float, but for the inputs. Every result keeps its name.

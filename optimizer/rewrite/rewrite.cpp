@@ -5,6 +5,8 @@
 #include "model/format/versions.h"
 #include "model/inference.h"
 #include "optimizer/node_choices.h"
+#include "optimizer/precision/choices.h"
+#include "optimizer/precision/retyping.h"
 #include "optimizer/rewrite/driver.h"
 #include "optimizer/rewrite/weight_cache.h"
 
@@ -16,14 +18,21 @@ const Problem* firstInvalid(const Model& model) {
   return found == model.problems.end() ? nullptr : &*found;
 }
 
-/// Before IR version 4, every weight had to be listed as an input, which new weights are not.
-void allowUnlistedWeights(Model& model) {
-  constexpr int firstWithUnlistedWeights = 4;
-  if (model.irVersion >= firstWithUnlistedWeights) return;
-  model.irVersion = firstWithUnlistedWeights;
-  Graph graph = *model.graph;
-  for (Value& value : graph.values) value.listedAsInput = false;
-  model.graph = std::make_shared<const Graph>(std::move(graph));
+/// Whether a node rounds to 16 bits, so that no pattern may make one node of it and others any more.
+bool roundsFloats(const PrecisionDecision& decision) {
+  return decision.given == Precision::Fp16 || decision.given == Precision::Bf16;
+}
+
+/// What is run is what would be exported. Only then do we rewrite it as we would that file, where that is harmless.
+Rewritten rewriteWithPrecisions(const Model& model, const Recipe& recipe, const std::stop_token& stop,
+                                WeightCache* cache) {
+  Rewritten exported = rewriteForExport(model, recipe, stop, {}, cache);
+  if (std::ranges::any_of(exported.precisions, roundsFloats)) return exported;
+  Rewritten result = rewriting::drive(exported.model, {.recipe = withNodesLocated(recipe, model), .stop = stop});
+  std::erase_if(exported.decisions, std::not_fn(&Decision::applied));
+  result.decisions.insert_range(result.decisions.begin(), exported.decisions);
+  result.precisions = std::move(exported.precisions);
+  return result;
 }
 
 }  // namespace
@@ -31,6 +40,7 @@ void allowUnlistedWeights(Model& model) {
 Rewritten rewrite(const Model& model, const Recipe& recipe, const std::stop_token& stop, WeightCache* cache) {
   Model edited = applyEdits(model, recipe.edits);
   if (firstInvalid(edited)) return {std::move(edited)};  // it can still be drawn
+  if (choosesPrecision(recipe)) return rewriteWithPrecisions(model, recipe, stop, cache);
   if (cache) cache->begin(model);
   return rewriting::drive(edited, {.recipe = withNodesLocated(recipe, model), .stop = stop, .cache = cache});
 }
@@ -40,7 +50,7 @@ Rewritten rewriteForExport(const Model& model, const Recipe& recipe, const std::
   Model edited = applyEdits(model, recipe.edits);
   if (const Problem* problem = firstInvalid(edited))
     throw Error(Error::Kind::BadInput, problem->message, problem->node);
-  allowUnlistedWeights(edited);
+  format::allowUnlistedWeights(edited);
   if (cache) cache->begin(model);
   Rewritten result = rewriting::drive(
       edited,
@@ -48,6 +58,11 @@ Rewritten rewriteForExport(const Model& model, const Recipe& recipe, const std::
   if (std::ranges::any_of(result.decisions, &Decision::applied)) {
     format::dropUnusedFunctions(result.model);
     result.model.irVersion = format::lowestIrVersion(result.model);
+  }
+  if (choosesPrecision(recipe)) {
+    Retyped retyped = retype(result.model, model, recipe);
+    result.model = std::move(retyped.model);
+    result.precisions = std::move(retyped.decisions);
   }
   return result;
 }
