@@ -95,6 +95,8 @@ class FloatChooser {
                                                       precisionOfType(own), wish.rule}};
     PrecisionDecision& decision = *treatment.decision;
     const ElementType type = typeOfPrecision(wish.precision);
+    // A product takes its weights from behind such a view.
+    if (type == ElementType::Unknown && node.is("Transpose") && m_copy.constant(node.input(0))) return {};
     if (wish.follows && type != ElementType::Unknown && !readsOnly(node, type)) decision.wanted = Precision::Own;
     if (decision.wanted == Precision::Own || type == own) return treatment;
 

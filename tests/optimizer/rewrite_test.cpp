@@ -92,7 +92,7 @@ class RewriteTest : public QObject {
     std::string graph = "g (float[5000] x, float[5000] c0) => (float[5000] y) {";
     for (int i = 0; i < length; ++i) graph += formatted(" c{} = Neg(c{})", i + 1, i);
     const Model model = test::withSeededWeights(test::modelOf(graph + formatted(" y = Add(x, c{}) }}", length)));
-    const auto [rewritten, decisions, forgone] = rewrite(model, {});
+    const auto [rewritten, decisions, forgone, precisions] = rewrite(model, {});
     QCOMPARE(rewritten.graph->nodes.size(), length + 1 - 64);
     QCOMPARE(decisions.back().reason, "it ends a chain of more than 64 folds");
     const std::vector<Tensor> inputs = test::seededInputs(model);
