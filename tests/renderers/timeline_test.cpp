@@ -14,6 +14,7 @@ class TimelineTest : public QObject {
       ++boxes[fill.rgb()];
     }
     void wire(QPointF /*from*/, double /*bend*/, QPointF /*to*/, const Stroke& /*stroke*/) override {}
+    void line(std::span<const QPointF> /*points*/, const Stroke& /*stroke*/) override {}
     void triangle(std::span<const QPointF, 3> /*corners*/, const QColor& /*fill*/) override {}
     void text(QPointF /*at*/, const QString& text, TextStyle /*style*/, const QColor& /*color*/,
               Qt::AlignmentFlag /*alignment*/) override {
