@@ -7,6 +7,7 @@
 
 #include "model/cost.h"
 #include "model/kernel/traversal.h"
+#include "optimizer/cluster_precision.h"
 
 namespace fusescope {
 namespace {
@@ -150,6 +151,7 @@ Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std
     scratch = std::max(scratch, launch.scratchBytes * std::min<std::int64_t>(launch.tasks, draft.target.threads));
   }
   cluster.buffers.append_range(results);
+  describePrecision(draft, kernels, cluster);
   // The kernels of one node take turns with their memory, so its own bytes are at most those alive.
   cluster.liveBytes = std::ranges::max(live) + scratch;
   cluster.ownBytes = std::min(cluster.ownBytes + scratch, cluster.liveBytes);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/widening.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/gpu/narrow_operands.h"
 #include "optimizer/gpu/placement.h"
@@ -22,6 +23,15 @@ std::vector<NodePath> originsOfStages(const Draft& draft, std::initializer_list<
     if (const NodeId node = draft.stage(id).node; node != none) origins.append_range(draft.graph.nodes[node].origins);
   }
   return origins;
+}
+
+/// Whether the stage's readers compute it as they load it.
+bool isFree(const Draft& draft, const kernel::Stage& stage) {
+  if (isView(stage) || dfp::onlyUnpacks(draft.schedule.program, stage)) return true;
+  if (!stage.body || !stage.name.empty()) return false;
+  if (gpu::isOnGpu(draft, stage.node)) return gpu::onlyWidens(stage);
+  const Expr narrow = draft.target.hasBf16Products ? dfp::bfloat16In(stage.body) : Expr();
+  return narrow && isView({.body = narrow});
 }
 
 }  // namespace
@@ -103,8 +113,8 @@ Obstacle Draft::obstacleAfter(StageId id, std::string reason, Obstacle::Remedy r
 Expr Draft::throughViews(const Expr& expr, NodeId node) const {
   return replaceLoads(expr, [&](const Expr& load) {
     const kernel::Stage& source = stage(load->stage);
-    const bool isFree = isView(source) || (gpu::onlyWidens(source) && gpu::isOnGpu(*this, source.node));
-    const bool seenThrough = isFree && runsItsBody(load->stage) && !barrier(dfp::views, source.node, node);
+    const bool seenThrough =
+        isFree(*this, source) && runsItsBody(load->stage) && !barrier(dfp::views, source.node, node);
     return seenThrough ? at(source.body, load->indices) : load;
   });
 }

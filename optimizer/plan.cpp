@@ -20,12 +20,20 @@ constexpr std::array planningPasses{
     dfp::chooseLibraryCalls,  // first: what a library computes needs none of its own stages
     dfp::simplifyStages,
     dfp::formContractions,  // before loop nests, as an epilogue is the cheapest place for element-wise work
-    gpu::placeKernels,        gpu::fusePrologues,          dfp::chooseOrders,
-    dfp::formLoopNests,       memory::placeConcatenations, memory::placeRemainingStages,
+    gpu::placeKernels,
+    gpu::fusePrologues,
+    dfp::chooseOrders,
+    dfp::formLoopNests,
+    memory::placeConcatenations,
+    memory::placeRemainingStages,
     dfp::prepareLibraryCalls,  // these two need strides, and may add copies
     dfp::prepareContractions,
     gpu::placeKernels,  // again, now that all are there
-    gpu::shapeWorkgroups,     dfp::vectorizeLoops,         orderKernels,
+    dfp::simplifyRequantization,
+    dfp::tabulateConstants,
+    gpu::shapeWorkgroups,
+    dfp::vectorizeLoops,
+    orderKernels,
     memory::planArena,  // last: fusion removes buffers and changes lifetimes
 };
 

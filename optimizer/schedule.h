@@ -69,11 +69,14 @@ struct Contraction {
   kernel::Variable column{.id = kernel::firstReductionId - 1};
   std::vector<kernel::Variable> depth;  ///< outermost first
 
-  /// A Load whose address is affine in the depth. It may stand in a Guard that gives 0 outside; then the last of
-  /// the depth has stride 1 and is not tested. On a GPU, both operands may be any expressions.
+  /// A Load whose address is affine in the depth. It may stand in a Guard with one value outside; then the last of
+  /// the depth has stride 1 and is not tested. So it has if the elements are bytes or bfloat16, which are read a word
+  /// at a time, past the end of that axis if need be. On a GPU, both operands may be any expressions of the sum's type.
   kernel::Expr left;
-  kernel::Expr right;        ///< a Load, which is copied into panels of `tileColumns` columns
-  bool packedAhead = false;  ///< `right` is constant and affine, so its panels are made once and not in each task
+  /// Of the left's type, but int8 for bytes. It is read from panels of `tileColumns` columns: see dfp/panels.h.
+  kernel::Expr right;
+  /// `right` loads only constants, and affinely, so its panels are made once and not in each task.
+  bool packedAhead = false;
 
   StageId product = none;
   kernel::Expr epilogue;  ///< the result's element, in which a Load of `product` is the sum
@@ -88,6 +91,10 @@ struct Contraction {
   Workgroup workgroup;  ///< on a GPU, in place of the five above
 
   [[nodiscard]] std::int64_t depthSize() const;
+  /// float32 or int32. The product's stage may have scaled it.
+  [[nodiscard]] ElementType sumType() const { return isFloat(left->type) ? ElementType::Float32 : ElementType::Int32; }
+  /// How much of the depth a lane multiplies in one step: the elements in a word.
+  [[nodiscard]] std::int64_t group() const { return byteSize(sumType()) / byteSize(left->type); }
   [[nodiscard]] std::int64_t panels() const { return kernel::ceilDiv(column.extent, tileColumns); }
   [[nodiscard]] std::int64_t rowBlocks() const { return kernel::ceilDiv(row.extent, blockRows); }
   [[nodiscard]] std::int64_t panelBlocks() const { return kernel::ceilDiv(panels(), blockPanels); }

@@ -18,6 +18,8 @@ void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
   message.set_name(cluster.name);
   message.set_summary(cluster.summary);
   message.set_implementation(cluster.implementation);
+  message.set_precision(cluster.precision);
+  message.set_emulation(cluster.emulation);
   message.mutable_nodes()->Assign(cluster.nodes.begin(), cluster.nodes.end());
   for (const NodePath& path : cluster.origins)
     message.add_origins()->mutable_steps()->Assign(path.steps.begin(), path.steps.end());
@@ -60,6 +62,8 @@ Cluster decodeCluster(const wire::Cluster& message) {
                   .name = std::string(message.name()),
                   .summary = std::string(message.summary()),
                   .implementation = std::string(message.implementation()),
+                  .precision = std::string(message.precision()),
+                  .emulation = std::string(message.emulation()),
                   .nodes = vectorOf(message.nodes()),
                   .graphOutputs = vectorOf(message.graph_outputs()),
                   .boundary = std::string(message.boundary()),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "app/cli/console.h"
 #include "model/units.h"
@@ -55,7 +56,8 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
   const double total = profile.clusterMilliseconds();
   const auto shareOf = [&](double milliseconds) { return formatPercent(total > 0 ? milliseconds / total : 0); };
 
-  Table table{">#", ">Time", ">Share", ">GFLOPS", ">Own memory", "Cluster", "Work", "Runs as"};
+  Table table{">#", ">Time", ">Share", ">GFLOPS", ">Own memory", "Cluster", "Work", "Precision", "Runs as"};
+  std::set<std::string> emulations;
   const std::string device = profile.device();
   double rest = total;
   for (const std::size_t i : order | std::views::take(limit)) {
@@ -69,7 +71,9 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
     table.add({std::to_string(i + 1), formatMilliseconds(milliseconds), shareOf(milliseconds),
                hasRate ? formatNumber(2e-6 * static_cast<double>(cluster.macs) / milliseconds) : "",
                cluster.ownBytes > 0 ? formatBytes(static_cast<double>(cluster.ownBytes)) : "", elided(cluster.name, 36),
-               elided(cluster.summary, 32), elided(runsAs, 48)});
+               elided(cluster.summary, 32), cluster.precision + (cluster.emulation.empty() ? "" : " *"),
+               elided(runsAs, 48)});
+    if (!cluster.emulation.empty()) emulations.insert(cluster.emulation);
     rest -= milliseconds;
   }
   if (order.size() > limit) {
@@ -77,6 +81,7 @@ void printClusters(const Plan& plan, const Profile& profile, std::size_t limit) 
   }
   printHeading(formatted("Clusters{}, the slowest first", onDevice(device)));
   table.print();
+  if (!emulations.empty()) printLine(formatted("* Emulated: {}.", joined(emulations, "; ", std::identity())));
 }
 
 void printTransfers(const Profile& profile, std::size_t limit) {

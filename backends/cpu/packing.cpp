@@ -2,70 +2,71 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <ranges>
 
 #include "backends/cpu/thread_team.h"
+#include "model/kernel/traversal.h"
+#include "optimizer/dfp/panels.h"
 
 namespace fusescope::cpu {
 namespace {
 
-/// The offset of each step of the depth, in the kernel's order.
-Extents depthOffsets(const kernel::Index& address, const std::vector<kernel::Variable>& depth) {
-  Extents offsets{0};
-  for (const kernel::Variable variable : depth) {
-    const std::int64_t stride = address.strideOf(variable.id).value_or(0);
-    Extents finer;
-    for (const std::int64_t offset : offsets) {
-      for (std::int64_t step = 0; step < variable.extent; ++step) finer.push_back(offset + (step * stride));
-    }
-    offsets = std::move(finer);
-  }
-  return offsets;
-}
+std::int64_t packedBytes(const Contraction& work) { return work.batch.extent * work.panels() * dfp::Panel(work).bytes; }
 
-std::int64_t packedBytes(const Contraction& work) {
-  const std::int64_t elements = work.batch.extent * work.panels() * work.depthSize() * work.tileColumns;
-  return kernel::roundUp(byteSize(ElementType::Float32, elements), memoryAlignment);
-}
-
-Tensor weightOf(const Schedule& schedule, const Contraction& work) {
-  return schedule.program.stages[work.right->stage].constant.value_or(Tensor());
-}
-
-/// `panels` starts zeroed, which pads the last panel.
-void packPanels(const Schedule& schedule, const Contraction& work, float* panels) {
-  const kernel::Index address = schedule.addressOf(work.right);
-  const Extents offsets = depthOffsets(address, work.depth);
-  const std::int64_t stride = address.strideOf(work.column.id).value_or(0);
-  const float* weights = weightOf(schedule, work).as<float>().data();
-  for (std::int64_t batch = 0; batch < work.batch.extent; ++batch) {
-    const auto atStart = [&](kernel::Variable v) {
-      return v.id == work.batch.id ? kernel::Interval{batch, batch} : kernel::Interval{};
-    };
-    const float* matrix = weights + address.range(atStart).first;
-    for (std::int64_t first = 0; first < work.column.extent; first += work.tileColumns) {
+/// One part of each panel, whose elements are of T's size. `panels` starts zeroed, which fills up words and panels.
+template <class T>
+void packPart(const Contraction& work, const dfp::WeightWalk& walk, std::int64_t panelBytes, std::byte* panels) {
+  const std::int64_t group = work.group();
+  const std::int64_t run = group > 1 ? work.depth.back().extent : std::ssize(walk.depths);
+  const std::int64_t stride = walk.columnStride;
+  for (const std::int64_t batch : walk.batches) {
+    for (std::int64_t first = 0; first < work.column.extent; first += work.tileColumns, panels += panelBytes) {
       const std::int64_t width = std::min(work.tileColumns, work.column.extent - first);
-      for (const std::int64_t offset : offsets) {
-        const float* source = matrix + offset + (first * stride);
-        for (std::int64_t column = 0; column < width; ++column) panels[column] = source[column * stride];
-        panels += work.tileColumns;
+      const T* matrix = walk.weights.as<T>().data() + batch + (first * stride);
+      T* row = reinterpret_cast<T*>(panels);
+      for (const auto offsets : walk.depths | std::views::chunk(run)) {
+        for (std::int64_t start = 0; start < run; start += group, row += work.tileColumns * group) {
+          for (std::int64_t place = 0; place < std::min(group, run - start); ++place) {
+            const T* source = matrix + offsets[start + place];
+            for (std::int64_t column = 0; column < width; ++column)
+              row[(column * group) + place] = source[column * stride];
+          }
+        }
       }
     }
   }
 }
 
+void packPanels(const Schedule& schedule, const Contraction& work, std::byte* panels) {
+  constexpr std::array bySize{packPart<std::uint8_t>, packPart<std::uint16_t>, packPart<std::uint32_t>,
+                              packPart<std::uint64_t>};
+  const dfp::Panel panel(work);
+  for (const dfp::Panel::Part& part : panel.parts) {
+    const auto pack = bySize.at(std::countr_zero<std::uint64_t>(byteSize(part.source->type)));
+    pack(work, dfp::WeightWalk(schedule, work, part.source, part.depth), panel.bytes, panels + part.place.constant());
+  }
+}
+
+Tensor weightOf(const Schedule& schedule, const kernel::Expr& load) {
+  return schedule.program.stages[load->stage].constant.value_or(Tensor());
+}
+
 /// Equal for two contractions if their panels are, whatever their counters are called.
 Extents packingOf(const Schedule& schedule, const Contraction& work) {
-  const kernel::Index address = schedule.addressOf(work.right);
-  Extents key{reinterpret_cast<std::intptr_t>(weightOf(schedule, work).bytes().data()), work.tileColumns,
-              address.constant()};
-  std::vector<kernel::Variable> counters{work.batch, work.column};
-  counters.append_range(work.depth);
-  for (const kernel::Variable counter : counters) {
-    // A batch of several axes may have no one stride. Such panels are not shared.
-    static std::atomic<std::int64_t> unique;
-    const std::optional<std::int64_t> stride = address.strideOf(counter.id);
-    key.append_range(Extents{stride ? counter.extent : --unique, stride.value_or(0)});
+  Extents key{work.tileColumns, work.group()};
+  for (const dfp::Panel::Part& part : dfp::Panel(work).parts) {
+    const kernel::Index address = schedule.addressOf(part.source);
+    key.append_range(Extents{reinterpret_cast<std::intptr_t>(weightOf(schedule, part.source).bytes().data()),
+                             address.constant(), std::ssize(part.depth)});
+    std::vector<kernel::Variable> counters{work.batch, work.column};
+    counters.append_range(part.depth);
+    for (const kernel::Variable counter : counters) {
+      // A batch of several axes may have no one stride. Such panels are not shared.
+      static std::atomic<std::int64_t> unique;
+      const std::optional<std::int64_t> stride = address.strideOf(counter.id);
+      key.append_range(Extents{stride ? counter.extent : --unique, stride.value_or(0)});
+    }
   }
   return key;
 }
@@ -92,12 +93,12 @@ PackedWeights WeightPacker::pack(const Schedule& schedule) {
 
   const auto block = std::make_shared<PanelBlock>(bytes);
   forEachInParallel(std::ssize(jobs), [&](std::int64_t number) {
-    packPanels(schedule, *jobs[number].work, reinterpret_cast<float*>(block->memory.data() + jobs[number].offset));
+    packPanels(schedule, *jobs[number].work, block->memory.data() + jobs[number].offset);
   });
   for (const Job& job : jobs) {
     const std::byte* panels = block->memory.data() + job.offset;
     m_packed[job.packing] = {block, {panels, panels, panels + packedBytes(*job.work)}};
-    block->sources.push_back(weightOf(schedule, *job.work));
+    for (const kernel::Expr& load : loadsOf(job.work->right)) block->sources.push_back(weightOf(schedule, load));
   }
 
   PackedWeights packed{.panels = std::vector<Operand>(schedule.kernels.size())};

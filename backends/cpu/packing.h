@@ -11,7 +11,7 @@
 
 namespace fusescope::cpu {
 
-/// Constant operands of contractions, laid out as the kernels read them: [batch][panel][depth][column of the panel].
+/// Constant operands of contractions, laid out as the kernels read them: a dfp::Panel after another, by batch.
 struct PanelBlock {
   explicit PanelBlock(std::int64_t bytes) : memory(bytes) {}
 

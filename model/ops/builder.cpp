@@ -93,7 +93,7 @@ StageId Builder::widenedStage(StageId source) {
   const Expr element = widened(load(source, axesOf(extents)));
   if (element->op == Op::Load) return source;
   const std::optional<Tensor> narrow = m_scope.program.stages[source].constant;
-  if (!narrow) return stage(extents, element);
+  if (!narrow || extents.size() > 1) return stage(extents, element);  // weights may be widened as they are read
   return constantStage(Tensor::lazy(ElementType::Float32, extents, [narrow = *narrow] { return asFloat32(narrow); }));
 }
 

@@ -1,5 +1,8 @@
 // ONNX's operators on quantized tensors.
 
+#include <ranges>
+
+#include "model/narrow.h"
 #include "model/numeric.h"
 #include "model/ops/composition.h"
 #include "model/ops/microsoft/families.h"
@@ -20,12 +23,12 @@ Expr linearParameter(Builder& b, std::size_t slot, Point at) {
   Extents extents = b.extents(0);
   if (block <= 0) {
     b.requireShape(slot, {extents[axis]});
-    return realInput(b, slot, {at[axis]});
+    return realParameter(b, slot, {at[axis]});
   }
   extents[axis] = ((extents[axis] - 1) / block) + 1;
   b.requireShape(slot, shapeOf(extents));
   at[axis] = at[axis] / block;
-  return realInput(b, slot, at);
+  return realParameter(b, slot, at);
 }
 
 ElementType statedTypeOr(const Call& call, std::string_view attribute, ElementType otherwise) {
@@ -38,27 +41,63 @@ ElementType quantizedType(const Call& call) {
 }
 
 /// From opset 23, the division is in a type that the node chooses.
-void lowerQuantize(Builder& b) {
-  const Point at = b.axes();
+Expr quantizedAt(Builder& b, const Expr& real, const Point& at) {
   const bool inScaleType = b.opset() >= 23 && isFloat(b.element(scaleSlot));
   const ElementType precision = statedTypeOr(b, "precision", inScaleType ? b.element(scaleSlot) : ElementType::Float32);
   b.require(isFloat(precision), "it cannot divide in {}", nameOf(precision));
-  const Expr x = kernel::cast(precision, realInput(b, 0, at));
+  const Expr x = kernel::cast(precision, real);
   const Expr steps = kernel::cast(ElementType::Float32, x / kernel::cast(precision, linearParameter(b, scaleSlot, at)));
-  b.result(
-      quantizedElement(b.resultType().element, steps, linearParameter(b, zeroPointSlot, at), b.flag("saturate", true)));
+  return quantizedElement(b.resultType().element, steps, linearParameter(b, zeroPointSlot, at),
+                          b.flag("saturate", true));
 }
+
+void lowerQuantize(Builder& b) { b.result(quantizedAt(b, realInput(b, 0, b.axes()), b.axes())); }
 
 ElementType dequantizedType(const Call& call) {
   const ElementType scale = call.element(scaleSlot);
   return statedTypeOr(call, "output_dtype", isNarrow(scale) ? ElementType::Float32 : scale);
 }
 
+/// Two neighbours along an axis in each byte, the first in its low half, as numbers from 0 to 15.
+Tensor pairedAlong(const Tensor& nibbles, int axis) {
+  Extents extents = nibbles.extents();
+  const std::int64_t length = std::exchange(extents[axis], kernel::ceilDiv(extents[axis], 2));
+  return Tensor::lazy(ElementType::UInt8, extents, [=] {
+    const Tensor codes = codesOf(nibbles);
+    const std::int64_t stride = rowMajorStrides(extents)[axis];
+    const unsigned sign = nibbles.type() == ElementType::Int4 ? 8 : 0;
+    return Tensor::filled(ElementType::UInt8, extents, [&](std::span<std::byte> pairs) {
+      for (const auto& [number, run] : std::views::enumerate(codes.as<std::uint8_t>() | std::views::chunk(stride))) {
+        const std::int64_t place = number % length;
+        std::byte* target = &pairs[((number / length * extents[axis]) + (place / 2)) * stride];
+        for (const std::uint8_t code : run) *target++ |= static_cast<std::byte>((code ^ sign) << (place % 2 * 4));
+      }
+    });
+  });
+}
+
+/// An element less its zero point. Weights of 4 bits stay two to a byte, paired along the axis that a product most
+/// likely sums over: that of their blocks, or else one without a scale for each place.
+Expr stepsAt(Builder& b, Point at) {
+  const Expr zeroPoint = linearParameter(b, zeroPointSlot, at);
+  const Tensor* weights = b.value(0).constant();
+  const bool isSigned = b.element(0) == ElementType::Int4;
+  if (!weights || b.rank(0) < 2 || (!isSigned && b.element(0) != ElementType::UInt4))
+    return b.has(zeroPointSlot) ? realInput(b, 0, at) - zeroPoint : realInput(b, 0, at);
+
+  const int listed = elementCount(b.extents(scaleSlot)) == 1 ? 1 : b.axis(b.integer("axis", 1), b.rank(0));
+  const int axis = b.integer("block_size", 0) > 0 ? listed : static_cast<int>(listed == 0);
+  const Index place = std::exchange(at[axis], at[axis] / 2);
+  const Expr pair = b.load(b.constantStage(pairedAlong(*weights, axis)), at);
+  const Expr half = apply(Op::ShiftRight, pair, kernel::cast(pair->type, kernel::position((place % 2) * 4)));
+  const Expr level = kernel::cast(ElementType::Float32, apply(Op::And, half, kernel::constant(pair->type, 15)));
+  return level - (isSigned ? zeroPoint + 8 : zeroPoint);
+}
+
 void lowerDequantize(Builder& b) {
   b.require(isFloat(b.resultType().element), "it cannot give {}", nameOf(b.resultType().element));
   const Point at = b.axes();
-  Expr steps = realInput(b, 0, at);
-  if (b.has(zeroPointSlot)) steps = steps - linearParameter(b, zeroPointSlot, at);
+  const Expr steps = stepsAt(b, at);
   b.result(steps * linearParameter(b, scaleSlot, at));
 }
 
@@ -77,12 +116,12 @@ void lowerDynamicQuantize(Builder& b) {
 }
 
 void lowerMatMulInteger(Builder& b) {
-  const Centred left = centredInput(b, 0, 2, -2);
+  const StageId left = centredInput(b, 0, 2, -2);
   b.result(integerProduct(b, left, centredInput(b, 1, 3, -1)));
 }
 
 void lowerConvInteger(Builder& b) {
-  const Centred x = centredInput(b, 0, 2, 1);
+  const StageId x = centredInput(b, 0, 2, 1);
   b.result(integerConvolution(b, x, centredInput(b, 1, 3, 0)));
 }
 
@@ -96,14 +135,14 @@ void requantize(Builder& b, const Expr& sum, int leftAxis, int rightAxis) {
 }
 
 void lowerQLinearMatMul(Builder& b) {
-  const Centred left = centredInput(b, 0, 2, -2);
+  const StageId left = centredInput(b, 0, 2, -2);
   const StageId sums = integerProduct(b, left, centredInput(b, 3, 5, -1));
   requantize(b, b.load(sums, b.axes()), -2, -1);
 }
 
 void lowerQLinearConv(Builder& b) {
   constexpr std::size_t biasSlot = 8;
-  const Centred x = centredInput(b, 0, 2, 1);
+  const StageId x = centredInput(b, 0, 2, 1);
   const Expr sum = b.load(integerConvolution(b, x, centredInput(b, 3, 5, 0)), b.axes());
   requantize(b, b.has(biasSlot) ? sum + b.input(biasSlot, {b.axes()[1]}) : sum, 1, 1);
 }

@@ -12,7 +12,9 @@ namespace fusescope::ops {
 
 /// An element of an input of any numeric type as a float32, or 0 if the input is left out.
 Expr realInput(Builder& builder, std::size_t slot, const Point& point);
-/// The same for a scale or a zero point at a point of its tensor. One of a single element holds everywhere, a list runs
+/// The same for a scale or a zero point. Integers that are known and all equal are put in the expression.
+Expr realParameter(Builder& builder, std::size_t slot, const Point& point);
+/// A scale or a zero point at a point of its tensor. One of a single element holds everywhere, a list runs
 /// along `axis` of the point (counted from the end, if it is negative), and any other broadcasts.
 Expr parameterAt(Builder& builder, std::size_t slot, const Point& point, int axis = -1);
 
@@ -23,21 +25,16 @@ Expr quantizedElement(ElementType type, const Expr& steps, const Expr& zeroPoint
 struct DynamicRange {
   StageId elements = none;  ///< the tensor, quantized
   Expr scale;
-  Expr zeroPoint;  ///< as a float32
+  Expr zeroPoint;  ///< of uint8
 };
 DynamicRange quantizedDynamically(Builder& builder, StageId x);
 
-/// A tensor of 8-bit integers less its zero point, as float32.
-struct Centred {
-  StageId stage = none;
-  std::int64_t reach = 255;  ///< no element is farther from 0
-};
-/// `axis` is that of a list of zero points.
-Centred centredInput(Builder& builder, std::size_t slot, std::size_t zeroSlot, int axis);
-Centred centredInput(Builder& builder, const DynamicRange& range);
+/// A tensor of 8-bit integers less its zero point, as a stage of int32. `axis` is that of a list of zero points.
+StageId centredInput(Builder& builder, std::size_t slot, std::size_t zeroSlot, int axis);
+StageId centredInput(Builder& builder, const DynamicRange& range);
 
-/// MatMul, and Conv with the node's attributes, exactly: a stage of int32.
-StageId integerProduct(Builder& builder, Centred a, Centred b);
-StageId integerConvolution(Builder& builder, Centred x, Centred weights);
+/// MatMul, and Conv with the node's attributes, of two such stages. The planner finds the bytes behind them.
+StageId integerProduct(Builder& builder, StageId a, StageId b);
+StageId integerConvolution(Builder& builder, StageId x, StageId weights);
 
 }  // namespace fusescope::ops

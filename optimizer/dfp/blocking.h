@@ -5,7 +5,7 @@
 
 namespace fusescope::dfp {
 
-/// Sets a contraction's register tile, and how its rows and panels are shared out as tasks.
-void chooseBlocking(Contraction& work, const Target& target);
+/// Sets a contraction's register tile, how its rows and panels are shared out as tasks, and their scratch.
+void chooseBlocking(Kernel& launch, const Target& target);
 
 }  // namespace fusescope::dfp

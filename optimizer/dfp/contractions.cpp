@@ -7,8 +7,10 @@
 #include "optimizer/dfp/blocking.h"
 #include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/epilogue.h"
+#include "optimizer/dfp/operands.h"
 #include "optimizer/dfp/passes.h"
-#include "optimizer/memory/passes.h"
+#include "optimizer/dfp/scaled_products.h"
+#include "optimizer/dfp/widening.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -20,11 +22,6 @@ using kernel::Point;
 
 /// With fewer columns, vectors along the depth waste less.
 constexpr std::int64_t fewestColumns = 4;
-/// With a shorter run of channels, testing for padding at each tap costs more than padding the image first.
-constexpr std::int64_t shortestGuardedRun = 16;
-
-/// The Load that an operand is or guards.
-Expr loadIn(const Expr& operand) { return operand->op == Op::Guard ? operand->operands[0] : operand; }
 
 bool isAffineLoad(const Expr& expr) {
   return expr->op == Op::Load && std::ranges::all_of(expr->indices, &Index::isAffine);
@@ -33,7 +30,7 @@ bool isAffineLoad(const Expr& expr) {
 /// Whether an operand is a Load that gives zero outside its tensor, and is guarded for no other reason.
 bool isZeroPadded(const Draft& draft, const Expr& operand) {
   if (operand->op != Op::Guard || !isAffineLoad(operand->operands[0])) return false;
-  if (operand->operands[1]->op != Op::Constant || operand->operands[1]->real != 0) return false;
+  if (literalOf(operand->operands[1]) != 0) return false;
   const Expr& load = operand->operands[0];
   const Expr plain = guard(load->indices, draft.stage(load->stage).extents, load, operand->operands[1]);
   return plain->op == Op::Guard && plain->indices == operand->indices && plain->bounds == operand->bounds;
@@ -72,8 +69,9 @@ bool isWorthPacking(const Draft& draft, Contraction work) {
 /// The stage as a contraction whose operands are still as lowered, over the stage's own axes.
 std::optional<Contraction> matchContraction(const Draft& draft, StageId id) {
   const kernel::Stage& stage = draft.stage(id);
-  const Expr& sum = draft.notes[id].lowered;
-  if (stage.type != ElementType::Float32 || stage.preferredOrder.empty() || sum->op != Op::Reduce) return {};
+  if (stage.preferredOrder.empty() || !sumIn(stage.body)) return {};
+  const Expr sum = sumIn(draft.notes[id].lowered);
+  if (!sum || (sum->type != ElementType::Float32 && sum->type != ElementType::Int32)) return {};
   if (sum->combine != Op::Add || sum->operands[0]->op != Op::Mul) return {};
   const int column = stage.preferredOrder.back();
   if (stage.extents[column] < fewestColumns || std::ssize(stage.extents) >= Contraction().batch.id) return {};
@@ -112,64 +110,6 @@ void attachEpilogue(Draft& draft, Contraction work) {
   for (const StageId member : epilogue.stages) draft.notes[member].kernel = id;
 }
 
-/// How far an address moves with each of the variables, if that is the same everywhere.
-std::optional<Extents> stridesAlong(const Index& address, const std::vector<kernel::Variable>& variables) {
-  Extents strides;
-  for (const kernel::Variable variable : variables) {
-    const auto stride = address.strideOf(variable.id);
-    if (!stride) return {};
-    strides.push_back(*stride);
-  }
-  return strides;
-}
-
-/// Orders the depth so that the left operand is read in sequence, and says whether the kernel can read it so.
-bool streamsLeft(const Draft& draft, const Expr& left, std::vector<kernel::Variable>& depth) {
-  if (loadIn(left)->op != Op::Load) return false;
-  const Index address = draft.schedule.addressOf(loadIn(left));
-  if (!stridesAlong(address, depth)) return false;
-  std::ranges::stable_sort(depth, std::greater(), [&](kernel::Variable v) { return address.strideOf(v.id); });
-  if (left->op != Op::Guard) return true;
-  const kernel::Variable run = depth.back();
-  return address.strideOf(run.id) == 1 && run.extent >= shortestGuardedRun &&
-         std::ranges::none_of(left->indices, [&](const Index& index) { return index.uses(run.id); });
-}
-
-/// A Load of a new stage that holds all that `operand` reads, padding included.
-Expr copyOperand(Draft& draft, const Expr& operand, NodeId node) {
-  const Expr load = loadIn(operand);
-  Extents extents;
-  Point shifted;
-  Point source;
-  for (const Index& index : load->indices) {
-    const kernel::Interval range = index.range();
-    source.push_back(Index(kernel::Variable{static_cast<int>(extents.size()), range.size()}) + range.first);
-    extents.push_back(range.size());
-    shifted.push_back(index - range.first);
-  }
-  const Expr body = guard(source, draft.stage(load->stage).extents, draft.schedule.program.load(load->stage, source),
-                          kernel::constant(load->type, 0));
-  const StageId copy = draft.add(kernel::Stage{.type = load->type, .extents = extents, .node = node, .body = body});
-  if (operand->op == Op::Guard) draft.notes[copy].order = draft.notes[load->stage].order;
-  addLoopNest(draft, copy);
-  memory::placeAlone(draft, copy);
-  return draft.schedule.program.load(copy, shifted);
-}
-
-void prepareOperands(Draft& draft, Contraction& work) {
-  const NodeId node = draft.stage(work.product).node;
-  if (const Expr left = draft.throughViews(work.left, node); streamsLeft(draft, left, work.depth)) {
-    work.left = left;
-  } else {
-    work.left = copyOperand(draft, work.left, node);
-    streamsLeft(draft, work.left, work.depth);
-  }
-  work.right = draft.throughViews(work.right, node);
-  if (work.right->op != Op::Load || !draft.stage(work.right->stage).constant) return;
-  const Index address = draft.schedule.addressOf(work.right);
-  work.packedAhead = stridesAlong(address, work.depth) && address.strideOf(work.column.id);
-}
-
 }  // namespace
 
 void formContractions(Draft& draft) {
@@ -186,11 +126,9 @@ void prepareContractions(Draft& draft) {
     if (!found || draft.schedule.kernels[id].onGpu) continue;
     Contraction work = *found;
     prepareOperands(draft, work);  // may add a kernel
-    chooseBlocking(work, draft.target);
     Kernel& launch = draft.schedule.kernels[id];
-    launch.tasks = work.batch.extent * work.rowBlocks() * work.panelBlocks();
-    launch.scratchBytes = work.packedAhead ? 0 : byteSize(ElementType::Float32, work.depthSize() * work.tileColumns);
     launch.work = std::move(work);
+    chooseBlocking(launch, draft.target);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/scaled_products.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -34,7 +35,9 @@ class EpilogueSearch {
   EpilogueSearch(Draft& draft, StageId product) : m_draft(draft), m_product(product) {
     const kernel::Stage& stage = draft.stage(product);
     const Extents strides = denseStrides(stage.extents, stage.preferredOrder);
-    take(product, {.value = draft.whole(product), .address = offsetOf(kernel::axesOf(stage.extents), strides)});
+    const kernel::Point axes = kernel::axesOf(stage.extents);
+    const Expr sum = kernel::load(product, sumIn(stage.body)->type, axes);
+    take(product, {.value = withSum(stage.body, sum), .address = offsetOf(axes, strides)});
   }
 
   Epilogue run() {

@@ -3,6 +3,7 @@
 
 #include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/passes.h"
+#include "optimizer/dfp/widening.h"
 #include "optimizer/gpu/placement.h"
 #include "optimizer/memory/passes.h"
 
@@ -11,14 +12,13 @@ namespace {
 
 using kernel::HeavyOp;
 
-/// Whether a stage is a constant or a view of one.
-bool isWeight(const Draft& draft, StageId id) {
-  const NodeId node = draft.stage(id).node;
-  while (draft.runsItsBody(id) && draft.stage(id).body->op == kernel::Op::Load && draft.stage(id).node == node &&
-         std::ranges::none_of(draft.stage(id).body->indices, &kernel::Index::readsData)) {
-    id = draft.stage(id).body->stage;
-  }
-  return draft.stage(id).constant.has_value();
+/// Whether a stage that `reader` reads is a constant, or a view or a widening of constants.
+bool isWeight(const Draft& draft, StageId id, NodeId reader) {
+  const kernel::Stage& stage = draft.stage(id);
+  if (stage.constant) return true;
+  if (!draft.runsItsBody(id) || draft.barrier(views, stage.node, reader)) return false;
+  if (isView(stage)) return stage.body->op == kernel::Op::Load && isWeight(draft, stage.body->stage, stage.node);
+  return onlyUnpacks(draft.schedule.program, stage) && loadsOnlyConstants(draft.schedule.program, stage.body);
 }
 
 /// The inputs that the library packs ahead of time follow the first. An LSTM's states come after them.
@@ -35,7 +35,8 @@ bool libraryCanRun(const Draft& draft, const HeavyOp& call) {
     if (std::ranges::any_of(convolution->padsAfter, crops)) return false;
   }
   return std::ranges::all_of(call.inputs, fits) && std::ranges::all_of(call.outputs, fits) &&
-         std::ranges::all_of(weightsOf(call), [&](StageId id) { return isWeight(draft, id); });
+         std::ranges::all_of(weightsOf(call),
+                             [&](StageId id) { return isWeight(draft, id, draft.stage(call.outputs[0]).node); });
 }
 
 /// Generated kernels are as quick as oneDNN's and take in any epilogue (docs/performance.md), so the library gets what

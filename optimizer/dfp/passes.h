@@ -28,6 +28,11 @@ void formLoopNests(Draft& draft);
 /// Adds a kernel that computes a stage alone.
 void addLoopNest(Draft& draft, StageId stage);
 
+/// Folds the scales, activations and zero points between integers and the bytes that are made from them.
+void simplifyRequantization(Draft& draft);
+/// Computes ahead what kernels would compute many times from constants alone.
+void tabulateConstants(Draft& draft);
+
 /// Chooses the axis of each loop's vectors, and lays constants out along it.
 void vectorizeLoops(Draft& draft);
 

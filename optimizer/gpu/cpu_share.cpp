@@ -20,7 +20,7 @@ bool isStreamed(const Schedule& schedule, const Contraction& work) {
 void storeLeft(Schedule& schedule, const Kernel& launch, Contraction& work, std::int64_t offset) {
   std::vector counters{work.batch, work.row};
   counters.append_range(work.depth);
-  kernel::Stage stage{.type = ElementType::Float32, .node = launch.node};
+  kernel::Stage stage{.type = work.left->type, .node = launch.node};
   Box whole;
   for (const kernel::Variable counter : counters) {
     stage.extents.push_back(counter.extent);
@@ -58,10 +58,7 @@ CpuShare cpuShareOf(const Plan& plan, const std::vector<bool>& onDevice) {
       if (auto* work = std::get_if<Contraction>(&launch.work); work && launch.onGpu) {
         if (work->depth.empty()) work->depth = {{.id = kernel::firstReductionId}};
         if (!isStreamed(schedule, *work)) storeLeft(schedule, launch, *work, plan.schedule->arenaBytes);
-        dfp::chooseBlocking(*work, plan.target);
-        launch.tasks = work->batch.extent * work->rowBlocks() * work->panelBlocks();
-        launch.scratchBytes =
-            work->packedAhead ? 0 : byteSize(ElementType::Float32, work->depthSize() * work->tileColumns);
+        dfp::chooseBlocking(launch, plan.target);
       }
       launch.onGpu = false;
       schedule.scratchBytes = std::max(schedule.scratchBytes, kernel::roundUp(launch.scratchBytes, memoryAlignment));

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "model/kernel/traversal.h"
-#include "model/numeric.h"
+#include "optimizer/dfp/widening.h"
 
 namespace fusescope::gpu {
 namespace {
@@ -19,19 +18,6 @@ bool isWidened(const Expr& value, ElementType from) {
   return value->op == Op::Cast && value->type == ElementType::Float32 && value->operands[0]->type == from;
 }
 
-bool isInRange(const Expr& value, ElementType type) {
-  if (value->op != Op::Constant) return isWidened(value, type);
-  return static_cast<double>(wrappedTo(type, truncated(value->real))) == value->real;
-}
-
-bool isTheSameEverywhere(const Expr& value) {
-  bool isSame = true;
-  forEachNode(value, [&](const Expr& node) {
-    isSame = isSame && std::ranges::all_of(node->indices, &kernel::Index::isConstant);
-  });
-  return isSame;
-}
-
 }  // namespace
 
 bool isWidenedHalf(const Expr& operand) {
@@ -41,14 +27,12 @@ bool isWidenedHalf(const Expr& operand) {
 std::optional<Expr> shiftToBytes(const Expr& operand) {
   if (isZeroPadded(operand)) {
     const std::optional<Expr> shift = shiftToBytes(operand->operands[0]);
-    return shift && isTheSameEverywhere(*shift) ? shift : std::nullopt;
+    return shift && dfp::isUniform(*shift) ? shift : std::nullopt;
   }
-  const bool isCentred = operand->op == Op::Sub;
-  const Expr element = isCentred ? operand->operands[0] : operand;
-  const Expr zeroPoint = isCentred ? operand->operands[1] : kernel::constant(ElementType::Float32, 0);
-  if (isWidened(element, ElementType::Int8) && isInRange(zeroPoint, ElementType::Int8)) return zeroPoint;
-  if (isWidened(element, ElementType::UInt8) && isInRange(zeroPoint, ElementType::UInt8)) return zeroPoint - 128;
-  return {};
+  const std::optional<dfp::Dequantized> parts = dfp::asDequantized(operand);
+  if (!parts || parts->scale) return {};
+  const Expr zeroPoint = cast(operand->type, parts->zero);
+  return parts->bytes->type == ElementType::Int8 ? zeroPoint : zeroPoint - 128;
 }
 
 bool onlyWidens(const kernel::Stage& stage) {

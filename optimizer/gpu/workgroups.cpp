@@ -99,6 +99,7 @@ void shapeWorkgroups(Draft& draft) {
     work->workgroup = chooseWorkgroup(*work);
     launch.tasks = tileCount(*work, work->workgroup);
     if (work->right->op != kernel::Op::Load || !draft.stage(work->right->stage).constant) continue;
+    if (work->sumType() != ElementType::Float32) continue;
     const kernel::Index address = draft.schedule.addressOf(work->right);
     work->packedAhead = address.strideOf(work->column.id) && std::ranges::all_of(work->depth, [&](kernel::Variable v) {
                           return address.strideOf(v.id).has_value();

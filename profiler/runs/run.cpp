@@ -84,7 +84,7 @@ std::vector<MeasuredCluster> measuredClustersOf(const Profile& profile) {
     clusters.push_back({cluster.name, cluster.summary, cluster.origins, measured.backend, cluster.implementation,
                         cluster.boundary, measured.milliseconds, cluster.repeats, cluster.macs, cluster.weightBytes,
                         cluster.ownBytes, ort::runsWhole(plan) ? std::nullopt : std::optional(cluster.liveBytes),
-                        measured.fallback});
+                        measured.fallback, cluster.precision, cluster.emulation});
   }
   return clusters;
 }

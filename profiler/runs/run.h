@@ -34,6 +34,8 @@ struct MeasuredCluster {
   std::int64_t ownBytes = 0;
   std::optional<std::int64_t> liveBytes;  ///< not known on ONNX Runtime
   std::string fallback;                   ///< why it ran on the CPU, if it was planned for a device
+  std::string precision;
+  std::string emulation;
 };
 
 /// A measurement with all that it takes to judge it and to repeat it. It needs neither its model nor its Plan.

@@ -57,7 +57,9 @@ MeasuredCluster clusterFrom(const JsonField& field) {
           .weightBytes = field["weight_bytes"].count(),
           .ownBytes = field["own_bytes"].count(),
           .liveBytes = optionalCount(field["live_bytes"]),
-          .fallback = field["fallback"].text()};
+          .fallback = field["fallback"].text(),
+          .precision = field["precision"].text(),
+          .emulation = field["emulation"].text()};
 }
 
 /// Early files of `--json` have no recipe, but only these parts of one.
@@ -96,6 +98,8 @@ Json jsonOf(std::span<const MeasuredCluster> clusters, const NodeOutline* outlin
     entry.update({{"node_paths", jsonOf(cluster.nodes)},
                   {"backend", cluster.backend},
                   {"implementation", cluster.implementation},
+                  {"precision", cluster.precision},
+                  {"emulation", cluster.emulation},
                   {"time_ms", cluster.milliseconds},
                   {"repeats", cluster.repeats},
                   {"macs", cluster.macs},

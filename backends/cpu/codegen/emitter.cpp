@@ -12,6 +12,23 @@ using kernel::Index;
 using kernel::Op;
 using llvm::Value;
 
+namespace {
+
+/// Whether it casts a float32 to a few bits just after a clamp to what an int32 holds, as quantizing does.
+bool isSaturated(const Expr& cast) {
+  if (cast->op != Op::Cast || isFloat(cast->type) || cast->type == ElementType::Bool || byteSize(cast->type) > 2)
+    return false;
+  const auto clamps = [](const Expr& value, Op op) {
+    return value->op == op && value->type == ElementType::Float32 && value->operands[1]->op == Op::Constant &&
+           std::abs(value->operands[1]->real) < 0x1p30;
+  };
+  const Expr& real = cast->operands[0];
+  const Expr& clamped = real->op == Op::Round ? real->operands[0] : real;
+  return clamps(clamped, Op::Min) && clamps(clamped->operands[0], Op::Max);
+}
+
+}  // namespace
+
 std::int64_t lanesOf(const Value* value) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
   return vector ? vector->getNumElements() : 1;
@@ -54,6 +71,7 @@ Value* Emitter::compute(const Expr& expr, Scope& scope) {
     case Op::Reduce: return emitReduce(expr, scope);
     default: break;
   }
+  if (isSaturated(expr)) return emitSaturated(expr, scope);
   std::vector<Value*> values;
   for (const Expr& operand : expr->operands) values.push_back(emit(operand, scope));
   match(values);
@@ -63,6 +81,17 @@ Value* Emitter::compute(const Expr& expr, Scope& scope) {
   if (expr->op == Op::Select) return m_ir.CreateSelect(values[0], values[1], values[2]);
   Value* result = m_arithmetic.apply(expr->op, operandType, values[0], values.size() > 1 ? values[1] : nullptr);
   return m_arithmetic.rounded(expr->type, result);
+}
+
+// One conversion is enough. What processors make of a NaN has only zeros in its low bits, as a Cast's result must.
+Value* Emitter::emitSaturated(const Expr& cast, Scope& scope) {
+  const Expr& real = cast->operands[0];
+  const bool rounds = real->op == Op::Round;
+  Value* clamped = emit(rounds ? real->operands[0] : real, scope);
+  llvm::Type* words = clamped->getType()->getWithNewType(m_ir.getInt32Ty());
+  Value* whole = rounds ? m_ir.CreateIntrinsic(llvm::Intrinsic::lrint, {words, clamped->getType()}, {clamped})
+                        : m_ir.CreateFreeze(m_ir.CreateFPToSI(clamped, words));
+  return m_arithmetic.cast(ElementType::Int32, cast->type, whole);
 }
 
 Value* Emitter::emit(const Index& index, Scope& scope) {
@@ -154,6 +183,16 @@ void Emitter::vectorLoop(int variable, Value* begin, std::int64_t count, std::in
   m_function.loop(m_function.integer(0), m_function.integer(whole), width,
                   [&](Value* step) { run(m_ir.CreateNSWAdd(begin, step), width); });
   if (whole < count) run(m_ir.CreateNSWAdd(begin, m_function.integer(whole)), count - whole);
+}
+
+void Emitter::loops(std::span<const kernel::Variable> variables, const Scope& scope,
+                    const std::function<void(const Scope&)>& body) {
+  if (variables.empty()) {
+    body(scope);
+    return;
+  }
+  m_function.loop(variables[0].extent,
+                  [&](Value* counter) { loops(variables.subspan(1), scope.with(variables[0].id, counter), body); });
 }
 
 std::int64_t Emitter::widthForSums(std::int64_t count) const {

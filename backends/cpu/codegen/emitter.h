@@ -10,6 +10,8 @@
 
 namespace fusescope::cpu {
 
+class Products;
+
 /// Where an expression is being computed. Code that not every path runs gets a copy.
 struct Scope {
   std::map<int, llvm::Value*> variables;  ///< the counters; for `vectorVariable`, that of the first lane
@@ -57,6 +59,9 @@ class Emitter {
   /// Runs `body` over [begin, end) of a variable in vectors of `width` lanes, and then over the rest in one narrower.
   void vectorLoop(int variable, llvm::Value* begin, std::int64_t count, std::int64_t width, const Scope& scope,
                   const std::function<void(Scope&)>& body);
+  /// Runs `body` in a nest of loops over the variables, the first outermost.
+  void loops(std::span<const kernel::Variable> variables, const Scope& scope,
+             const std::function<void(const Scope&)>& body);
   /// The lanes for a loop of this length that carries sums: several vectors, so that their additions overlap.
   [[nodiscard]] std::int64_t widthForSums(std::int64_t count) const;
 
@@ -64,6 +69,7 @@ class Emitter {
   struct Reduction;
 
   llvm::Value* compute(const kernel::Expr& expr, Scope& scope);
+  llvm::Value* emitSaturated(const kernel::Expr& cast, Scope& scope);
   llvm::Value* emitTerm(const kernel::Index::Term& term, Scope& scope);
   llvm::Value* emitData(const kernel::Index::Term& term, Scope& scope);
   llvm::Value* emitLoad(const kernel::Expr& load, Scope& scope);
@@ -90,6 +96,6 @@ class Emitter {
 std::int64_t lanesOf(const llvm::Value* value);
 
 void emitLoopNest(Emitter& emitter, const LoopNest& nest);
-void emitContraction(Emitter& emitter, const Contraction& work, StageId result);
+void emitContraction(Emitter& emitter, const Contraction& work, StageId result, const Products& products);
 
 }  // namespace fusescope::cpu

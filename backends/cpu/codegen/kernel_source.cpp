@@ -5,7 +5,7 @@
 #include <llvm/IR/Verifier.h>
 
 #include "backends/cpu/codegen/emitter.h"
-#include "backends/cpu/codegen/machine_code.h"
+#include "backends/cpu/codegen/products.h"
 #include "model/files.h"
 
 namespace fusescope::cpu {
@@ -32,14 +32,15 @@ void addDebugSymbols(llvm::Module& module, llvm::Function& function, const std::
 
 }  // namespace
 
-KernelSource::KernelSource(const Plan& plan, const Kernel& kernel, const CompileOptions& options)
+KernelSource::KernelSource(const Plan& plan, const Kernel& kernel, const CompileOptions& options, Processor processor)
     : m_context(std::make_unique<llvm::LLVMContext>()),
       m_module(std::make_unique<llvm::Module>("kernel", *m_context)),
+      m_processor(std::move(processor)),
       m_optimize(options.optimize) {
   KernelFunction function(*m_module, options.checks);
   Emitter emitter(function, *plan.schedule, plan.target.vectorLanes);
   if (const auto* work = std::get_if<Contraction>(&kernel.work)) {
-    emitContraction(emitter, *work, kernel.writes[0]);
+    emitContraction(emitter, *work, kernel.writes[0], Products(function.ir(), plan, *work, m_processor));
   } else {
     emitLoopNest(emitter, std::get<LoopNest>(kernel.work));
   }
@@ -50,7 +51,7 @@ KernelSource::KernelSource(const Plan& plan, const Kernel& kernel, const Compile
     addDebugSymbols(*m_module, entry,
                     formatted("cluster {}: {}", kernel.cluster, plan.clusters[kernel.cluster].summary));
   }
-  std::string identity = machineIdentity(m_optimize);
+  std::string identity = machineIdentity(m_processor, m_optimize);
   llvm::raw_string_ostream stream(identity);
   llvm::WriteBitcodeToFile(*m_module, stream);
   m_symbol = "kernel_" + contentHash(identity);
@@ -70,9 +71,9 @@ std::string KernelSource::compile() const {
   if (llvm::raw_string_ostream stream(problems); llvm::verifyModule(*m_module, &stream)) {
     throw internalError("the generated code is not valid: {}", problems);
   }
-  return objectFor(*m_module, m_optimize);
+  return objectFor(*m_module, m_processor, m_optimize);
 }
 
-std::string KernelSource::report() const { return assemblyFor(*m_module, m_optimize); }
+std::string KernelSource::report() const { return assemblyFor(*m_module, m_processor, m_optimize); }
 
 }  // namespace fusescope::cpu

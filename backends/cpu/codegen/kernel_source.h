@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/backend.h"
+#include "backends/cpu/codegen/machine_code.h"
 #include "backends/cpu/kernel_abi.h"
 #include "optimizer/schedule.h"
 
@@ -18,7 +19,9 @@ namespace fusescope::cpu {
 /// A generated kernel as LLVM IR. Making one is quick; compile() is not. Each may be used on a thread of its own.
 class KernelSource {
  public:
-  KernelSource(const Plan& plan, const Kernel& kernel, const CompileOptions& options);
+  /// An instruction that the Plan's Target has and the processor lacks is written out in plain ones.
+  KernelSource(const Plan& plan, const Kernel& kernel, const CompileOptions& options,
+               Processor processor = Processor::host());
   ~KernelSource();
 
   [[nodiscard]] const std::vector<Argument>& arguments() const { return m_arguments; }
@@ -36,6 +39,7 @@ class KernelSource {
   std::unique_ptr<llvm::Module> m_module;
   std::vector<Argument> m_arguments;
   std::string m_symbol;
+  Processor m_processor;
   bool m_optimize;
 };
 

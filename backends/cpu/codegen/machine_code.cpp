@@ -3,6 +3,7 @@
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
@@ -21,25 +22,22 @@ namespace {
 constexpr std::string_view tidyingPasses =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,reassociate,loop-mssa(licm),early-cse)";
 
-const std::string& hostFeatures() {
-  static const std::string features = [] {
-    std::set<std::string> sorted;
-    for (const auto& feature : llvm::sys::getHostCPUFeatures())
-      sorted.insert((feature.second ? "+" : "-") + feature.first().str());
-    return joined(sorted, ",", std::identity());
-  }();
-  return features;
+std::string hostFeatures() {
+  std::set<std::string> sorted;
+  for (const auto& feature : llvm::sys::getHostCPUFeatures())
+    sorted.insert((feature.second ? "+" : "-") + feature.first().str());
+  return joined(sorted, ",", std::identity());
 }
 
-std::unique_ptr<llvm::TargetMachine> hostMachine(bool optimize) {
+std::unique_ptr<llvm::TargetMachine> machineFor(const Processor& processor, bool optimize) {
   [[maybe_unused]] static const bool failed =
       llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
-  const llvm::Triple triple(llvm::sys::getProcessTriple());
+  const llvm::Triple triple(processor.triple);
   std::string problem;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
   if (!target) throw internalError("LLVM cannot generate code for this processor: {}", problem);
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, llvm::sys::getHostCPUName(), hostFeatures(), {}, llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      triple, processor.name, processor.features, {}, llvm::Reloc::PIC_, llvm::CodeModel::Small,
       optimize ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
@@ -59,8 +57,9 @@ void tidy(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.run(module, modules);
 }
 
-std::string translate(const llvm::Module& source, bool optimize, llvm::CodeGenFileType type) {
-  const auto machine = hostMachine(optimize);
+std::string translate(const llvm::Module& source, const Processor& processor, bool optimize,
+                      llvm::CodeGenFileType type) {
+  const auto machine = machineFor(processor, optimize);
   const std::unique_ptr<llvm::Module> module = llvm::CloneModule(source);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
@@ -97,20 +96,30 @@ class RemarkCollector : public llvm::DiagnosticHandler {
 
 }  // namespace
 
-std::string machineIdentity(bool optimize) {
-  static const std::string machine =
-      formatted("{} {} {} ", LLVM_VERSION_STRING, llvm::sys::getHostCPUName().str(), hostFeatures());
-  return machine + std::string(optimize ? tidyingPasses : "");
+const Processor& Processor::host() {
+  static const Processor processor{llvm::sys::getProcessTriple(), llvm::sys::getHostCPUName().str(), hostFeatures()};
+  return processor;
 }
 
-std::string objectFor(const llvm::Module& module, bool optimize) {
-  return translate(module, optimize, llvm::CodeGenFileType::ObjectFile);
+bool Processor::has(std::string_view feature) const {
+  const auto machine = machineFor(*this, false);
+  return std::ranges::any_of(machine->getMCSubtargetInfo()->getEnabledProcessorFeatures(),
+                             [&](const llvm::SubtargetFeatureKV& enabled) { return feature == enabled.Key; });
 }
 
-std::string assemblyFor(const llvm::Module& module, bool optimize) {
+std::string machineIdentity(const Processor& processor, bool optimize) {
+  return formatted("{} {} {} {}", LLVM_VERSION_STRING, processor.name, processor.features,
+                   optimize ? tidyingPasses : "");
+}
+
+std::string objectFor(const llvm::Module& module, const Processor& processor, bool optimize) {
+  return translate(module, processor, optimize, llvm::CodeGenFileType::ObjectFile);
+}
+
+std::string assemblyFor(const llvm::Module& module, const Processor& processor, bool optimize) {
   std::string remarks;
   module.getContext().setDiagnosticHandler(std::make_unique<RemarkCollector>(remarks));
-  const std::string assembly = translate(module, optimize, llvm::CodeGenFileType::AssemblyFile);
+  const std::string assembly = translate(module, processor, optimize, llvm::CodeGenFileType::AssemblyFile);
   module.getContext().setDiagnosticHandler(std::make_unique<llvm::DiagnosticHandler>());
   return remarks + assembly;
 }

@@ -38,6 +38,7 @@ class ContractionWriter {
       writeRight();
     }
     writeFinish(result);
+    if (m_isInteger) m_writer.line("#define vec4 ivec4\n#define fma(a, b, c) (a * b + c)");
     m_writer.line(products::common);
     writeTemplate();
     m_writer.useSharedMemory(m_choice.sharedBytes);
@@ -85,24 +86,24 @@ class ContractionWriter {
   }
 
   void giveBack(const Values& values) {
-    m_writer.line(formatted("return vec4({});", joined(values, ", ", std::identity())));
+    m_writer.line(formatted("return {}({});", m_four, joined(values, ", ", std::identity())));
     m_writer.close();
   }
 
   void writeLeft() {
-    m_writer.open("vec4 left(int batch, int row, int k4)");
+    m_writer.open(m_four + " left(int batch, int row, int k4)");
     const Point counters{m_writer.variable("batch", m_work.batch.extent), m_writer.variable("row", m_work.row.extent),
                          0};
     Lanes lanes;
     for (const Index& k : fourOf("k4", m_work.depthSize())) lanes.push_back(valueAt(m_work.left, counters, k));
     Values values = m_writer.emit(lanes);
     for (std::int64_t lane = m_work.depthSize() % 4; lane % 4 != 0; ++lane)
-      values[lane] = formatted("k4 == DEPTH4 - 1 ? 0.0 : {}", values[lane]);
+      values[lane] = formatted("k4 == DEPTH4 - 1 ? 0 : {}", values[lane]);
     giveBack(values);
   }
 
   void writeRight() {
-    m_writer.open("vec4 right(int batch, int k, int column4)");
+    m_writer.open(m_four + " right(int batch, int k, int column4)");
     const Index batch = m_writer.variable("batch", m_work.batch.extent);
     const Index k = m_writer.variable("k", m_work.depthSize());
     Lanes lanes;
@@ -114,7 +115,7 @@ class ContractionWriter {
   void writePanels(ElementType type) {
     if (m_work.batch.extent * panels() * m_work.depthSize() * m_tile.columns > INT32_MAX / 2)
       throw Unsupported("its indices do not fit in 32 bits");
-    m_writer.open("vec4 right(int batch, int k, int column4)");
+    m_writer.open(m_four + " right(int batch, int k, int column4)");
     m_writer.line("const uint width = TILE_COLUMNS / 4, panels = (COLUMNS4 + width - 1) / width;");
     const int operand = m_writer.addOperand({.kind = Operand::Kind::Panels, .type = type, .byFours = true});
     m_writer.line(formatted(
@@ -127,14 +128,14 @@ class ContractionWriter {
   }
 
   void writeFinish(StageId result) {
-    m_writer.open("void finish(int batch, int row, int column4, vec4 sums)");
+    m_writer.open(formatted("void finish(int batch, int row, int column4, {} sums)", m_four));
     Point counters{m_writer.variable("batch", m_work.batch.extent), m_writer.variable("row", m_work.row.extent), 0};
     const auto variables = std::span(m_variables).first(3);
     Lanes lanes;
     std::vector<Point> points;
     for (const auto& [lane, column] : std::views::enumerate(fourOf("column4", m_work.column.extent))) {
       counters[2] = column;
-      const Expr sum = m_writer.given(formatted("sums[{}]", lane));
+      const Expr sum = m_writer.given(formatted("sums[{}]", lane), m_work.sumType());
       lanes.push_back(replaceLoads(boundTo(m_work.epilogue, variables, counters),
                                    [&](const Expr& load) { return load->stage == m_work.product ? sum : load; }));
       points.push_back(
@@ -151,7 +152,7 @@ class ContractionWriter {
   }
 
   void writeShifts() {
-    m_writer.open("vec4 rightShift(int batch, int column4)");
+    m_writer.open(m_four + " rightShift(int batch, int column4)");
     const Index batch = m_writer.variable("batch", m_work.batch.extent);
     Lanes lanes;
     for (const Index& column : fourOf("column4", m_work.column.extent))
@@ -195,6 +196,8 @@ class ContractionWriter {
 
   Writer& m_writer;
   const Contraction& m_work;
+  const bool m_isInteger = m_work.sumType() == ElementType::Int32;
+  const std::string m_four = m_isInteger ? "ivec4" : "vec4";
   const TemplateChoice m_choice;
   const Workgroup& m_tile = m_choice.tile;
   std::vector<kernel::Variable> m_variables;  ///< batch, row, column, and the depth

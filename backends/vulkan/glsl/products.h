@@ -6,6 +6,8 @@
 // contraction.cpp generates:
 //
 //   vec4 left(batch, row, depth4)    vec4 right(batch, depth, column4)    void finish(batch, row, column4, sums)
+//
+// For sums of int32, vec4 stands for ivec4.
 
 namespace fusescope::vulkan::products {
 

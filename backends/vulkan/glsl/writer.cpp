@@ -61,8 +61,8 @@ Index Writer::variable(const std::string& text, std::int64_t extent) {
 }
 
 // Rebuilding an expression leaves its constants as they are, so this one keeps its identity.
-kernel::Expr Writer::given(const std::string& text) {
-  const kernel::Expr& standIn = m_kept.emplace_back(kernel::constant(ElementType::Float32, 1));
+kernel::Expr Writer::given(const std::string& text, ElementType type) {
+  const kernel::Expr& standIn = m_kept.emplace_back(kernel::constant(type, 1));
   m_scopes.back().values[standIn.identity()] = text;
   return standIn;
 }

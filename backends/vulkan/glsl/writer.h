@@ -38,7 +38,7 @@ class Writer {
   /// An index for an int that lies in [0, extent).
   kernel::Index variable(const std::string& text, std::int64_t extent);
   /// An expression for a float that the template supplies.
-  kernel::Expr given(const std::string& text);
+  kernel::Expr given(const std::string& text, ElementType type = ElementType::Float32);
   std::string textOf(const kernel::Index& index);
   Values emit(const Lanes& lanes);
   void store(StageId stage, std::span<const kernel::Point> points, const Values& values);

@@ -65,13 +65,15 @@ StageId unpackedWeights(Builder& b) {
   } else if (b.has(3)) {
     zero = fields.at(b, shapedInput(b, 3, {columns, kernel::ceilDiv(blocks[1], fields.perByte())}), axesOf(blocks));
   }
-  const StageId zeros = b.stage(blocks, zero);
+  // Those that came packed are kept as bytes.
+  const StageId zeros = b.stage(blocks, b.has(3) && !isFloat(b.element(3)) ? zero->operands[0] : zero);
   const StageId scales = shapedInput(b, 2, blocks);
   const StageId bytes = shapedInput(b, 1, {columns, blocks[1], block / fields.perByte()});
 
   const Extents extents{columns, blocks[1], block / fields.perByte(), fields.perByte()};
   const Point at = axesOf(extents);
-  const Expr steps = fields.field(b.load(bytes, {at[0], at[1], at[2]}), at[3]) - b.load(zeros, {at[0], at[1]});
+  const Expr level = fields.field(b.load(bytes, {at[0], at[1], at[2]}), at[3]);
+  const Expr steps = level - kernel::cast(level->type, b.load(zeros, {at[0], at[1]}));
   const StageId rows = b.stage(extents, steps * kernel::cast(steps->type, b.load(scales, {at[0], at[1]})));
   return b.transposed(slicedStage(b, b.reshaped(rows, {columns, blocks[1] * block}), 1, 0, depth), {1, 0});
 }

@@ -114,7 +114,7 @@ void lowerPackedAttention(Builder& b) {
 
 /// The inputs: x, weights, bias, their two scales, the mask, their two zero points, and the past.
 void lowerQAttention(Builder& b) {
-  const Centred x = centredInput(b, 0, 6, -2);
+  const StageId x = centredInput(b, 0, 6, -2);
   const StageId sums = integerProduct(b, x, centredInput(b, 1, 7, -1));
   const StageId projected = mappedStage(b, sums, [&](const Expr& sum, const Point& at) {
     const Expr inputScale = parameterAt(b, 3, {});

@@ -74,12 +74,11 @@ Operator pooling(std::string_view name, std::string_view standard) {
 void lowerQGemm(Builder& b) {
   const auto factor = [&](std::size_t slot, std::string_view transposed, int axis) {
     const bool swaps = b.flag(transposed);
-    Centred centred = centredInput(b, slot, slot + 2, swaps ? 1 - axis : axis);
-    if (swaps) centred.stage = b.transposed(centred.stage, {1, 0});
-    return centred;
+    const StageId centred = centredInput(b, slot, slot + 2, swaps ? 1 - axis : axis);
+    return swaps ? b.transposed(centred, {1, 0}) : centred;
   };
   const Point at = b.axes();
-  const Centred left = factor(0, "transA", 0);
+  const StageId left = factor(0, "transA", 0);
   Expr sum = b.load(integerProduct(b, left, factor(3, "transB", 1)), at);
   if (b.has(6)) sum = sum + b.inputBroadcast(6, at);
   Expr scale = parameterAt(b, 1, {}) * b.real("alpha", 1);
@@ -100,7 +99,7 @@ void giveScaledProduct(Builder& b, StageId sums, const Expr& scale, std::size_t 
 
 /// The inputs: the two factors, their two scales, their two zero points, and a bias.
 void lowerMatMulIntegerToFloat(Builder& b) {
-  const Centred left = centredInput(b, 0, 4, -2);
+  const StageId left = centredInput(b, 0, 4, -2);
   const StageId sums = integerProduct(b, left, centredInput(b, 1, 5, -1));
   // Either scale may come first, where the left one is a single number.
   const Expr first = parameterAt(b, 2, b.axes(), elementCount(b.extents(3)) == 1 ? -1 : -2);
@@ -110,7 +109,7 @@ void lowerMatMulIntegerToFloat(Builder& b) {
 /// The left factor is of floats, and has neither scale nor zero point.
 void lowerDynamicQuantizeMatMul(Builder& b) {
   const DynamicRange range = quantizedDynamically(b, widenedInput(b, 0));
-  const Centred left = centredInput(b, range);
+  const StageId left = centredInput(b, range);
   const StageId sums = integerProduct(b, left, centredInput(b, 1, 3, -1));
   giveScaledProduct(b, sums, range.scale * parameterAt(b, 2, b.axes()), 4);
 }

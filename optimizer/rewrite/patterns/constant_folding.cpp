@@ -6,6 +6,7 @@
 
 #include "model/cost.h"
 #include "model/lowering.h"
+#include "model/numeric.h"
 #include "optimizer/rewrite/rules.h"
 
 namespace fusescope::rewriting {
@@ -35,12 +36,27 @@ std::int64_t sourceBytes(const Scope& scope, const Node& node) {
   return bytes;
 }
 
+/// Whether the node widens a matrix or a table that kernels can read as it is stored.
+bool widensWeights(const Scope& scope, const Node& node) {
+  if (!isAnyOf(&node, "Cast DequantizeLinear")) return false;
+  const Tensor& stored = *scope.constant(node.inputs[0]);
+  const Value& result = scope.value(node.outputs[0]);
+  if (stored.extents().size() < 2 || stored.byteSize() >= byteSize(result.type.element, stored.size())) return false;
+  if (node.is("DequantizeLinear")) return !isNarrowFloat(stored.type());
+  return isFloat(result.type.element) && !isNarrow(stored.type()) &&
+         std::ranges::all_of(result.consumers, [&](NodeId reader) {
+           return isAnyOf(&scope.graph.nodes[reader], "Conv MatMul Gemm Gather");
+         });
+}
+
 std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node) {
   if (node.is("Constant")) return std::nullopt;
   if (scope.exporting && node.is("DequantizeLinear")) return "runtimes look for it to find quantized weights";
   const Cost cost = costOf(scope.graph, node, scope.opset);
   if (cost.macs > maxFoldedMacs) return formatted("it takes {} multiply-accumulates", cost.macs);
-  // Weights that are stored narrow stay so in a file, but a run should not widen them again each time.
+  if (!scope.exporting && readsOnlyConstants(scope, node) && widensWeights(scope, node))
+    return "the kernels unpack these weights in their registers";
+  // Other constants that are stored narrow stay so in a file, but a run should not widen them again each time.
   if (!scope.exporting && (node.is("Cast") || node.is("DequantizeLinear"))) return std::nullopt;
   const std::int64_t growth = cost.outputBytes - sourceBytes(scope, node);
   if (growth > maxGrowthBytes) return formatted("the weights would grow by {} KiB", growth >> 10);

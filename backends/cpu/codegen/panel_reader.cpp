@@ -1,0 +1,119 @@
+#include "backends/cpu/codegen/panel_reader.h"
+
+#include "model/kernel/traversal.h"
+
+namespace fusescope::cpu {
+
+using llvm::Value;
+
+PanelReader::PanelReader(Emitter& emitter, const Contraction& work)
+    : m_emitter(emitter),
+      m_function(emitter.function()),
+      m_ir(m_function.ir()),
+      m_arithmetic(m_ir),
+      m_work(work),
+      m_layout(work),
+      m_memory(work.packedAhead ? m_function.operand({.kind = Argument::Kind::Panels})
+                                : m_function.scratch(0, m_layout.bytes)),
+      m_ahead(m_function.variable(m_ir.getPtrTy())) {}
+
+void PanelReader::open(Value* panel, const Scope& scope) {
+  const auto times = [&](Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, m_ir.getInt64(factor)); };
+  m_column = times(panel, m_work.tileColumns);
+  m_panel = m_memory.data;
+  if (m_work.packedAhead) {
+    Value* number = m_ir.CreateAdd(times(scope.variables.at(m_work.batch.id), m_work.panels()), panel);
+    m_panel = m_ir.CreatePtrAdd(m_panel, times(number, m_layout.bytes));
+  } else {
+    fill(scope);
+  }
+  m_function.checkAccess(m_memory, m_panel, m_layout.bytes);
+  m_ir.CreateStore(m_ir.CreatePtrAdd(m_panel, m_function.integer(m_layout.bytes)), m_ahead);
+}
+
+void PanelReader::forItsWidth(const std::function<void(std::int64_t)>& body) {
+  const std::int64_t rest = m_work.column.extent % m_work.tileColumns;
+  Value* isFull = m_ir.getInt1(rest == 0);
+  if (rest != 0 && m_work.panels() > 1)
+    isFull = m_ir.CreateICmpSLT(m_column, m_function.integer(m_work.column.extent - rest));
+  m_function.when(isFull, [&] { body(m_work.tileColumns); }, [&] { body(rest); });
+}
+
+Value* PanelReader::pointerTo(const dfp::Panel::Part& part, Scope step) {
+  return m_ir.CreatePtrAdd(m_panel, m_emitter.emit(part.place, step));
+}
+
+void PanelReader::fill(const Scope& scope) {
+  const kernel::Variable run = m_work.depth.back();
+  const llvm::Align word(byteSize(m_work.sumType()));
+  forItsWidth([&](std::int64_t width) {
+    m_emitter.loops(std::span(m_work.depth).first(m_work.depth.size() - 1), scope, [&](const Scope& tap) {
+      m_function.loop(m_function.integer(0), m_function.integer(run.extent), m_work.group(), [&](Value* first) {
+        Value* words = wordsAt(tap, first, width);
+        Value* destination = pointerTo(m_layout.parts[0], tap.with(run.id, first));
+        if (width < m_work.tileColumns)
+          m_ir.CreateMemSet(destination, m_ir.getInt8(0), m_work.tileColumns * word.value(), word);
+        m_ir.CreateAlignedStore(words, destination, word);
+      });
+    });
+  });
+}
+
+/// Each column's word, which starts at `first` on the last of the depth.
+Value* PanelReader::wordsAt(const Scope& tap, Value* first, std::int64_t width) {
+  const kernel::Variable run = m_work.depth.back();
+  const auto elementsAt = [&](Value* place) {
+    Scope lanes = tap.with(run.id, place).with(m_work.column.id, m_column, width);
+    return m_arithmetic.toMemory(m_work.right->type, m_emitter.emitWide(m_work.right, lanes));
+  };
+  if (m_work.group() == 1) return elementsAt(first);
+  llvm::Type* type = KernelFunction::widened(m_ir.getInt32Ty(), width);
+  Value* zeros = llvm::Constant::getNullValue(type);
+  Value* words = zeros;
+  for (std::int64_t inWord = 0; inWord < m_work.group(); ++inWord) {
+    Value* place = m_ir.CreateNSWAdd(first, m_function.integer(inWord));
+    Value* isThere = m_ir.getTrue();
+    if (run.extent % m_work.group() != 0) isThere = m_ir.CreateICmpSLT(place, m_function.integer(run.extent));
+    Value* elements = m_ir.CreateZExt(elementsAt(m_ir.CreateSelect(isThere, place, first)), type);
+    Value* shifted = m_ir.CreateShl(elements, 8 * byteSize(m_work.right->type, inWord));
+    words = m_ir.CreateOr(words, m_ir.CreateSelect(isThere, shifted, zeros));
+  }
+  return words;
+}
+
+std::vector<Value*> PanelReader::vectorsAt(const Scope& step) {
+  const std::int64_t lanes = m_emitter.vectorLanes();
+  std::vector<Value*> vectors;
+  for (std::int64_t first = 0; first < m_work.tileColumns; first += lanes) {
+    const auto read = [&](const dfp::Panel::Part& part, ElementType type) {
+      Value* pointer = m_ir.CreatePtrAdd(pointerTo(part, step), m_function.integer(byteSize(type, first)));
+      llvm::Type* stored = KernelFunction::widened(m_arithmetic.memoryType(type), lanes);
+      return m_arithmetic.fromMemory(type, m_ir.CreateAlignedLoad(stored, pointer, llvm::Align(byteSize(type))));
+    };
+    if (m_layout.parts[0].source.identity() == m_work.right.identity()) {
+      vectors.push_back(read(m_layout.parts[0], m_work.sumType()));
+      continue;
+    }
+    Scope unpacking = step.with(m_work.column.id, m_ir.CreateNSWAdd(m_column, m_function.integer(first)), lanes);
+    for (const kernel::Expr& load : loadsOf(m_work.right))
+      unpacking.known[load.identity()] = read(*m_layout.find(load), load->type);
+    vectors.push_back(m_emitter.emitWide(m_work.right, unpacking));
+  }
+  return vectors;
+}
+
+void PanelReader::prefetch(std::int64_t steps) {
+  if (!m_work.prefetches) return;
+  constexpr int intoL2 = 2;
+  const std::int64_t bytes =
+      kernel::ceilDiv(steps * m_layout.bytes, m_layout.steps * (m_work.blockRows / m_work.tileRows));
+  Value* ahead = m_ir.CreateLoad(m_ir.getPtrTy(), m_ahead);
+  for (std::int64_t line = 0; line < bytes; line += memoryAlignment) {
+    m_ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {m_ir.getPtrTy()},
+                         {m_ir.CreatePtrAdd(ahead, m_function.integer(line)), m_ir.getInt32(0), m_ir.getInt32(intoL2),
+                          m_ir.getInt32(1)});
+  }
+  m_ir.CreateStore(m_ir.CreatePtrAdd(ahead, m_function.integer(bytes)), m_ahead);
+}
+
+}  // namespace fusescope::cpu

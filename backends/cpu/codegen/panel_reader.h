@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "backends/cpu/codegen/emitter.h"
+#include "optimizer/dfp/panels.h"
+
+namespace fusescope::cpu {
+
+/// The code that brings a contraction's right operand into registers, a panel at a time.
+class PanelReader {
+ public:
+  PanelReader(Emitter& emitter, const Contraction& work);
+
+  /// Turns to a panel of the scope's batch: finds it among those that were packed ahead, or else fills it.
+  void open(llvm::Value* panel, const Scope& scope);
+  [[nodiscard]] llvm::Value* firstColumn() const { return m_column; }
+  /// Emits `body` for a full panel, and again for a narrower last one.
+  void forItsWidth(const std::function<void(std::int64_t)>& body);
+
+  /// The words of a step of the depth, as vectors of the sum's type.
+  std::vector<llvm::Value*> vectorsAt(const Scope& step);
+  /// Moves through the next panel at the pace that reaches its end together with this one's last tile.
+  void prefetch(std::int64_t steps);
+
+ private:
+  llvm::Value* pointerTo(const dfp::Panel::Part& part, Scope step);
+  void fill(const Scope& scope);
+  llvm::Value* wordsAt(const Scope& tap, llvm::Value* first, std::int64_t width);
+
+  Emitter& m_emitter;
+  KernelFunction& m_function;
+  llvm::IRBuilder<>& m_ir;
+  Arithmetic m_arithmetic;
+  const Contraction& m_work;
+  dfp::Panel m_layout;
+  KernelFunction::Memory m_memory;
+  llvm::AllocaInst* m_ahead;  ///< into the next panel
+  llvm::Value* m_panel = nullptr;
+  llvm::Value* m_column = nullptr;
+};
+
+}  // namespace fusescope::cpu

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "optimizer/schedule.h"
+
+namespace fusescope::dfp {
+
+/// The right operand of a contraction on the CPU, for `tileColumns` of its columns, in the order that it is read.
+/// One that is packed ahead has a part for each of its loads, in that load's own type, and the kernel computes the
+/// operand from them in its registers. Any other is one part.
+struct Panel {
+  /// [the depth that it depends on, with the last in words][column][element of a word]. Zeros fill it up.
+  struct Part {
+    kernel::Expr source;
+    std::vector<kernel::Variable> depth;
+    kernel::Index place;  ///< of a step's first column, in bytes from the panel's start
+  };
+
+  explicit Panel(const Contraction& work);
+
+  /// The part that holds a Load, or null.
+  [[nodiscard]] const Part* find(const kernel::Expr& load) const;
+
+  std::vector<Part> parts;
+  std::int64_t steps = 0;  ///< that take a tile through the whole depth
+  std::int64_t bytes = 0;
+};
+
+/// Where the elements are that a Load of a constant gives a contraction.
+struct WeightWalk {
+  WeightWalk(const Schedule& schedule, const Contraction& work, const kernel::Expr& load,
+             const std::vector<kernel::Variable>& depth);
+
+  Tensor weights;
+  Extents batches;  ///< the offset of each
+  Extents depths;   ///< likewise, in the kernel's order
+  std::int64_t columnStride = 0;
+};
+
+}  // namespace fusescope::dfp

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "model/kernel/program.h"
+
+// Operators are lowered as arithmetic on wide numbers. These find the narrow ones behind them.
+
+namespace fusescope::dfp {
+
+constexpr bool isByte(ElementType type) { return type == ElementType::Int8 || type == ElementType::UInt8; }
+
+/// (bytes - zero) * scale, computed in float32 or in int32.
+struct Dequantized {
+  kernel::Expr bytes;
+  kernel::Expr zero;   ///< of the bytes' type
+  kernel::Expr scale;  ///< null if there is none
+};
+std::optional<Dequantized> asDequantized(const kernel::Expr& value);
+
+/// The bfloat16 that a float32 was widened from, or null.
+kernel::Expr bfloat16In(const kernel::Expr& value);
+
+/// The number that an expression is, if it is written as one.
+std::optional<double> literalOf(const kernel::Expr& value);
+bool isUniform(const kernel::Expr& value);
+bool usesAny(const kernel::Expr& value, std::span<const kernel::Variable> variables);
+
+/// Whether a stage only widens what is stored narrow: it dequantizes bytes, or unpacks constants. Its readers then do
+/// that in their registers, and it is never stored.
+bool onlyUnpacks(const kernel::Program& program, const kernel::Stage& stage);
+
+}  // namespace fusescope::dfp
