@@ -120,6 +120,7 @@ struct Layered {
 struct ValueRange {
   float least = 0;
   float most = 0;
+  std::string means;  ///< of its channels, if a product reads it: see optimizer/precision/channel_means.h
 
   bool operator==(const ValueRange&) const = default;
 };

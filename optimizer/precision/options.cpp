@@ -3,9 +3,11 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <ranges>
 
 #include "model/error.h"
 #include "optimizer/option_values.h"
+#include "optimizer/precision/channel_means.h"
 #include "optimizer/precision/choices.h"
 
 namespace fusescope {
@@ -29,7 +31,7 @@ std::map<std::string, std::string> pairsOfChoices(const Items& items, Words choi
   return pairs;
 }
 
-/// "NAME=LEAST:MOST"
+/// "NAME=LEAST:MOST", and perhaps ":MEANS"
 std::map<std::string, ValueRange> rangesFrom(const Items& items) {
   std::map<std::string, ValueRange> ranges;
   for (const auto& [name, text] : pairsFrom(items)) {
@@ -41,9 +43,10 @@ std::map<std::string, ValueRange> rangesFrom(const Items& items) {
         throw badInput("'{}' is not a range such as -1.5:6", text);
       return bound;
     };
-    const std::size_t colon = text.find(':');
-    const ValueRange range{boundFrom(text.substr(0, colon)),
-                           boundFrom(colon == std::string::npos ? "" : text.substr(colon + 1))};
+    auto parts = text | std::views::split(':') | std::ranges::to<std::vector<std::string>>();
+    parts.resize(3);
+    const ValueRange range{boundFrom(parts[0]), boundFrom(parts[1]), parts[2]};
+    std::ignore = meansFromLetters(range.means);
     if (range.least > range.most) throw badInput("the range of '{}' ends before it starts", name);
     ranges[name] = range;
   }
@@ -52,7 +55,9 @@ std::map<std::string, ValueRange> rangesFrom(const Items& items) {
 
 Items itemsOfRanges(const std::map<std::string, ValueRange>& ranges) {
   Items items;
-  for (const auto& [name, range] : ranges) items.push_back(formatted("{}={}:{}", name, range.least, range.most));
+  for (const auto& [name, range] : ranges)
+    items.push_back(
+        formatted("{}={}:{}{}{}", name, range.least, range.most, range.means.empty() ? "" : ":", range.means));
   return items;
 }
 

@@ -42,15 +42,19 @@ class QuantizationChooser {
     for (NodeId id = 0; id < std::ssize(m_nodes); ++id) conclude(id);
   }
 
-  /// The ranges that were of use, and those that would be if some of the nodes were left out.
-  [[nodiscard]] std::vector<ValueId> valuesWithRanges() const {
-    std::set<ValueId> values;
+  [[nodiscard]] std::map<ValueId, std::optional<int>> rangesUsed() const {
+    std::map<ValueId, std::optional<int>> values;
     for (const auto& [node, treatment] : std::views::zip(m_graph.nodes, m_nodes)) {
-      if (treatment.way != Way::Static) continue;
-      if (!treatment.isFolded) values.insert_range(activationsOf(node));
-      if (treatment.quantizesResult) values.insert(node.outputs[0]);
+      const bool isCalibrated =
+          treatment.way == Way::Static || (treatment.way == Way::Dynamic && m_policy.choices.scales != "dynamic");
+      if (!isCalibrated) continue;
+      for (const ValueId input : treatment.isFolded ? std::vector<ValueId>() : activationsOf(node)) {
+        std::optional<int>& axis = values[input];
+        if (!weightsOf(m_copy, node).empty()) axis = node.op.starts_with("Conv") ? 1 : -1;
+      }
+      if (treatment.quantizesResult) values.try_emplace(node.outputs[0]);
     }
-    return {values.begin(), values.end()};
+    return values;
   }
 
  private:
@@ -120,7 +124,10 @@ class QuantizationChooser {
       remark = "what it reads is not int8";
       return Way::Untouched;
     }
-    if (keepsScale(node) && m_ranges[inputs[0]]) m_ranges[node.outputs[0]] = m_ranges[inputs[0]];
+    if (const std::optional<ValueRange>& kept = m_ranges[inputs[0]]; kept && keepsScale(node)) {
+      std::optional<ValueRange>& own = m_ranges[node.outputs[0]];
+      own = {kept->least, kept->most, own ? own->means : ""};
+    }
     if ((isFolded(node) || hasRanges(node)) && m_ranges[node.outputs[0]]) return Way::Static;
     remark = "it has no calibrated range";
     return Way::Untouched;
@@ -191,7 +198,7 @@ void chooseQuantization(const GraphCopy& graph, const Policy& policy, bool isMai
     Treatments calibrated{treatments.nodes, std::vector<std::optional<ValueRange>>(values.size(), ValueRange())};
     QuantizationChooser trial(graph, policy, calibrated);
     trial.run();
-    treatments.rangesWanted = trial.valuesWithRanges();
+    treatments.rangesWanted = trial.rangesUsed();
     const auto& known = policy.choices.calibration.ranges;
     for (auto&& [value, range] : std::views::zip(values, treatments.ranges)) {
       if (const auto found = known.find(value.name); found != known.end()) range = found->second;

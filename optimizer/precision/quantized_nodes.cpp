@@ -12,6 +12,7 @@
 #include <ranges>
 
 #include "model/numeric.h"
+#include "optimizer/precision/channel_means.h"
 #include "optimizer/precision/weighted_node.h"
 #include "optimizer/precision/weights.h"
 
@@ -27,7 +28,7 @@ struct ActivationScale {
 };
 
 /// Zero is always one of the codes, as padding needs it.
-ActivationScale activationScaleOf(ValueRange range, bool isSymmetric) {
+ActivationScale activationScaleOf(const ValueRange& range, bool isSymmetric) {
   const double least = std::min(range.least, 0.0F);
   const double most = std::max(range.most, 0.0F);
   const auto step = static_cast<float>(isSymmetric ? std::max(-least, most) / 127 : (most - least) / 255);
@@ -97,18 +98,24 @@ class QuantizedWriter {
   /// A depthwise convolution adds no products in pairs, and so has no use for the reduced range.
   [[nodiscard]] WeightFormat formatFor(const NodeWeights& weights, bool isIntegerProduct) const {
     if (m_treatment.decision && m_treatment.decision->given == Precision::Int4Weights)
-      return {.blockAxis = weights.depthAxis, .blockSize = m_policy.choices.blockSize};
+      return {.depthAxis = weights.depthAxis, .blockSize = m_policy.choices.blockSize};
     const bool isDepthwise =
         m_node.attribute<std::int64_t>("group", 1) == weights.extents[0] && weights.extents[1] == 1;
     const bool isReduced = isIntegerProduct && !isDepthwise && m_policy.choices.weightRange == "reduced";
-    return {.channelAxis = weights.channelAxis, .largestCode = isReduced ? 64 : 127};
+    const std::optional<ValueRange>& input = m_treatments.ranges[m_node.inputs[0]];
+    const bool hasMeans = input && weights.slot == 1 && (weights.extents.size() == 2 || m_node.is("Conv"));
+    return {.channelAxis = weights.channelAxis,
+            .depthAxis = weights.depthAxis,
+            .largestCode = isReduced ? 64 : 127,
+            .means = meansFromLetters(hasMeans ? input->means : "")};
   }
 
-  /// The codes and their scales, and then those of the bias. The scales get `scaleExtents`, unless that is empty.
+  /// The codes and their scales, and then those of the bias. Shared weights are balanced for their first reader.
+  /// The scales get `scaleExtents`, unless that is empty.
   Ids storedWeights(const NodeWeights& weights, const WeightFormat& format, const Extents& scaleExtents = {},
                     const std::optional<BiasToFit>& bias = {}) {
     const std::string key =
-        formatted("codes {} {} {} {} {} {} {} {}", weights.isTransposed, format.channelAxis, format.blockAxis,
+        formatted("codes {} {} {} {} {} {} {} {}", weights.isTransposed, format.channelAxis, format.depthAxis,
                   format.blockSize, format.largestCode, format.isBalanced, toString(scaleExtents),
                   bias ? formatted("{} {}", m_node.input(2), bias->inputScale) : "");
     return m_graph.form(weights.source, key, [&](GraphCopy& owner, ValueId old) {
@@ -136,7 +143,7 @@ class QuantizedWriter {
 
     Ids inputs{stored[0], stored[1]};
     std::vector<Attribute> attributes(format.blockSize > 0 ? 2 : 1);
-    attributes[0] = {"axis", std::int64_t{format.blockSize > 0 ? format.blockAxis : format.channelAxis}};
+    attributes[0] = {"axis", std::int64_t{format.blockSize > 0 ? format.depthAxis : format.channelAxis}};
     if (format.blockSize > 0) attributes[1] = {"block_size", std::int64_t{format.blockSize}};
     const std::string& name = oldName(weights.source);
     if (isStatic)
@@ -161,6 +168,7 @@ class QuantizedWriter {
     if (!isConv) {  // MatMulInteger takes them depth first
       weights.isTransposed = weights.isTransposed != (weights.channelAxis == 0);
       format.channelAxis = 1;
+      format.depthAxis = 0;
     }
     const Ids stored = storedWeights(weights, format, perChannel);
     const Ids input = m_graph.form(m_node.inputs[0], "dynamic", [](GraphCopy& owner, ValueId old) {
@@ -172,8 +180,10 @@ class QuantizedWriter {
 
     const std::string& name = oldName(m_node.outputs[0]);
     const ValueId scales = m_graph.add("Mul", {input[1], stored[1]}, name + "_scales", wideFloats);
+    // With it, ONNX Runtime can be asked to avoid saturation.
+    const ValueId zero = m_graph.weight(name + "_zero", Tensor::filled(ElementType::Int8, {}, [](auto) {}));
     const ValueId sums =
-        m_graph.add(isConv ? "ConvInteger" : "MatMulInteger", {input[0], stored[0], input[2]}, name + "_sums",
+        m_graph.add(isConv ? "ConvInteger" : "MatMulInteger", {input[0], stored[0], input[2], zero}, name + "_sums",
                     ElementType::Int32, isConv ? m_node.attributes : std::vector<Attribute>());
     m_graph.makeHeir();
     const ValueId product = m_graph.add("Mul", {toFloats(sums, name), scales}, name + "_product", wideFloats);

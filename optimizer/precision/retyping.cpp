@@ -24,7 +24,10 @@ class Retyper {
   Retyped run(bool widensOutputs) && {
     GraphCopy copy(*m_model.graph, m_names);
     const Treatments treatments = chooseTreatments(copy, m_policy, true);
-    for (const ValueId id : treatments.rangesWanted) m_result.rangesWanted.push_back(copy.old().values[id].name);
+    for (const auto& [id, axis] : treatments.rangesWanted) {
+      const std::string& name = m_result.rangesWanted.emplace_back(copy.old().values[id].name);
+      if (axis) m_result.channelAxes[name] = *axis;
+    }
     GraphCopy::Ids standIns = putMainNodes(copy, treatments);
     copy.giveOutputs(widensOutputs);
     Graph graph = std::move(copy).finish(standIns);

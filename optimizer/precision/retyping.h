@@ -29,6 +29,8 @@ struct Retyped {
   /// The tensors of the given main graph whose ranges int8 nodes would use, whether or not the Recipe has them. A node
   /// that lacks one finds its scale in each run or, where it cannot, stays as it is.
   std::vector<std::string> rangesWanted;
+  /// Those of them that weights multiply, with the axis of their channels, whose means are wanted too.
+  std::map<std::string, int> channelAxes;
   /// For the user: constants that did not survive, a newer opset.
   std::vector<std::string> warnings;
 };

@@ -40,8 +40,8 @@ struct Policy {
 
 struct Treatments {
   std::vector<Treatment> nodes;
-  std::vector<std::optional<ValueRange>> ranges;  ///< for each value, if it has one
-  std::vector<ValueId> rangesWanted;
+  std::vector<std::optional<ValueRange>> ranges;       ///< for each value, if it has one
+  std::map<ValueId, std::optional<int>> rangesWanted;  ///< with the axis of the channels, where weights multiply them
 };
 
 /// Turns what the Recipe wishes for each node of the old graph into what can be done. Only a main graph has ranges.

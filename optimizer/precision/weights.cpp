@@ -65,19 +65,41 @@ Tensor channelScalesOf(const Tensor& weights, const WeightFormat& format, const 
   return Tensor::ofFloats({shape.extent}, scales);
 }
 
-/// Moves those codes by one that are nearest to the next, until the errors sum to at most a half.
-void balanceCodes(std::span<const float> exact, std::span<float> codes, float largestCode) {
+/// Moves codes to the next, those first that gain the most for the error that it adds, until the mean error is gone.
+void balanceCodes(std::span<const float> exact, std::span<const float> means, std::span<float> codes,
+                  float largestCode) {
+  constexpr float mostError = 0.75F;
   double excess = 0;
-  for (const auto [value, code] : std::views::zip(exact, codes)) excess += code - value;
-  const float step = excess > 0 ? -1 : 1;
-  std::vector<std::pair<float, std::size_t>> candidates;  // each with the error that it would then have
+  for (const auto [value, mean, code] : std::views::zip(exact, means, codes)) excess += mean * (code - value);
+  const auto stepAt = [&, isOver = excess > 0](std::size_t i) { return isOver == (means[i] > 0) ? -1.0F : 1.0F; };
+  std::vector<std::pair<float, std::size_t>> candidates;
   for (std::size_t i = 0; i < codes.size(); ++i) {
-    const float error = std::abs(codes[i] + step - exact[i]);
-    if (error < 0.75F && std::abs(codes[i] + step) <= largestCode) candidates.emplace_back(error, i);
+    const float error = std::abs(codes[i] + stepAt(i) - exact[i]);
+    if (error < mostError && means[i] != 0 && std::abs(codes[i] + stepAt(i)) <= largestCode)
+      candidates.emplace_back((error - 0.5F) / std::abs(means[i]), i);
   }
-  const auto count = std::min<std::ptrdiff_t>(std::llround(std::abs(excess)), std::ssize(candidates));
-  std::ranges::partial_sort(candidates, candidates.begin() + count);
-  for (const auto& [error, i] : candidates | std::views::take(count)) codes[i] += step;
+  std::ranges::make_heap(candidates, std::greater());
+  for (double left = std::abs(excess); !candidates.empty(); candidates.pop_back()) {
+    std::ranges::pop_heap(candidates, std::greater());
+    const std::size_t i = candidates.back().second;
+    if (2 * left <= std::abs(means[i])) break;
+    codes[i] += stepAt(i);
+    left -= std::abs(means[i]);
+  }
+}
+
+/// The mean of what each of a channel's weights multiplies. A convolution's channel reads only those of its group.
+void fillMeans(const Extents& extents, const WeightFormat& format, std::int64_t channel, std::span<float> means) {
+  const std::int64_t depth = extents[format.depthAxis];
+  const std::int64_t channels = extents[format.channelAxis];
+  const std::int64_t groups = std::ssize(format.means) / depth;
+  if (depth == 1 || groups == 0 || std::ssize(format.means) % depth != 0 || channels % groups != 0) {
+    std::ranges::fill(means, 1.0F);
+    return;
+  }
+  const std::int64_t taps = std::ssize(means) / depth;
+  const std::int64_t first = channel / (channels / groups) * depth;
+  for (std::int64_t i = 0; i < depth; ++i) std::ranges::fill(means.subspan(i * taps, taps), format.means[first + i]);
 }
 
 Tensor channelCodesOf(const Tensor& weights, const Tensor& scales, const WeightFormat& format) {
@@ -87,6 +109,7 @@ Tensor channelCodesOf(const Tensor& weights, const Tensor& scales, const WeightF
   return Tensor::filled(ElementType::Int8, weights.extents(), [&](std::span<std::byte> bytes) {
     std::vector<float> exact(shape.outer * shape.inner);
     std::vector<float> codes(exact.size());
+    std::vector<float> means(exact.size());
     const auto forEachPlace = [&](std::int64_t channel, auto visit) {
       for (std::int64_t before = 0, i = 0; before < shape.outer; ++before) {
         for (std::int64_t after = 0; after < shape.inner; ++after) visit(i++, shape.row(before, channel) + after);
@@ -97,7 +120,10 @@ Tensor channelCodesOf(const Tensor& weights, const Tensor& scales, const WeightF
       forEachPlace(channel, [&](std::int64_t i, std::int64_t place) { exact[i] = values[place] / scale; });
       std::ranges::transform(exact, codes.begin(),
                              [&](float x) { return std::clamp(nearestWhole(x), -largest, largest); });
-      if (format.isBalanced) balanceCodes(exact, codes, largest);
+      if (format.isBalanced) {
+        fillMeans(weights.extents(), format, channel, means);
+        balanceCodes(exact, means, codes, largest);
+      }
       forEachPlace(channel, [&](std::int64_t i, std::int64_t place) {
         bytes[place] = static_cast<std::byte>(static_cast<std::int8_t>(codes[i]));
       });
@@ -108,7 +134,7 @@ Tensor channelCodesOf(const Tensor& weights, const Tensor& scales, const WeightF
 /// Calls `visit` with the place of each element and that of its block.
 template <class Visit>
 void forEachInBlocks(const Extents& extents, const WeightFormat& format, Visit visit) {
-  const AroundAxis shape(extents, format.blockAxis);
+  const AroundAxis shape(extents, format.depthAxis);
   const std::int64_t blocks = (shape.extent + format.blockSize - 1) / format.blockSize;
   for (std::int64_t before = 0; before < shape.outer; ++before) {
     for (std::int64_t index = 0; index < shape.extent; ++index) {
@@ -122,7 +148,7 @@ QuantizedWeights quantizeInBlocks(const Tensor& weights, const WeightFormat& for
   constexpr float leastCode = -8;
   constexpr float mostCode = 7;
   Extents extents = weights.extents();
-  extents[format.blockAxis] = (extents[format.blockAxis] + format.blockSize - 1) / format.blockSize;
+  extents[format.depthAxis] = (extents[format.depthAxis] + format.blockSize - 1) / format.blockSize;
   const Tensor scales = Tensor::lazy(ElementType::Float32, extents, [=] {
     const std::span values = weights.as<float>();
     std::vector<float> found(elementCount(extents));

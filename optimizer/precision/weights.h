@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "model/tensor.h"
 
@@ -11,13 +12,13 @@ namespace fusescope::retyping {
 
 struct WeightFormat {
   int channelAxis = 0;  ///< each index along it has its own scale
-  /// With a size, each block of so many along this axis has its own, and the codes are int4.
-  int blockAxis = 0;
+  int depthAxis = 1;    ///< along which a product sums
+  /// With a size, each block of so many along the depth has its own scale, and the codes are int4.
   int blockSize = 0;
   int largestCode = 127;
-  /// Rounds a few of a channel's weights the other way, so that its errors sum to nearly zero. What a product reads
-  /// has a mean, by which that sum would be multiplied.
+  /// Rounds a few of a channel's weights the other way, so that their errors cancel when they multiply `means`.
   bool isBalanced = true;
+  std::vector<float> means;  ///< of the input's channels, on any scale; if empty, all are taken to be alike
 };
 
 /// A bias that is to become int32 on the scale of a product's sums.

@@ -10,6 +10,7 @@
 #include "model/onnx_file.h"
 #include "model/temporary_folder.h"
 #include "optimizer/options.h"
+#include "optimizer/precision/channel_means.h"
 #include "optimizer/precision/choices.h"
 #include "optimizer/precision/constants.h"
 #include "optimizer/precision/retyping.h"
@@ -127,7 +128,7 @@ class PrecisionTest : public QObject {
   void recipeKeepsEveryChoice() {
     const Recipe recipe = recipeOf(
         "precision=int8 precision-at=fp32@1=relu keep-precision-at=soft keep-precision-of=Exp "
-        "ranges=a:0=-0.1:3.3333333 input-types=*=float16 mix=Add=keep math-of=Erf=fast sums=narrow "
+        "ranges=a:0=-0.1:3.3333333:Zb0 input-types=*=float16 mix=Add=keep math-of=Erf=fast sums=narrow "
         "weight-range=reduced");
     QVERIFY(recipeFromJson(toJson(recipe)) == recipe);
   }
@@ -313,6 +314,23 @@ class PrecisionTest : public QObject {
       }
       QCOMPARE_LT(std::abs(sum), 0.501);
     }
+  }
+
+  void meansOfChannelsSteerTheRounding() {
+    const Model model = test::withSeededWeights(
+        test::modelOf("g (float[1,64,4,4] x, float[8,32,3,3] w) => (float[1,8,2,2] y) { y = Conv<group=2>(x, w) }"));
+    std::vector<float> values;
+    for (const double mean : test::seededTensor(ElementType::Float32, {64}, 5).toDoubles())
+      values.append_range(std::views::repeat(static_cast<float>(mean), 16));
+    const std::vector input{Tensor::ofFloats({1, 64, 4, 4}, values)};
+    QCOMPARE(retyped(model, "precision=int8").channelAxes.at("x"), 1);
+    ChannelMeans means;
+    means.add(values, input[0].extents(), 1);
+    const auto errorWith = [&](const std::string& letters) {
+      const Retyped result = retyped(model, "precision=int8-weights ranges=x=-1:1:" + QString::fromStdString(letters));
+      return test::relativeError(evaluateModel(result.model, input), evaluateModel(model, input));
+    };
+    QCOMPARE_LT(errorWith(means.letters()), errorWith("") / 4);
   }
 
   void randomChoicesGiveValidFiles() {
