@@ -10,6 +10,7 @@
 #include "optimizer/fusion/options.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
+#include "optimizer/precision/budget_options.h"
 #include "optimizer/precision/options.h"
 
 namespace fusescope {
@@ -197,6 +198,7 @@ std::span<const Option> options() {
     std::vector<Option> declared = inputOptions();
     declared.append_range(fusionOptions());
     declared.append_range(precisionOptions());
+    declared.append_range(budgetOptions());
     declared.append_range(declareOptions());
     return declared;
   }();

@@ -5,8 +5,8 @@
 
 #include "model/numeric.h"
 #include "model/value_file.h"
+#include "profiler/accuracy/polygraphy.h"
 #include "profiler/inputs.h"
-#include "profiler/polygraphy.h"
 #include "profiler/samples/readers.h"
 #include "profiler/samples/sample_files.h"
 
@@ -141,6 +141,12 @@ std::vector<Sample> readSamples(std::span<const std::string> sources, const Mode
     throwIfCancelled(stop);
     reader.read(files);
   }
+  return std::move(reader).samples();
+}
+
+std::vector<Sample> readSampleFiles(const SampleFiles& files, const Model& model, const Recipe& recipe) {
+  SampleReader reader(model, recipe);
+  reader.read(files);
   return std::move(reader).samples();
 }
 

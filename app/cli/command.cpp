@@ -9,11 +9,20 @@
 #include "model/files.h"
 
 namespace fusescope::cli {
+namespace {
+
+void saveRecipe(const Arguments& arguments) {
+  Recipe recipe = arguments.recipe;
+  if (arguments.calibrated) recipe.precisions.calibration = *arguments.calibrated;
+  writeRecipe(recipe, arguments.text("--save-recipe"));
+}
+
+}  // namespace
 
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(), renderCommand(),   runModelCommand(), profileCommand(),
-                              fusionCommand(),  optimizeCommand(), compareCommand(),  runsCommand(),
-                              codeCommand(),    devicesCommand(),  optionsCommand()};
+  static const std::array all{inspectCommand(),  renderCommand(),   runModelCommand(), profileCommand(),
+                              fusionCommand(),   optimizeCommand(), compareCommand(),  runsCommand(),
+                              accuracyCommand(), codeCommand(),     devicesCommand(),  optionsCommand()};
   return all;
 }
 
@@ -32,7 +41,7 @@ void runCommand(const Arguments& arguments) {
   Json result{{"version", jsonVersion}, {"command", arguments.command->name}};
   result.update(runOnModels(arguments));
 
-  if (arguments.has("--save-recipe")) writeRecipe(arguments.recipe, arguments.text("--save-recipe"));
+  if (arguments.has("--save-recipe")) saveRecipe(arguments);
   if (jsonFile == "-") {
     printVerbatim(textOf(result, 2) + "\n");
   } else if (!jsonFile.empty()) {

@@ -32,6 +32,8 @@ struct Arguments {
   Recipe recipe;
   /// Of `--workspace`, if that exists. It has supplied MODEL, the Recipe and `--inputs`, where they were not given.
   std::optional<WorkspaceState> workspace;
+  /// What load() has made of the Recipe's, for `--save-recipe`.
+  mutable std::optional<Calibration> calibrated;
 
   [[nodiscard]] bool has(std::string_view flag) const { return given.contains(flag); }
   /// The last that was given.
@@ -60,6 +62,7 @@ Command profileCommand();
 Command optimizeCommand();
 Command fusionCommand();
 Command compareCommand();
+Command accuracyCommand();
 Command runsCommand();
 Command codeCommand();
 Command devicesCommand();

@@ -9,6 +9,7 @@
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/ships_on.h"
+#include "profiler/accuracy/calibration.h"
 #include "profiler/dimensions.h"
 #include "renderers/dumps.h"
 
@@ -28,16 +29,39 @@ std::size_t chosenSample(const Arguments& arguments, std::size_t count) {
   }
 }
 
+void loadSamples(const Arguments& arguments, SampleLoading loading, Loaded& loaded) {
+  const std::vector<std::string> sources = arguments.list("--inputs");
+  if (loading == SampleLoading::OnDemand) {
+    loaded.sampleSet = SampleSet::inFiles(sources, loaded.edited, loaded.recipe);
+  } else if (!sources.empty()) {
+    loaded.samples = readSamples(sources, loaded.edited, loaded.recipe);
+    loaded.sampleSet =
+        SampleSet(loaded.samples | std::views::transform(&Sample::inputs) | std::ranges::to<std::vector>());
+  }
+  loaded.choice = withAbsolutePaths({sources, chosenSample(arguments, loaded.sampleSet.size())});
+  if (!loaded.samples.empty())
+    std::ranges::rotate(loaded.samples, loaded.samples.begin() + static_cast<std::ptrdiff_t>(loaded.choice.current));
+}
+
+void calibrate(const Arguments& arguments, Loaded& loaded) {
+  Worker worker;  // its process starts only if a range is missing
+  loaded.recipe = calibrateMissing(worker, loaded.model, loaded.recipe, loaded.sampleSet, terminalMonitor());
+  arguments.calibrated = loaded.recipe.precisions.calibration;
+  if (const auto warning = calibrationWarning(loaded.recipe)) log(Level::Warning, *warning);
+}
+
 }  // namespace
 
-std::vector<Tensor> Loaded::firstSample() const { return samples.empty() ? std::vector<Tensor>{} : samples[0].inputs; }
+std::vector<Tensor> Loaded::firstSample() const {
+  return sampleSet.empty() ? std::vector<Tensor>{} : sampleSet.at(choice.current);
+}
 
 Model Loaded::withGivenShapes(const Model& form) const {
   if (samples.empty() && recipe.inputShapes.empty() && recipe.shaping.profiles.empty()) return form;
   return specialize(form, resolveShapes(edited, recipe.inputShapes, firstSample(), recipe.shaping));
 }
 
-Loaded load(const Arguments& arguments) {
+Loaded load(const Arguments& arguments, SampleLoading loading) {
   Loaded loaded{.file = arguments.text("MODEL"), .recipe = arguments.recipe};
   loaded.model = readModel(loaded.file);
   log(Level::Info,
@@ -46,9 +70,7 @@ Loaded load(const Arguments& arguments) {
   std::vector<std::string> fixing = std::exchange(loaded.recipe.shaping.fixing, {});
   loaded.recipe = settleShapes(loaded.model, loaded.recipe);
   loaded.edited = applyEdits(loaded.model, loaded.recipe.edits);
-  if (arguments.has("--inputs")) loaded.samples = readSamples(arguments.list("--inputs"), loaded.edited, loaded.recipe);
-  loaded.choice = withAbsolutePaths({arguments.list("--inputs"), chosenSample(arguments, loaded.samples.size())});
-  std::ranges::rotate(loaded.samples, loaded.samples.begin() + static_cast<std::ptrdiff_t>(loaded.choice.current));
+  loadSamples(arguments, loading, loaded);
   if (!fixing.empty()) {
     loaded.recipe.shaping.fixing = std::move(fixing);
     loaded.recipe = settleShapes(loaded.model, loaded.recipe, loaded.firstSample());
@@ -61,6 +83,7 @@ Loaded load(const Arguments& arguments) {
                                                       !arguments.has("--compare-devices")) {
     log(Level::Warning, "'device' has no effect, as the model runs on the CPU; add --backend vulkan, or a --pin");
   }
+  calibrate(arguments, loaded);
   dumpModelViews(loaded.model, loaded.recipe);
   return loaded;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/cli/command.h"
+#include "profiler/accuracy/sample_set.h"
 #include "profiler/job.h"
 #include "profiler/samples.h"
 
@@ -14,6 +15,14 @@ namespace fusescope::cli {
 
 inline const Flag modelFlag{"MODEL", "", "An ONNX file."};
 inline const Flag runsFlag{"--runs", "N", "How many runs to time; by default, as many as fit into two seconds."};
+inline const Flag goldenFlag{"--golden", "PATH",
+                             "The reference, in place of the model in fp32: Polygraphy's outputs, an .npz file, or a "
+                             "folder of output_N.pb."};
+
+enum class SampleLoading : std::uint8_t {
+  AtOnce,
+  OnDemand,  ///< only Loaded::sampleSet has them, so that there may be any number
+};
 
 /// What the arguments name.
 struct Loaded {
@@ -22,6 +31,7 @@ struct Loaded {
   Model edited;  ///< with the Recipe's edits
   Recipe recipe;
   std::vector<Sample> samples;  ///< from `--inputs`, starting with the chosen one
+  SampleSet sampleSet;          ///< the same, in the order of their files
   SampleChoice choice;          ///< with absolute paths
 
   /// Empty without `--inputs`.
@@ -30,8 +40,8 @@ struct Loaded {
   [[nodiscard]] Model withGivenShapes(const Model& form) const;
 };
 
-/// Reads the model and the samples, and dumps the views that need no Plan.
-Loaded load(const Arguments& arguments);
+/// Reads the model and the samples, calibrates what is missing, and dumps the views that need no Plan.
+Loaded load(const Arguments& arguments, SampleLoading loading = SampleLoading::AtOnce);
 
 /// Says how the samples were resized, normalized or completed.
 void printNotes(std::span<const Sample> samples);

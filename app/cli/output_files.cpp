@@ -16,12 +16,15 @@ struct Source {
   std::string_view role;
 };
 
-constexpr std::array<std::string_view, 8> outputFlags{"--json",  "--save-recipe", "--output",  "--chart",
-                                                      "--trace", "--report",      "--picture", "--write-switch-file"};
-constexpr std::array<Source, 10> sources{{{"MODEL", "the model"},
+constexpr std::array<std::string_view, 10> outputFlags{
+    "--json",    "--save-recipe",       "--output",      "--chart",       "--trace", "--report",
+    "--picture", "--write-switch-file", "--save-inputs", "--save-outputs"};
+constexpr std::array<Source, 12> sources{{{"MODEL", "the model"},
                                           {"A", "the model"},
                                           {"B", "the model"},
                                           {"--inputs", "a sample"},
+                                          {"--golden", "the reference"},
+                                          {"--against", "the outputs under test"},
                                           {"--recipe", "the recipe"},
                                           {"--workspace", "the workspace"},
                                           {"WORKSPACE", "the workspace"},

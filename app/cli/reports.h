@@ -4,6 +4,7 @@
 #include <string>
 
 #include "app/cli/command.h"
+#include "profiler/accuracy/report_json.h"
 #include "profiler/job.h"
 #include "profiler/profile.h"
 #include "profiler/runs/run_json.h"

@@ -1,5 +1,7 @@
 // NumPy's .npy format, and the ZIP archives of them that it calls .npz.
 
+#include "model/format/numpy.h"
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -12,7 +14,6 @@
 #include "model/error.h"
 #include "model/files.h"
 #include "model/numeric.h"
-#include "model/tensor_file.h"
 
 namespace fusescope {
 namespace {
@@ -209,29 +210,26 @@ auto parsedFile(const std::filesystem::path& file, std::string_view kind, Parse 
   }
 }
 
-void writeNpyFile(const std::string& description, const Extents& extents, std::span<const std::byte> elements,
-                  const std::filesystem::path& file) {
+std::string npyOf(const std::string& description, const Extents& extents, std::span<const std::byte> elements) {
   std::string header = formatted("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description,
                                  joined(extents, " ", [](std::int64_t extent) { return formatted("{},", extent); }));
   constexpr std::size_t preamble = 10;
   header.append(63 - ((preamble + header.size()) % 64), ' ') += '\n';  // the data starts at a multiple of 64
 
-  AtomicFile output(file);
-  output.write(npyMagic);
-  output.write(std::string{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)});
-  output.write(header);
-  output.write(asText(elements));
-  output.commit();
+  std::string bytes(npyMagic);
+  bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  bytes.append(header).append(asText(elements));
+  return bytes;
 }
 
-void writeNpyStrings(const Tensor& tensor, const std::filesystem::path& file) {
+std::string npyOfStrings(const Tensor& tensor) {
   std::vector<std::u32string> strings;
   std::size_t longest = 1;
   for (const std::string& text : tensor.toStrings())
     longest = std::max(longest, strings.emplace_back(codePointsOf(text)).size());
   std::u32string elements;
   for (const std::u32string& text : strings) elements.append(text).append(longest - text.size(), U'\0');
-  writeNpyFile(formatted("<U{}", longest), tensor.extents(), std::as_bytes(std::span(elements)), file);
+  return npyOf(formatted("<U{}", longest), tensor.extents(), std::as_bytes(std::span(elements)));
 }
 
 }  // namespace
@@ -244,24 +242,30 @@ std::vector<NamedTensor> readNpz(const std::filesystem::path& file) {
   return parsedFile(file, "a NumPy archive", parseNpz);
 }
 
-void writeNpy(const Tensor& tensor, const std::filesystem::path& file) {
+std::vector<NamedTensor> npzFromBytes(std::string_view bytes) { return parseNpz(bytes); }
+
+std::string bytesOfNpy(const Tensor& tensor) {
   const ElementType type = tensor.type();
-  if (tensor.container())
-    throw badInput("cannot write '{}': an array cannot hold {}", file.string(), tensor.describe());
+  if (tensor.container()) throw badInput("an array cannot hold {}", tensor.describe());
   if (type == ElementType::BFloat16 || isNarrow(type)) {
     const ElementType wide =
         type == ElementType::BFloat16 || isNarrowFloat(type) ? ElementType::Float32 : ElementType::Int8;
-    writeNpy(tensorOfReals(wide, tensor.extents(), tensor.toDoubles()), file);
-    return;
+    return bytesOfNpy(tensorOfReals(wide, tensor.extents(), tensor.toDoubles()));
   }
-  if (type == ElementType::String) {
-    writeNpyStrings(tensor, file);
-    return;
-  }
+  if (type == ElementType::String) return npyOfStrings(tensor);
   const auto* known = std::ranges::find(npyTypes, type, [](const auto& each) { return each.second; });
-  if (known == npyTypes.end()) throw badInput("cannot write '{}': NumPy has no {}", file.string(), nameOf(type));
-  writeNpyFile(formatted("{}{}", byteSize(type) == 1 ? '|' : '<', known->first), tensor.extents(), tensor.bytes(),
-               file);
+  if (known == npyTypes.end()) throw badInput("NumPy has no {}", nameOf(type));
+  return npyOf(formatted("{}{}", byteSize(type) == 1 ? '|' : '<', known->first), tensor.extents(), tensor.bytes());
+}
+
+void writeNpy(const Tensor& tensor, const std::filesystem::path& file) {
+  std::string bytes;
+  try {
+    bytes = bytesOfNpy(tensor);
+  } catch (const Error& error) {
+    throw badInput("cannot write '{}': {}", file.string(), error.what());
+  }
+  writeFile(file, bytes);
 }
 
 }  // namespace fusescope

@@ -61,6 +61,13 @@ Items itemsOfRanges(const std::map<std::string, ValueRange>& ranges) {
   return items;
 }
 
+/// Ranges that were found in another way are dropped, so that calibration finds them again.
+template <class Setting>
+void changeCalibration(Recipe& recipe, Setting Calibration::* setting, const Setting& value) {
+  Calibration& calibration = recipe.precisions.calibration;
+  if (std::exchange(calibration.*setting, value) != value) calibration.ranges.clear();
+}
+
 template <Layered Precisions::* Field>
 Words choicesOf() {
   return Field == &Precisions::types ? precisionNames() : Field == &Precisions::math ? mathNames : Words(sumNames);
@@ -190,7 +197,7 @@ std::vector<Option> quantizationOptions() {
        .help = "How a tensor's range is chosen from the values that it takes.",
        .choices = {"mse", "min-max", "percentile", "entropy"},
        .get = [](const Recipe& r) { return Items{r.precisions.calibration.method}; },
-       .set = [](Recipe& r, const Items& items) { r.precisions.calibration.method = items[0]; }},
+       .set = [](Recipe& r, const Items& items) { changeCalibration(r, &Calibration::method, items[0]); }},
       {.name = "percentile",
        .placeholder = "PERCENT",
        .help = "The share of the values that a range covers with that method.",
@@ -199,7 +206,7 @@ std::vector<Option> quantizationOptions() {
            [](Recipe& r, const Items& items) {
              const double percent = amountFrom(items[0]);
              if (percent <= 50 || percent > 100) throw badInput("'{}' is not over 50 and at most 100", items[0]);
-             r.precisions.calibration.percentile = percent;
+             changeCalibration(r, &Calibration::percentile, percent);
            }},
       {.name = "calibration-inputs",
        .type = List,
@@ -207,7 +214,7 @@ std::vector<Option> quantizationOptions() {
        .help = "The samples to calibrate on, if they are not those of `--inputs`.",
        .separator = ';',
        .get = [](const Recipe& r) { return r.precisions.calibration.sources; },
-       .set = [](Recipe& r, const Items& items) { r.precisions.calibration.sources = items; }},
+       .set = [](Recipe& r, const Items& items) { changeCalibration(r, &Calibration::sources, items); }},
       {.name = "ranges",
        .type = List,
        .placeholder = "TENSOR=LEAST:MOST;...",

@@ -17,6 +17,10 @@ bool mayNeedCalibration(const Recipe& recipe);
 [[nodiscard]] Recipe calibrateMissing(Worker& worker, const Model& original, Recipe recipe, const SampleSet& samples,
                                       const Monitor& monitor = {});
 
+/// Likewise, for a caller who has `base`: the model as an export has it before precisions are chosen.
+[[nodiscard]] Recipe calibrateMissing(Worker& worker, const Model& original, const Model& base, Recipe recipe,
+                                      const SampleSet& samples, std::int64_t windowBytes, const Monitor& monitor);
+
 /// For the user, if the Recipe uses ranges that come from generated inputs.
 std::optional<std::string> calibrationWarning(const Recipe& recipe);
 

@@ -22,8 +22,7 @@ struct Examination {
   SampleSet samples;  ///< if there is none, one is generated
   /// Outputs of another runtime, for each sample: see RecordedRuns. If empty, the reference is the model in fp32.
   std::filesystem::path golden;
-  /// Inner tensors are fetched so many bytes at a time, or singly if one is larger.
-  std::int64_t windowBytes = std::int64_t{256} << 20;
+  std::int64_t windowBytes = usualWindowBytes;  ///< also the most that is kept of the reference's outputs
 };
 
 /// Finds out what choices of precision do to one model's results. The reference's outputs are computed once.

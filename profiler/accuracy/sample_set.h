@@ -11,6 +11,9 @@
 
 namespace fusescope {
 
+/// Inner tensors are fetched so many bytes at a time, or singly if one is larger.
+constexpr std::int64_t usualWindowBytes = std::int64_t{256} << 20;
+
 /// The inputs of some runs, which need not be in memory together. Cheap to copy.
 class SampleSet {
  public:

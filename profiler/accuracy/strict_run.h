@@ -42,4 +42,6 @@ class StrictRun {
 /// The inputs in the model's own float types, which `input-types` may have changed.
 std::vector<Tensor> inputsSuitedTo(const Model& model, std::span<const Tensor> inputs);
 
+std::vector<std::string> namesOfValues(const Graph& graph, std::span<const ValueId> values);
+
 }  // namespace fusescope

@@ -33,6 +33,9 @@ struct ChannelGroup {
   double largest = 0;   ///< max |b|
   double absolute = 0;  ///< max |a - b|
   double relative = 0;  ///< the one over the other
+
+  /// "channels 4 to 83"
+  [[nodiscard]] std::string describe() const;
 };
 
 struct OutputVerdict {

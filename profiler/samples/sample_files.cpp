@@ -18,30 +18,6 @@ bool holdsOneTensor(const fs::path& file) {
   return extension == ".npy" || extension == ".pb" || extension == ".bin" || extension == ".raw" || isPicture(file);
 }
 
-/// Sorted so that `2` comes before `10`, and without hidden ones.
-std::vector<fs::path> entriesOf(const fs::path& folder) {
-  const auto padded = [](const fs::path& entry) {
-    constexpr std::size_t digits = 12;
-    const std::string name = entry.filename().string();
-    std::string key;
-    for (std::size_t at = 0; at < name.size();) {
-      const std::size_t run = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-      if (run > 0) key.append(digits - std::min(run, digits), '0');
-      key += name.substr(at, std::max<std::size_t>(run, 1));
-      at += std::max<std::size_t>(run, 1);
-    }
-    return key + '/' + name;
-  };
-  std::map<std::string, fs::path> sorted;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!entry.path().filename().string().starts_with('.')) sorted.emplace(padded(entry.path()), entry.path());
-  }
-  std::vector<fs::path> entries;
-  entries.reserve(sorted.size());
-  for (auto& [key, entry] : sorted) entries.push_back(std::move(entry));
-  return entries;
-}
-
 std::vector<fs::path> tensorFilesIn(const fs::path& folder) {
   std::vector<fs::path> files = entriesOf(folder);
   std::erase_if(files, [](const fs::path& file) { return !holdsOneTensor(file) || fs::is_directory(file); });
@@ -205,6 +181,29 @@ std::vector<SampleFiles> findSampleFiles(std::span<const std::string> sources, c
   } catch (const fs::filesystem_error& error) {
     throw badInput("{}: {}", error.path1().string(), error.code().message());
   }
+}
+
+std::vector<fs::path> entriesOf(const fs::path& folder) {
+  const auto padded = [](const fs::path& entry) {
+    constexpr std::size_t digits = 12;
+    const std::string name = entry.filename().string();
+    std::string key;
+    for (std::size_t at = 0; at < name.size();) {
+      const std::size_t run = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+      if (run > 0) key.append(digits - std::min(run, digits), '0');
+      key += name.substr(at, std::max<std::size_t>(run, 1));
+      at += std::max<std::size_t>(run, 1);
+    }
+    return key + '/' + name;
+  };
+  std::map<std::string, fs::path> sorted;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().string().starts_with('.')) sorted.emplace(padded(entry.path()), entry.path());
+  }
+  std::vector<fs::path> entries;
+  entries.reserve(sorted.size());
+  for (auto& [key, entry] : sorted) entries.push_back(std::move(entry));
+  return entries;
 }
 
 std::string extensionOf(const fs::path& file) { return lowerCased(file.extension().string()); }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/graph.h"
+#include "profiler/samples.h"
 
 namespace fusescope {
 
@@ -19,6 +20,12 @@ struct SampleFiles {
 
 /// Works out which file is for which input of which sample, as readSamples() describes. Opens none of them.
 std::vector<SampleFiles> findSampleFiles(std::span<const std::string> sources, const Graph& graph);
+
+/// One sample, or all that a Polygraphy file holds.
+std::vector<Sample> readSampleFiles(const SampleFiles& files, const Model& model, const Recipe& recipe);
+
+/// Sorted so that `2` comes before `10`, and without hidden ones.
+std::vector<std::filesystem::path> entriesOf(const std::filesystem::path& folder);
 
 /// ".npy", in lower case.
 std::string extensionOf(const std::filesystem::path& file);
