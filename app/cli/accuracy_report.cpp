@@ -6,6 +6,7 @@
 #include "app/cli/console.h"
 #include "model/text.h"
 #include "model/units.h"
+#include "optimizer/precision/choices.h"
 
 namespace fusescope::cli {
 namespace {
@@ -78,7 +79,8 @@ void printTensors(const AccuracyReport& report, bool all) {
               ">Accumulated", ">SQNR", ">Cosine", ">Largest",   ">Headroom"};
   for (const TensorAccuracy* tensor : shown) {
     const Difference& sum = tensor->accumulated;
-    table.add({std::to_string(tensor->place), elided(tensor->producer, 50), std::string(nameOf(tensor->type)),
+    table.add({std::to_string(tensor->place), elided(tensor->producer, 50),
+               std::string(tensor->precision == Precision::Own ? nameOf(tensor->type) : nameOf(tensor->precision)),
                tensor->added ? errorCell(tensor->added->relative) : "", tensor->added ? sqnrCell(*tensor->added) : "",
                errorCell(sum.relative), sqnrCell(sum), cosineCell(sum), formatNumber(tensor->largest),
                headroomCell(tensor->headroom())});
@@ -98,7 +100,8 @@ void printOverflow(const AccuracyReport& report) {
     printLine("  " + overflow->description);
     return;
   }
-  const auto nearest = std::ranges::max_element(report.tensors, {}, &TensorAccuracy::largest);
+  const auto nearest = std::ranges::max_element(
+      report.tensors, {}, [](const TensorAccuracy& tensor) { return isFloat(tensor.type) ? tensor.largest : 0; });
   if (nearest == report.tensors.end()) return;
   printHeading("No overflow");
   printLine(formatted("  {} has the largest values, up to {}; its headroom in float16 is {}", nearest->producer,

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "optimizer/node_choices.h"
+#include "optimizer/precision/channel_means.h"
 #include "optimizer/precision/retyping.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/accuracy/range_finder.h"
@@ -11,6 +12,28 @@
 #include "profiler/accuracy/windows.h"
 
 namespace fusescope {
+namespace {
+
+/// What is learned of one tensor from the samples.
+struct Observer {
+  RangeFinder finder;
+  std::optional<int> channelAxis;  ///< if the means of its channels are wanted
+  ChannelMeans means;
+
+  void add(const Tensor& tensor) {
+    std::vector<double> values = Reals(tensor).values;
+    if (channelAxis) means.add(std::vector<float>(values.begin(), values.end()), tensor.extents(), *channelAxis);
+    finder.add(std::move(values));
+  }
+
+  [[nodiscard]] ValueRange range(const Calibration& calibration) const {
+    ValueRange found = finder.range(calibration);
+    found.means = means.letters();
+    return found;
+  }
+};
+
+}  // namespace
 
 bool mayNeedCalibration(const Recipe& recipe) {
   const Layered& types = recipe.precisions.types;
@@ -30,7 +53,8 @@ Recipe calibrateMissing(Worker& worker, const Model& original, const Model& base
                         const SampleSet& samples, std::int64_t windowBytes, const Monitor& monitor) {
   if (!mayNeedCalibration(recipe)) return recipe;
   Calibration& calibration = recipe.precisions.calibration;
-  std::vector<std::string> missing = retype(base, original, withNodesLocated(recipe, original)).rangesWanted;
+  const Retyped retyped = retype(base, original, withNodesLocated(recipe, original));
+  std::vector<std::string> missing = retyped.rangesWanted;
   std::erase_if(missing, [&](const std::string& tensor) { return calibration.ranges.contains(tensor); });
   if (missing.empty()) return recipe;
 
@@ -40,15 +64,17 @@ Recipe calibrateMissing(Worker& worker, const Model& original, const Model& base
   calibration.samples = calibration.ranges.empty() ? real : std::min(calibration.samples, real);
 
   const Fetch fetch = fetchingFrom(worker, widened(base), referenceRecipeOf(recipe), used, monitor.stop);
-  std::vector<RangeFinder> finders(missing.size(), RangeFinder(recipe.target == "tensorrt"));
+  std::vector<Observer> observers(missing.size(), {RangeFinder(recipe.target == "tensorrt")});
+  for (const auto& [tensor, observer] : std::views::zip(missing, observers)) {
+    if (retyped.channelAxes.contains(tensor)) observer.channelAxis = retyped.channelAxes.at(tensor);
+  }
   visitWindows(windowsOver(missing, base, used.at(0), windowBytes), used.size(), "Calibrating", monitor,
                [&](const TensorWindow& window, std::size_t sample) {
                  std::size_t place = window.first;
-                 for (const Tensor& tensor : fetch(window.of(missing), sample))
-                   finders[place++].add(Reals(tensor).values);
+                 for (const Tensor& tensor : fetch(window.of(missing), sample)) observers[place++].add(tensor);
                });
-  for (const auto& [tensor, finder] : std::views::zip(missing, finders))
-    calibration.ranges[tensor] = finder.range(calibration);
+  for (const auto& [tensor, observer] : std::views::zip(missing, observers))
+    calibration.ranges[tensor] = observer.range(calibration);
   return recipe;
 }
 

@@ -122,7 +122,10 @@ AccuracyReport Examiner::report(const Recipe& trial, const Monitor& monitor) {
                       m_state->fetching(tested.model, trial, monitor), monitor);
   std::map<std::string, Difference> added;
   for (const AddedError& each : addedErrors(trial, monitor)) added[each.tensor] = each.difference;
+  std::map<std::string, Precision> precisions;
+  for (const PrecisionDecision& decision : tested.decisions) precisions[decision.result] = decision.given;
   for (TensorAccuracy& tensor : found.tensors) {
+    tensor.precision = precisions[tensor.name];
     if (added.contains(tensor.name)) tensor.added = added.at(tensor.name);
   }
   found.warnings.append_range(tested.warnings);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/node_path.h"
+#include "optimizer/decision.h"
 #include "profiler/accuracy/verdict.h"
 
 namespace fusescope {
@@ -23,7 +24,8 @@ struct TensorAccuracy {
   /// What the node itself adds when it is fed exact inputs. Absent if it is not narrowed.
   std::optional<Difference> added;
   Histograms histograms;
-  double largest = 0;  ///< the largest finite magnitude in either run
+  double largest = 0;                    ///< the largest finite magnitude in either run
+  Precision precision = Precision::Own;  ///< of its node: an int8 one gives floats again
 
   /// The largest number of `type` over `largest`: under 1 is an overflow.
   [[nodiscard]] double headroom() const;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "optimizer/precision/choices.h"
+
 namespace fusescope {
 namespace {
 
@@ -50,6 +52,7 @@ Json jsonOfTensor(const TensorAccuracy& tensor, const NodeOutline& outline) {
   Json json{{"name", tensor.name},
             {"place", tensor.place},
             {"type", nameOf(tensor.type)},
+            {"precision", nameOf(tensor.precision)},
             {"is_output", tensor.isOutput},
             {"accumulated", jsonOfDifference(tensor.accumulated)},
             {"added", tensor.added ? jsonOfDifference(*tensor.added) : Json()},

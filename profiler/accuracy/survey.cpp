@@ -13,17 +13,20 @@ namespace {
 
 bool isOfSixteenBits(ElementType type) { return type == ElementType::Float16 || type == ElementType::BFloat16; }
 
-/// A mask of -3.4e38 that has become a large number of a narrower type does the same job. Such elements are made the
-/// same NaN in both, which every tally leaves out.
+/// A mask such as -3.4e38 or -1e9 does the same job as a large number of a narrower type, and the first also as minus
+/// infinity. If it does not, a later node shows that.
+bool isNarrowedMask(double tested, double reference) {
+  if (std::abs(reference) < 1e9 || (tested < 0) != (reference < 0)) return false;
+  if (reference <= -1e30) return tested <= -1e3;
+  return std::abs(tested) >= 1e3 && std::abs(tested) <= largestNumberOf(ElementType::Float16);
+}
+
+/// They are made NaN in both, which every tally leaves out.
 void leaveOutMasks(Reals& tested, Reals& reference) {
-  constexpr double wideMask = 1e30;
-  constexpr double narrowMask = 1e3;
   if (!tested.isLike(reference)) return;
   for (std::size_t i = 0; i < reference.values.size(); ++i) {
-    double& a = tested.values[i];
-    double& b = reference.values[i];
-    if (std::abs(b) >= wideMask && std::isfinite(a) && std::abs(a) >= narrowMask && (a < 0) == (b < 0))
-      a = b = std::numeric_limits<double>::quiet_NaN();
+    if (isNarrowedMask(tested.values[i], reference.values[i]))
+      tested.values[i] = reference.values[i] = std::numeric_limits<double>::quiet_NaN();
   }
 }
 
