@@ -22,7 +22,7 @@ constexpr int firstForFloats = 6;
 void addNeeds(const Graph& graph, int opset, const Rules& rules, std::map<int, Precision>& needs) {
   for (const Node& node : graph.nodes) {
     for (const GraphPtr& body : node.bodies()) addNeeds(*body, opset, rules, needs);
-    if (!isRetypable(ownFloatType(graph, node))) continue;
+    if (!node.domain.empty() || !isRetypable(ownFloatType(graph, node))) continue;
     const Precision wanted = rules.wishFor(node).precision;
     if (wanted == Precision::Own || wanted == Precision::Fp32) continue;
     if (opset < firstForFloats)

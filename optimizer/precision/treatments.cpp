@@ -75,6 +75,7 @@ class FloatChooser {
   [[nodiscard]] std::string_view obstacleOf(NodeId id, Precision wanted) const {
     const Node& node = m_graph.nodes[id];
     if (node.function) return "it calls a function, which has not been inlined";
+    if (node.is("BitCast")) return "it works on the bits";
     if (!isRetypable(ownFloatType(m_graph, node))) return "it computes in float64";
     if (!ops::holdsOnlyNumbers(m_graph, node)) return "it works on more than tensors of numbers";
     if (wanted == Precision::Fp32) return {};
