@@ -191,6 +191,10 @@ class GraphInference {
       return extents && elementCount(*extents) <= ops::smallTensor;
     };
     if (!std::ranges::all_of(node.inputs, isSmallConstant)) return;
+    // No shape comes from a quantized matrix, and kernels want to find its integers.
+    if (node.op == "DequantizeLinear" && node.input(0) != none &&
+        m_graph.values[node.input(0)].constant()->extents().size() > 1)
+      return;
     try {
       if (ops::runsOnHost(m_graph, node)) {
         computeIfSmall(node);

@@ -51,7 +51,26 @@ Expr quantizedAt(Builder& b, const Expr& real, const Point& at) {
                           b.flag("saturate", true));
 }
 
-void lowerQuantize(Builder& b) { b.result(quantizedAt(b, realInput(b, 0, b.axes()), b.axes())); }
+/// A Concat that nothing else reads is made of its parts' bytes, so that its floats are never stored.
+void lowerQuantize(Builder& b) {
+  const kernel::Stage source = b.scope().program.stages[b.stageOf(0)];
+  const bool isUniform =
+      elementCount(b.extents(scaleSlot)) == 1 && (!b.has(zeroPointSlot) || elementCount(b.extents(zeroPointSlot)) == 1);
+  if (!source.concatenation || !isFloat(source.type) || !isUniform || b.value(0).isOutput ||
+      b.value(0).consumers.size() != 1) {
+    b.result(quantizedAt(b, realInput(b, 0, b.axes()), b.axes()));
+    return;
+  }
+  std::vector<StageId> parts = source.concatenation->parts;
+  for (StageId& part : parts) {
+    part = mappedStage(b, part, [&](const Expr& real, const Point& at) {
+      return quantizedAt(b, kernel::cast(ElementType::Float32, real), at);
+    });
+  }
+  const StageId whole = b.concatenated(std::move(parts), source.concatenation->axis);
+  b.scope().program.stages[whole].node = source.node;
+  b.result(whole);
+}
 
 ElementType dequantizedType(const Call& call) {
   const ElementType scale = call.element(scaleSlot);

@@ -4,6 +4,7 @@
 #include "model/steps/rounds.h"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "model/lowering.h"
@@ -49,6 +50,7 @@ class Rounds {
   }
 
   std::vector<Step> steps() && {
+    deferWidenings();
     std::vector<Step> steps;
     for (auto& [number, round] : m_rounds) {
       if (!round.region.empty()) steps.push_back({.graph = m_graph, .nodes = std::move(round.region)});
@@ -87,6 +89,37 @@ class Rounds {
            std::views::filter([this](ValueId id) { return id != none && !m_graph->values[id].constant(); });
   }
 
+  /// Weights are widened in the first region that reads them, whose kernels may then read them as they are stored.
+  void deferWidenings() {
+    std::map<NodeId, int> roundOf;
+    for (const auto& [number, round] : m_rounds) {
+      for (const NodeId id : round.region) roundOf[id] = number;
+      for (const Step& step : round.alone) roundOf[step.nodes[0]] = number;
+    }
+    for (const NodeId id : m_widenings | std::views::reverse) {
+      const Value& result = m_graph->values[m_graph->nodes[id].outputs[0]];
+      int first = std::numeric_limits<int>::max();
+      for (const NodeId reader : result.consumers) {
+        if (roundOf.contains(reader)) first = std::min(first, roundOf[reader]);
+      }
+      if (result.isOutput || !m_rounds.contains(first) || first <= roundOf[id]) continue;
+      std::erase(m_rounds[roundOf[id]].region, id);
+      std::vector<NodeId>& region = m_rounds[roundOf[id] = first].region;
+      region.insert(std::ranges::lower_bound(region, id), id);
+    }
+  }
+
+  /// Whether the node casts, dequantizes or transposes a matrix of weights.
+  [[nodiscard]] bool widensWeights(const Node& node) const {
+    const auto isWeight = [&](ValueId id) {
+      const Value* value = id == none ? nullptr : &m_graph->values[id];
+      return !value || value->constant() || std::ranges::binary_search(m_widenings, value->producer);
+    };
+    return (node.is("Cast") || node.is("DequantizeLinear") || node.is("Transpose")) &&
+           std::ranges::all_of(node.inputs, isWeight) && node.outputs[0] != none &&
+           m_graph->values[node.outputs[0]].type.shape.value_or(Shape()).size() > 1;
+  }
+
   void addAlone(NodeId id, Step::Kind kind) {
     const Node& node = m_graph->nodes[id];
     int round = 0;
@@ -103,6 +136,7 @@ class Rounds {
     for (const Arrival& input : inputs) round = std::max(round, input.usable);
     for (const ValueId input : shapingInputsOf(node)) round = std::max(round, m_values[input].known);
     m_rounds[round].region.push_back(id);
+    if (widensWeights(node)) m_widenings.push_back(id);
 
     const bool ofShape = readsOnlyShape(node);
     const bool hasInputsKnown =
@@ -121,6 +155,7 @@ class Rounds {
   bool m_repeats;
   std::vector<Arrival> m_values;
   std::map<int, Round> m_rounds;
+  std::vector<NodeId> m_widenings;  ///< in order
 };
 
 }  // namespace

@@ -93,6 +93,7 @@ class Requantizer {
       if (!bound || std::isnan(*bound)) break;
       (steps->op == Op::Min ? greatest : least) = std::clamp(*bound, least, greatest);
     }
+    if (least == 0) least = -0.0;  // LLVM makes two instructions of a maximum with +0
     const Expr count = apply(Op::Round, apply(Op::Min, apply(Op::Max, steps, single(least)), single(greatest)));
     Expr bytes = cast(value->type, count) + *zero;  // both wrap, and the sum is in range
     m_steps[bytes.identity()] = {count, *zero};     // `m_done` keeps the key alive

@@ -262,8 +262,8 @@ class ExportsTest : public QObject {
     const auto add = [](const char* name, const std::string& inputs, const std::string& call, int products) {
       QTest::newRow(name) << inputs << call << products;
     };
-    add("two exact runs", "uint8[7,600] x, int8[600,32] w", "MatMulInteger(x, w)", 2);
-    add("two runs of channels", "uint8[1,96,8,8] x, int8[32,96,3,3] w", "ConvInteger<pads = [1,1,1,1]>(x, w)", 2);
+    add("a long sum of bytes", "uint8[7,600] x, int8[600,32] w", "MatMulInteger(x, w)", 1);
+    add("bytes in a window", "uint8[1,96,8,8] x, int8[32,96,3,3] w", "ConvInteger<pads = [1,1,1,1]>(x, w)", 1);
     add("4 bits", "float16[3,64] x, uint8[32,2,16] w, float16[64] wp, uint8[32] wz",
         "com.microsoft.MatMulNBits<K = 64, N = 32, block_size = 32>(x, w, wp, wz)", 1);
     add("a projection", "float[1,9,16] x, float[16,48] w", "com.microsoft.Attention<num_heads = 2>(x, w)", 1);

@@ -147,28 +147,36 @@ Value* Emitter::emitGuard(const Expr& guard, Scope& scope) {
   llvm::Type* type = KernelFunction::widened(m_arithmetic.registerType(guard->type), lanes);
   Value* result = m_function.variable(type);
   Value* inside = emitInside(guard, scope);
-  if (lanesOf(inside) == 1) {
-    const auto side = [&](const Expr& value) {
-      return [&] {
-        Scope inner = scope;
-        m_ir.CreateStore(spread(emit(value, inner), lanes), result);
-      };
+  const auto side = [&](const Expr& value) {
+    return [&] {
+      Scope inner = scope;
+      m_ir.CreateStore(spread(emit(value, inner), lanes), result);
     };
-    m_function.when(inside, side(guard->operands[0]), side(guard->operands[1]));
-    return m_ir.CreateLoad(type, result);
-  }
+  };
   // Each side fills its own lanes. One that has none is skipped, since its scalar loads would not be protected.
-  m_ir.CreateStore(llvm::Constant::getNullValue(type), result);
-  for (const auto& [value, chosen] :
-       {std::pair(guard->operands[1], m_ir.CreateNot(inside)), std::pair(guard->operands[0], inside)}) {
-    Scope inner = scope;
-    inner.mask = scope.mask ? m_ir.CreateAnd(scope.mask, chosen) : chosen;
-    Value* isNeeded = m_ir.getTrue();
-    if (value->op != Op::Constant) isNeeded = m_ir.CreateOrReduce(inner.mask);
-    m_function.when(isNeeded, [&] {
-      Value* filled = emitWide(value, inner);
-      m_ir.CreateStore(m_ir.CreateSelect(chosen, filled, m_ir.CreateLoad(type, result)), result);
-    });
+  const auto bothSides = [&] {
+    m_ir.CreateStore(llvm::Constant::getNullValue(type), result);
+    for (const auto& [value, chosen] :
+         {std::pair(guard->operands[1], m_ir.CreateNot(inside)), std::pair(guard->operands[0], inside)}) {
+      Scope inner = scope;
+      inner.mask = scope.mask ? m_ir.CreateAnd(scope.mask, chosen) : chosen;
+      Value* isNeeded = m_ir.getTrue();
+      if (value->op != Op::Constant) isNeeded = m_ir.CreateOrReduce(inner.mask);
+      m_function.when(isNeeded, [&] {
+        Value* filled = emitWide(value, inner);
+        m_ir.CreateStore(m_ir.CreateSelect(chosen, filled, m_ir.CreateLoad(type, result)), result);
+      });
+    }
+  };
+  const Expr& padded = guard->operands[0];
+  const auto isSmall = [](const Expr& load) { return byteSize(load->type) < 4; };
+  if (lanesOf(inside) == 1) {
+    m_function.when(inside, side(padded), side(guard->operands[1]));
+  } else if (!contains(padded, Op::Guard) && std::ranges::any_of(loadsOf(padded), isSmall)) {
+    // Few processors can mask a load of such elements, and most vectors lie inside.
+    m_function.when(m_ir.CreateAndReduce(inside), side(padded), bothSides);
+  } else {
+    bothSides();
   }
   return m_ir.CreateLoad(type, result);
 }

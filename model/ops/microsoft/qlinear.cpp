@@ -15,12 +15,14 @@ StageId dequantizedStage(Builder& b, std::size_t slot) {
   return b.stage(b.extents(slot), steps * parameterAt(b, slot + 1, {}));
 }
 
-/// Defines the result by its real values. Its scale is the input at `slot`, and its zero point the next.
-void giveQuantized(Builder& b, const Expr& real, std::size_t slot) {
+/// An element of the result from its real value. Its scale is the input at `slot`, and its zero point the next.
+Expr quantizedResult(Builder& b, const Expr& real, std::size_t slot) {
   b.require(b.has(slot), "input {} is missing", slot);
   const Expr steps = real / parameterAt(b, slot, {});
-  b.result(quantizedElement(b.resultType().element, steps, parameterAt(b, slot + 1, {})));
+  return quantizedElement(b.resultType().element, steps, parameterAt(b, slot + 1, {}));
 }
+
+void giveQuantized(Builder& b, const Expr& real, std::size_t slot) { b.result(quantizedResult(b, real, slot)); }
 
 /// A standard operator on the real values of the inputs at `slots`.
 Operator onRealValues(std::string_view name, std::string_view standard, const std::vector<std::size_t>& slots) {
@@ -56,8 +58,11 @@ std::vector<std::size_t> concatenatedSlots(const Call& call) {
 
 void lowerQLinearConcat(Builder& b) {
   std::vector<StageId> parts;
-  for (const std::size_t slot : concatenatedSlots(b)) parts.push_back(dequantizedStage(b, slot));
-  giveQuantized(b, b.load(delegate(b, "Concat", parts), b.axes()), 0);
+  for (const std::size_t slot : concatenatedSlots(b)) {
+    parts.push_back(mappedStage(b, dequantizedStage(b, slot),
+                                [&](const Expr& real, const Point& /*at*/) { return quantizedResult(b, real, 0); }));
+  }
+  b.result(delegate(b, "Concat", parts));
 }
 
 Operator pooling(std::string_view name, std::string_view standard) {

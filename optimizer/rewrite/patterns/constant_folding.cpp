@@ -42,11 +42,10 @@ bool widensWeights(const Scope& scope, const Node& node) {
   const Tensor& stored = *scope.constant(node.inputs[0]);
   const Value& result = scope.value(node.outputs[0]);
   if (stored.extents().size() < 2 || stored.byteSize() >= byteSize(result.type.element, stored.size())) return false;
-  if (node.is("DequantizeLinear")) return !isNarrowFloat(stored.type());
-  return isFloat(result.type.element) && !isNarrow(stored.type()) &&
-         std::ranges::all_of(result.consumers, [&](NodeId reader) {
-           return isAnyOf(&scope.graph.nodes[reader], "Conv MatMul Gemm Gather");
-         });
+  if (!isFloat(result.type.element) || (node.is("Cast") ? isNarrow : isNarrowFloat)(stored.type())) return false;
+  return std::ranges::all_of(result.consumers, [&](NodeId reader) {
+    return isAnyOf(&scope.graph.nodes[reader], "Conv MatMul Gemm Gather Transpose");
+  });
 }
 
 std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node) {
