@@ -5,10 +5,20 @@
 
 #include "model/format/written_file.h"
 #include "model/onnx_file.h"
+#include "optimizer/node_choices.h"
+#include "optimizer/precision/choices.h"
+#include "profiler/accuracy/calibration.h"
 #include "profiler/runs/outline.h"
+#include "profiler/tensorrt_command.h"
 
 namespace fusescope {
 namespace {
+
+/// Rounding would hide what rewrites do, or blow it up, so they are verified without any.
+Recipe rewritesAloneOf(Recipe recipe) {
+  recipe.edits.outputTypes = {};
+  return withoutPrecision(std::move(recipe));
+}
 
 /// Bisects on how many of the rewrites are made, which come in the order of their Decisions.
 std::optional<Decision> rewriteAtFault(Verifier& verifier, const ExportRequest& request,
@@ -20,8 +30,8 @@ std::optional<Decision> rewriteAtFault(Verifier& verifier, const ExportRequest& 
     if (monitor.report) monitor.report({"Finding the rewrite at fault", done++, steps});
     RewriteTrial trial = request.trial;
     trial.mostRewrites = rewrites;
-    return !verifier.sharesFault(rewriteForExport(request.model, request.recipe, monitor.stop, trial).model,
-                                 monitor.stop);
+    return !verifier.sharesFault(
+        rewriteForExport(request.model, rewritesAloneOf(request.recipe), monitor.stop, trial).model, monitor.stop);
   };
   const auto counts = std::views::iota(std::size_t{0}, decisions.size());  // with all, it is known to be wrong
   const auto fewestWrong = static_cast<std::size_t>(std::ranges::partition_point(counts, isRightWith) - counts.begin());
@@ -29,45 +39,94 @@ std::optional<Decision> rewriteAtFault(Verifier& verifier, const ExportRequest& 
   return decisions[fewestWrong - 1];
 }
 
+/// Those of the first sample, or else usual ones.
+InputShapes shapesOfExport(const ExportRequest& request) {
+  const Model edited = applyEdits(request.model, request.recipe.edits);
+  return request.samples.empty() ? suggestShapes(edited, request.recipe.inputShapes, request.recipe.shaping)
+                                 : resolveShapes(edited, {}, request.samples[0]);
+}
+
 /// Nothing that goes wrong here keeps the file from being written.
-Gains gainsOfExport(Worker& worker, const ExportRequest& request, const Monitor& monitor) {
-  Recipe recipe = request.recipe;
+Gains gainsOfExport(Worker& worker, const ExportRequest& request, Recipe recipe, const Monitor& monitor) {
   std::vector<Tensor> sample = request.samples.empty() ? std::vector<Tensor>() : request.samples[0];
-  const Model edited = applyEdits(request.model, recipe.edits);
-  recipe.inputShapes =
-      sample.empty() ? suggestShapes(edited, recipe.inputShapes, recipe.shaping) : resolveShapes(edited, {}, sample);
+  recipe.inputShapes = shapesOfExport(request);
   return measurePortableGain(worker, {request.source, std::move(recipe), nullptr, std::move(sample)}, request.model,
                              *request.effort, monitor);
+}
+
+/// The rewrites first, against the original. Then the precisions, against the budget. `recipe` has its ranges.
+void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& recipe, const Model& exported,
+                  const Monitor& monitor, ExportResult& result) {
+  const Recipe wide = rewritesAloneOf(recipe);
+  const bool isRetyped = wide != recipe;
+  Verifier verifier(worker, request.source, request.model, wide, request.samples, request.destination.parent_path());
+  const Model rewritten =
+      isRetyped ? rewriteForExport(request.model, wide, monitor.stop, request.trial).model : exported;
+  if (std::optional<std::string> symptom = verifier.faultOf(rewritten, monitor)) {
+    ExportFault& fault =
+        result.fault.emplace(std::move(*symptom), rewriteAtFault(verifier, request, result.decisions, monitor));
+    if (fault.culprit) fault.place = placeOf(*fault.culprit, outlineOf(request.model));
+    return;
+  }
+  if (isRetyped) {
+    if (monitor.report) monitor.report({"Checking the precisions"});
+    Examiner examiner(worker, {request.model, recipe, SampleSet(request.samples), request.golden}, monitor.stop);
+    RetypedFile file(worker, examiner, recipe);
+    std::optional<std::string> symptom = verifier.objectionTo(file.path());
+    if (!symptom) {
+      if (!request.precisionCheck) {
+        file.runStrictly(monitor);
+        file.runOnOnnxRuntime(monitor);
+      }
+      const PrecisionCheck& check = result.precisionCheck.emplace(request.precisionCheck.value_or(file.check()));
+      result.warnings = check.warnings;
+      symptom = check.fault();
+    }
+    if (symptom) result.fault = {.symptom = std::move(*symptom), .isOfPrecision = true};
+  }
+  result.verification = verifier.verification();
+}
+
+/// What is known without running the file.
+std::vector<std::string> warningsOfUnverified(const Model& original, const Recipe& recipe,
+                                              const std::stop_token& stop) {
+  if (!choosesPrecision(recipe)) return {};
+  std::vector<std::string> warnings =
+      retype(rewriteForExport(original, withoutPrecision(recipe), stop).model, original, recipe).warnings;
+  if (const auto warning = calibrationWarning(recipe)) warnings.push_back(*warning);
+  return warnings;
 }
 
 }  // namespace
 
 std::string ExportFault::describe() const {
+  if (isOfPrecision) return symptom;
   if (!culprit) return symptom + ". It is so even without any rewrite, as with a model whose outputs are random";
   return formatted("{}. The rewrite at fault is '{}' at {}", symptom, culprit->rule, place);
 }
 
 ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor) {
+  const Recipe recipe = calibrateMissing(worker, request.model, withNodesLocated(request.recipe, request.model),
+                                         SampleSet(request.samples), monitor);
   if (monitor.report) monitor.report({"Rewriting"});
-  Rewritten rewritten = rewriteForExport(request.model, request.recipe, monitor.stop, request.trial);
+  Rewritten rewritten = rewriteForExport(request.model, recipe, monitor.stop, request.trial);
   ExportResult result{
       .before = {std::ssize(request.model.graph->nodes), format::bytesOnDisk(request.source), request.model.opset()},
       .after = {std::ssize(rewritten.model.graph->nodes), 0, rewritten.model.opset()},
-      .decisions = std::move(rewritten.decisions)};
+      .decisions = std::move(rewritten.decisions),
+      .precisions = std::move(rewritten.precisions)};
 
   if (request.verify) {
-    Verifier verifier(worker, request.source, request.model, request.recipe, request.samples,
-                      request.destination.parent_path());
-    if (std::optional<std::string> symptom = verifier.faultOf(rewritten.model, monitor)) {
-      ExportFault& fault =
-          result.fault.emplace(std::move(*symptom), rewriteAtFault(verifier, request, result.decisions, monitor));
-      if (fault.culprit) fault.place = placeOf(*fault.culprit, outlineOf(request.model));
-      return result;
-    }
-    result.verification = verifier.verification();
+    verifyExport(worker, request, recipe, rewritten.model, monitor, result);
+    if (result.fault) return result;
+  } else {
+    result.warnings = warningsOfUnverified(request.model, recipe, monitor.stop);
   }
   // Before writing, as the export may take the original's place.
-  if (request.verify && request.effort) result.gains = gainsOfExport(worker, request, monitor);
+  if (request.verify && request.effort) result.gains = gainsOfExport(worker, request, recipe, monitor);
+  if (recipe.target == "tensorrt")
+    result.buildCommand =
+        tensorRtCommand(request.destination, rewritten.model, shapesOfExport(request), recipe.shaping);
 
   throwIfCancelled(monitor.stop);
   if (monitor.report) monitor.report({"Writing"});

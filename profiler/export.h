@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "optimizer/rewrite/rewrite.h"
+#include "profiler/precision_check.h"
 #include "profiler/runs/gains.h"
 #include "profiler/verifier.h"
 
@@ -22,7 +23,10 @@ struct ExportRequest {
   std::vector<std::vector<Tensor>> samples;
   /// For timing the original and a verified export on ONNX Runtime. Absent, they are not timed.
   std::optional<Effort> effort;
-  RewriteTrial trial;  ///< with which a test adds a wrong rule
+  RewriteTrial trial;            ///< with which a test adds a wrong rule
+  std::filesystem::path golden;  ///< the reference for precisions: see Examination
+  /// Of this very Recipe, if a search has made it already. The file is then not run again.
+  std::optional<PrecisionCheck> precisionCheck;
 };
 
 /// Why an export was not written.
@@ -30,7 +34,8 @@ struct ExportFault {
   std::string symptom;  ///< "output 'y' of the export is off by 0.3 (at most 0.001) on sample 2"
   /// The rewrite without which, and without those after it, the export is right. Absent if it is wrong with none.
   std::optional<Decision> culprit;
-  std::string place;  ///< the culprit's: "Conv 'stem/conv1'"
+  std::string place;           ///< the culprit's: "Conv 'stem/conv1'"
+  bool isOfPrecision = false;  ///< the rewrites are right, and the narrow types are at fault
 
   /// The symptom and the culprit, in a sentence.
   [[nodiscard]] std::string describe() const;
@@ -45,13 +50,18 @@ struct ExportResult {
   Figures before;
   Figures after;
   std::vector<Decision> decisions;
-  std::optional<Verification> verification;
-  std::optional<Gains> gains;  ///< only the portable one
+  std::vector<PrecisionDecision> precisions;
+  std::optional<Verification> verification;  ///< of the rewrites, without the precisions
+  std::optional<PrecisionCheck> precisionCheck;
+  std::vector<std::string> warnings;  ///< about the precisions, verified or not
+  std::string buildCommand;           ///< for the target "tensorrt": see tensorRtCommand()
+  std::optional<Gains> gains;         ///< only the portable one
   /// If there is one, nothing was written, and an older file at the destination is untouched.
   std::optional<ExportFault> fault;
 };
 
-/// Writes the optimized model as standard ONNX, unless it computes something else than the original.
+/// Writes the optimized model as standard ONNX, unless it computes something else than the original. If the Recipe
+/// chooses precisions, ranges that it lacks are calibrated, and the file must also meet its budget.
 [[nodiscard]] ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor = {});
 
 }  // namespace fusescope

@@ -136,12 +136,16 @@ std::optional<std::string> Verifier::writeAndCheck(const Model& exported) {
     std::filesystem::remove(m_folder / formatted("{}.onnx{}", m_candidates, ending));
   m_candidate = m_folder / formatted("{}.onnx", ++m_candidates);
   writeModel(exported, m_candidate);
+  return objectionTo(m_candidate);
+}
 
-  const std::optional<std::string> objection = format::checkerObjection(m_candidate);
+std::optional<std::string> Verifier::objectionTo(const std::filesystem::path& file) {
+  const std::optional<std::string> objection = format::checkerObjection(file);
   if (!objection) return std::nullopt;
   if (!m_originalFailsChecker) m_originalFailsChecker = format::checkerObjection(m_judge.originalFile()).has_value();
   if (!*m_originalFailsChecker) return formatted("ONNX's checker refuses the export: {}", *objection);
-  m_verification.gaps = {formatted("ONNX's checker refuses the original, and the export too: {}", *objection)};
+  if (m_verification.gaps.empty())
+    m_verification.gaps = {formatted("ONNX's checker refuses the original, and the export too: {}", *objection)};
   return std::nullopt;
 }
 

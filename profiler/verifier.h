@@ -37,6 +37,9 @@ class Verifier {
   /// run.
   bool sharesFault(const Model& exported, const std::stop_token& stop);
 
+  /// What ONNX's full checker has against a written export, unless it refuses the original too.
+  std::optional<std::string> objectionTo(const std::filesystem::path& file);
+
   [[nodiscard]] const Verification& verification() const { return m_verification; }
 
  private:

@@ -20,9 +20,10 @@ void saveRecipe(const Arguments& arguments) {
 }  // namespace
 
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(),  renderCommand(),   runModelCommand(), profileCommand(),
-                              fusionCommand(),   optimizeCommand(), compareCommand(),  runsCommand(),
-                              accuracyCommand(), codeCommand(),     devicesCommand(),  optionsCommand()};
+  static const std::array all{inspectCommand(), renderCommand(),   runModelCommand(),  profileCommand(),
+                              fusionCommand(),  optimizeCommand(), precisionCommand(), compareCommand(),
+                              runsCommand(),    accuracyCommand(), codeCommand(),      devicesCommand(),
+                              optionsCommand()};
   return all;
 }
 
@@ -41,7 +42,7 @@ void runCommand(const Arguments& arguments) {
   Json result{{"version", jsonVersion}, {"command", arguments.command->name}};
   result.update(runOnModels(arguments));
 
-  if (arguments.has("--save-recipe")) saveRecipe(arguments);
+  if (arguments.has("--save-recipe") && !arguments.command->savesOwnRecipe) saveRecipe(arguments);
   if (jsonFile == "-") {
     printVerbatim(textOf(result, 2) + "\n");
   } else if (!jsonFile.empty()) {

@@ -52,7 +52,8 @@ struct Command {
   std::vector<Flag> flags;
   /// Prints for people, and returns the same facts for `--json`. A "failure" among them is a check that was not met.
   Json (*run)(const Arguments& arguments) = nullptr;
-  bool takesRecipe = true;  ///< and the other flags that all work on a model shares
+  bool takesRecipe = true;      ///< and the other flags that all work on a model shares
+  bool savesOwnRecipe = false;  ///< `--save-recipe` gets one that it finds, and not the one that it was given
 };
 
 Command inspectCommand();
@@ -60,6 +61,7 @@ Command renderCommand();
 Command runModelCommand();
 Command profileCommand();
 Command optimizeCommand();
+Command precisionCommand();
 Command fusionCommand();
 Command compareCommand();
 Command accuracyCommand();

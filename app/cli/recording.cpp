@@ -168,6 +168,8 @@ void Recording::write(Report& report, Worker& worker, const Job& job, const Effo
     report.gains = measureGains(worker, job, m_loaded->model, each, terminalMonitor());
     printGains(*report.gains, report.run->deviceUse.device);
   }
+  if (std::ranges::any_of(files, reportsGains))
+    report.precisionCheck = checkPrecisions(worker, job, m_loaded->model, terminalMonitor());
   report.runs = m_state.log.runs;
   for (RunPtr& run : report.runs) {
     if (run->number == report.run->number) run = report.run;

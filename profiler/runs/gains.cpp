@@ -1,5 +1,7 @@
 #include "profiler/runs/gains.h"
 
+#include "optimizer/precision/retyping.h"
+
 namespace fusescope {
 namespace {
 
@@ -26,7 +28,7 @@ Gains raceForGains(Worker& worker, const Job& job, const Model& model, const std
   std::vector<Timing> timings;
   try {
     std::vector<Job> all = own;
-    for (const Recipe& recipe : {unfused(job.recipe), job.recipe})
+    for (const Recipe& recipe : {withoutPrecision(unfused(job.recipe)), job.recipe})
       all.push_back(makeJob(job.file, model, onOnnxRuntime(recipe), job.inputs, monitor.stop));
     timings = worker.race(all, effort, monitor);
     gains.portable = {timings.at(own.size()), timings.at(own.size() + 1)};

@@ -13,6 +13,7 @@
 #include "optimizer/decision.h"
 #include "profiler/accuracy/sample_set.h"
 #include "profiler/accuracy/verdict.h"
+#include "profiler/precision_check.h"
 #include "profiler/worker.h"
 
 namespace fusescope {
@@ -92,6 +93,7 @@ struct KeptNode {
 };
 
 struct SearchResult {
+  SearchSettings settings;
   std::vector<SearchTrial> trials;
   /// The place of the best trial that meets the budget or, if none does, of the closest. Absent if none was run.
   std::optional<std::size_t> best;
@@ -102,7 +104,9 @@ struct SearchResult {
   std::vector<KeptNode> kept;
   std::vector<PrecisionDecision> decisions;
   Verdict verdict;                 ///< on the samples of the search, with the tolerance that each output would need
+  PrecisionCheck check;            ///< that, on each runtime
   std::optional<Verdict> heldOut;  ///< on the others, if there are any
+  bool heldOutWereSeen = false;    ///< a first answer missed the budget on those, so the search went on with all
 
   SearchTrial original;  ///< with no node lowered; it is not among the trials
   std::size_t runs = 0;  ///< of the model over the samples: the trials, and those that found each node's error

@@ -12,7 +12,8 @@ FileStamp FileStamp::of(const std::filesystem::path& file) {
 JudgedFiles::Loaded::Loaded(FileStamp source, Running running)
     : source(std::move(source)),
       running(std::move(running)),
-      session(this->source.file, {.optimize = false, .spins = false, .running = this->running}) {}
+      session(this->source.file,
+              {.optimize = this->running.backend == "onnxruntime", .spins = false, .running = this->running}) {}
 
 protocol::Result JudgedFiles::run(const protocol::Task& task) {
   if (!OnnxRuntimeSession::isAvailable()) return {.unavailable = true};

@@ -18,8 +18,8 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
-/// Runs files on ONNX Runtime with its optimizer off. The last two stay loaded, as an original and its export take
-/// turns on every sample.
+/// Runs files on ONNX Runtime, with its optimizer off unless it is the task's back end. The last two stay loaded, as an
+/// original and its export take turns on every sample.
 class JudgedFiles {
  public:
   protocol::Result run(const protocol::Task& task);

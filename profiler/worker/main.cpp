@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <thread>
 
@@ -33,6 +34,7 @@ int main() {
   const int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   exitWithClient(STDIN_FILENO);
+  std::signal(SIGINT, SIG_IGN);  // a terminal sends Ctrl-C to us too, and what it means is for the client to say
 
   fusescope::Server server({STDIN_FILENO, output});
   server.serve();

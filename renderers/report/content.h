@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "renderers/drawing.h"
 #include "renderers/report/report.h"
+#include "renderers/theme.h"
 
 // What a report says, apart from how it is written: HTML and Markdown both render a list of Sections.
 // All text here is plain, and may hold any bytes. Escaping it is the writers' job.
@@ -68,7 +71,13 @@ struct Code {
 /// The run's clusters with their heat. A section that holds it is left out of Markdown.
 struct Graph {};
 
-using Block = std::variant<Heading, Paragraph, Facts, Tiles, Table, Code, Graph>;
+/// Left out of Markdown, so a table should have its figures.
+struct Figure {
+  std::string title;
+  std::function<Drawing(const Theme&)> drawing;
+};
+
+using Block = std::variant<Heading, Paragraph, Facts, Tiles, Table, Code, Graph, Figure>;
 
 struct Section {
   std::string id;  ///< a word

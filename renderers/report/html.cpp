@@ -3,6 +3,7 @@
 #include <QCryptographicHash>
 
 #include "model/units.h"
+#include "renderers/export.h"
 #include "renderers/report/content.h"
 #include "renderers/report/page_files.h"
 #include "renderers/theme.h"
@@ -83,6 +84,16 @@ struct HtmlWriter {
   }
 
   std::string operator()(const Graph& /*graph*/) const { return graphAsHtml(*report); }
+
+  std::string operator()(const Figure& figure) const {
+    requireFonts();
+    std::string html = formatted(R"(<figure class="card" role="img" aria-label="{}">)", inHtml(figure.title));
+    for (const Theme& theme : {Theme::light(), Theme::dark()}) {
+      const std::string svg = toSvg(figure.drawing(theme));
+      html += formatted(R"(<div class="{}">{}</div>)", theme.isDark ? "dark" : "light", svg.substr(svg.find("<svg")));
+    }
+    return html + "</figure>";
+  }
 };
 
 /// The window's colours, as variables for page.css.

@@ -8,6 +8,7 @@
 #include "profiler/runs/run_json.h"
 #include "profiler/runs/workspace.h"
 #include "profiler/samples/sample_files.h"
+#include "profiler/shell.h"
 
 namespace fusescope {
 namespace {
@@ -46,23 +47,6 @@ void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
 bool reportsGains(const fs::path& file) { return reportWriterFor(file) != toCsv; }
 
 void writeReport(const Report& report, const fs::path& file) { writeFile(file, reportWriterFor(file)(report)); }
-
-std::string forShell(std::string_view word) {
-  const auto isPlain = [](unsigned char c) { return std::isalnum(c) || std::string_view("_-.,/:=@+%").contains(c); };
-  if (!word.empty() && std::ranges::all_of(word, isPlain)) return std::string(word);
-  // A control character would not survive the page or the clipboard, so it is spelled out.
-  const auto isControl = [](unsigned char c) { return c < ' ' || c == 0x7f; };
-  const bool hasControls = std::ranges::any_of(word, isControl);
-  std::string text = hasControls ? "$'" : "'";
-  for (const char c : word) {
-    if (hasControls && (isControl(c) || c == '\'' || c == '\\')) {
-      text += formatted("\\{:03o}", static_cast<int>(c));
-    } else {
-      text += c == '\'' ? R"('\'')" : std::string(1, c);
-    }
-  }
-  return text + "'";
-}
 
 std::string commandFor(const Report& report) {
   const Run& run = *report.run;

@@ -5,10 +5,12 @@
 #include <optional>
 #include <string>
 
+#include "profiler/precision_check.h"
 #include "profiler/ranking.h"
 #include "profiler/runs/gains.h"
 #include "profiler/runs/json_field.h"
 #include "profiler/runs/run_log.h"
+#include "profiler/search/search.h"
 
 namespace fusescope {
 
@@ -28,7 +30,9 @@ struct Report {
   std::string notes;
   std::optional<Gains> gains;
   std::optional<std::vector<PatternGain>> ranking;
-  std::optional<RunComparison> devices;  ///< from compareDevices()
+  std::optional<RunComparison> devices;          ///< from compareDevices()
+  std::optional<PrecisionCheck> precisionCheck;  ///< of the run's Recipe, if that chooses precisions
+  std::optional<SearchResult> search;            ///< that found them
 };
 
 /// Writes HTML, Markdown, CSV or JSON, as the file's extension says, atomically. Needs no display.
@@ -44,8 +48,6 @@ std::string toCsv(const Report& report);
 /// The keys that `profile --json` and a JSON report share.
 Json jsonOf(const Report& report);
 
-/// Quoted, if a POSIX shell would take it for more than one plain word.
-std::string forShell(std::string_view word);
 /// A line for a POSIX shell that measures the run again.
 std::string commandFor(const Report& report);
 

@@ -9,6 +9,8 @@ namespace fusescope::report {
 
 Section summaryOf(const Report& report);
 Section gainsOf(const Report& report);
+Section precisionOf(const Report& report);
+Section searchOf(const Report& report);
 Section rankingOf(const Report& report);
 Section clustersOf(const Report& report);
 Section deviceOf(const Report& report);

@@ -69,6 +69,7 @@ struct MarkdownWriter {
   }
 
   std::string operator()(const Graph& /*graph*/) const { return {}; }
+  std::string operator()(const Figure& /*figure*/) const { return {}; }
 };
 
 /// A spreadsheet would compute a cell that starts like a formula, so that gets an apostrophe.
@@ -91,7 +92,9 @@ std::string toMarkdown(const Report& report) {
   for (const Section& section : sectionsOf(report)) {
     if (std::holds_alternative<report::Graph>(section.blocks[0])) continue;
     text += "\n## " + inMarkdown(section.title) + "\n";
-    for (const Block& block : section.blocks) text += "\n" + std::visit(MarkdownWriter(), block) + "\n";
+    for (const Block& block : section.blocks) {
+      if (const std::string lines = std::visit(MarkdownWriter(), block); !lines.empty()) text += "\n" + lines + "\n";
+    }
   }
   return text;
 }

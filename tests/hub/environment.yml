@@ -1,4 +1,4 @@
-# For check.py alone; docs/performance.md has the commands.
+# For the scripts here alone; docs/performance.md and docs/search.md have the commands.
 name: fusescope-hub
 channels: [conda-forge, nodefaults]
 dependencies:

@@ -4,6 +4,7 @@
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
 #include "profiler/tensor_output.h"
+#include "profiler/tensorrt_command.h"
 #include "renderers/charts/timeline_chart.h"
 #include "ui/widgets/strings.h"
 
@@ -22,10 +23,20 @@ Notice noticeOfExport(const ExportResult& result, const std::filesystem::path& f
                       time.verdict());
   }
   const Verification& check = result.verification.value();
-  text += formatted(".\nVerified by {} on {}. The relative error is {}.", check.judge, check.describeInputs(),
-                    formatNumber(check.error));
-  for (const std::string& gap : check.gaps) text += formatted("\n{}.", gap);
-  return {check.gaps.empty() ? Notice::Kind::Done : Notice::Kind::Warning, shown(text)};
+  text += formatted(".\n{} by {} on {}. The relative error is {}.",
+                    result.precisionCheck ? "The rewrites were verified" : "Verified", check.judge,
+                    check.describeInputs(), formatNumber(check.error));
+  if (result.precisionCheck) {
+    text += formatted("\nWith the precisions, it is {}.",
+                      joined(result.precisionCheck->verdicts, ", ", [](const auto& each) {
+                        return formatted("{} on {}", formatNumber(each.verdict.maxError()), each.runtime);
+                      }));
+  }
+  std::vector<std::string> warnings = check.gaps;
+  warnings.append_range(result.warnings);
+  for (const std::string& warning : warnings) text += formatted("\n{}.", warning);
+  if (!result.buildCommand.empty()) text += formatted("\n{}:\n{}", tensorRtCommandIsUnverified, result.buildCommand);
+  return {warnings.empty() ? Notice::Kind::Done : Notice::Kind::Warning, shown(text)};
 }
 
 /// Plans a kept run again. The report gets the Plan, and so a graph, only if it has the clusters that were measured.
@@ -101,7 +112,10 @@ void Exporter::exportReport(const Report& report, const Job& job, const std::fil
   write(file, [report, job, file, &worker = m_document->worker()](const Monitor& monitor) {
     Report whole = report;
     if (!job.plan) addPlan(whole, job.recipe, monitor.stop);
-    if (job.plan && reportsGains(file)) whole.gains = measureGains(worker, job, report.model, {}, monitor);
+    if (job.plan && reportsGains(file)) {
+      whole.gains = measureGains(worker, job, report.model, {}, monitor);
+      whole.precisionCheck = checkPrecisions(worker, job, report.model, monitor);
+    }
     writeReport(whole, file);
     return formatted(", on run {}", report.run->number);
   });

@@ -13,6 +13,7 @@
 #include "optimizer/option_values.h"
 #include "optimizer/ships_on.h"
 #include "profiler/inputs.h"
+#include "profiler/shell.h"
 #include "renderers/export.h"
 #include "renderers/pattern/pattern_picture.h"
 #include "renderers/report/report.h"
