@@ -26,36 +26,39 @@ double shareOf(double part, double whole) { return part == 0 ? 0 : part / whole;
 
 double Difference::sqnr() const { return -20 * std::log10(noise); }
 
+void TopTally::Score::add(std::int64_t more, std::int64_t of) {
+  agreeing += more;
+  all += of;
+}
+
+double TopTally::Score::share() const {
+  return all == 0 ? 1 : static_cast<double>(agreeing) / static_cast<double>(all);
+}
+
 void TopTally::add(const Reals& tested, const Reals& reference) {
-  if (!tested.isLike(reference)) {
-    m_all += std::max<std::int64_t>(std::ssize(reference.values), 1);
-    return;
-  }
-  if (!reference.areFloats) {
-    m_all += std::ssize(reference.values);
-    for (std::size_t i = 0; i < reference.values.size(); ++i)
-      m_agreeing += tested.values[i] == reference.values[i] ? 1 : 0;
+  const std::int64_t size = std::ssize(reference.values);
+  const bool isLike = tested.isLike(reference);
+  if (!isLike || !reference.areFloats) {
+    std::int64_t equal = 0;
+    for (std::int64_t i = 0; isLike && i < size; ++i) equal += tested.values[i] == reference.values[i] ? 1 : 0;
+    for (Score* score : {&m_top, &m_first}) score->add(equal, isLike ? size : std::max<std::int64_t>(size, 1));
     return;
   }
   const std::int64_t length = reference.rowLength();
-  std::vector<std::size_t> places;
-  for (std::int64_t start = 0; start < std::ssize(reference.values); start += length) {
+  std::vector<std::size_t> wanted;
+  std::vector<std::size_t> found;
+  for (std::int64_t start = 0; start < size; start += length) {
     const std::span row = std::span(reference.values).subspan(start, length);
-    findLargest(row, m_count, places);
-    if (places.empty()) continue;
-    const double lowest = row[places.back()];
-    m_all += std::ssize(places);
-    findLargest(std::span(tested.values).subspan(start, length), places.size(), places);
-    m_agreeing += std::ranges::count_if(places, [&](std::size_t place) { return row[place] >= lowest; });
+    findLargest(row, m_count, wanted);
+    if (wanted.empty()) continue;
+    findLargest(std::span(tested.values).subspan(start, length), wanted.size(), found);
+    m_top.add(std::ranges::count_if(found, [&](std::size_t place) { return row[place] >= row[wanted.back()]; }),
+              std::ssize(wanted));
+    m_first.add(!found.empty() && row[found[0]] == row[wanted[0]] ? 1 : 0, 1);
   }
 }
 
-double TopTally::agreement() const {
-  return m_all == 0 ? 1 : static_cast<double>(m_agreeing) / static_cast<double>(m_all);
-}
-
 void DifferenceTally::add(const Reals& tested, const Reals& reference) {
-  m_top1.add(tested, reference);
   m_top5.add(tested, reference);
   if (!tested.isLike(reference)) {
     m_worst.shapesDiffer = m_isUnbounded = true;
@@ -87,7 +90,7 @@ void DifferenceTally::add(const Reals& tested, const Reals& reference) {
 
 Difference DifferenceTally::result() const {
   Difference all = m_worst;
-  all.top1 = m_top1.agreement();
+  all.top1 = m_top5.agreementOfFirst();
   all.top5 = m_top5.agreement();
   if (m_isUnbounded) {
     all.absolute = all.meanAbsolute = all.relative = all.noise = std::numeric_limits<double>::infinity();

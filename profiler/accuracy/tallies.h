@@ -17,12 +17,22 @@ class TopTally {
   explicit TopTally(int count) : m_count(count) {}
 
   void add(const Reals& tested, const Reals& reference);
-  [[nodiscard]] double agreement() const;
+  [[nodiscard]] double agreement() const { return m_top.share(); }
+  /// As with a `count` of 1.
+  [[nodiscard]] double agreementOfFirst() const { return m_first.share(); }
 
  private:
-  std::int64_t m_count;
-  std::int64_t m_agreeing = 0;
-  std::int64_t m_all = 0;
+  struct Score {
+    std::int64_t agreeing = 0;
+    std::int64_t all = 0;
+
+    void add(std::int64_t more, std::int64_t of);
+    [[nodiscard]] double share() const;
+  };
+
+  std::size_t m_count;
+  Score m_top;
+  Score m_first;
 };
 
 class DifferenceTally {
@@ -40,7 +50,6 @@ class DifferenceTally {
   double m_signal = 0;
   double m_tested = 0;
   double m_product = 0;
-  TopTally m_top1{1};
   TopTally m_top5{5};
 };
 
