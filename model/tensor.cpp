@@ -65,11 +65,13 @@ class Tensor::Storage {
 
 Tensor Tensor::filled(ElementType type, Extents extents, const std::function<void(std::span<std::byte>)>& fill) {
   const std::size_t size = fusescope::byteSize(type, elementCount(extents));
-  // calloc gets large blocks from the system already zeroed.
-  const std::shared_ptr<void> memory(std::calloc(std::max<std::size_t>(size, 1), 1),
-                                     [](void* block) { std::free(block); });
+  // calloc gets large blocks from the system already zeroed. A kernel's vectors should not straddle cache lines.
+  constexpr std::size_t line = 64;
+  std::size_t room = size + line;
+  const std::shared_ptr<void> memory(std::calloc(room, 1), [](void* block) { std::free(block); });
   if (!memory) throw badInput("there is not enough memory for a tensor of {}{}", nameOf(type), toString(extents));
-  const std::span bytes(static_cast<std::byte*>(memory.get()), size);
+  void* start = memory.get();
+  const std::span bytes(static_cast<std::byte*>(std::align(line, size, start, room)), size);
   if (fill) fill(bytes);
   return borrowed(type, std::move(extents), bytes, memory);
 }

@@ -69,7 +69,7 @@ void chooseRegisterTile(Contraction& work, const Target& target) {
 
 void chooseBlocks(Contraction& work, const Target& target) {
   const Panel panel(work);
-  const std::int64_t weightBytes = panel.bytes * work.column.extent / work.tileColumns;
+  const std::int64_t weightBytes = (work.packedAhead ? panel.packedBytes : panel.scratchBytes) * work.column.extent / work.tileColumns;
   // Neighbouring pixels' windows overlap, so a row brings little more than one run of the depth into the cache.
   const std::int64_t rowBytes =
       byteSize(work.left->type, work.left->op == kernel::Op::Guard ? work.depth.back().extent : work.depthSize());
@@ -79,7 +79,7 @@ void chooseBlocks(Contraction& work, const Target& target) {
   const std::int64_t rowTiles = ceilDiv(work.row.extent, work.tileRows);
 
   std::int64_t rowBlocks = 1;
-  if (work.packedAhead && weightBytes <= target.l2Bytes / 2) {
+  if (work.packedAhead && !panel.isSlowToUnpack && weightBytes <= target.l2Bytes / 2) {
     // All the weights stay in L2: take a few rows, which stay in L1, through every panel.
     const std::int64_t rows = target.l1Bytes / 2 / (rowBytes + (work.column.extent * wordBytes / work.group()));
     rowBlocks = ceilDiv(rowTiles, std::max<std::int64_t>(rows / work.tileRows, 2));
@@ -102,7 +102,7 @@ void chooseBlocking(Kernel& launch, const Target& target) {
   chooseRegisterTile(work, target);
   chooseBlocks(work, target);
   launch.tasks = work.batch.extent * work.rowBlocks() * work.panelBlocks();
-  launch.scratchBytes = work.packedAhead ? 0 : Panel(work).bytes;
+  launch.scratchBytes = Panel(work).scratchBytes;
 }
 
 }  // namespace fusescope::dfp

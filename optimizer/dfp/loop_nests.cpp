@@ -17,6 +17,8 @@ using kernel::Op;
 /// Limits on one kernel, which bound the time that LLVM takes over it.
 constexpr std::size_t mostMembers = 12;
 constexpr std::size_t largestBody = 160;
+/// A result of more elements may be cut into tiles.
+constexpr std::int64_t largestLoneTile = 16384;
 
 LoopNest::Member memberFor(const Draft& draft, StageId id) {
   return {.stage = id, .body = draft.stage(id).body, .order = draft.notes[id].order};
@@ -63,6 +65,11 @@ bool inlineStage(const Draft& draft, LoopNest& nest, StageId id) {
 
 /// Adds the stage to a nest, or says why not.
 std::optional<Obstacle> joinNest(const Draft& draft, LoopNest& nest, StageId id) {
+  const kernel::Stage& stage = draft.stage(id);
+  if (elementCount(stage.extents) == 1 && contains(stage.body, Op::Reduce) && !draft.isJoinAsked(id) &&
+      elementCount(draft.stage(nest.members.back().stage).extents) > largestLoneTile) {
+    return Obstacle{formatted("each tile after it would compute all of {} again", draft.label(id))};
+  }
   LoopNest grown = nest;
   if (!inlineStage(draft, grown, id)) grown.members.insert(grown.members.begin(), memberFor(draft, id));
   if (grown.members.size() > mostMembers) return Obstacle{"the loop nest after it is as long as one may be"};

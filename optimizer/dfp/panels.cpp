@@ -1,28 +1,46 @@
 #include "optimizer/dfp/panels.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/kernel/traversal.h"
 
 namespace fusescope::dfp {
+namespace {
+
+/// A conversion and a zero point hide behind the multiplications.
+constexpr int mostQuickOperations = 2;
+constexpr std::int64_t fewestTilesToUnpackFor = 3;
+
+/// Lays a part out from `end` on, and moves that past it.
+Panel::Part partFor(const Contraction& work, const kernel::Expr& source, std::vector<kernel::Variable> depth,
+                    std::int64_t& end) {
+  Panel::Part part{.source = source, .depth = std::move(depth), .place = end};
+  std::int64_t stride = byteSize(source->type, work.tileColumns);
+  std::int64_t multiple = work.group();
+  for (const kernel::Variable variable : part.depth | std::views::reverse) {
+    part.place = part.place + (kernel::Index(variable) * stride);
+    stride *= kernel::roundUp(variable.extent, std::exchange(multiple, 1));
+  }
+  end += kernel::roundUp(stride, memoryAlignment);
+  return part;
+}
+
+}  // namespace
 
 Panel::Panel(const Contraction& work) {
   const std::int64_t run = work.depth.back().extent;
   steps = work.depthSize() / run * kernel::ceilDiv(run, work.group());
-  const bool isUnpacked = work.packedAhead && work.right->op != kernel::Op::Load;
-  for (const kernel::Expr& source : isUnpacked ? loadsOf(work.right) : std::vector{work.right}) {
-    if (find(source)) continue;
-    Part part{.source = source, .depth = work.depth, .place = bytes};
-    if (isUnpacked) std::erase_if(part.depth, [&](kernel::Variable variable) { return !uses(source, variable.id); });
-    std::int64_t stride = byteSize(source->type, work.tileColumns);
-    std::int64_t multiple = work.group();
-    for (const kernel::Variable variable : part.depth | std::views::reverse) {
-      part.place = part.place + (kernel::Index(variable) * stride);
-      stride *= kernel::roundUp(variable.extent, std::exchange(multiple, 1));
-    }
-    bytes += kernel::roundUp(stride, memoryAlignment);
-    parts.push_back(std::move(part));
+  int operations = 0;
+  forEachNode(work.right, [&](const kernel::Expr& node) { operations += node->operands.empty() ? 0 : 1; });
+  for (const kernel::Expr& load : work.packedAhead ? loadsOf(work.right) : std::vector<kernel::Expr>()) {
+    std::vector<kernel::Variable> depth = work.depth;
+    if (operations > 0) std::erase_if(depth, [&](kernel::Variable variable) { return !uses(load, variable.id); });
+    if (!find(load)) parts.push_back(partFor(work, load, std::move(depth), packedBytes));
   }
+  isSlowToUnpack = work.packedAhead && operations > mostQuickOperations;
+  if (!work.packedAhead || (isSlowToUnpack && work.blockRows >= fewestTilesToUnpackFor * work.tileRows))
+    inScratch = partFor(work, work.right, work.depth, scratchBytes);
 }
 
 const Panel::Part* Panel::find(const kernel::Expr& load) const {

@@ -8,7 +8,7 @@ namespace fusescope::dfp {
 
 /// The right operand of a contraction on the CPU, for `tileColumns` of its columns, in the order that it is read.
 /// One that is packed ahead has a part for each of its loads, in that load's own type, and the kernel computes the
-/// operand from them in its registers. Any other is one part.
+/// operand from them in its registers. Any other is written into scratch memory by the task that needs it.
 struct Panel {
   /// [the depth that it depends on, with the last in words][column][element of a word]. Zeros fill it up.
   struct Part {
@@ -22,9 +22,13 @@ struct Panel {
   /// The part that holds a Load, or null.
   [[nodiscard]] const Part* find(const kernel::Expr& load) const;
 
-  std::vector<Part> parts;
   std::int64_t steps = 0;  ///< that take a tile through the whole depth
-  std::int64_t bytes = 0;
+  std::vector<Part> parts;
+  std::int64_t packedBytes = 0;
+  /// Unpacking takes so long that a task of many rows does it once, into its scratch memory too.
+  bool isSlowToUnpack = false;
+  Part inScratch;
+  std::int64_t scratchBytes = 0;  ///< 0 if it has no such part
 };
 
 /// Where the elements are that a Load of a constant gives a contraction.

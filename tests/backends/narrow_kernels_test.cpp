@@ -272,6 +272,9 @@ class NarrowKernelsTest : public QObject {
     row("int4 in blocks", R"(g (float[7,96] x, int4[96,50] w, float[3,50] s) => (y) {
         v = DequantizeLinear<axis=0, block_size=32>(w, s)  y = MatMul(x, v) })",
         "MatMul (fp32, int4 weights)", (96 * 50 / 2) + (150 * 4));
+    row("int4, for many rows", R"(g (float[70,32] x, int4[32,21] w, float[2,21] s) => (y) {
+        v = DequantizeLinear<axis=0, block_size=16>(w, s)  y = MatMul(x, v) })",
+        "MatMul (fp32, int4 weights)", (32 * 21 / 2) + (42 * 4));
     row("uint4 with zero points, for one row",
         R"(g (float[1,64] x, uint4[37,64] w, float[37,4] s, uint4[37,4] z) => (y) {
         v = DequantizeLinear<axis=1, block_size=16>(w, s, z)  y = Gemm<transB=1>(x, v) })",
@@ -300,6 +303,16 @@ class NarrowKernelsTest : public QObject {
       QCOMPARE(plan->weightBytes, bytes);
       QCOMPARE_LT(relativeError(runPlan(plan, inputs, {.checks = true}), want), tolerance);
     }
+  }
+
+  void findARangeOnce() {
+    const auto [model, inputs] = narrowCase(R"(g (float[1,16,40,40] x, int8[16,1,3,3] w) => (y) {
+        q, scale, zero = DynamicQuantizeLinear(x)  y = ConvInteger<group=16, pads=[1,1,1,1]>(q, w, zero) })");
+    const PlanPtr plan = makePlan(model, {}, narrowTargets[0]);
+    const Kernel& last = plan->schedule->kernels.back();
+    QCOMPARE_GT(last.tasks, 1);
+    for (const kernel::Expr& body : last.expressions()) QVERIFY(!toString(body).contains("min["));
+    QCOMPARE(relativeError(runPlan(plan, inputs), evaluateModel(model, inputs)), 0);
   }
 
   void unpackWeightsAfterAHostOperator() {

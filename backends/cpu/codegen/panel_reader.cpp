@@ -13,22 +13,22 @@ PanelReader::PanelReader(Emitter& emitter, const Contraction& work)
       m_arithmetic(m_ir),
       m_work(work),
       m_layout(work),
-      m_memory(work.packedAhead ? m_function.operand({.kind = Argument::Kind::Panels})
-                                : m_function.scratch(0, m_layout.bytes)),
+      m_packed(work.packedAhead ? m_function.operand({.kind = Argument::Kind::Panels}) : KernelFunction::Memory()),
+      m_scratch(m_function.scratch(0, m_layout.scratchBytes)),
       m_ahead(m_function.variable(m_ir.getPtrTy())) {}
 
 void PanelReader::open(Value* panel, const Scope& scope) {
   const auto times = [&](Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, m_ir.getInt64(factor)); };
   m_column = times(panel, m_work.tileColumns);
-  m_panel = m_memory.data;
-  if (m_work.packedAhead) {
-    Value* number = m_ir.CreateAdd(times(scope.variables.at(m_work.batch.id), m_work.panels()), panel);
-    m_panel = m_ir.CreatePtrAdd(m_panel, times(number, m_layout.bytes));
-  } else {
+  if (!m_work.packedAhead) {
     fill(scope);
+    return;
   }
-  m_function.checkAccess(m_memory, m_panel, m_layout.bytes);
-  m_ir.CreateStore(m_ir.CreatePtrAdd(m_panel, m_function.integer(m_layout.bytes)), m_ahead);
+  Value* number = m_ir.CreateAdd(times(scope.variables.at(m_work.batch.id), m_work.panels()), panel);
+  m_panel = m_ir.CreatePtrAdd(m_packed.data, times(number, m_layout.packedBytes));
+  m_function.checkAccess(m_packed, m_panel, m_layout.packedBytes);
+  m_ir.CreateStore(m_ir.CreatePtrAdd(m_panel, m_function.integer(m_layout.packedBytes)), m_ahead);
+  if (m_layout.scratchBytes > 0) unpack(scope);
 }
 
 void PanelReader::forItsWidth(const std::function<void(std::int64_t)>& body) {
@@ -40,7 +40,33 @@ void PanelReader::forItsWidth(const std::function<void(std::int64_t)>& body) {
 }
 
 Value* PanelReader::pointerTo(const dfp::Panel::Part& part, Scope step) {
-  return m_ir.CreatePtrAdd(m_panel, m_emitter.emit(part.place, step));
+  return m_ir.CreatePtrAdd(&part == &m_layout.inScratch ? m_scratch.data : m_panel, m_emitter.emit(part.place, step));
+}
+
+/// The vector that starts at a column of the panel.
+Value* PanelReader::read(const dfp::Panel::Part& part, ElementType type, const Scope& step, std::int64_t column) {
+  Value* pointer = m_ir.CreatePtrAdd(pointerTo(part, step), m_function.integer(byteSize(type, column)));
+  llvm::Type* stored = KernelFunction::widened(m_arithmetic.memoryType(type), m_emitter.vectorLanes());
+  return m_arithmetic.fromMemory(type, m_ir.CreateAlignedLoad(stored, pointer, llvm::Align(byteSize(type))));
+}
+
+Value* PanelReader::unpacked(const Scope& step, std::int64_t column) {
+  if (m_work.right->op == kernel::Op::Load) return read(m_layout.parts[0], m_work.sumType(), step, column);
+  Value* first = m_ir.CreateNSWAdd(m_column, m_function.integer(column));
+  Scope lanes = step.with(m_work.column.id, first, m_emitter.vectorLanes());
+  for (const kernel::Expr& load : loadsOf(m_work.right))
+    lanes.known[load.identity()] = read(*m_layout.find(load), load->type, step, column);
+  return m_emitter.emitWide(m_work.right, lanes);
+}
+
+void PanelReader::unpack(const Scope& scope) {
+  const std::int64_t wordBytes = byteSize(m_work.sumType());
+  m_emitter.loops(m_work.depth, scope, [&](const Scope& step) {
+    for (std::int64_t column = 0; column < m_work.tileColumns; column += m_emitter.vectorLanes()) {
+      Value* destination = m_ir.CreatePtrAdd(pointerTo(m_layout.inScratch, step), m_function.integer(column * wordBytes));
+      m_ir.CreateAlignedStore(unpacked(step, column), destination, llvm::Align(wordBytes));
+    }
+  });
 }
 
 void PanelReader::fill(const Scope& scope) {
@@ -50,7 +76,7 @@ void PanelReader::fill(const Scope& scope) {
     m_emitter.loops(std::span(m_work.depth).first(m_work.depth.size() - 1), scope, [&](const Scope& tap) {
       m_function.loop(m_function.integer(0), m_function.integer(run.extent), m_work.group(), [&](Value* first) {
         Value* words = wordsAt(tap, first, width);
-        Value* destination = pointerTo(m_layout.parts[0], tap.with(run.id, first));
+        Value* destination = pointerTo(m_layout.inScratch, tap.with(run.id, first));
         if (width < m_work.tileColumns)
           m_ir.CreateMemSet(destination, m_ir.getInt8(0), m_work.tileColumns * word.value(), word);
         m_ir.CreateAlignedStore(words, destination, word);
@@ -82,22 +108,10 @@ Value* PanelReader::wordsAt(const Scope& tap, Value* first, std::int64_t width) 
 }
 
 std::vector<Value*> PanelReader::vectorsAt(const Scope& step) {
-  const std::int64_t lanes = m_emitter.vectorLanes();
   std::vector<Value*> vectors;
-  for (std::int64_t first = 0; first < m_work.tileColumns; first += lanes) {
-    const auto read = [&](const dfp::Panel::Part& part, ElementType type) {
-      Value* pointer = m_ir.CreatePtrAdd(pointerTo(part, step), m_function.integer(byteSize(type, first)));
-      llvm::Type* stored = KernelFunction::widened(m_arithmetic.memoryType(type), lanes);
-      return m_arithmetic.fromMemory(type, m_ir.CreateAlignedLoad(stored, pointer, llvm::Align(byteSize(type))));
-    };
-    if (m_layout.parts[0].source.identity() == m_work.right.identity()) {
-      vectors.push_back(read(m_layout.parts[0], m_work.sumType()));
-      continue;
-    }
-    Scope unpacking = step.with(m_work.column.id, m_ir.CreateNSWAdd(m_column, m_function.integer(first)), lanes);
-    for (const kernel::Expr& load : loadsOf(m_work.right))
-      unpacking.known[load.identity()] = read(*m_layout.find(load), load->type);
-    vectors.push_back(m_emitter.emitWide(m_work.right, unpacking));
+  for (std::int64_t column = 0; column < m_work.tileColumns; column += m_emitter.vectorLanes()) {
+    vectors.push_back(m_layout.scratchBytes > 0 ? read(m_layout.inScratch, m_work.sumType(), step, column)
+                                                : unpacked(step, column));
   }
   return vectors;
 }
@@ -106,7 +120,7 @@ void PanelReader::prefetch(std::int64_t steps) {
   if (!m_work.prefetches) return;
   constexpr int intoL2 = 2;
   const std::int64_t bytes =
-      kernel::ceilDiv(steps * m_layout.bytes, m_layout.steps * (m_work.blockRows / m_work.tileRows));
+      kernel::ceilDiv(steps * m_layout.packedBytes, m_layout.steps * (m_work.blockRows / m_work.tileRows));
   Value* ahead = m_ir.CreateLoad(m_ir.getPtrTy(), m_ahead);
   for (std::int64_t line = 0; line < bytes; line += memoryAlignment) {
     m_ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {m_ir.getPtrTy()},

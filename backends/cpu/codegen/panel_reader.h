@@ -13,7 +13,7 @@ class PanelReader {
  public:
   PanelReader(Emitter& emitter, const Contraction& work);
 
-  /// Turns to a panel of the scope's batch: finds it among those that were packed ahead, or else fills it.
+  /// Turns to a panel of the scope's batch: finds it among those that were packed ahead, or fills it, or both.
   void open(llvm::Value* panel, const Scope& scope);
   [[nodiscard]] llvm::Value* firstColumn() const { return m_column; }
   /// Emits `body` for a full panel, and again for a narrower last one.
@@ -26,6 +26,9 @@ class PanelReader {
 
  private:
   llvm::Value* pointerTo(const dfp::Panel::Part& part, Scope step);
+  llvm::Value* read(const dfp::Panel::Part& part, ElementType type, const Scope& step, std::int64_t column);
+  llvm::Value* unpacked(const Scope& step, std::int64_t column);
+  void unpack(const Scope& scope);
   void fill(const Scope& scope);
   llvm::Value* wordsAt(const Scope& tap, llvm::Value* first, std::int64_t width);
 
@@ -35,7 +38,8 @@ class PanelReader {
   Arithmetic m_arithmetic;
   const Contraction& m_work;
   dfp::Panel m_layout;
-  KernelFunction::Memory m_memory;
+  KernelFunction::Memory m_packed;
+  KernelFunction::Memory m_scratch;
   llvm::AllocaInst* m_ahead;  ///< into the next panel
   llvm::Value* m_panel = nullptr;
   llvm::Value* m_column = nullptr;
