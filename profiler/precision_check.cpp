@@ -73,7 +73,7 @@ void RetypedFile::runOnOnnxRuntime(const Monitor& monitor) {
     } catch (const Error& error) {
       if (error.kind() == Error::Kind::Cancelled) throw;
       m_check.warnings.push_back(
-          formatted("the precisions were not checked on {}: {}", optimizes ? runtime : "ONNX Runtime", error.what()));
+          formatted("the precisions were not checked on {} ({})", optimizes ? runtime : "ONNX Runtime", error.what()));
       break;
     }
   }

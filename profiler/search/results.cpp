@@ -80,8 +80,8 @@ std::vector<std::size_t> paretoFront(std::span<const SearchTrial> trials, Search
 std::string SearchResult::describe() const {
   if (!best) return "the search was stopped before its first trial";
   if (isMet) return formatted("{}: {}", describeKept(kept), verdict.describe());
-  const std::string missed =
-      wasStopped ? "the search was stopped before it met the budget" : "the budget cannot be met with any node lowered";
+  const std::string missed = wasStopped ? "the search was stopped before it met the budget"
+                                        : formatted("the budget cannot be met by lowering to {}", nameOf(settings.to));
   const SearchTrial& closest = trials.at(*best);
   if (!std::isfinite(closest.error)) return missed + ": every trial gave NaNs or infinities";
   std::string text = formatted("{}. In the closest trial, {}, and {}", missed,

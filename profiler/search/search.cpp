@@ -44,6 +44,11 @@ std::pair<SampleSet, SampleSet> splitSamples(const SampleSet& all, double share)
   return {all.subset(seen), all.subset(unseen)};
 }
 
+/// With dynamic ones, calibration only guides how weights are rounded, and every method gives the same.
+bool hasStaticScales(const Model& model) {
+  return std::ranges::contains(model.graph->nodes, "QuantizeLinear", &Node::op);
+}
+
 std::string reasonFor(const Remedy& remedy, const SearchSettings& settings) {
   if (!remedy.addedError)
     return formatted("it is among the {} nodes", settings.direction == SearchDirection::Forward ? "first" : "last");
@@ -101,7 +106,7 @@ class Search {
     m_result.best = finalists.empty() ? best : m_trials.bestOf(finalists, *m_examiner);
   }
 
-  /// An answer for each range of weights, unless one needs no remedy at all and nothing before it did better.
+  /// An answer for each range of weights, or only the first that needs no remedy at all.
   std::vector<std::size_t> findFinalists() {
     std::vector<std::size_t> starts;
     for (const std::string& range : weightRangesToTry(m_lowered)) {
@@ -110,9 +115,14 @@ class Search {
       if (m_trials.isAnswer(starts.back())) return {starts.back()};
     }
     std::vector<std::size_t> finalists;
+    const auto shareOf = [&](std::size_t number) { return m_result.trials[number].share; };
+    const std::size_t closest = std::ranges::min(starts, {}, shareOf);
     for (const std::size_t start : starts) {
+      if (start != closest && m_trials.detailsOf(start).check.saturates) continue;  // every product would have to go
       const std::optional<std::size_t> end = remedied(m_result.trials[start].recipe);
-      if (end && m_trials.isAnswer(*end)) finalists.push_back(*end);
+      if (!end || !m_trials.isAnswer(*end)) continue;
+      // The first range is the better one, unless the other spares some remedies.
+      if (finalists.empty() || m_trials.costOf(*end) < m_trials.costOf(finalists[0])) finalists.push_back(*end);
     }
     return finalists;
   }
@@ -125,7 +135,8 @@ class Search {
       recipe.precisions.weightRange = weightRange;
       recipe.precisions.calibration = calibration;
       recipe = m_examiner->calibrated(std::move(recipe), m_monitor);
-      const bool isCalibrated = recipe.precisions.calibration.ranges != calibration.ranges;
+      const bool isCalibrated = recipe.precisions.calibration.ranges != calibration.ranges &&
+                                hasStaticScales(m_examiner->retyped(recipe).model);
       const std::string label =
           formatted("all in {}{}{}", nameOf(m_settings.to), isCalibrated ? ", by " + describeMethod(calibration) : "",
                     weightRange == m_lowered.precisions.weightRange ? "" : ", 7-bit weights");

@@ -44,10 +44,11 @@ class Trials {
   [[nodiscard]] const Details& detailsOf(std::size_t number) const { return m_details.at(number); }
   /// It passes, and does so with something lowered.
   [[nodiscard]] bool isAnswer(std::size_t number) const;
+  /// That of its remedies, by count.
+  [[nodiscard]] double costOf(std::size_t number) const;
 
  private:
   std::vector<Timing> timeInTurn(std::span<const Recipe> recipes, const Examiner& examiner, double seconds);
-  [[nodiscard]] double costOf(std::size_t number) const;
   void announce(std::size_t number) const;
 
   Worker& m_worker;

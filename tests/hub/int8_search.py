@@ -64,7 +64,7 @@ def main() -> int:
     seen, others = inputs[::2], inputs[1::2]
 
     pairs = zip(token_vectors(published, seen, exact=True), token_vectors(original, seen, exact=True), strict=True)
-    budget = args.share * max(np.abs(got - want).max() / np.abs(want).max() for got, want in pairs)
+    budget = round(args.share * max(np.abs(got - want).max() / np.abs(want).max() for got, want in pairs), 3)
     with tempfile.TemporaryDirectory() as folder:
         found = search(original, seen, budget, Path(folder), flags)
         ours, theirs = found.stat().st_size, published.stat().st_size

@@ -41,16 +41,16 @@ class SearchTest : public QObject {
         test::modelOf(formatted("g ({}) => (float[4,8] x{}) {{ {} }}", inputs, layers, nodes)));
   }
 
-  /// Three products. A few of the second one's inputs are far larger than the rest, and its weights ignore those.
+  /// Three products. One of the second's inputs is far larger than the rest, and its weights ignore that.
   static Model withOutliers() {
-    std::string gains = "300";
-    for (int n = 1; n < 32; ++n) gains += ", 1";
+    std::string ones;
+    for (int n = 1; n < 32; ++n) ones += ", 1";
     return test::withSeededWeights(test::modelOf(formatted(
         R"(g (float[8,32] x, float[32,32] u, float[32,32] v, float[32,32] w) => (float[8,32] y)
-           <float[32] gains = {{{0}}}, float[32,1] rows = {{{0}}}> {{
+           <float[32] gains = {{300{0}}}, float[32,1] rows = {{0{0}}}> {{
            first = MatMul(x, u) a = Softsign(first) loud = Mul(a, gains) b = Abs(loud)
-           quiet = Div(v, rows) second = MatMul(b, quiet) c = Abs(second) y = MatMul(c, w) }})",
-        gains)));
+           quiet = Mul(v, rows) second = MatMul(b, quiet) c = Abs(second) y = MatMul(c, w) }})",
+        ones)));
   }
 
   SearchRequest searchOf(const Model& model, Precision to, const char* maxError, std::uint64_t samples = 1) {
@@ -119,12 +119,12 @@ class SearchTest : public QObject {
 
   void usesTheFallback() {
     SearchRequest request = searchOf(test::modelOf(R"(g (float[4,8] x) => (float[4,8] y) <float k = {20}> {
-        large = Exp(x) a = Pow(large, k) b = Log(a) y = Tanh(b) })"),
+        large = Exp(x) a = Pow(large, k) y = Log(a) })"),
                                      Precision::Fp16, "0.2");
     request.settings.fallback = Precision::Bf16;
     const SearchResult result = searchPrecisions(m_worker, request);
     QVERIFY(result.isMet);
-    QCOMPARE(keptBy(result), Names({"a", "b"}));
+    QCOMPARE(keptBy(result), Names({"a", "y"}));
     QCOMPARE(result.kept[0].precision, Precision::Bf16);
 
     request.settings.fallback = Precision::Int8;
