@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/analysis/diff.h"
-#include "profiler/accuracy.h"
+#include "profiler/accuracy/deviation.h"
 #include "profiler/worker.h"
 
 namespace fusescope {

@@ -7,7 +7,7 @@
 #include "model/format/text_formats.h"
 #include "model/onnx_file.h"
 #include "optimizer/rewrite/rewrite.h"
-#include "profiler/accuracy.h"
+#include "profiler/accuracy/deviation.h"
 #include "profiler/inputs.h"
 
 namespace fusescope {

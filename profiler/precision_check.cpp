@@ -63,8 +63,7 @@ void RetypedFile::runOnOnnxRuntime(const Monitor& monitor) {
     const std::string runtime = formatted("ONNX Runtime with its optimizer {}", optimizes ? "on" : "off");
     const Running running{.backend = optimizes ? "onnxruntime" : "cpu", .customOps = m_recipe.running.customOps};
     const auto run = [&](std::span<const Tensor> inputs) {
-      auto outputs =
-          m_worker.runOnOnnxRuntime(path(), inputsSuitedTo(m_retyped.model, inputs), {monitor.stop}, running);
+      auto outputs = m_worker.runOnOnnxRuntime(path(), inputs, {monitor.stop}, running);
       if (!outputs) throw badInput("it is not installed");
       return std::move(*outputs);
     };

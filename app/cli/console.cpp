@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "model/text.h"
 
@@ -19,6 +20,7 @@ struct ConsoleState {
   Level level = Level::Warning;
   bool printing = true;
   bool showsProgress = false;
+  std::set<std::string, std::less<>> warnings;
 };
 
 ConsoleState& consoleState() {
@@ -62,10 +64,12 @@ void setLogLevel(std::string_view name) {
 bool isLogged(Level level) { return level >= consoleState().level; }
 
 void log(Level level, std::string_view message) {
-  if (!isLogged(level)) return;
+  if (!isLogged(level) || (level == Level::Warning && !consoleState().warnings.emplace(message).second)) return;
   put(stderr,
       formatted("fusescope: {}: {}\n", levelNames[std::to_underlying(level)], printable(message).toStdString()));
 }
+
+void forgetWarnings() { consoleState().warnings.clear(); }
 
 void setPrinting(bool on) { consoleState().printing = on; }
 

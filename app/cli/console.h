@@ -18,7 +18,9 @@ enum class Level : std::uint8_t { Debug, Info, Warning, Error };
 /// By the name in the option `log`.
 void setLogLevel(std::string_view name);
 bool isLogged(Level level);
+/// A warning is given once, until the warnings are forgotten.
 void log(Level level, std::string_view message);
+void forgetWarnings();
 
 /// Off, nothing but printVerbatim() reaches standard output.
 void setPrinting(bool on);

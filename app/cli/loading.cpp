@@ -39,7 +39,7 @@ void loadSamples(const Arguments& arguments, SampleLoading loading, Loaded& load
         SampleSet(loaded.samples | std::views::transform(&Sample::inputs) | std::ranges::to<std::vector>());
   }
   loaded.choice = withAbsolutePaths({sources, chosenSample(arguments, loaded.sampleSet.size())});
-  if (!loaded.samples.empty())
+  if (!loaded.samples.empty() && !arguments.has("--golden"))  // that pairs up with them in their own order
     std::ranges::rotate(loaded.samples, loaded.samples.begin() + static_cast<std::ptrdiff_t>(loaded.choice.current));
 }
 

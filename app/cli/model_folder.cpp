@@ -44,6 +44,7 @@ Json runOnModels(const Arguments& arguments) {
   Json results = Json::array();
   for (const fs::path& model : models) {
     printHeading(formatted("Model {} of {}: {}", results.size() + 1, models.size(), model.string()));
+    forgetWarnings();
     try {
       results.push_back(arguments.command->run(argumentsFor(arguments, model, folder)));
     } catch (const Error& error) {

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "model/interface_edits.h"
-#include "model/numeric.h"
 #include "model/onnx_file.h"
 #include "optimizer/fusion/switches.h"
 
@@ -98,7 +97,7 @@ StrictRun::StrictRun(Worker& worker, const Model& model, const Recipe& recipe, s
 }
 
 const Job& StrictRun::jobFor(std::span<const Tensor> inputs, const std::stop_token& stop) {
-  std::vector<Tensor> needed = inputsSuitedTo(m_written, pickedFrom(inputs, m_inputs));
+  std::vector<Tensor> needed = pickedFrom(inputs, m_inputs);
   if (m_job.plan && std::ranges::equal(m_job.inputs, needed, {}, &Tensor::extents, &Tensor::extents)) {
     m_job.inputs = std::move(needed);
   } else {
@@ -116,16 +115,6 @@ std::vector<Tensor> StrictRun::run(std::span<const Tensor> inputs, const std::st
     const bool isKnown = origins != m_origins.end() && !origins->second.empty();
     throw Error(error.kind(), error.what(), isKnown ? std::optional(origins->second[0]) : std::nullopt);
   }
-}
-
-std::vector<Tensor> inputsSuitedTo(const Model& model, std::span<const Tensor> inputs) {
-  std::vector<Tensor> suited(inputs.begin(), inputs.end());
-  for (auto&& [tensor, id] : std::views::zip(suited, model.graph->inputs)) {
-    const ElementType type = model.graph->values[id].type.element;
-    if (tensor.type() != type && isFloat(type) && isFloat(tensor.type()) && !tensor.container())
-      tensor = tensorOfReals(type, tensor.extents(), tensor.toDoubles());
-  }
-  return suited;
 }
 
 std::vector<std::string> namesOfValues(const Graph& graph, std::span<const ValueId> values) {

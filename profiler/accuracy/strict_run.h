@@ -20,7 +20,7 @@ class StrictRun {
   /// A run gives `tensors` of the main graph, in their order, or the model's outputs if none is named.
   StrictRun(Worker& worker, const Model& model, const Recipe& recipe, std::span<const std::string> tensors = {});
 
-  /// `inputs` are those of the whole model. Floats of another width are converted.
+  /// `inputs` are those of the whole model.
   std::vector<Tensor> run(std::span<const Tensor> inputs, const std::stop_token& stop = {});
   /// The Job that run() gives to the worker.
   const Job& jobFor(std::span<const Tensor> inputs, const std::stop_token& stop = {});
@@ -38,9 +38,6 @@ class StrictRun {
   std::vector<std::size_t> m_results;                   ///< each tensor's place among the outputs
   Job m_job;
 };
-
-/// The inputs in the model's own float types, which `input-types` may have changed.
-std::vector<Tensor> inputsSuitedTo(const Model& model, std::span<const Tensor> inputs);
 
 std::vector<std::string> namesOfValues(const Graph& graph, std::span<const ValueId> values);
 

@@ -13,7 +13,7 @@
 #include "backends/onnxruntime/session.h"
 #include "model/onnx_file.h"
 #include "optimizer/option_values.h"
-#include "profiler/accuracy.h"
+#include "profiler/accuracy/deviation.h"
 #include "profiler/inputs.h"
 #include "profiler/samples.h"
 #include "profiler/worker/measure.h"

@@ -6,7 +6,7 @@
 #include "model/files.h"
 #include "model/numeric.h"
 #include "model/tensor_file.h"
-#include "profiler/accuracy.h"
+#include "profiler/accuracy/deviation.h"
 #include "profiler/profile.h"
 #include "profiler/samples.h"
 #include "tests/support/failures.h"

@@ -2,7 +2,6 @@
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
 #include "model/units.h"
-#include "profiler/accuracy/calibration.h"
 #include "profiler/accuracy/examiner.h"
 #include "profiler/accuracy/polygraphy.h"
 #include "profiler/accuracy/report_json.h"
@@ -39,9 +38,7 @@ Json examineModel(const Arguments& arguments) {
   printOutputs(report.verdict);
   printTensors(report, arguments.has("--all"));
   printOverflow(report);
-  for (const std::string& warning : report.warnings) {
-    if (warning != calibrationWarning(loaded.recipe)) log(Level::Warning, warning);  // load() has given that one
-  }
+  for (const std::string& warning : report.warnings) log(Level::Warning, warning);
 
   if (arguments.has("--save-inputs")) saveInputs(loaded.edited, examiner.samples(), arguments.text("--save-inputs"));
   if (arguments.has("--save-outputs")) {

@@ -1,4 +1,4 @@
-#include "profiler/accuracy.h"
+#include "profiler/accuracy/deviation.h"
 
 #include <algorithm>
 #include <cmath>
