@@ -67,7 +67,11 @@ class SteppedExecutable : public Executable, StepRunner {
     m_fallbacks.clear();
     for (const auto& [step, state, record] : std::views::zip(m_steps.model.allSteps(), m_states, m_records)) {
       state.firstCluster = m_backends.size();
-      if (record.region && record.clusterCount() > 0) m_fallbacks.append_range(state.fallbacks);
+      if (record.region && record.clusterCount() > 0) {
+        m_fallbacks.append_range(state.fallbacks);
+        for (const auto& [place, emulation] : std::views::enumerate(state.emulations))
+          settled.clusters.at(state.firstCluster + place).emulation = emulation;
+      }
       m_fallbacks.resize(state.firstCluster + record.clusterCount());
       for (std::size_t cluster = 0; cluster < record.clusterCount(); ++cluster)
         m_backends.push_back(record.region                       ? state.backends[cluster]
@@ -122,6 +126,7 @@ class SteppedExecutable : public Executable, StepRunner {
     std::unordered_map<std::string, Variant> variants;
     std::vector<std::string> backends;  ///< of the recorded region's clusters
     std::vector<std::string> fallbacks;
+    std::vector<std::string> emulations;
     ForeignNode foreign;
     std::size_t firstCluster = 0;
   };
@@ -225,6 +230,8 @@ class SteppedExecutable : public Executable, StepRunner {
     if (isFirst) {
       state.backends.clear();
       state.fallbacks.clear();
+      const PlanPtr settled = variant.executable->settle();
+      state.emulations.assign_range(settled->clusters | std::views::transform(&Cluster::emulation));
       for (std::size_t cluster = 0; cluster < plan.clusters.size(); ++cluster) {
         state.backends.push_back(variant.executable->backendOf(cluster));
         state.fallbacks.push_back(variant.executable->fallbackOf(cluster));

@@ -1,4 +1,4 @@
-// The only place where other tools' names for options appear.
+// Other tools' names for options appear only here and in importers/.
 
 #include "optimizer/aliases.h"
 
@@ -11,6 +11,8 @@
 #include "model/near_names.h"
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/importers/names.h"
+#include "optimizer/importers/precision_aliases.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 
@@ -84,17 +86,8 @@ void requireOnnx(Recipe& /*recipe*/, std::string_view text) {
 }
 
 std::string onnxNameOf(std::string_view op) {
-  static const std::map<std::string_view, std::string_view> names{{"LayerNorm", "LayerNormalization"},
-                                                                  {"BatchNorm", "BatchNormalization"},
-                                                                  {"InstanceNorm", "InstanceNormalization"},
-                                                                  {"GroupNorm", "GroupNormalization"},
-                                                                  {"RmsNorm", "RMSNormalization"},
-                                                                  {"Conv2D", "Conv"},
-                                                                  {"MatMulV2", "MatMul"},
-                                                                  {"BatchMatMul", "MatMul"},
-                                                                  {"SoftmaxV2", "Softmax"},
-                                                                  {"RealDiv", "Div"}};
-  return std::string(names.contains(op) ? names.at(op) : op);
+  const std::vector<std::string> operators = importing::operatorsFor(op);
+  return operators.empty() ? std::string(op) : operators.front();
 }
 
 /// A file with `TypeInModel:TypeToUse` on each line, or one such line itself.
@@ -147,23 +140,20 @@ constexpr auto passes = std::to_array<std::pair<std::string_view, std::string_vi
     {"TbeMatmulElemwiseFusionPass", "epilogues"},
 });
 
-std::vector<std::string> importSwitchFile(Recipe& recipe, std::string_view file) {
-  return readSwitchFile(recipe, file);
+void importSwitchFile(const Import& import) {
+  import.warnings.append_range(readSwitchFile(import.recipe, import.value));
 }
 
-std::vector<std::string> importPasses(Recipe& recipe, std::string_view text) {
-  std::vector<std::string> warnings;
-  for (const std::string_view pass : spelling::partsOf(text, ',')) {
+void importPasses(const Import& import) {
+  for (const std::string_view pass : spelling::partsOf(import.value, ',')) {
     const std::vector<std::string_view> names = switchesForPass(pass);
     if (names.empty())
-      warnings.push_back(
-          formatted("'{}' stands for no fusion of ours, so it is ignored{}", pass, suggestion(pass, passNames())));
+      import.warn("'{}' stands for no fusion of ours, so it is ignored{}", pass, suggestion(pass, passNames()));
     for (const std::string_view name : names) {
-      recipe.fusionOff.erase(std::string(name));
-      recipe.fusionOn.emplace(name);
+      import.recipe.fusionOff.erase(std::string(name));
+      import.recipe.fusionOn.emplace(name);
     }
   }
-  return warnings;
 }
 
 void importSwitch(Recipe& recipe, std::string_view name, std::string_view text) {
@@ -195,7 +185,7 @@ std::vector<std::string_view> passNames() {
 
 std::span<const Alias> aliases() {
   constexpr std::pair<std::string_view, std::string_view> solFolder{"debug-dir", ".sol/debug"};
-  static const std::vector<Alias> all{
+  static const std::vector<Alias> general{
       {"ATC",
        "dynamic_batch_size",
        "1,4",
@@ -252,55 +242,12 @@ std::span<const Alias> aliases() {
        {{"backend", "onnxruntime"}},
        [](Recipe& recipe, std::string_view text) { setOption(recipe, "backend", text); }},
   };
+  static const std::vector<Alias> all = [] {
+    std::vector<Alias> rows = general;
+    rows.append_range(precisionAliases());
+    return rows;
+  }();
   return all;
-}
-
-namespace {
-
-void applyEffects(Recipe& recipe, const Alias& alias) {
-  for (const auto& [name, value] : alias.effects) {
-    const Option& option = *findOption(name);
-    Option::Items items = option.get(recipe);
-    if (option.type == Option::Type::List) {
-      items.emplace_back(value);
-    } else if (items == option.get(Recipe{})) {
-      items = {std::string(value)};
-    }
-    option.assign(recipe, items);
-  }
-}
-
-void applyImporter(Recipe& recipe, const Alias& alias, std::string_view value, std::vector<std::string>* warnings) {
-  try {
-    if (alias.import) alias.import(recipe, value);
-    const std::vector<std::string> said =
-        alias.importSome ? alias.importSome(recipe, value) : std::vector<std::string>();
-    if (warnings) warnings->append_range(said);
-  } catch (const Error& error) {
-    throw badInput("{}: {}", alias.name, error.what());
-  }
-}
-
-}  // namespace
-
-bool applyAlias(Recipe& recipe, std::string_view name, std::string_view value, std::vector<std::string>* warnings) {
-  std::vector<std::string_view> known;
-  for (const Alias& alias : aliases()) {
-    if (spelling::normalized(alias.name) != spelling::normalized(name)) continue;
-    if (alias.import || alias.importSome) {
-      applyImporter(recipe, alias, value, warnings);
-      return true;
-    }
-    const bool isSwitch = alias.value == "true";
-    if (isSwitch ? spelling::flagFrom(value) : alias.value == spelling::normalized(value)) {
-      applyEffects(recipe, alias);
-      return true;
-    }
-    if (isSwitch) return true;
-    known.push_back(alias.value);
-  }
-  if (known.empty() || findOption(name)) return false;
-  throw badInput("{}: '{}' is not one of {}", name, value, joined(known, ", ", std::identity()));
 }
 
 }  // namespace fusescope

@@ -6,28 +6,34 @@
 #include <utility>
 #include <vector>
 
+#include "optimizer/importers/import.h"
 #include "optimizer/recipe.h"
 
 namespace fusescope {
 
 /// Another tool's option, with one of its values, in terms of ours.
 struct Alias {
+  using Effects = std::vector<std::pair<std::string_view, std::string_view>>;
+
   std::string_view tool;
   std::string_view name;
   std::string_view value;  ///< "true" for a switch, which does nothing when it is false
   /// Options and their values. A list gains the item; any other option is set unless the user has set it.
-  std::vector<std::pair<std::string_view, std::string_view>> effects;
+  Effects effects;
   /// For an option whose values are too many to list. `value` and `effects` are then an example of what it does.
   void (*import)(Recipe& recipe, std::string_view value) = nullptr;
-  /// In the place of `import`, for one that may leave a part of the value aside. It returns a warning for each.
-  std::vector<std::string> (*importSome)(Recipe& recipe, std::string_view value) = nullptr;
+  /// In the place of `import`, for one that needs the model or other options, or that may leave a part aside.
+  void (*importSome)(const Import& import) = nullptr;
+  bool overrides = false;  ///< its effects replace what the user has set
 };
 
+/// In the order in which they are applied.
 std::span<const Alias> aliases();
 
-/// False if this is no alias. Throws if it is one, but has no such value.
-bool applyAlias(Recipe& recipe, std::string_view name, std::string_view value,
-                std::vector<std::string>* warnings = nullptr);
+/// Sets options of ours and of other tools' that were given together. Their order does not matter: ours come first,
+/// and the others add to them. Returns a warning for each thing that we have nothing like. Throws, and changes nothing,
+/// if one is not valid or two exclude one another.
+std::vector<std::string> setOptions(Recipe& recipe, std::vector<Setting> settings, const ModelSource& model = {});
 
 /// The fusion switches that a pass of another tool's, or one of our own names, stands for.
 std::vector<std::string_view> switchesForPass(std::string_view pass);

@@ -34,6 +34,7 @@ struct Draft {
   Schedule schedule;
   std::vector<Notes> notes;
   std::vector<Decision> decisions;
+  std::map<NodeId, std::set<std::string>> remarks;  ///< on how a node is computed, for its cluster's description
 
   [[nodiscard]] int stageCount() const { return static_cast<int>(notes.size()); }
   [[nodiscard]] kernel::Stage& stage(StageId id) { return schedule.program.stages[id]; }

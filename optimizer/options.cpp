@@ -6,7 +6,6 @@
 
 #include "model/error.h"
 #include "model/near_names.h"
-#include "optimizer/aliases.h"
 #include "optimizer/fusion/options.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
@@ -169,15 +168,6 @@ std::vector<Option> declareOptions() {
   };
 }
 
-Items splitItems(const Option& option, std::string_view text) {
-  if (option.type != List) return {std::string(text)};
-  Items items;
-  for (const auto part : std::views::split(text, option.separator)) {
-    if (const std::string_view item = trimmed(std::string_view(part)); !item.empty()) items.emplace_back(item);
-  }
-  return items;
-}
-
 }  // namespace
 
 std::string Option::text(const Recipe& recipe) const { return joined(get(recipe), {&separator, 1}, std::identity()); }
@@ -208,18 +198,6 @@ std::span<const Option> options() {
 const Option* findOption(std::string_view name) {
   const auto found = std::ranges::find(options(), normalized(name), &Option::name);
   return found == options().end() ? nullptr : &*found;
-}
-
-void setOption(Recipe& recipe, std::string_view name, std::string_view text, std::vector<std::string>* warnings) {
-  if (applyAlias(recipe, name, text, warnings)) return;
-  if (const Option* option = findOption(name)) {
-    option->assign(recipe, splitItems(*option, text));
-    return;
-  }
-  std::vector<std::string_view> names;
-  for (const Option& option : options()) names.push_back(option.name);
-  for (const Alias& alias : aliases()) names.push_back(alias.name);
-  throw badInput("there is no option '{}'{}", name, suggestion(name, names));
 }
 
 }  // namespace fusescope

@@ -3,6 +3,8 @@
 #include <array>
 
 #include "model/lowering.h"
+#include "optimizer/arithmetic/choices.h"
+#include "optimizer/arithmetic/passes.h"
 #include "optimizer/clusters.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/fusion/obstacles.h"
@@ -11,13 +13,16 @@
 #include "optimizer/node_choices.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/sparsity/lowering.h"
 #include "optimizer/stepped_plan.h"
 
 namespace fusescope {
 namespace {
 
 constexpr std::array planningPasses{
-    dfp::chooseLibraryCalls,  // first: what a library computes needs none of its own stages
+    arithmetic::useFastMath,
+    arithmetic::narrowSums,
+    dfp::chooseLibraryCalls,  // early: what a library computes needs none of its own stages
     dfp::simplifyStages,
     dfp::formContractions,  // before loop nests, as an epilogue is the cheapest place for element-wise work
     gpu::placeKernels,
@@ -41,7 +46,8 @@ constexpr std::array planningPasses{
 
 Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
   Plan plan{.model = std::move(specialized), .target = target};
-  Draft draft(*plan.model.graph, recipe, target, lower(plan.model));
+  Draft draft = recipe.precisions.sparsity ? draftWithPackedWeights(plan.model, recipe, target)
+                                           : Draft(*plan.model.graph, recipe, target, lower(plan.model));
   for (const auto pass : planningPasses) {
     throwIfCancelled(stop);
     pass(draft);
@@ -49,6 +55,7 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
 
   plan.clusters = describeClusters(draft, plan.model.opset());
   gpu::describeWorkgroups(draft, plan.clusters);
+  arithmetic::describeArithmetic(draft, plan.clusters);
   plan.decisions = std::move(draft.decisions);
   plan.activationBytes = draft.schedule.arenaBytes + (draft.schedule.scratchBytes * target.threads);
   plan.weightBytes = weightBytesOf(draft.schedule, draft.schedule.kernels);
@@ -58,7 +65,7 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
 
 PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop,
                  WeightCache* cache) {
-  const Recipe located = withNodesLocated(recipe, original);
+  const Recipe located = withArithmeticLocated(withNodesLocated(recipe, original), original);
   if (located.running.backend == "onnxruntime") return ort::provisionalPlan(original, located, target, stop);
   const Rewritten rewritten = rewrite(original, located, stop, cache);
   SteppedModel stepped = cutIntoSteps(rewritten.model, located.inputShapes, !located.running.noFallback);

@@ -106,7 +106,8 @@ class SampleReader {
     Sample sample{.inputs = std::vector<Tensor>(m_graph.inputs.size())};
     InputShapes shapes;
     for (const auto& [place, file] : files.byInput) {
-      auto [tensor, note] = fromFile(file, inputAt(place));
+      auto [tensor, note] = files.rows.contains(place) ? readRawRows(file, inputAt(place), files.rows.at(place))
+                                                       : fromFile(file, inputAt(place));
       shapes[inputAt(place).name] = tensor.extents();
       sample.inputs[place] = suitedTo(inputAt(place), tensor, file);
       sample.followsShapes = sample.followsShapes || isPicture(file);

@@ -7,6 +7,7 @@
 #include "app/cli/console.h"
 #include "model/error.h"
 #include "model/near_names.h"
+#include "model/onnx_file.h"
 #include "optimizer/aliases.h"
 #include "optimizer/options.h"
 
@@ -71,27 +72,39 @@ void declareOptions(CLI::App& parser) {
   }
 }
 
-/// The recipe's file or else the workspace's Recipe first, then our flags, and last the aliases, which add to them.
-Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
-  Recipe recipe = arguments.workspace ? arguments.workspace->recipe : Recipe{};
-  if (arguments.has("--recipe")) recipe = readRecipe(arguments.text("--recipe"));
+std::vector<Setting> settingsFrom(const CLI::App& parser) {
+  std::vector<Setting> settings;
   for (const Option& option : options()) {
     const std::vector<std::string>& texts = parser.get_option(flagFor(option.name))->results();
     if (texts.empty()) continue;
     const bool isList = option.type == Option::Type::List;
-    setOption(recipe, option.name, isList ? joined(texts, {&option.separator, 1}, std::identity()) : texts.back());
+    settings.emplace_back(std::string(option.name),
+                          isList ? joined(texts, {&option.separator, 1}, std::identity()) : texts.back());
   }
-  std::vector<std::string> warnings;
   for (const Alias& alias : aliases()) {
     const CLI::Option* flag = findOption(alias.name) ? nullptr : parser.get_option_no_throw(flagFor(alias.name));
-    if (flag && flag->count() > 0) setOption(recipe, alias.name, flag->results().back(), &warnings);
+    if (flag && flag->count() > 0 && !std::ranges::contains(settings, alias.name, &Setting::name))
+      settings.emplace_back(std::string(alias.name), flag->results().back());
   }
-  for (const std::string& setting : parser.get_option("--set")->results()) {
-    const std::size_t equals = setting.find('=');
-    setOption(recipe, setting.substr(0, equals), equals == std::string::npos ? "true" : setting.substr(equals + 1),
-              &warnings);
+  for (const std::string& text : parser.get_option("--set")->results()) {
+    const std::size_t equals = text.find('=');
+    settings.emplace_back(text.substr(0, equals), equals == std::string::npos ? "true" : text.substr(equals + 1));
   }
-  for (const std::string& warning : warnings) log(Level::Warning, warning);
+  return settings;
+}
+
+/// The recipe's file or else the workspace's Recipe, and then the flags.
+Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
+  Recipe recipe = arguments.workspace ? arguments.workspace->recipe : Recipe{};
+  if (arguments.has("--recipe")) recipe = readRecipe(arguments.text("--recipe"));
+  std::optional<Model> model;
+  const auto modelOnce = [&]() -> const Model& {
+    const std::string file = arguments.text("MODEL");
+    if (file.empty() || std::filesystem::is_directory(file))
+      throw badInput("it names nodes, so it needs a single model");
+    return model ? *model : model.emplace(readModel(file));
+  };
+  for (const std::string& warning : setOptions(recipe, settingsFrom(parser), modelOnce)) log(Level::Warning, warning);
   return recipe;
 }
 

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/faults.h"
 #include "backends/inputs.h"
+#include "backends/vulkan/emulation.h"
 #include "model/kernel/ports.h"
 #include "model/units.h"
 #include "optimizer/gpu/cpu_share.h"
@@ -88,6 +89,10 @@ void VulkanExecutable::bind(std::span<const Tensor> inputs) {
   requireInputs(m_schedule.program, inputs);
   m_inputs.emplace(inputs.begin(), inputs.end());
   if (m_cpu) m_cpu->bind(inputs);
+}
+
+PlanPtr VulkanExecutable::settle() {
+  return withEmulationsOn(m_memory->device->capabilities(), m_plan, m_kernels.onDevice);
 }
 
 void VulkanExecutable::stageUploads(const Leg& leg) const {

@@ -18,7 +18,7 @@ class VulkanExecutable : public Executable {
   VulkanExecutable(PlanPtr plan, const CompileOptions& options, std::shared_ptr<ModelMemory> memory, Backend& cpu);
 
   void bind(std::span<const Tensor> inputs) override;
-  PlanPtr settle() override { return m_plan; }
+  PlanPtr settle() override;
   void run() override;
   void runTimed(std::span<double> clusterMilliseconds) override;
   [[nodiscard]] std::vector<Tensor> outputs() const override;

@@ -5,7 +5,6 @@
 
 #include "model/error.h"
 #include "model/files.h"
-#include "model/numeric.h"
 
 namespace fusescope::vulkan {
 namespace {
@@ -47,19 +46,14 @@ struct PanelSource {
   }
 
   /// `panels` starts zeroed, which pads the last of each batch.
-  void pack(const float* weights, ElementType type, std::byte* panels) const {
+  void pack(const float* weights, float* panels) const {
     std::int64_t at = 0;
     for (const std::int64_t batch : batches) {
       for (std::int64_t first = 0; first < columns; first += width) {
         for (const std::int64_t depth : depths) {
           const float* row = weights + batch + depth + (first * stride);
-          for (std::int64_t column = 0; column < std::min(width, columns - first); ++column) {
-            if (type == ElementType::Float32) {
-              reinterpret_cast<float*>(panels)[at + column] = row[column * stride];
-            } else {
-              setReal(type, panels, at + column, row[column * stride]);
-            }
-          }
+          for (std::int64_t column = 0; column < std::min(width, columns - first); ++column)
+            panels[at + column] = row[column * stride];
           at += width;
         }
       }
@@ -119,11 +113,11 @@ const Pages& WeightStore::add(const Schedule& schedule, const Kernel& kernel, co
   }
   if (operand.kind == Operand::Kind::Panels) {
     const PanelSource panels(schedule, std::get<Contraction>(kernel.work));
-    key += formatted(" {} {}", nameOf(operand.type), panels.key());
+    key += " " + panels.key();
     weight.bytes = byteSize(operand.type, panels.size());
-    weight.contents = [source, panels, type = operand.type] {
-      return Tensor::filled(type, {panels.size()}, [&](std::span<std::byte> bytes) {
-        panels.pack(source.as<float>().data(), type, bytes.data());
+    weight.contents = [source, panels] {
+      return Tensor::filled(ElementType::Float32, {panels.size()}, [&](std::span<std::byte> bytes) {
+        panels.pack(source.as<float>().data(), reinterpret_cast<float*>(bytes.data()));
       });
     };
   } else {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "model/kernel/lanes.h"
+#include "model/kernel/narrow_totals.h"
 #include "model/numeric.h"
 
 namespace fusescope::kernel {
@@ -240,7 +241,7 @@ class Interpreter {
     selectLanes(step.inside, *step.operands[0], *step.operands[1], step.value);
   }
 
-  /// The total is narrowed only at the end, so floats add up in double.
+  /// The total is narrowed only at the end, so floats add up in double, but for those of 16 bits.
   void performReduce(Step& step, const Mask& mask) {
     fill(step.value, identityOf(step.node.combine, step.node.type));
     accumulate(step, step.node.variables, mask);
@@ -251,6 +252,7 @@ class Interpreter {
     if (variables.empty()) {
       perform(step.nested[0], mask);
       binaryLanes(step.node.combine, step.value, *step.operands[0], step.value);
+      if (roundsEachTotal(step.node)) step.value.narrow();
       return;
     }
     std::int64_t& counter = m_counters[variables[0].id];

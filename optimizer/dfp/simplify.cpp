@@ -6,7 +6,6 @@
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/scaled_products.h"
 #include "optimizer/dfp/widening.h"
-#include "optimizer/gpu/placement.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -16,9 +15,7 @@ bool isDerivedParameter(const Draft& draft, StageId id) {
   const kernel::Stage& stage = draft.stage(id);
   if (!stage.name.empty() || !draft.runsItsBody(id) || stage.body->op == kernel::Op::Load) return false;
   if (contains(stage.body, kernel::Op::Reduce) || !loadsOnlyConstants(draft.schedule.program, stage.body)) return false;
-  // Weights stay narrow. A GPU's packer narrows floats again by their values.
-  const bool isRepacked = isFloat(stage.type) && gpu::isOnGpu(draft, stage.node);
-  if (onlyUnpacks(draft.schedule.program, stage) && !isRepacked) return false;
+  if (onlyUnpacks(draft.schedule.program, stage)) return false;  // weights stay narrow
   return std::ranges::any_of(loadsOf(stage.body), [&](const kernel::Expr& load) {
     constexpr std::int64_t mostInAByte = 4;  // of packed weights
     const kernel::Stage& source = draft.stage(load->stage);

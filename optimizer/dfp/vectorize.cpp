@@ -88,7 +88,10 @@ void vectorizeLoops(Draft& draft) {
     expr = replaceLoads(expr, [&](const Expr& load) { return constants.along(load, variable); });
   };
   for (Kernel& launch : draft.schedule.kernels) {
-    if (auto* work = std::get_if<Contraction>(&launch.work)) layOut(work->epilogue, work->column.id);
+    if (auto* work = std::get_if<Contraction>(&launch.work)) {
+      layOut(work->epilogue, work->column.id);
+      if (launch.onGpu && !work->packedAhead) layOut(work->right, work->column.id);  // narrow weights have no panels
+    }
     auto* nest = std::get_if<LoopNest>(&launch.work);
     if (!nest || launch.tasks == 0) continue;
     for (LoopNest::Member& member : nest->members) {

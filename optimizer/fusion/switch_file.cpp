@@ -9,6 +9,7 @@
 #include "model/near_names.h"
 #include "optimizer/aliases.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/importers/text_file.h"
 #include "optimizer/option_values.h"
 
 namespace fusescope {
@@ -18,12 +19,10 @@ using Json = nlohmann::ordered_json;
 using spelling::normalized;
 using spelling::trimmed;
 
-constexpr std::size_t largestFile = 1 << 20;
-constexpr int deepestJson = 8;
 constexpr std::string_view rewritesKey = "GraphFusion";
 constexpr std::string_view clusteringKey = "UBFusion";
 
-struct Setting {
+struct PassState {
   std::string section;  ///< empty in the form with lines
   std::string name;
   bool on = false;
@@ -40,8 +39,8 @@ bool stateFrom(std::string_view name, std::string_view text) {
   return word == "on" || word == "true";
 }
 
-std::vector<Setting> settingsInLines(std::string_view text) {
-  std::vector<Setting> settings;
+std::vector<PassState> settingsInLines(std::string_view text) {
+  std::vector<PassState> settings;
   for (int number = 0; const auto part : std::views::split(text, text.contains('\n') ? '\n' : '\r')) {
     ++number;
     const std::string_view line = trimmed(std::string_view(part).substr(0, std::string_view(part).find('#')));
@@ -55,27 +54,14 @@ std::vector<Setting> settingsInLines(std::string_view text) {
   return settings;
 }
 
-Json parsedJson(std::string_view text) {
-  const auto withinDepth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > deepestJson) throw badInput("it is nested more than {} deep", deepestJson);
-    return true;
-  };
-  try {
-    return Json::parse(text, withinDepth, true, true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw badInput("it is not valid JSON: {}", message.substr(message.find("] ") + 2));
-  }
-}
-
-std::vector<Setting> settingsInJson(std::string_view text) {
-  const Json whole = parsedJson(text);
+std::vector<PassState> settingsInJson(std::string_view text) {
+  const Json whole = importing::parsedJson(text);
   if (!whole.is_object() || whole.size() != 1 || normalized(whole.begin().key()) != "switch" ||
       !whole.front().is_object()) {
     throw badInput(R"(it is not of the form {{"Switch": {{"{}": {{...}}, "{}": {{...}}}}}})", rewritesKey,
                    clusteringKey);
   }
-  std::vector<Setting> settings;
+  std::vector<PassState> settings;
   for (const auto& [key, passes] : whole.front().items()) {
     const std::string_view section = normalized(key) == normalized(rewritesKey) ? rewritesKey : clusteringKey;
     if (normalized(key) != normalized(section))
@@ -89,22 +75,17 @@ std::vector<Setting> settingsInJson(std::string_view text) {
   return settings;
 }
 
-std::vector<Setting> settingsIn(const std::filesystem::path& file) {
-  const MappedFile mapped(file);
-  const std::string_view text = mapped.text().substr(mapped.text().starts_with("\xef\xbb\xbf") ? 3 : 0);
-  try {
-    if (text.size() > largestFile) throw badInput("it is larger than 1 MiB");
-    if (text.contains('\0')) throw badInput("it is not UTF-8 text");
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    return first != std::string_view::npos && (text[first] == '{' || text[first] == '[') ? settingsInJson(text)
-                                                                                         : settingsInLines(text);
-  } catch (const Error& error) {
-    throw badInput("cannot read the switches in '{}': {}", file.string(), error.what());
-  }
+std::vector<PassState> settingsIn(const std::filesystem::path& file) {
+  std::vector<PassState> settings;
+  importing::readText(file, [&](std::string_view text) {
+    const bool isJson = trimmed(text).starts_with('{') || trimmed(text).starts_with('[');
+    settings = isJson ? settingsInJson(text) : settingsInLines(text);
+  });
+  return settings;
 }
 
 /// "on" leaves each switch as it starts, as it does in the other tool.
-void setAll(Recipe& recipe, const Setting& setting) {
+void setAll(Recipe& recipe, const PassState& setting) {
   for (const FusionSwitch& each : fusionSwitches()) {
     if (!setting.section.empty() && sectionOf(each) != setting.section) continue;
     if (!setting.on || each.start != FusionSwitch::Start::Off)
@@ -115,12 +96,12 @@ void setAll(Recipe& recipe, const Setting& setting) {
 }  // namespace
 
 std::vector<std::string> readSwitchFile(Recipe& recipe, const std::filesystem::path& file) {
-  std::vector<Setting> settings = settingsIn(file);
-  const auto isAll = [](const Setting& setting) { return normalized(setting.name) == "all"; };
+  std::vector<PassState> settings = settingsIn(file);
+  const auto isAll = [](const PassState& setting) { return normalized(setting.name) == "all"; };
   std::ranges::stable_partition(settings, isAll);  // a pass that is named wins
   std::vector<std::string> warnings;
   std::map<std::string_view, bool> named;
-  for (const Setting& setting : settings) {
+  for (const PassState& setting : settings) {
     if (isAll(setting)) {
       setAll(recipe, setting);
       continue;

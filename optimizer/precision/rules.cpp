@@ -49,6 +49,11 @@ bool isMatrixOperator(std::string_view op) {
   return std::ranges::contains(names, op);
 }
 
+std::string_view builtInListOf(std::string_view op) {
+  if (isMatrixOperator(op)) return "lower";
+  return std::ranges::contains(sensitiveOperators, op) ? "keep" : "follow";
+}
+
 Rules::Rules(const Model& original, const Recipe& recipe)
     : m_all(precisionNamed(recipe.precisions.types.all)), m_scope(recipe.precisions.scope) {
   learn(*original.graph);
@@ -134,7 +139,7 @@ std::optional<Wish> Rules::personalWish(const Node& node, const std::vector<Node
 Wish Rules::mixedWish(const Node& node, const std::vector<std::string>& types) const {
   // What the user has listed goes before the built-in lists, and among that, keeping goes first.
   std::string op = node.op;
-  std::string_view list = isMatrixOperator(op) ? "lower" : std::ranges::contains(sensitiveOperators, op) ? "keep" : "";
+  std::string_view list = builtInListOf(op);
   for (const std::string_view wanted : {"follow", "lower", "keep"}) {
     for (const std::string& type : types) {
       if (const auto listed = m_mix.find(type); listed == m_mix.end() || listed->second != wanted) continue;

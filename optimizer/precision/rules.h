@@ -13,6 +13,9 @@ namespace fusescope::retyping {
 /// Convolutions, products, attention and recurrences.
 bool isMatrixOperator(std::string_view op);
 
+/// What mixed precision does with an operator unless it is told otherwise: "lower", "keep" or "follow".
+std::string_view builtInListOf(std::string_view op);
+
 /// What the Recipe asks of a node.
 struct Wish {
   Precision precision = Precision::Own;

@@ -5,6 +5,40 @@
 #include "profiler/samples/readers.h"
 
 namespace fusescope {
+namespace {
+
+void requireRawElements(const std::filesystem::path& file, const Value& input) {
+  if (byteSize(input.type.element) == 0 || !input.type.containers.empty()) {
+    throw badInput("{}: input '{}' is {}, which raw data cannot hold", file.string(), input.name,
+                   input.type.toString());
+  }
+}
+
+Tensor tensorOfRawBytes(ElementType type, const Extents& extents, std::span<const std::byte> raw) {
+  return Tensor::filled(type, extents, [&](std::span<std::byte> bytes) {
+    std::ranges::copy(raw, bytes.begin());
+    if (type != ElementType::Bool) return;
+    for (std::byte& truth : bytes) truth = std::byte{truth != std::byte{0}};
+  });
+}
+
+}  // namespace
+
+NotedTensor readRawRows(const std::filesystem::path& file, const Value& input, const RawRows& rows) {
+  requireRawElements(file, input);
+  const ElementType type = input.type.element;
+  const MappedFile mapped(file);
+  const std::int64_t size = byteSize(type, elementCount(rows.whole));
+  if (std::ssize(mapped.bytes()) != size) {
+    throw badInput("{}: it has {} bytes, but input '{}' as {}{} takes {}", file.string(),
+                   formatInteger(std::ssize(mapped.bytes())), input.name, nameOf(type), toString(rows.whole),
+                   formatInteger(size));
+  }
+  Extents extents = rows.whole;
+  extents[0] = rows.count;
+  const std::int64_t rowBytes = size / rows.whole[0];
+  return {tensorOfRawBytes(type, extents, mapped.bytes().subspan(rows.first * rowBytes, rows.count * rowBytes))};
+}
 
 NotedTensor readRaw(const std::filesystem::path& file, const InputReading& reading) {
   const Value& input = reading.input;
@@ -13,10 +47,7 @@ NotedTensor readRaw(const std::filesystem::path& file, const InputReading& readi
     return badInput("{}: raw data has no shape, and input '{}' is {}; give --input-shape", file.string(), input.name,
                     input.type.toString());
   };
-  if (byteSize(type) == 0 || !input.type.containers.empty()) {
-    throw badInput("{}: input '{}' is {}, which raw data cannot hold", file.string(), input.name,
-                   input.type.toString());
-  }
+  requireRawElements(file, input);
   if (!reading.shape) throw needsShape();
   const Shape& shape = *reading.shape;
   Extents extents;
@@ -37,11 +68,7 @@ NotedTensor readRaw(const std::filesystem::path& file, const InputReading& readi
                    input.name, nameOf(type), toString(shape), open.empty() ? "" : "a multiple of ",
                    formatInteger(least));
   }
-  Tensor tensor = Tensor::filled(type, extents, [&](std::span<std::byte> bytes) {
-    std::ranges::copy(mapped.bytes(), bytes.begin());
-    if (type != ElementType::Bool) return;
-    for (std::byte& truth : bytes) truth = std::byte{truth != std::byte{0}};
-  });
+  Tensor tensor = tensorOfRawBytes(type, extents, mapped.bytes());
   std::string note = open.empty() ? "" : formatted("{}: read as {}", file.filename().string(), tensor.describe());
   return {std::move(tensor), std::move(note)};
 }

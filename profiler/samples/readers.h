@@ -6,6 +6,7 @@
 
 #include "model/graph.h"
 #include "optimizer/recipe.h"
+#include "profiler/samples/sample_files.h"
 
 // Files that say less than a tensor needs, so that the input has to say the rest.
 
@@ -27,5 +28,7 @@ NotedTensor readPicture(const std::filesystem::path& file, const InputReading& r
 
 /// Bare little-endian elements of the input's type. One open dimension follows from their number.
 NotedTensor readRaw(const std::filesystem::path& file, const InputReading& reading);
+/// Likewise, but only some rows of a file whose sizes are known.
+NotedTensor readRawRows(const std::filesystem::path& file, const Value& input, const RawRows& rows);
 
 }  // namespace fusescope

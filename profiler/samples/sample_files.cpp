@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "model/near_names.h"
+#include "optimizer/input_options.h"
+#include "optimizer/option_values.h"
 #include "profiler/inputs/names.h"
 
 namespace fusescope {
@@ -26,6 +28,22 @@ std::vector<fs::path> tensorFilesIn(const fs::path& folder) {
 
 void requireSource(const fs::path& path) {
   if (!fs::exists(path)) throw badInput("{}: there is no such file or folder", path.string());
+}
+
+/// Takes the sizes off the end of "batch.bin:16,3,224,224". Empty if there are none.
+Extents takeSizes(fs::path& path) {
+  const std::string text = path.string();
+  const std::size_t colon = text.find_last_not_of("0123456789,");
+  Extents sizes;
+  if (colon == std::string::npos || text[colon] != ':' || fs::exists(path)) return sizes;
+  double elements = 1;
+  for (const std::string_view size : spelling::partsOf(std::string_view(text).substr(colon + 1), ','))
+    elements *= static_cast<double>(sizes.emplace_back(spelling::integerFrom(size, 1, INT32_MAX)));
+  path = text.substr(0, colon);
+  requireSource(path);
+  if (elements > static_cast<double>(fs::file_size(path)))
+    throw badInput("{}: it has {} bytes, too few for {}", path.string(), fs::file_size(path), toString(sizes));
+  return sizes;
 }
 
 class SampleFinder {
@@ -139,32 +157,63 @@ class SampleFinder {
     m_samples.push_back({files[0], std::move(byInput)});
   }
 
-  /// Folders pair up file by file, and a single file is in every sample.
+  /// One input's share of a sample.
+  struct Share {
+    fs::path file;
+    std::optional<RawRows> rows;
+  };
+
+  /// As many rows at a time as the input takes, or one where it takes any number.
+  [[nodiscard]] std::vector<Share> sharesOfBatch(const fs::path& file, const Extents& sizes, std::size_t place) const {
+    const std::optional<Shape>& shape = m_graph.values[m_graph.inputs[place]].type.shape;
+    const std::int64_t count = shape && !shape->empty() ? shape->front().number().value_or(1) : 1;
+    if (count == 0 || sizes[0] % count != 0) {
+      throw badInput("{}: a batch of {} cannot be cut into the {} that input '{}' takes", file.string(), sizes[0],
+                     count, m_names[place]);
+    }
+    std::vector<Share> shares;
+    for (std::int64_t first = 0; first < sizes[0]; first += count)
+      shares.push_back({file, RawRows{sizes, first, count}});
+    return shares;
+  }
+
+  [[nodiscard]] std::vector<Share> sharesAt(fs::path path, std::size_t place) const {
+    if (const Extents sizes = takeSizes(path); !sizes.empty()) return sharesOfBatch(path, sizes, place);
+    requireSource(path);
+    if (!fs::is_directory(path)) return {Share{path}};
+    std::vector<Share> shares;
+    for (const fs::path& file : tensorFilesIn(path)) shares.push_back({file});
+    if (shares.empty()) throw badInput("{}: the folder holds no tensors or pictures", path.string());
+    return shares;
+  }
+
+  /// Folders and batches pair up one by one, and a single file is in every sample.
   void addNamed(std::span<const std::string> sources) {
-    std::map<std::size_t, std::vector<fs::path>> lists;
+    std::map<std::size_t, std::vector<Share>> lists;
     for (const std::string& source : sources) {
       const std::size_t equals = source.find('=');
       if (equals == std::string::npos) throw badInput("{}: give each file as INPUT=PATH, or none", source);
       const std::string name = source.substr(0, equals);
-      const fs::path path = source.substr(equals + 1);
       const auto input = std::ranges::find(m_names, name);
       if (input == m_names.end()) {
         throw badInput("{}: there is no such file, and the model has no input '{}'{}", source, name,
                        suggestion(name, m_names));
       }
-      requireSource(path);
-      const std::vector<fs::path> files = fs::is_directory(path) ? tensorFilesIn(path) : std::vector{path};
-      if (files.empty()) throw badInput("{}: the folder holds no tensors or pictures", path.string());
-      lists[input - m_names.begin()].append_range(files);
+      const std::size_t place = input - m_names.begin();
+      lists[place].append_range(sharesAt(source.substr(equals + 1), place));
     }
-    const std::vector<fs::path>& longest =
+    const std::vector<Share>& longest =
         std::ranges::max_element(lists, {}, [](const auto& list) { return list.second.size(); })->second;
-    for (const fs::path& file : longest) m_samples.push_back({file});
-    for (const auto& [place, files] : lists) {
-      if (files.size() != 1 && files.size() != longest.size()) {
-        throw badInput("input '{}' has {} files, and another has {}", m_names[place], files.size(), longest.size());
+    for (const Share& share : longest) m_samples.push_back({share.file});
+    for (const auto& [place, shares] : lists) {
+      if (shares.size() != 1 && shares.size() != longest.size()) {
+        throw badInput("input '{}' has {} files, and another has {}", m_names[place], shares.size(), longest.size());
       }
-      for (std::size_t i = 0; i < m_samples.size(); ++i) m_samples[i].byInput[place] = files[i % files.size()];
+      for (std::size_t i = 0; i < m_samples.size(); ++i) {
+        const Share& share = shares[i % shares.size()];
+        m_samples[i].byInput[place] = share.file;
+        if (share.rows) m_samples[i].rows[place] = *share.rows;
+      }
     }
   }
 

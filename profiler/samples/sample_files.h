@@ -11,11 +11,19 @@
 
 namespace fusescope {
 
+/// Some rows of a raw file, whose sizes were given with its path.
+struct RawRows {
+  Extents whole;
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
 /// The files that a sample is read from.
 struct SampleFiles {
   std::filesystem::path source;  ///< names the sample, and is blamed for what it lacks
   /// By the inputs' places. If it is empty, `source` is an archive of tensors.
   std::map<std::size_t, std::filesystem::path> byInput;
+  std::map<std::size_t, RawRows> rows;  ///< for those files that hold a batch
 };
 
 /// Works out which file is for which input of which sample, as readSamples() describes. Opens none of them.

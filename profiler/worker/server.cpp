@@ -112,7 +112,8 @@ protocol::Result Server::perform(const protocol::Request& request) {
   }
   for (std::size_t i = 0; i < result.profiles.size(); ++i) {
     result.profiles[i].compileMilliseconds = m_compiled[i].compileMilliseconds;
-    if (m_compiled[i].plan->isProvisional) result.profiles[i].plan = m_compiled[i].settled;
+    if (m_compiled[i].plan->isProvisional || m_compiled[i].settled != m_compiled[i].plan)
+      result.profiles[i].plan = m_compiled[i].settled;
   }
   return result;
 }

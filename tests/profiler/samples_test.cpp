@@ -122,6 +122,19 @@ class SamplesTest : public QObject {
     VERIFY_FAILS(read({"six.bin"}, modelTaking("float[1,H,W] x")), "give --input-shape");
   }
 
+  void cutsARawBatchIntoSamples() {
+    saveTensor({"", counting({12})}, m_folder / "batch.bin");
+    const auto cut = [&](const char* source, const char* input) {
+      return joined(read({source}, modelTaking(input)), "; ",
+                    [](const Sample& sample) { return leadingElements(sample.inputs[0], 6); });
+    };
+    QCOMPARE(cut("x=batch.bin:4,3", "float[N,T] x"), "0, 1, 2; 3, 4, 5; 6, 7, 8; 9, 10, 11");
+    QCOMPARE(cut("x=batch.bin:4,3", "float[2,3] x"), "0, 1, 2, 3, 4, 5; 6, 7, 8, 9, 10, 11");
+    VERIFY_FAILS(cut("x=batch.bin:4,3", "float[3,3] x"), "a batch of 4 cannot be cut into the 3");
+    VERIFY_FAILS(cut("x=batch.bin:3,3", "float[1,3] x"), "48 bytes, but input 'x' as float32[3, 3] takes 36");
+    VERIFY_FAILS(cut("x=batch.bin:2000000000,3", "float[1,3] x"), "too few");
+  }
+
   void matchesFilesToInputs() {
     const Model model = modelTaking("float[N] x, float[N] x_mask");
     std::filesystem::create_directories(m_folder / "named");

@@ -5,6 +5,7 @@
 #include "model/analysis/problems.h"
 #include "model/cost.h"
 #include "model/units.h"
+#include "optimizer/sparsity/sparse_weights.h"
 #include "renderers/diagram.h"
 
 namespace fusescope::cli {
@@ -148,6 +149,28 @@ Json reportNodes(const Model& model) {
   return entries;
 }
 
+Json reportSparseWeights(const Model& model, std::size_t limit) {
+  const std::vector<SparseWeight> weights = findSparseWeights(model);
+  Table table{"Weight", "Read by", ">Dense", ">Packed"};
+  Json entries = Json::array();
+  for (const SparseWeight& weight : weights) {
+    Json nodes = Json::array();
+    for (const NodePath& path : weight.nodes) nodes.push_back(path.toString());
+    entries.push_back({{"name", weight.name},
+                       {"node_paths", nodes},
+                       {"dense_bytes", weight.denseBytes},
+                       {"packed_bytes", weight.packedBytes}});
+    if (entries.size() > limit) continue;
+    table.add({elided(weight.name, 48), elided(model.graph->nodes[weight.readers[0]].label(), 48),
+               formatBytes(static_cast<double>(weight.denseBytes)),
+               formatBytes(static_cast<double>(weight.packedBytes))});
+  }
+  if (weights.size() > limit) table.add({formatted("{} more", weights.size() - limit)});
+  printHeading(formatted("{} with two zeros in every four", counted(std::ssize(weights), "weight")));
+  if (!weights.empty()) table.print();
+  return entries;
+}
+
 Json inspectModel(const Arguments& arguments) {
   const Loaded loaded = load(arguments);
   const Model model = loaded.withGivenShapes(loaded.edited);
@@ -159,6 +182,7 @@ Json inspectModel(const Arguments& arguments) {
   result["operators"] = reportShares("Operator", sharesByOperator(model), cost, limit);
   result["blocks"] = reportShares("Block", sharesByBlock(model), cost, limit);
   if (arguments.has("--all")) result["node_list"] = reportNodes(model);
+  if (loaded.recipe.precisions.sparsity) result["sparse_weights"] = reportSparseWeights(model, limit);
   result["problems"] = reportProblems(model, limit);
   return result;
 }

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
@@ -59,6 +61,11 @@ Json runModel(const Arguments& arguments) {
     printClusters(*last.profile.plan, last.profile, last.profile.clusters.size());
     printTransfers(last.profile, last.profile.trace.transfers.size());
     printLine("  These times are of one run without warm-up; `fusescope profile` gives steady ones.");
+  } else {
+    std::set<std::string> emulations(std::from_range,
+                                     last.profile.plan->clusters | std::views::transform(&Cluster::emulation));
+    emulations.erase("");
+    if (!emulations.empty()) printLine(formatted("  Emulated: {}.", joined(emulations, "; ", std::identity())));
   }
   Json result = jsonOf(job, last.profile, loaded.model);
   result["outputs"] = report.json();

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "backends/cpu/codegen/emitter.h"
+#include "model/kernel/narrow_totals.h"
 #include "model/kernel/traversal.h"
 
 namespace fusescope::cpu {
@@ -60,7 +61,7 @@ Value* Emitter::emitReduce(const Expr& reduce, Scope& scope) {
   Reduction reduction{.reduce = reduce, .term = reduce->operands[0]};
   std::vector<Variable> variables = reduce->variables;
   std::int64_t lanes = uses(reduce, scope.vectorVariable) ? scope.lanes : 1;
-  if (scope.lanes == 1) {
+  if (scope.lanes == 1 && !roundsEachTotal(*reduce)) {
     const std::vector<Expr> loads = loadsOf(reduce);
     const auto inSequence = std::ranges::find_if(variables, [&](Variable variable) {
       return variable.extent >= m_vectorLanes && std::ranges::any_of(loads, [&](const Expr& load) {
@@ -108,8 +109,8 @@ void Emitter::accumulate(const Reduction& reduction, std::span<const Variable> v
       Value* identity = m_arithmetic.constant(identityOf(reduce->combine, reduce->type));
       term = m_ir.CreateShuffleVector(asVector(term), asVector(identity), picks);
     }
-    m_ir.CreateStore(m_arithmetic.apply(reduce->combine, reduce->type, spread(term, lanesOf(sums)), sums),
-                     reduction.sums);
+    Value* total = m_arithmetic.apply(reduce->combine, reduce->type, spread(term, lanesOf(sums)), sums);
+    m_ir.CreateStore(roundsEachTotal(*reduce) ? m_arithmetic.rounded(reduce->type, total) : total, reduction.sums);
     return;
   }
 

@@ -21,7 +21,7 @@ using kernel::Point;
 class ContractionWriter {
  public:
   ContractionWriter(Writer& writer, const Contraction& work)
-      : m_writer(writer), m_work(work), m_choice(chooseTemplate(writer.schedule(), work, writer.device())) {
+      : m_writer(writer), m_work(work), m_choice(chooseTemplate(work, writer.device())) {
     m_variables = {work.batch, work.row, work.column};
     m_variables.append_range(work.depth);
     for (const kernel::Variable variable : work.depth) m_depth.push_back(variable.extent);
@@ -33,7 +33,7 @@ class ContractionWriter {
     writeSizes();
     writeLeft();
     if (m_work.packedAhead) {
-      writePanels(m_choice.panels);
+      writePanels();
     } else {
       writeRight();
     }
@@ -112,7 +112,8 @@ class ContractionWriter {
     giveBack(m_writer.emit(lanes));
   }
 
-  void writePanels(ElementType type) {
+  void writePanels() {
+    constexpr ElementType type = ElementType::Float32;
     if (m_work.batch.extent * panels() * m_work.depthSize() * m_tile.columns > INT32_MAX / 2)
       throw Unsupported("its indices do not fit in 32 bits");
     m_writer.open(m_four + " right(int batch, int k, int column4)");

@@ -3,6 +3,7 @@
 
 #include "backends/vulkan/glsl/writer.h"
 #include "model/error.h"
+#include "model/kernel/narrow_totals.h"
 #include "optimizer/gpu/placement.h"
 
 namespace fusescope::vulkan {
@@ -203,7 +204,7 @@ std::string Writer::acrossTeam(Op combine, ElementType type, const std::string& 
 
 Values Writer::emitReduce(const Lanes& lanes) {
   const Expr::Node& node = *lanes[0];
-  const ElementType type = Arithmetic::holderOf(node.type);
+  const ElementType type = roundsEachTotal(node) ? node.type : Arithmetic::holderOf(node.type);
   const bool isEmpty = std::ranges::contains(node.variables, 0, &kernel::Variable::extent);
   const bool isShared = m_team > 1 && byteSize(type) == 4 && !isEmpty;
   Values totals(lanes.size());

@@ -1,11 +1,9 @@
 #include "backends/vulkan/glsl/template_choice.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "model/kernel/traversal.h"
-#include "model/numeric.h"
 #include "optimizer/gpu/narrow_operands.h"
 
 namespace fusescope::vulkan {
@@ -16,31 +14,6 @@ using kernel::Expr;
 
 /// The longest sum of products of bytes that cannot overflow an int.
 constexpr std::int64_t longestByteSum = 1 << 15;
-
-/// What an operand's elements are known to be.
-struct Narrowness {
-  bool areHalves = false;
-  std::optional<Expr> shiftToBytes;
-  ElementType panels = ElementType::Float32;
-};
-
-/// Lowering widens a model's float16 and 8-bit weights, and packing takes them back.
-Narrowness narrownessOf(const Tensor& weights) {
-  float least = 0;
-  float greatest = 0;
-  bool areWhole = true;
-  for (const float weight : weights.as<float>()) {
-    if (roundedTo(ElementType::Float16, weight) != weight) return {};
-    areWhole = areWhole && std::trunc(weight) == weight;
-    least = std::min(least, weight);
-    greatest = std::max(greatest, weight);
-  }
-  if (!areWhole || greatest - least > UINT8_MAX) return {.areHalves = true, .panels = ElementType::Float16};
-  const float shift = std::clamp(0.0F, INT8_MIN - least, INT8_MAX - greatest);
-  return {true, kernel::constant(ElementType::Float32, shift), shift == 0 ? ElementType::Int8 : ElementType::Float16};
-}
-
-Narrowness narrownessOf(const Expr& operand) { return {gpu::isWidenedHalf(operand), gpu::shiftToBytes(operand)}; }
 
 std::int64_t stagedElements(const Workgroup& tile) { return (tile.rows + tile.columns) * std::int64_t{tile.depth}; }
 
@@ -89,31 +62,19 @@ TemplateChoice broadcast(const Contraction& work) {
           .turns = (ceilDiv(work.depthSize(), 4) + 2) * (tile.columns / tile.threadColumns)};
 }
 
-TemplateChoice choiceFor(const Contraction& work, const Narrowness& left, const Narrowness& right,
-                         const Capabilities& device) {
+}  // namespace
+
+TemplateChoice chooseTemplate(const Contraction& work, const Capabilities& device) {
   const Workgroup& tile = work.workgroup;
   if (tile.depth == 0) return withOwnSums(ProductTemplate::Direct, work, 0);
   std::optional<TemplateChoice> narrow;
-  if (left.areHalves && right.areHalves) narrow = cooperative(work, device);
-  if (left.shiftToBytes && right.shiftToBytes && device.byteDots)
-    narrow = bytes(work, *left.shiftToBytes, *right.shiftToBytes);
+  if (gpu::isWidenedHalf(work.left) && gpu::isWidenedHalf(work.right)) narrow = cooperative(work, device);
+  const std::optional<Expr> leftShift = gpu::shiftToBytes(work.left);
+  const std::optional<Expr> rightShift = gpu::shiftToBytes(work.right);
+  if (leftShift && rightShift && device.byteDots) narrow = bytes(work, *leftShift, *rightShift);
   if (narrow) return *narrow;
   if (device.isSoftware) return broadcast(work);
   return withOwnSums(ProductTemplate::Staged, work, 4 * (stagedElements(tile) + (2L * tile.depth)));
-}
-
-}  // namespace
-
-TemplateChoice chooseTemplate(const Schedule& schedule, const Contraction& work, const Capabilities& device) {
-  const Narrowness left = narrownessOf(work.left);
-  Narrowness right;
-  if (left.areHalves || left.shiftToBytes) {
-    right = work.packedAhead ? narrownessOf(*schedule.program.stages[work.right->stage].constant)
-                             : narrownessOf(work.right);
-  }
-  TemplateChoice choice = choiceFor(work, left, right, device);
-  choice.panels = right.panels;
-  return choice;
 }
 
 }  // namespace fusescope::vulkan

@@ -16,11 +16,10 @@ struct TemplateChoice {
   std::int64_t sharedBytes = 0;
   std::int64_t turns = 0;  ///< at most, of a thread's loops together
 
-  ElementType panels = ElementType::Float32;  ///< holds each element of a constant right operand exactly
-  kernel::Expr leftShift;                     ///< for Bytes
+  kernel::Expr leftShift;  ///< for Bytes
   kernel::Expr rightShift;
 };
 
-TemplateChoice chooseTemplate(const Schedule& schedule, const Contraction& work, const Capabilities& device);
+TemplateChoice chooseTemplate(const Contraction& work, const Capabilities& device);
 
 }  // namespace fusescope::vulkan

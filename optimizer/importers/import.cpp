@@ -1,0 +1,21 @@
+#include "optimizer/importers/import.h"
+
+#include <ranges>
+
+#include "optimizer/option_values.h"
+
+namespace fusescope {
+
+const Model& Import::model() const {
+  if (!modelSource) throw badInput("it names parts of a model, so it needs one");
+  return modelSource();
+}
+
+const std::string* Import::valueOf(std::string_view name) const {
+  for (const Setting& setting : settings | std::views::reverse) {
+    if (spelling::normalized(setting.name) == spelling::normalized(name)) return &setting.value;
+  }
+  return nullptr;
+}
+
+}  // namespace fusescope
