@@ -20,9 +20,9 @@ constexpr auto markLooks = std::to_array<MarkLook>({{"", "", nullptr},
                                                     {"Added", "+", &Theme::good},
                                                     {"Removed", "–", &Theme::danger},
                                                     {"Changed", "~", &Theme::warning},
-                                                    {"Last check's overflow", "∞", &Theme::faintText},
+                                                    {"Last check's overflow", "!", &Theme::faintText},
                                                     {"Warning", "!", &Theme::warning},
-                                                    {"First NaN or infinity", "∞", &Theme::danger},
+                                                    {"First NaN or infinity", "!", &Theme::danger},
                                                     {"Problem", "!", &Theme::danger}});
 
 Colouring::Totals emptyTotals(const Diagram& diagram, const QString& title, Series::Unit unit, Series::Source source) {

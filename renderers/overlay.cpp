@@ -4,19 +4,20 @@
 
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "optimizer/sparsity/sparse_weights.h"
 #include "profiler/runs/run_comparison.h"
 
 namespace fusescope {
 
 QString formatError(double error) {
-  if (!std::isfinite(error)) return "NaN, ∞";
+  if (!std::isfinite(error)) return "NaN/Inf";
   if (error == 0 || std::abs(error) >= 1e-3) return QString::fromStdString(formatNumber(error));
   return QString::number(error, 'e', 1).replace("e-0", "e-");
 }
 
 QString formatHeadroom(double fill) {
   if (!(fill <= 1)) return "none";
-  return fill < 1e-6 ? "ample" : QString::fromStdString((fill > 1e-4 ? formatNumber : formatCount)(1 / fill) + "×");
+  return fill < 1e-6 ? "ample" : QString::fromStdString(formatNumber(1 / fill) + "×");
 }
 
 QString Series::format(double value) const {
@@ -57,6 +58,14 @@ Series memorySeries(const Plan& plan) {
         {static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins, cluster});
   }
   return series;
+}
+
+std::vector<std::pair<NodePath, Mark>> sparsityMarks(const Model& original) {
+  std::vector<std::pair<NodePath, Mark>> marks;
+  for (const SparseWeight& weight : findSparseWeights(original)) {
+    for (const NodePath& node : weight.nodes) marks.emplace_back(node, Mark::Sparse);
+  }
+  return marks;
 }
 
 }  // namespace fusescope

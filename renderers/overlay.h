@@ -15,7 +15,7 @@ namespace fusescope {
 struct Plan;
 struct RunComparison;
 
-/// Short enough for a badge: "0.0312", "2.5e-7" or "NaN, ∞".
+/// Short enough for a badge: "0.0312", "2.5e-7" or "NaN/Inf".
 QString formatError(double error);
 
 /// What is left of a type's range of which `fill` is taken: "12.5×", "ample", or "none" for an overflow.
@@ -69,6 +69,9 @@ Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds)
 Series changeSeries(const RunComparison& comparison);
 /// Each cluster's own bytes in the Plan.
 Series memorySeries(const Plan& plan);
+
+/// On the nodes whose weights are 2:4 sparse.
+std::vector<std::pair<NodePath, Mark>> sparsityMarks(const Model& original);
 
 struct ImportedSeries {
   Series series;

@@ -13,7 +13,6 @@ constexpr double chartMargin = 14;
 constexpr double chartHeadingHeight = 36;
 constexpr double chartFootHeight = 26;
 constexpr double chartKeyWidth = 19;
-constexpr double mostDecades = 12;
 
 /// 1, 2 or 5 times a power of ten, and at least `least`.
 double roundStep(double least) {
@@ -65,23 +64,25 @@ Axis Axis::linear(std::span<const double> values, std::string (*format)(double),
   return axis;
 }
 
-Axis Axis::logarithmic(std::span<const double> values) {
+Axis Axis::logarithmic(std::span<const double> values, double least) {
   std::vector<double> exponents;
   for (const double value : values) {
-    if (value > 0 && std::isfinite(value)) exponents.push_back(std::log10(value));
+    if (value >= least && std::isfinite(value)) exponents.push_back(std::log10(value));
   }
-  const bool hasZero = std::ranges::any_of(values, [](double value) { return value <= 0; });
+  const bool hasZero = std::ranges::any_of(values, [least](double value) { return value < least; });
+  const bool hasTiny = std::ranges::any_of(values, [least](double value) { return value > 0 && value < least; });
   const bool hasInfinity = std::ranges::any_of(values, [](double value) { return !std::isfinite(value); });
   const double top = exponents.empty() ? 0 : std::floor(std::ranges::max(exponents)) + 1;
-  const double bottom = exponents.empty() ? -3 : std::max(top - mostDecades, std::floor(std::ranges::min(exponents)));
+  const double bottom = exponents.empty() ? -3 : std::floor(std::ranges::min(exponents));
   const double apart = std::max(0.5, (top - bottom) / 5);
 
   Axis axis;
   axis.m_isLogarithmic = true;
+  axis.m_least = least;
   axis.m_low = bottom - (hasZero ? apart : 0);
   axis.m_high = top + (hasInfinity ? apart : 0);
-  if (hasInfinity) axis.m_ticks.push_back({1, "NaN, ∞"});
-  if (hasZero) axis.m_ticks.push_back({0, "0"});
+  if (hasInfinity) axis.m_ticks.push_back({1, "NaN/Inf"});
+  if (hasZero) axis.m_ticks.push_back({0, hasTiny ? "≈ 0" : "0"});
   for (auto exponent = static_cast<int>(top); exponent >= bottom; --exponent)
     axis.m_ticks.push_back({axis.placeOf(std::pow(10, exponent)), powerOfTen(exponent)});
   return axis;
@@ -89,7 +90,7 @@ Axis Axis::logarithmic(std::span<const double> values) {
 
 double Axis::placeOf(double value) const {
   if (!std::isfinite(value)) return 1;
-  if (m_isLogarithmic && value <= 0) return 0;
+  if (m_isLogarithmic && value < m_least) return 0;
   return std::clamp(((m_isLogarithmic ? std::log10(value) : value) - m_low) / (m_high - m_low), 0.0, 1.0);
 }
 

@@ -38,13 +38,15 @@ class Axis {
   /// Round these values, with round numbers for ticks. `format` writes them.
   static Axis linear(std::span<const double> values, std::string (*format)(double), double unit = 1);
   /// Whole powers of ten. Zero, and what is not finite, each get a place of their own at an end.
-  static Axis logarithmic(std::span<const double> values);
+  /// So does whatever is under `least`.
+  static Axis logarithmic(std::span<const double> values, double least = 1e-10);
 
   [[nodiscard]] double placeOf(double value) const;
   [[nodiscard]] const std::vector<Tick>& ticks() const { return m_ticks; }
 
  private:
   bool m_isLogarithmic = false;
+  double m_least = 0;
   double m_low = 0;
   double m_high = 1;
   std::vector<Tick> m_ticks;

@@ -28,8 +28,9 @@ Axis errorAxisOf(const TrialPlot& trials) {
   for (const TrialPlot::Point& point : trials.points) {
     if (std::isfinite(point.cost)) errors.push_back(point.error);
   }
-  if (trials.budget) errors.push_back(*trials.budget);
-  return Axis::logarithmic(errors);
+  if (!trials.budget || *trials.budget <= 0) return Axis::logarithmic(errors);
+  errors.push_back(*trials.budget);
+  return Axis::logarithmic(errors, *trials.budget / 100);  // the trials that matter are near the budget
 }
 
 /// In steps, as nothing is known between two trials.

@@ -98,9 +98,11 @@ class ScenePainter : Painting {
     if (showsMix(item)) paintMix(id, colors);
     if (m_look.zoom >= zoomForDetails) paintDetails(id, colors);
     if (const Mark mark = m_look.colouring.markOf(id); mark != Mark::None) {
-      const QRectF dot(rect.left() - 6, rect.top() - 6, 14, 14);
+      const bool isOverflow = mark == Mark::Overflow || mark == Mark::OldOverflow;
+      const QString label = symbolOf(mark) + (isOverflow ? " overflow" : "");
+      const QRectF dot(rect.left() - 6, rect.top() - (isOverflow ? 8 : 6), isOverflow ? textWidth(label, TextStyle::Badge) + 12 : 14, 14);
       m_surface.box(dot, 7, colorOf(mark, m_theme), {});
-      m_surface.text(dot.center(), symbolOf(mark), TextStyle::Badge, m_theme.onAccent, Qt::AlignHCenter);
+      m_surface.text(dot.center(), label, TextStyle::Badge, m_theme.onAccent, Qt::AlignHCenter);
     }
   }
 

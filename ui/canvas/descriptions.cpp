@@ -33,7 +33,7 @@ QStringList describeItem(const Diagram& diagram, ItemId id, const Colouring& col
     const QString staleness = colouring.isStale() ? " (out of date)" : "";
     if (sums[id]) {
       const double whole = sums[Diagram::root].value_or(0);
-      const bool isShare = whole > 0 && series.source != Series::Source::Imported;
+      const bool isShare = whole > 0 && series.addsUp() && series.source != Series::Source::Imported;
       const QString share =
           isShare ? QString::fromStdString(", " + formatPercent(*sums[id] / whole) + " of the model") : "";
       lines += series.title + ": " + series.format(*sums[id]) + share + staleness;
@@ -41,6 +41,7 @@ QStringList describeItem(const Diagram& diagram, ItemId id, const Colouring& col
       lines += series.title + ": " + series.format(*shared[id]) + ", together with other nodes" + staleness;
     }
   }
+  if (const PrecisionMix* mix = colouring.mixOf(id); mix && mix->total() > 0) lines += "Precision: " + mix->text();
   lines += item.problem.isEmpty() ? nameOf(colouring.markOf(id)) : item.problem;
   lines.removeAll(QString());
   return lines;

@@ -34,6 +34,12 @@ void askWhatToOpen(QWidget* parent, const QString& title, const QString& filter,
   dialog->open();
 }
 
+void askForFolder(QWidget* parent, const QString& title, const FileChosen& chosen) {
+  QFileDialog* dialog = makeFileDialog(parent, title, {"All files (*)"}, chosen);
+  dialog->setFileMode(QFileDialog::Directory);
+  dialog->open();
+}
+
 void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                     const FileChosen& chosen) {
   QFileDialog* dialog = makeFileDialog(parent, title, filters, chosen);

@@ -16,6 +16,7 @@ using FileChosen = std::function<void(const std::filesystem::path& file)>;
 
 /// Each filter is like "ONNX model (*.onnx)".
 void askWhatToOpen(QWidget* parent, const QString& title, const QString& filter, const FileChosen& chosen);
+void askForFolder(QWidget* parent, const QString& title, const FileChosen& chosen);
 /// Suggests `name`, with the extension of the filter that is selected.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                     const FileChosen& chosen);

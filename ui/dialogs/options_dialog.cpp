@@ -5,6 +5,7 @@
 #include <QGridLayout>
 #include <QLineEdit>
 
+#include "model/units.h"
 #include "optimizer/options.h"
 #include "optimizer/ships_on.h"
 #include "ui/dialogs/form_dialog.h"
@@ -61,6 +62,7 @@ OptionControl controlFor(const Option& option, const Recipe& recipe) {
   auto* field = new QLineEdit;
   field->setMaxLength(std::numeric_limits<int>::max());
   field->setText(value);
+  field->setCursorPosition(0);
   field->setPlaceholderText(shown(option.placeholder));
   return {field, [field] { return field->text(); }};
 }
@@ -72,6 +74,8 @@ QWidget* makeOptionRow(const Option& option, const Recipe& recipe, QWidget* cont
   QVBoxLayout* words = makeColumn(nullptr);
   words->addWidget(new Label(shown(option.name), Tone::Normal, Lettering::Strong));
   words->addWidget(Label::wrapping(shown(option.help), Tone::Muted, Lettering::Small));
+  if (const auto items = std::ssize(option.get(recipe)); option.choices.empty() && items > 3)
+    words->addWidget(new Label(shown(counted(items, "item")), Tone::Accent, Lettering::Small));
   if (!hasEffect(option, recipe))
     words->addWidget(new Label("No effect on ONNX Runtime", Tone::Warning, Lettering::Small));
   words->addStretch();

@@ -1,6 +1,7 @@
 #include "ui/document/colouring.h"
 
 #include "model/units.h"
+#include "optimizer/precision/choices.h"
 #include "renderers/imported_times.h"
 #include "renderers/measured_times.h"
 #include "ui/widgets/strings.h"
@@ -14,15 +15,29 @@ Overlay blank(Colouring::By by) {
               Series{Colouring::titles()[static_cast<int>(by)], Series::Unit::Milliseconds, Series::Source::Measured}};
 }
 
+bool showsAccuracy(Colouring::By by) { return by >= Colouring::By::Error && by <= Colouring::By::Headroom; }
+
 }  // namespace
 
 QStringList Colouring::titles() {
-  return {"Operator", "Time", "Memory", "MACs", "Parameters", "Bytes", "Gain and loss", "CPU or Vulkan", "A file…"};
+  return {"Operator",    "Time",          "Memory",        "MACs",      "Parameters",
+          "Bytes",       "Gain and loss", "CPU or Vulkan", "Precision", "Accumulated error",
+          "Added error", "Headroom",      "A file…"};
 }
 
 Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal,
-                     DeviceComparer& devices)
-    : m_document(&document), m_planner(&planner), m_measurer(&measurer), m_journal(&journal), m_devices(&devices) {
+                     DeviceComparer& devices, Checker& checker)
+    : m_document(&document),
+      m_planner(&planner),
+      m_measurer(&measurer),
+      m_journal(&journal),
+      m_devices(&devices),
+      m_checker(&checker) {
+  connect(&checker, &Checker::changed, this, &Colouring::changed);
+  connect(&document, &Document::recipeChanged, this, [this] {
+    const bool choseBefore = std::exchange(m_choseAPrecision, choosesPrecision(m_document->recipe()));
+    if (m_choseAPrecision && !choseBefore && m_by == By::Operator) restore(By::Precision);
+  });
   connect(&devices, &DeviceComparer::changed, this, &Colouring::changed);
   connect(&journal, &Journal::changed, this, &Colouring::changed);
   document.watch(m_importing, "Reading", "Cannot colour by this file");
@@ -31,15 +46,21 @@ Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, J
     m_imported.reset();
     m_by = By::Operator;
   });
+  connect(&document, &Document::modelChanged, this, [this] {
+    m_scanning.cancel();
+    m_sparse.clear();
+    if (m_by == By::Precision) findSparseNodes();
+  });
   connect(&measurer, &Measurer::changed, this, &Colouring::changed);
   connect(&measurer, &Measurer::firstMeasured, this, [this] {
-    if (m_by != By::Memory && m_by != By::Change && m_by != By::Devices) setBy(By::Time);
+    if (m_by != By::Memory && m_by != By::Change && m_by != By::Devices && !showsAccuracy(m_by)) setBy(By::Time);
   });
 }
 
 void Colouring::setBy(By by) {
   if (by == By::Time && !m_measurer->latest()) m_measurer->profile();
   if (by == By::Devices && (!m_devices->comparison() || m_devices->isStale())) m_devices->measure();
+  if (showsAccuracy(by) && (!m_checker->report() || m_checker->isStale())) m_checker->check();
   if (by == By::Change && !m_journal->comparison()) {
     emit m_document->noticed(
         {.text = "Gain and loss needs two runs. Change something and profile again, or select two in the Runs panel."});
@@ -49,7 +70,8 @@ void Colouring::setBy(By by) {
 
 void Colouring::restore(By by) {
   m_by = by;
-  if (by == By::Memory) m_planner->requirePlan();
+  if (by == By::Memory || by == By::Precision) m_planner->requirePlan();
+  if (by == By::Precision) findSparseNodes();
   emit changed();
 }
 
@@ -107,7 +129,34 @@ Overlay Colouring::lastRun() const {
   return {.heat = std::move(series), .stale = true};
 }
 
+/// Only when it is asked for, as it reads weights.
+void Colouring::findSparseNodes() {
+  m_scanning.start([model = m_document->model()](const Monitor&) { return sparsityMarks(model); },
+                   [this](std::vector<std::pair<NodePath, Mark>> marks) {
+                     m_sparse = std::move(marks);
+                     emit changed();
+                   });
+}
+
+Overlay Colouring::precisions() const {
+  const PlanPtr& plan = m_planner->plan();
+  return {.stale = !m_planner->isCurrent(),
+          .precisions = plan ? plan->precisions : std::vector<PrecisionDecision>(),
+          .marks = m_sparse};
+}
+
+Overlay Colouring::accuracy(AccuracyFigure figure) const {
+  if (!m_checker->report()) return blank(m_by);
+  return {.heat = accuracyOverlay(*m_checker->report(), figure).heat, .stale = m_checker->isStale()};
+}
+
 Overlay Colouring::overlay() const {
+  Overlay overlay = colours();
+  if (m_checker->report()) overlay.marks.append_range(overflowMarks(*m_checker->report(), m_checker->isStale()));
+  return overlay;
+}
+
+Overlay Colouring::colours() const {
   const auto memory = [this] {
     return m_planner->plan() ? std::optional(memorySeries(*m_planner->plan())) : std::nullopt;
   };
@@ -128,6 +177,10 @@ Overlay Colouring::overlay() const {
     case By::Devices:
       if (!m_devices->comparison()) return blank(m_by);
       return {.heat = deviceSeries(*m_devices->comparison()), .stale = m_devices->isStale()};
+    case By::Precision: return precisions();
+    case By::Error: return accuracy(AccuracyFigure::Error);
+    case By::AddedError: return accuracy(AccuracyFigure::AddedError);
+    case By::Headroom: return accuracy(AccuracyFigure::Headroom);
     case By::File: return {.heat = m_imported};
   }
   return {};

@@ -3,7 +3,8 @@
 #include <QObject>
 #include <cstdint>
 
-#include "renderers/overlay.h"
+#include "renderers/accuracy_overlay.h"
+#include "ui/document/checker.h"
 #include "ui/document/device_comparer.h"
 #include "ui/document/journal.h"
 
@@ -14,11 +15,26 @@ class Colouring : public QObject {
   Q_OBJECT
 
  public:
-  enum class By : std::uint8_t { Operator, Time, Memory, Macs, Parameters, Bytes, Change, Devices, File };
+  enum class By : std::uint8_t {
+    Operator,
+    Time,
+    Memory,
+    Macs,
+    Parameters,
+    Bytes,
+    Change,
+    Devices,
+    Precision,
+    Error,
+    AddedError,
+    Headroom,
+    File
+  };
   /// In the order of By.
   static QStringList titles();
 
-  Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal, DeviceComparer& devices);
+  Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal, DeviceComparer& devices,
+            Checker& checker);
 
   [[nodiscard]] By by() const { return m_by; }
   /// Asks for the Plan or the measurement that the choice needs. For By::File, call import().
@@ -28,6 +44,7 @@ class Colouring : public QObject {
   /// Colours by a CSV file of nodes and values, or by a profile that ONNX Runtime wrote.
   void import(const std::filesystem::path& file);
   void importProfile(const std::filesystem::path& file);
+  /// The first overflow is marked, whatever the colours show.
   [[nodiscard]] Overlay overlay() const;
 
  signals:
@@ -36,15 +53,23 @@ class Colouring : public QObject {
  private:
   [[nodiscard]] std::optional<Series> times() const;
   [[nodiscard]] Overlay lastRun() const;
+  void findSparseNodes();
+  [[nodiscard]] Overlay precisions() const;
+  [[nodiscard]] Overlay accuracy(AccuracyFigure figure) const;
+  [[nodiscard]] Overlay colours() const;
 
   Document* m_document;
   Planner* m_planner;
   Measurer* m_measurer;
   Journal* m_journal;
   DeviceComparer* m_devices;
+  Checker* m_checker;
+  bool m_choseAPrecision = false;
   By m_by = By::Operator;
   std::optional<Series> m_imported;
+  std::vector<std::pair<NodePath, Mark>> m_sparse;
   JobSlot m_importing;
+  JobSlot m_scanning;
 };
 
 }  // namespace fusescope::ui

@@ -143,6 +143,17 @@ void Document::setRecipe(const Recipe& recipe, const QString& description) {
   change(recipe, m_state.choice, description);
 }
 
+void Document::setCalibration(const Calibration& calibration) {
+  m_state.recipe.precisions.calibration = m_recipeForRun.precisions.calibration = calibration;
+  emit recipeChanged();
+}
+
+SampleSet Document::sampleSet() const {
+  std::vector<std::vector<Tensor>> all;
+  for (const Sample& each : samples()) all.push_back(each.inputs);
+  return SampleSet(std::move(all));
+}
+
 void Document::setSizes(const ShapeProfile& sizes, const QString& description) {
   Recipe sized = recipeForRun();
   try {

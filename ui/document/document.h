@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "optimizer/recipe.h"
+#include "profiler/accuracy/sample_set.h"
 #include "profiler/runs/workspace.h"
 #include "profiler/samples.h"
 #include "profiler/worker.h"
@@ -53,6 +54,8 @@ class Document : public QObject {
   [[nodiscard]] const Recipe& recipeForRun() const { return m_recipeForRun; }
   /// One step of undo. If the Recipe's edits do not suit the model, that is reported and nothing changes.
   void setRecipe(const Recipe& recipe, const QString& description);
+  /// Becomes a part of the step of undo that called for it.
+  void setCalibration(const Calibration& calibration);
   /// As setRecipe(), from a file.
   void openRecipe(const std::filesystem::path& file);
   /// As setRecipe(), with the patterns switched as a `fusion_switch_file` says.
@@ -62,6 +65,7 @@ class Document : public QObject {
 
   [[nodiscard]] const SampleChoice& sampleChoice() const { return m_state.choice; }
   [[nodiscard]] const std::vector<Sample>& samples() const { return *m_state.samples; }
+  [[nodiscard]] SampleSet sampleSet() const;
   /// Null, and empty, while inputs are generated.
   [[nodiscard]] const Sample* sample() const { return m_state.sample(); }
   [[nodiscard]] std::vector<Tensor> inputs() const { return sample() ? sample()->inputs : std::vector<Tensor>(); }

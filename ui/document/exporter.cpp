@@ -1,8 +1,12 @@
 #include "ui/document/exporter.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
+
 #include "model/units.h"
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/precision/choices.h"
 #include "profiler/tensor_output.h"
 #include "profiler/tensorrt_command.h"
 #include "renderers/charts/timeline_chart.h"
@@ -11,6 +15,21 @@
 namespace fusescope::ui {
 
 namespace {
+
+/// "120 nodes in int8, 2 nodes in fp32. The relative error is 0.004 on our strict run, 0.005 on ONNX Runtime"
+std::string describePrecisionCheck(const PrecisionCheck& check, std::span<const PrecisionDecision> decisions) {
+  const Verdict& worst = check.worst().verdict;
+  return formatted("{}. The relative error is {}{}",
+                   joined(countsOf(decisions), ", ",
+                          [](const auto& count) {
+                            return formatted("{} in {}", counted(count.second, "node"), nameOf(count.first));
+                          }),
+                   joined(check.verdicts, ", ",
+                          [](const RuntimeVerdict& each) {
+                            return formatted("{} on {}", formatNumber(each.verdict.maxError()), each.runtime);
+                          }),
+                   worst.isStated ? formatted(": {} of the budget", formatPercent(worst.share)) : "");
+}
 
 Notice noticeOfExport(const ExportResult& result, const std::filesystem::path& file) {
   std::string text =
@@ -23,20 +42,25 @@ Notice noticeOfExport(const ExportResult& result, const std::filesystem::path& f
                       time.verdict());
   }
   const Verification& check = result.verification.value();
-  text += formatted(".\n{} by {} on {}. The relative error is {}.",
-                    result.precisionCheck ? "The rewrites were verified" : "Verified", check.judge,
-                    check.describeInputs(), formatNumber(check.error));
   if (result.precisionCheck) {
-    text += formatted("\nWith the precisions, it is {}.",
-                      joined(result.precisionCheck->verdicts, ", ", [](const auto& each) {
-                        return formatted("{} on {}", formatNumber(each.verdict.maxError()), each.runtime);
-                      }));
+    text += formatted(".\n{}.", describePrecisionCheck(*result.precisionCheck, result.precisions));
+  } else {
+    text += formatted(".\nVerified by {} on {}. The relative error is {}.", check.judge, check.describeInputs(),
+                      formatNumber(check.error));
   }
-  std::vector<std::string> warnings = check.gaps;
-  warnings.append_range(result.warnings);
-  for (const std::string& warning : warnings) text += formatted("\n{}.", warning);
-  if (!result.buildCommand.empty()) text += formatted("\n{}:\n{}", tensorRtCommandIsUnverified, result.buildCommand);
-  return {warnings.empty() ? Notice::Kind::Done : Notice::Kind::Warning, shown(text)};
+  for (const std::string& gap : check.gaps) text += formatted("\n{}.", gap);
+  Notice notice{check.gaps.empty() && result.warnings.empty() ? Notice::Kind::Done : Notice::Kind::Warning,
+                shown(text)};
+  for (const std::string& warning : result.warnings) notice.text += '\n' + warningInWindow(warning);
+  if (result.buildCommand.empty()) return notice;
+
+  if (notice.kind == Notice::Kind::Done) notice.kind = Notice::Kind::Info;  // which stays until it is dismissed
+  notice.text += '\n' + sentence(tensorRtCommandIsUnverified) + ":\n" + shown(result.buildCommand);
+  notice.actionText = "Copy the command";
+  notice.action = [command = QString::fromStdString(result.buildCommand)] {
+    QGuiApplication::clipboard()->setText(command);
+  };
+  return notice;
 }
 
 /// Plans a kept run again. The report gets the Plan, and so a graph, only if it has the clusters that were measured.
@@ -50,7 +74,8 @@ void addPlan(Report& report, Recipe recipe, const std::stop_token& stop) {
 
 }  // namespace
 
-Exporter::Exporter(Document& document) : m_document(&document) {
+Exporter::Exporter(Document& document, Checker& checker, Searcher& searcher)
+    : m_document(&document), m_checker(&checker), m_searcher(&searcher) {
   document.watch(m_writing, "Exporting", "Nothing was written");
   connect(&m_writing, &JobSlot::busyChanged, this, &Exporter::startNext, Qt::QueuedConnection);
   connect(&document.activities(), &Activities::cancelled, this, [this] { m_waiting.clear(); });
@@ -62,7 +87,8 @@ void Exporter::exportModel(const std::filesystem::path& file, const RewriteTrial
                         .recipe = m_document->recipe(),
                         .destination = file,
                         .effort = Effort(),
-                        .trial = trial};
+                        .trial = trial,
+                        .golden = m_checker->files().golden};
   for (const Sample& sample : m_document->samples()) request.samples.push_back(sample.inputs);
 
   enqueue([this, request, &worker = m_document->worker()](const Monitor& monitor) {
@@ -74,6 +100,10 @@ void Exporter::exportModel(const std::filesystem::path& file, const RewriteTrial
 /// On the job's thread, so only its action touches the Document.
 Notice Exporter::noticeOfFault(const ExportFault& fault, const ExportRequest& request) {
   Notice notice{Notice::Kind::Error, shown(formatted("Nothing was written, as {}.", fault.describe()))};
+  if (fault.isOfPrecision) {
+    notice.actionText = "Search for a better mix";
+    notice.action = [this] { m_searcher->search(m_checker->files().golden); };
+  }
   if (!fault.culprit || fault.culprit->nodes.empty()) return notice;
   notice.actionText = "Switch it off and export";
   notice.action = [this, culprit = *fault.culprit, request] {
@@ -124,6 +154,14 @@ void Exporter::exportReport(const Report& report, const Job& job, const std::fil
 void Exporter::exportTrace(const Profile& profile, const std::filesystem::path& file) {
   write(file, [profile, file](const Monitor&) {
     exportTimeline(Timeline(profile), file);
+    return std::string();
+  });
+}
+
+void Exporter::saveOutputs(const Examination& examination, const std::filesystem::path& file, bool everyTensor) {
+  write(file, [examination, file, everyTensor, &worker = m_document->worker()](const Monitor& monitor) {
+    Examiner examiner(worker, examination, monitor.stop);
+    examiner.saveOutputs(examiner.calibrated(examination.recipe, monitor), file, everyTensor, monitor);
     return std::string();
   });
 }

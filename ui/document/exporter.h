@@ -4,11 +4,12 @@
 #include <deque>
 
 #include "model/tensor_file.h"
+#include "profiler/accuracy/examiner.h"
 #include "profiler/export.h"
 #include "renderers/drawing.h"
 #include "renderers/export.h"
 #include "renderers/report/report.h"
-#include "ui/document/document.h"
+#include "ui/document/checker.h"
 
 namespace fusescope::ui {
 
@@ -17,9 +18,10 @@ class Exporter : public QObject {
   Q_OBJECT
 
  public:
-  explicit Exporter(Document& document);
+  Exporter(Document& document, Checker& checker, Searcher& searcher);
 
-  /// The optimized model, verified against the original. If a rewrite spoils it, the user can have that off.
+  /// The optimized model, verified against the original. If a rewrite spoils it, the user can have that off,
+  /// and if its precisions miss the budget, they can have them searched.
   void exportModel(const std::filesystem::path& file, const RewriteTrial& trial = {});
   void exportPicture(const Picture& picture, const std::filesystem::path& file);
   void exportDrawing(const Drawing& drawing, const std::filesystem::path& file);
@@ -28,6 +30,8 @@ class Exporter : public QObject {
   /// Measures the gains of `job` first, if the format shows them.
   void exportReport(const Report& report, const Job& job, const std::filesystem::path& file);
   void exportTrace(const Profile& profile, const std::filesystem::path& file);
+  /// For Polygraphy: the outputs of a strict run, or all its tensors.
+  void saveOutputs(const Examination& examination, const std::filesystem::path& file, bool everyTensor);
   void saveSwitchFile(const std::filesystem::path& file);
   void saveRecipe(const std::filesystem::path& file);
 
@@ -39,6 +43,8 @@ class Exporter : public QObject {
   Notice noticeOfFault(const ExportFault& fault, const ExportRequest& request);
 
   Document* m_document;
+  Checker* m_checker;
+  Searcher* m_searcher;
   /// A second export waits for the first, which a new job in the slot would cancel.
   std::deque<std::function<Notice(const Monitor&)>> m_waiting;
   JobSlot m_writing;

@@ -11,7 +11,8 @@ constexpr Effort liveEffort{.seconds = 0.3};
 
 }  // namespace
 
-Measurer::Measurer(Document& document, Planner& planner) : m_document(&document), m_planner(&planner) {
+Measurer::Measurer(Document& document, Calibrator& calibrator, Planner& planner)
+    : m_document(&document), m_calibrator(&calibrator), m_planner(&planner) {
   document.watch(m_measuring, "Compiling", "The measurement failed");
   connect(&document, &Document::opened, this, [this] {
     m_measuring.cancel();
@@ -36,6 +37,7 @@ Measurer::Measurer(Document& document, Planner& planner) : m_document(&document)
   });
   // Queued, so that whoever cancelled has had their say.
   connect(&m_measuring, &JobSlot::busyChanged, this, &Measurer::measureIfWanted, Qt::QueuedConnection);
+  connect(&calibrator, &Calibrator::changed, this, &Measurer::measureIfWanted, Qt::QueuedConnection);
   connect(&planner, &Planner::planChanged, this, &Measurer::followPlan);
   connect(&document.activities(), &Activities::cancelled, this, [this] {
     m_isWanted = false;
@@ -81,7 +83,7 @@ void Measurer::followPlan() {
 }
 
 void Measurer::measureIfWanted() {
-  if (m_measuring.isBusy() || !m_planner->isCurrent()) return;
+  if (m_measuring.isBusy() || m_calibrator->isBusy() || !m_planner->isCurrent()) return;
   if (std::exchange(m_isWanted, false) && m_planner->plan()) measure();
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "profiler/judge.h"
+#include "ui/document/calibrator.h"
 #include "ui/document/planner.h"
 
 namespace fusescope::ui {
@@ -22,9 +23,9 @@ class Measurer : public QObject {
   Q_OBJECT
 
  public:
-  Measurer(Document& document, Planner& planner);
+  Measurer(Document& document, Calibrator& calibrator, Planner& planner);
 
-  /// Measures as soon as there is a Plan.
+  /// Measures as soon as there is a Plan, and calibration is done.
   void profile();
   [[nodiscard]] bool isBusy() const { return m_isWanted || m_measuring.isBusy(); }
   /// Once a model has been profiled, each new Plan is too.
@@ -56,6 +57,7 @@ class Measurer : public QObject {
   void matchClusters();
 
   Document* m_document;
+  Calibrator* m_calibrator;
   Planner* m_planner;
   MeasurementPtr m_latest;
 

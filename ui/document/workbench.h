@@ -15,18 +15,21 @@ namespace fusescope::ui {
 /// All that the window shows, and no widget. Each part follows those before it.
 struct Workbench {
   Document document;
+  Calibrator calibrator{document};
   Planner planner{document};
-  Measurer measurer{document, planner};
+  Measurer measurer{document, calibrator, planner};
+  Searcher searcher{document};
+  Checker checker{document, calibrator, measurer, searcher};
   Journal journal{document, measurer};
   Keeper keeper{document, journal};
   DeviceComparer deviceComparer{document};
-  Colouring colouring{document, planner, measurer, journal, deviceComparer};
+  Colouring colouring{document, planner, measurer, journal, deviceComparer, checker};
   Lister lister{document, planner};
   Ranker ranker{document};
   Sweeper sweeper{document};
   Prober prober{document};
   Comparer comparer{document};
-  Exporter exporter{document};
+  Exporter exporter{document, checker, searcher};
   FileWatch fileWatch{document};
 
   /// A selection speaks of the open model's nodes, also when it was made in the model that it is compared with.

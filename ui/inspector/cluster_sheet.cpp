@@ -101,6 +101,7 @@ void writeCluster(const Subject& subject, int cluster) {
   writeBoundary(sheet, subjectCluster);
   writeRemedies(subject, cluster);
   writeKernel(subject, cluster);
+  writePrecision(subject);
   writeDevices(subject, {&cluster, 1});
 
   const DiagramPtr& original = subject.workbench.document.diagram();

@@ -134,6 +134,7 @@ void writeGroup(const Subject& subject) {
     if (!item.problem.isEmpty()) subject.sheet.note(item.problem, Tone::Danger);
     writeSize(subject, item.nodeCount, item.cost);
     writeProbeButton(subject);
+    writePrecision(subject);
     writeClustersOf(subject);
     writeFusionHere(subject);
     writeItems(subject, "Contents", selection.diagram, item.children);
@@ -150,6 +151,7 @@ void writeGroup(const Subject& subject) {
   subject.sheet.heading(iconOf("graph"), shown(counted(std::ssize(selection.nodes), "node")), {});
   writeSize(subject, static_cast<int>(selection.nodes.size()), cost);
   writeProbeButton(subject);
+  writePrecision(subject);
   writeClustersOf(subject);
   writeFusionHere(subject);
   writeItems(subject, "Nodes", diagram, items);

@@ -22,6 +22,7 @@ Inspector::Inspector(Workbench& workbench) : SheetView("Inspector"), m_workbench
   m_pending.setSingleShot(true);
   connect(&m_pending, &QTimer::timeout, this, &Inspector::rewrite);
   connect(&workbench.measurer, &Measurer::changed, this, [this] { m_pending.start(); });
+  connect(&workbench.checker, &Checker::changed, this, [this] { m_pending.start(); });
   connect(&workbench.deviceComparer, &DeviceComparer::changed, this, [this] { m_pending.start(); });
   connect(&workbench.document, &Document::opened, this, &Inspector::loadDocumentation);
   connect(&workbench.document, &Document::selectionChanged, this, [this](const QObject* origin) {

@@ -127,6 +127,7 @@ void writeNode(const Subject& subject, bool withDocumentation) {
   sheet.heading(iconOf(item), shown(node.op), shown(node.name.empty() ? node.label() : node.name));
   if (!node.domain.empty()) sheet.fact("Domain", shown(node.domain));
   if (!item.problem.isEmpty()) sheet.note(item.problem, Tone::Danger);
+  writePrecision(subject);
   writeAttributes(sheet, node, docs);
   writeEnds(subject, node, docs, true);
   writeEnds(subject, node, docs, false);

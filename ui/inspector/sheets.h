@@ -36,6 +36,8 @@ void writeGroup(const Subject& subject);
 void writeClustersOf(const Subject& subject);
 /// A checkbox for each pattern that concerns the selection, which switches it there alone.
 void writeFusionHere(const Subject& subject);
+/// The choice of a precision for the selection, what it got and why, and its error.
+void writePrecision(const Subject& subject);
 /// The ways to carry this cluster on into those that read it.
 void writeRemedies(const Subject& subject, int cluster);
 void writeCost(const Subject& subject);

@@ -4,6 +4,7 @@
 
 #include "model/units.h"
 #include "profiler/device_comparison.h"
+#include "renderers/precision_mix.h"
 #include "ui/document/workbench.h"
 #include "ui/inspector/wording.h"
 #include "ui/style/icons.h"
@@ -22,17 +23,24 @@ std::vector<Column> clusterColumns(const Workbench& workbench) {
     return cluster.backend != latest->job.recipe.running.backend;
   };
   const bool isMixed = latest && std::ranges::any_of(latest->profile.clusters, ranElsewhere);
+  const PlanPtr& plan = workbench.planner.plan();
+  const auto isNarrow = [](const Cluster& cluster) {
+    return !cluster.precision.empty() && cluster.precision != "fp32";
+  };
+  const bool hasPrecisions = plan && (!plan->precisions.empty() || std::ranges::any_of(plan->clusters, isNarrow));
   return {{"#", 46, true, "The order in which the clusters run"},
           {"Cluster"},
           isSoftware ? Column{"Time (software)", 120, true, wording::softwareDevice}
                      : Column{"Time", 80, true, wording::clusterTime},
           {"Share", 116, true, "Of the sum of all clusters' times"},
           {"Ran on", 96, false, "Where the cluster really ran", false, !isMixed},
+          {"Precision", 124, false, "What the cluster computes in", false, !hasPrecisions},
+          {"Casts", 92, true, "The bytes that it converts to another type", false, !hasPrecisions},
           {"CPU", 76, true, "With the whole model on the CPU", false, !compared},
           comparesSoftware ? Column{"Vulkan (software)", 128, true, wording::softwareDevice}
                            : Column{"Vulkan", 76, true, "With the whole model on Vulkan", false, !compared},
           {"Vulkan ÷ CPU", 104, true, "Below 1, Vulkan is the faster", false, !compared},
-          {"Own memory", 98, true, wording::ownBytes, compared != nullptr},
+          {"Own memory", 98, true, wording::ownBytes, compared != nullptr || hasPrecisions},
           {"Live memory", 98, true, wording::liveBytes, true},
           {"MACs", 66, true, wording::macs, true},
           {"GFLOP/s", 76, true, wording::rate, true}};
@@ -61,6 +69,18 @@ class ClusterCells {
     switch (column) {
       case ClusterPanel::Order: return {.text = QString::number(record + 1), .tone = Tone::Muted, .number = record};
       case ClusterPanel::Title: return {.text = shown(cluster.summary), .detail = shown(cluster.name)};
+      case ClusterPanel::ComputesIn:
+        return {.text = shown(cluster.precision),
+                .detail = cluster.emulation.empty() ? "" : "emulated",
+                .tone = m_planTone,
+                .toolTip = shown(cluster.precision + "\n" + cluster.emulation).trimmed()};
+      case ClusterPanel::CastCount: {
+        const Casts casts = castsIn(*m_plan, cluster);
+        Cell cell = planned(casts.bytes, formatBytes);
+        cell.toolTip =
+            shown(counted(casts.count, "cast")) + (casts.areAlone ? ", and nothing else: its time is their cost" : "");
+        return cell;
+      }
       case ClusterPanel::OwnBytes: return planned(cluster.ownBytes, formatBytes);
       case ClusterPanel::LiveBytes: return planned(cluster.liveBytes, formatBytes);
       case ClusterPanel::Macs: return planned(cluster.macs, formatCount);

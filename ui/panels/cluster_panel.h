@@ -15,6 +15,8 @@ class ClusterPanel : public Table {
     Time,
     Share,
     Backend,
+    ComputesIn,
+    CastCount,
     OnCpu,
     OnVulkan,
     Ratio,

@@ -52,6 +52,10 @@ QIcon iconOf(const QString& name, Tone tone) {
   return QIcon(new TintedIcon(name, [tone] { return colorOf(tone); }));
 }
 
+QIcon iconOf(Precision precision) {
+  return QIcon(new TintedIcon("dot", [precision] { return currentTheme().colorOf(precision); }));
+}
+
 QIcon iconOf(Family family) {
   return QIcon(new TintedIcon("dot", [family] { return currentTheme().colorOf(family); }));
 }

@@ -11,5 +11,7 @@ namespace fusescope::ui {
 QIcon iconOf(const QString& name, Tone tone = Tone::Muted);
 /// A dot in the colour of a family of operators.
 QIcon iconOf(Family family);
+/// Likewise, of a precision.
+QIcon iconOf(Precision precision);
 
 }  // namespace fusescope::ui

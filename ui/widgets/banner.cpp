@@ -49,7 +49,7 @@ void Banner::present(const Notice& notice) {
   QWidget* emblem = makeEmblem(iconOf(look.icon, look.tone), 18);
   delete layout()->replaceWidget(m_emblem, emblem);
   delete std::exchange(m_emblem, emblem);
-  m_text->setText(notice.text.left(700));
+  m_text->setText(notice.text.left(1400));
   m_action->setText(notice.actionText);
   m_action->setVisible(notice.action != nullptr);
   if (notice.kind == Notice::Kind::Done) m_timeout.start();

@@ -18,6 +18,7 @@ class PanelDock : public QDockWidget {
   void showPanel(QWidget* panel);
   /// Shows or hides the panel's tab.
   void offerPanel(QWidget* panel, bool offered);
+  [[nodiscard]] const QStackedWidget* panels() const { return m_panels; }
 
  private:
   QTabBar* m_tabs;

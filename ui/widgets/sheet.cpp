@@ -1,5 +1,6 @@
 #include "ui/widgets/sheet.h"
 
+#include <QApplication>
 #include <QGridLayout>
 #include <QScrollBar>
 #include <QTimer>
@@ -71,6 +72,16 @@ void Sheet::fact(const QString& name, const QString& value, const QString& help,
   m_column->addLayout(row);
 }
 
+void Sheet::fact(const QString& name, QWidget* control) {
+  QHBoxLayout* row = makeRow(nullptr, {sheetInset, 2, sheetInset, 2}, 10);
+  auto* key = new Label(name, Tone::Muted);
+  key->setFixedWidth(key->fontMetrics().horizontalAdvance('x') * m_nameLength);
+  row->addWidget(key);
+  row->addWidget(control);
+  row->addStretch();
+  m_column->addLayout(row);
+}
+
 void Sheet::note(const QString& text, Tone tone) { add(Label::wrapping(text, tone)); }
 
 void Sheet::link(const Cell& cell, const std::function<void()>& clicked) {
@@ -90,6 +101,29 @@ void Sheet::link(const Cell& cell, const std::function<void()>& clicked) {
   row->addSpacing(4);
   row->addWidget(detail);
   m_column->addWidget(button);
+}
+
+void Sheet::control(const Cell& cell, QWidget* control, const std::function<void()>& clicked) {
+  QHBoxLayout* row = makeRow(nullptr, {sheetInset, 2, sheetInset, 2}, 6);
+  auto* text = new Label(cell.text, cell.tone);
+  text->setElideMode(Qt::ElideMiddle);
+  text->setToolTip(plainToolTip(cell.toolTip));
+  if (clicked) text->makeLink(clicked);
+  row->addWidget(text);
+  auto* detail = new Label(cell.detail, Tone::Muted, Lettering::Small);
+  detail->setMinimumWidth(detail->fontMetrics().horizontalAdvance(cell.detail.left(5)) + 2);  // a count is never cut
+  row->addWidget(detail, 1);
+  row->addWidget(control);
+  m_column->addLayout(row);
+}
+
+void Sheet::warning(const QString& text, Tone tone) {
+  QHBoxLayout* row = makeRow(nullptr, {sheetInset - 1, 4, sheetInset, 3}, 6);
+  row->addWidget(makeEmblem(iconOf(tone == Tone::Danger ? "error" : "warning", tone), 16), 0, Qt::AlignTop);
+  Label* label = Label::wrapping(text, tone == Tone::Faint ? tone : Tone::Normal, Lettering::Small);
+  label->setAlignment(Qt::AlignLeft | Qt::AlignTop);
+  row->addWidget(label, 1);
+  m_column->addLayout(row);
 }
 
 void Sheet::list(std::size_t count, const std::function<void(std::size_t)>& write) {
@@ -121,11 +155,16 @@ SheetView::SheetView(const QString& name) {
 
 void SheetView::setSheet(Sheet* sheet, bool keepPosition) {
   const int position = keepPosition ? verticalScrollBar()->value() : 0;
+  const QWidget* focused = QApplication::focusWidget();
+  const QString focus = keepPosition && focused && isAncestorOf(focused) ? focused->accessibleName() : QString();
   if (QWidget* old = widget()) {  // one of its own links may be what replaces it
     takeWidget();
     old->deleteLater();
   }
   setWidget(sheet);
+  for (QWidget* control : sheet->findChildren<QWidget*>()) {
+    if (!focus.isEmpty() && control->accessibleName() == focus) control->setFocus();
+  }
   if (position > 0) QTimer::singleShot(0, sheet, [this, position] { verticalScrollBar()->setValue(position); });
 }
 

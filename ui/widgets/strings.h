@@ -24,6 +24,13 @@ inline QString sentence(std::string_view text) {
   return result;
 }
 
+/// As a sentence, but without the advice after its last colon if that is to give a flag of the command line.
+inline QString warningInWindow(std::string_view text) {
+  const std::size_t advice = text.rfind(": ");
+  const bool namesFlag = advice != std::string_view::npos && text.substr(advice).contains(" --");
+  return sentence(namesFlag ? text.substr(0, advice) : text) + '.';
+}
+
 /// Qt guesses whether a tool tip is markup. This one always shows `text` as it is.
 inline QString plainToolTip(const QString& text) {
   if (text.isEmpty()) return {};

@@ -3,6 +3,7 @@
 #include <QKeySequence>
 #include <QObject>
 #include <functional>
+#include <string_view>
 
 class QAction;
 class QMainWindow;
@@ -46,6 +47,9 @@ class Menus : public QObject {
   void addCanvasCommands(QMenu& menu);
   void addOptimizeMenu();
   void addLocalChoices(QMenu& menu);
+  void addPrecisionCommands(QMenu& menu);
+  QMenu* addPrecisions(QMenu& menu, const QString& title, const QString& subject,
+                       const std::function<void(std::string_view)>& chosen);
   void addRunMenu();
   void addDeviceCommands(QMenu& menu);
   void addTensorCommands(QMenu& menu);

@@ -48,6 +48,8 @@ void Menus::addOptimizeMenu() {
   menu.addSeparator();
   addLocalChoices(menu);
   menu.addSeparator();
+  addPrecisionCommands(menu);
+  menu.addSeparator();
   addForModel(menu, "&Read a Fusion Switch File…", {}, {}, [this, &document] {
     askWhatToOpen(m_window, "Read a Fusion Switch File", switchFilter,
                   [&document](const auto& file) { document.openSwitchFile(file); });

@@ -2,6 +2,7 @@
 
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "optimizer/precision/choices.h"
 #include "ui/document/workbench.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
@@ -35,6 +36,7 @@ Strip::Strip(Workbench& workbench) : m_workbench(&workbench), m_baseline(new Lab
   };
   connect(&workbench.measurer, &Measurer::changed, this, refresh);
   connect(&workbench.measurer, &Measurer::checked, this, refresh);
+  connect(&workbench.checker, &Checker::changed, this, &Strip::showError);
   connect(&workbench.journal, &Journal::changed, this, refresh);
 }
 
@@ -144,7 +146,29 @@ void Strip::showPlan() {
   m_weights.compare(static_cast<double>(plan->weightBytes), static_cast<double>(baseline->weightBytes), isStale);
 }
 
+/// Precisions are meant to change the outputs, so they answer to the budget and not to the rewrites' tolerance.
+void Strip::showErrorOfPrecisions() {
+  const Checker& checker = m_workbench->checker;
+  if (!checker.judgesRecipe()) {
+    m_error.set("–", true, checker.isBusy() ? "" : "not checked yet");
+    return;
+  }
+  const AccuracyReport& report = *checker.report();
+  const bool passes = report.verdict.passes();
+  const double error = report.verdict.maxError();
+  m_error.set(std::isfinite(error) ? formatNumber(error) : formatError(error).toStdString(), checker.isStale());
+  m_error.change->setText(!passes ? "over budget" : report.firstOverflow ? "overflow inside" : "✓");
+  m_error.change->setToolTip(
+      plainToolTip(sentence(report.verdict.describe()) + ", against " + shown(report.reference)));
+  const Tone verdict = !passes ? Tone::Danger : report.firstOverflow ? Tone::Warning : Tone::Good;
+  m_error.change->setTone(checker.isStale() ? Tone::Faint : verdict);
+}
+
 void Strip::showError() {
+  if (choosesPrecision(m_workbench->document.recipe())) {
+    showErrorOfPrecisions();
+    return;
+  }
   const Measurer& measurer = m_workbench->measurer;
   const std::optional<Check>& check = measurer.check();
   m_error.remark->setToolTip(check ? plainToolTip(sentence(check->remark)) : QString());

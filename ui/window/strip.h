@@ -27,6 +27,7 @@ class Strip : public QFrame {
   void showLatency();
   void showPlan();
   void showError();
+  void showErrorOfPrecisions();
   void showBaseline();
 
   Workbench* m_workbench;

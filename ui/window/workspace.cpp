@@ -1,18 +1,23 @@
 #include "ui/window/workspace.h"
 
+#include <QStackedWidget>
+
 #include "ui/document/workbench.h"
 #include "ui/inspector/code_panel.h"
 #include "ui/inspector/inspector.h"
+#include "ui/panels/accuracy_panel.h"
 #include "ui/panels/cluster_panel.h"
 #include "ui/panels/compare_panel.h"
 #include "ui/panels/fusion_panel.h"
 #include "ui/panels/notes_panel.h"
 #include "ui/panels/outline_panel.h"
+#include "ui/panels/precision_panel.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/ranking_panel.h"
 #include "ui/panels/runs_panel.h"
 #include "ui/panels/search_panel.h"
 #include "ui/panels/timeline_panel.h"
+#include "ui/panels/trials_panel.h"
 #include "ui/views/views.h"
 #include "ui/widgets/panel_dock.h"
 #include "ui/window/view_memory.h"
@@ -26,6 +31,7 @@ Workspace::Workspace(Workbench& workbench)
       m_notes(new NotesPanel(workbench.journal)),
       m_timeline(new TimelinePanel(workbench)),
       m_code(new CodePanel(workbench)),
+      m_accuracy(new AccuracyPanel(workbench)),
       m_outline(new PanelDock("Outline")),
       m_fusion(new PanelDock("Fusion")),
       m_inspector(new PanelDock("Inspector")),
@@ -40,14 +46,18 @@ Workspace::Workspace(Workbench& workbench)
   auto* problems = new ProblemsPanel(workbench.document);
   auto* differences = new ComparePanel(workbench);
   auto* ranking = new RankingPanel(workbench);
+  auto* trials = new TrialsPanel(workbench);
   m_outline->addPanel(new OutlinePanel(workbench, *m_views));
   m_outline->addPanel(m_search);
   m_fusion->addPanel(new FusionPanel(workbench));
+  m_fusion->addPanel(new PrecisionPanel(workbench));
   m_inspector->addPanel(new Inspector(workbench));
   m_inspector->addPanel(m_code);
   m_inspector->addPanel(m_notes);
   m_tables->addPanel(new ClusterPanel(workbench));
   m_tables->addPanel(m_timeline);
+  m_tables->addPanel(m_accuracy);
+  m_tables->addPanel(trials);
   m_tables->addPanel(m_runs);
   m_tables->addPanel(ranking);
   m_tables->addPanel(problems);
@@ -55,6 +65,7 @@ Workspace::Workspace(Workbench& workbench)
   m_outline->offerPanel(m_search, false);
   m_tables->offerPanel(differences, false);
   m_tables->offerPanel(ranking, false);
+  m_tables->offerPanel(trials, false);
   resetDocks();
   new ViewMemory(workbench, *m_views);
 
@@ -62,8 +73,16 @@ Workspace::Workspace(Workbench& workbench)
     isSearching ? m_outline->showPanel(m_search) : m_outline->offerPanel(m_search, false);
   });
   connect(&workbench.ranker, &Ranker::measured, this, [this, ranking] { m_tables->showPanel(ranking); });
-  connect(&workbench.document, &Document::modelChanged, this,
-          [this, ranking] { m_tables->offerPanel(ranking, false); });
+  connect(&workbench.document, &Document::modelChanged, this, [this, ranking, trials] {
+    for (QWidget* panel : std::to_array<QWidget*>({ranking, trials})) m_tables->offerPanel(panel, false);
+  });
+  connect(&workbench.searcher, &Searcher::started, this, [this, trials] { m_tables->showPanel(trials); });
+  connect(m_tables->panels(), &QStackedWidget::currentChanged, this, [this, trials] {
+    // Charts need more height than tables.
+    const int wanted = std::min(310, height() * 2 / 5);
+    if ((m_accuracy->isVisible() || trials->isVisible()) && m_tables->height() < wanted)
+      resizeDocks({m_tables}, {wanted}, Qt::Vertical);
+  });
   connect(&workbench.comparer, &Comparer::changed, this, [this, &workbench, differences] {
     workbench.comparer.compared() ? m_tables->showPanel(differences) : m_tables->offerPanel(differences, false);
   });
@@ -77,6 +96,8 @@ QList<QAction*> Workspace::dockActions() const {
 void Workspace::showRuns() { m_tables->showPanel(m_runs); }
 
 void Workspace::showTimeline() { m_tables->showPanel(m_timeline); }
+
+void Workspace::showAccuracy() { m_tables->showPanel(m_accuracy); }
 
 void Workspace::showCode() { m_inspector->showPanel(m_code); }
 

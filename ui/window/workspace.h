@@ -22,6 +22,7 @@ class Workspace : public QMainWindow {
   void showNotes();
   void showTimeline();
   void showCode();
+  void showAccuracy();
   /// Hides them all, or shows them all if none is showing.
   void toggleDocks();
   void resetDocks();
@@ -33,6 +34,7 @@ class Workspace : public QMainWindow {
   QWidget* m_notes;
   QWidget* m_timeline;
   QWidget* m_code;
+  QWidget* m_accuracy;
   PanelDock* m_outline;
   PanelDock* m_fusion;
   PanelDock* m_inspector;

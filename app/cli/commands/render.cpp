@@ -3,8 +3,10 @@
 #include "app/cli/loading.h"
 #include "model/units.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "profiler/accuracy/examiner.h"
 #include "profiler/device_comparison.h"
 #include "profiler/worker.h"
+#include "renderers/accuracy_overlay.h"
 #include "renderers/export.h"
 #include "renderers/imported_times.h"
 #include "renderers/measured_times.h"
@@ -28,6 +30,16 @@ Series importedSeries(const std::filesystem::path& file, const Model& original) 
   return std::move(imported.series);
 }
 
+Overlay overlayOfAccuracy(const Loaded& loaded, AccuracyFigure figure) {
+  Worker worker;
+  Examiner examiner(worker, {loaded.model, loaded.recipe, loaded.sampleSet});
+  const AccuracyReport report =
+      examiner.report(loaded.recipe, terminalMonitor());
+  if (report.firstOverflow) log(Level::Warning, report.firstOverflow->description);
+  for (const std::string& warning : report.warnings) log(Level::Warning, warning);
+  return accuracyOverlay(report, figure);
+}
+
 Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Profile& profile) {
   const std::string quantity = arguments.text("--colour-by");
   if (arguments.has("--colour-csv")) {
@@ -38,6 +50,10 @@ Overlay overlayFor(const Arguments& arguments, const Loaded& loaded, const Profi
   if (quantity == "parameters") return {.count = Overlay::Count::Parameters};
   if (quantity == "bytes") return {.count = Overlay::Count::Bytes};
   if (quantity == "memory") return {.heat = memorySeries(*profile.plan)};
+  if (quantity == "precision") return {.precisions = profile.plan->precisions, .marks = sparsityMarks(loaded.edited)};
+  if (quantity == "error") return overlayOfAccuracy(loaded, AccuracyFigure::Error);
+  if (quantity == "added-error") return overlayOfAccuracy(loaded, AccuracyFigure::AddedError);
+  if (quantity == "headroom") return overlayOfAccuracy(loaded, AccuracyFigure::Headroom);
   if (quantity == "time")
     return {.heat = timeSeries(profile), .aside = memorySeries(*profile.plan), .marks = fallbackMarks(profile)};
   if (quantity != "devices") return {};
@@ -57,7 +73,8 @@ std::pair<Profile, Overlay> figuresToDraw(const Arguments& arguments, const Load
     printLine(imported.describePlacement() + ".");
     return {imported.profile, {.heat = timeSeries(imported)}};
   }
-  const bool needsPlan = arguments.text("--view") == "dfp" || quantity == "time" || quantity == "memory";
+  const bool needsPlan =
+      arguments.text("--view") == "dfp" || quantity == "time" || quantity == "memory" || quantity == "precision";
   const Profile profile = needsPlan ? planToDraw(arguments, loaded) : Profile{};
   return {profile, overlayFor(arguments, loaded, profile)};
 }
@@ -99,9 +116,11 @@ Command renderCommand() {
            {"--theme", "THEME", "The colours; light by default.", false, {"light", "dark"}},
            {"--color-by,--colour-by",
             "WHAT",
-            "What the colours show; time runs the model, and devices runs it on the CPU and on Vulkan.",
+            "What the colours show; time runs the model, devices runs it on the CPU and on Vulkan, and the last three "
+            "check every tensor against fp32.",
             false,
-            {"operator", "macs", "parameters", "bytes", "memory", "time", "devices"}},
+            {"operator", "macs", "parameters", "bytes", "memory", "time", "devices", "precision", "error",
+             "added-error", "headroom"}},
            {"--color-csv,--colour-csv", "FILE", "Colours by a table with a node and a number on each row."},
            importProfileFlag,
            runsFlag},

@@ -1,0 +1,88 @@
+#include "ui/panels/precision_panel.h"
+
+#include <QApplication>
+#include <QLineEdit>
+#include <QStackedWidget>
+#include <QTimer>
+
+#include "optimizer/precision/choices.h"
+#include "ui/document/precision_choices.h"
+#include "ui/document/workbench.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/sheet.h"
+#include "ui/widgets/strings.h"
+
+namespace fusescope::ui {
+namespace {
+
+/// A sheet that is written again after a change, but only once it can be seen.
+class PrecisionPage : public SheetView {
+ public:
+  PrecisionPage(const QString& name, Workbench& workbench, void (*write)(Sheet&, Workbench&)) : SheetView(name) {
+    m_pending.setSingleShot(true);
+    connect(&m_pending, &QTimer::timeout, this, [this, &workbench, write] {
+      if (!isVisible() || !workbench.document.isOpen()) return;
+      auto* sheet = new Sheet;
+      write(*sheet, workbench);
+      setSheet(sheet, true);
+    });
+  }
+
+  void outdate() { m_pending.start(); }
+
+ protected:
+  void showEvent(QShowEvent* event) override {
+    SheetView::showEvent(event);
+    outdate();
+  }
+
+ private:
+  QTimer m_pending;
+};
+
+}  // namespace
+
+PrecisionPanel::PrecisionPanel(Workbench& workbench) {
+  setWindowTitle("Precision");
+  Searcher& searcher = workbench.searcher;
+  auto* choices = new PrecisionPage("Precision choices", workbench, writePrecisionChoices);
+  connect(&workbench.measurer, &Measurer::changed, choices, &PrecisionPage::outdate);
+  connect(&workbench.calibrator, &Calibrator::changed, choices, &PrecisionPage::outdate);
+  auto* settings = new PrecisionPage("Budget and search", workbench, writeBudgetAndSearch);
+  connect(&workbench.document, &Document::recipeChanged, settings, &PrecisionPage::outdate);
+  connect(&searcher, &Searcher::settingsChanged, settings, &PrecisionPage::outdate);
+
+  auto* pages = new QStackedWidget;
+  pages->addWidget(choices);
+  pages->addWidget(settings);
+  QTabBar* tabs = makeTabs("Precision pages", {"Choices", "Budget and search"}, "segments");
+  connect(tabs, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
+
+  QPushButton* search = makeButton({}, "small", [&workbench, &searcher] {
+    if (auto* field = qobject_cast<QLineEdit*>(QApplication::focusWidget())) field->clearFocus();  // which commits it
+    searcher.isBusy() ? searcher.cancel() : searcher.search(workbench.checker.files().golden);
+  });
+  search->setToolTip("Lowers as much of the model as the budget allows");
+  const auto nameSearch = [search, &searcher] {
+    search->setText(searcher.isBusy() ? "Stop searching" : "Search for " + shown(nameOf(searcher.settings().to)));
+  };
+  connect(&searcher, &Searcher::changed, search, nameSearch);
+  connect(&searcher, &Searcher::settingsChanged, search, nameSearch);
+  nameSearch();
+
+  QFrame* header = makeFrame("panel");
+  QHBoxLayout* top = makeRow(header, {8, 8, 8, 0});
+  top->addWidget(tabs);
+  top->addStretch();
+  QFrame* footer = makeFrame("footer");
+  QHBoxLayout* bottom = makeRow(footer, {10, 4, 12, 4}, 6);
+  bottom->addWidget(search);
+  bottom->addStretch();
+  bottom->addWidget(makeButton("Clear all", "small", [&workbench] { clearPrecisions(workbench.document); }));
+  QVBoxLayout* column = makeColumn(this);
+  column->addWidget(header);
+  column->addWidget(pages, 1);
+  column->addWidget(footer);
+}
+
+}  // namespace fusescope::ui
