@@ -119,6 +119,10 @@ void Menus::askForReport() {
     subject->first.ranking = ranker.ranking();
   if (const DeviceComparer& devices = m_workbench->deviceComparer; devices.isOf(*subject->first.run))
     subject->first.devices = *devices.comparison();
+  if (const auto& search = m_workbench->searcher.result(); search && search->best) {
+    if (search->trials[*search->best].recipe.precisions == subject->second.recipe.precisions)
+      subject->first.search = *search;
+  }
   askWhereToSave(m_window, "Export Report", fromPath(m_workbench->document.file().stem()) + ".report",
                  {"HTML page (*.html)", "Markdown (*.md)", "CSV of the clusters (*.csv)", "JSON (*.json)"},
                  [this, subject = *subject](const auto& file) {
