@@ -1,7 +1,9 @@
 // Between one integer sum and the next, a quantized model scales, clips, divides, rounds, saturates and dequantizes.
 // Where all of that starts from integers and has constant scales, it is one multiply-add and one clamp.
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <map>
 #include <unordered_map>
 
 #include "model/kernel/traversal.h"
@@ -33,18 +35,27 @@ class Requantizer {
   explicit Requantizer(const kernel::Program& program) : m_program(program) {}
 
   Expr simplified(const Expr& value) {
-    if (value->operands.empty()) return value;
     if (const auto known = m_done.find(value.identity()); known != m_done.end()) return known->second;
     Expr::Node node = *value;
-    for (Expr& operand : node.operands) operand = simplified(operand);
-    const Expr rebuilt(std::move(node));
-    Expr result = quantizing(rebuilt);
-    if (!result) result = dequantizing(rebuilt);
-    if (!result) result = pooling(rebuilt);
-    return m_done[value.identity()] = result ? result : rebuilt;
+    std::vector<const Expr::Node*> operands;
+    for (Expr& operand : node.operands) operands.push_back((operand = simplified(operand)).identity());
+    // Bytes that are read twice, as in x * Sigmoid(x), are written out twice. They are made one again.
+    Expr& result = m_byContents[{node.op, node.type, operands, std::bit_cast<std::int64_t>(node.real), node.integer,
+                                 node.stage, node.indices, node.bounds, node.combine, node.variables}];
+    if (!result) {
+      const Expr rebuilt(std::move(node));
+      result = quantizing(rebuilt);
+      if (!result) result = dequantizing(rebuilt);
+      if (!result) result = pooling(rebuilt);
+      if (!result) result = rebuilt;
+    }
+    return m_done[value.identity()] = result;
   }
 
  private:
+  using Contents = std::tuple<Op, ElementType, std::vector<const Expr::Node*>, std::int64_t, std::int64_t, StageId,
+                              kernel::Point, Extents, Op, std::vector<kernel::Variable>>;
+
   /// The steps that some bytes count from their zero point.
   struct Steps {
     Expr count;
@@ -58,6 +69,10 @@ class Requantizer {
     if (value->op == Op::Mul && isWhole(value->operands[0]) && loadsOnlyConstants(m_program, value->operands[1])) {
       const Expr factor = divided(value->operands[1], step);
       return literalOf(factor) == 1 ? value->operands[0] : value->operands[0] * factor;
+    }
+    if (value->op == Op::Mul) {
+      const Expr first = divided(value->operands[0], step);
+      return first && divided(value->operands[1], 1) ? first * value->operands[1] : Expr();
     }
     if (value->op != Op::Add && value->op != Op::Sub && value->op != Op::Min && value->op != Op::Max) return {};
     const Expr a = divided(value->operands[0], step);
@@ -124,6 +139,7 @@ class Requantizer {
 
   const kernel::Program& m_program;
   std::unordered_map<const Expr::Node*, Expr> m_done;
+  std::map<Contents, Expr> m_byContents;
   std::unordered_map<const Expr::Node*, Steps> m_steps;
 };
 

@@ -210,6 +210,13 @@ class NarrowKernelsTest : public QObject {
         << "a = DequantizeLinear(x, fine, z)  k = DequantizeLinear(xk, fine, z)"
            "t = Transpose<perm=[0,2,1]>(k)  c = MatMul(a, t)  y = QuantizeLinear(c, coarse, z)"
         << "MatMul + QuantizeLinear (int8)";
+    QTest::newRow("a gate")
+        << "uint8[19,20] x, int8[20,24] w, float[24] s"
+        << "a = DequantizeLinear(x, middling, z)  v = DequantizeLinear(w, s)  c = MatMul(a, v)"
+           "p = QuantizeLinear(c, middling, z)  d = DequantizeLinear(p, middling, z)  g = Sigmoid(d)"
+           "q = QuantizeLinear(g, fine, low)  h = DequantizeLinear(q, fine, low)  m = Mul(d, h)  y = QuantizeLinear(m, "
+           "fine, z)"
+        << "MatMul + QuantizeLinear + Sigmoid + QuantizeLinear + Mul + QuantizeLinear (int8)";
     QTest::newRow("a Concat")
         << "uint8[9,20] x, int8[20,12] w, float[12] s"
         << "a = DequantizeLinear(x, fine, z)  v = DequantizeLinear(w, s)  c = MatMul(a, v)  p = QuantizeLinear(c, "

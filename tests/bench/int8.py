@@ -22,7 +22,7 @@ import onnxslim
 from onnxruntime import quantization
 
 THREADS = 2
-ROUNDS = 5
+ROUNDS = 3
 RUNS = 30
 
 Feed = dict[str, np.ndarray]
