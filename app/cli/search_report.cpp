@@ -71,7 +71,10 @@ void printTrial(const SearchTrial& trial) {
 
 void printSearch(const SearchResult& result) {
   if (!result.best) return;
-  if (!result.isMet) return printNeeds(result.verdict);
+  if (!result.isMet) {
+    printNeeds(result.verdict);
+    return;
+  }
   const SearchTrial& best = result.trials.at(*result.best);
   printHeading(formatted("Trial {} is the best{}, after {}", best.number + 1, result.wasStopped ? " so far" : "",
                          counted(static_cast<std::int64_t>(result.runs), "run")));

@@ -146,7 +146,7 @@ class QuantizedWriter {
     attributes[0] = {"axis", std::int64_t{format.blockSize > 0 ? format.depthAxis : format.channelAxis}};
     if (format.blockSize > 0) attributes[1] = {"block_size", std::int64_t{format.blockSize}};
     const std::string& name = oldName(weights.source);
-    if (isStatic)
+    if (format.blockSize == 0)  // without them, ONNX Runtime goes wrong when it is asked to make the weights unsigned
       inputs.push_back(m_graph.weight(name + "_zeros", Tensor::filled(ElementType::Int8, channels, [](auto) {})));
     node.inputs[weights.slot] = m_graph.add("DequantizeLinear", inputs, name + "_rounded", wideFloats, attributes);
     if (!bias) return;

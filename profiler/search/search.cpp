@@ -119,7 +119,7 @@ class Search {
     const std::size_t closest = std::ranges::min(starts, {}, shareOf);
     for (const std::size_t start : starts) {
       if (start != closest && m_trials.detailsOf(start).check.saturates) continue;  // every product would have to go
-      const std::optional<std::size_t> end = remedied(m_result.trials[start].recipe);
+      const std::optional<std::size_t> end = remedied(start);
       if (!end || !m_trials.isAnswer(*end)) continue;
       // The first range is the better one, unless the other spares some remedies.
       if (finalists.empty() || m_trials.costOf(*end) < m_trials.costOf(finalists[0])) finalists.push_back(*end);
@@ -150,7 +150,8 @@ class Search {
   }
 
   /// The trial at which the method ends.
-  std::optional<std::size_t> remedied(Recipe lowered) {  // NOLINT(performance-unnecessary-value-param): trials move
+  std::optional<std::size_t> remedied(std::size_t start) {
+    const Recipe lowered = m_result.trials[start].recipe;  // a copy, as more trials move them
     const Remedies choices(*m_examiner, lowered, m_settings);
     const bool isRanked = m_settings.method == SearchMethod::WorstFirst;
     if (isRanked && m_monitor.report) m_monitor.report({"Finding the error that each node adds"});
