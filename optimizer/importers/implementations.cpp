@@ -123,8 +123,7 @@ void selectImplementations(const Import& import) {
 
 void readImplementations(const Import& import) {
   ImplementationReader reader(import);
-  readText(import.value,
-           [&](std::string_view text) { forEachLine(text, [&](std::string_view line) { reader.readLine(line); }); });
+  readLines(import, [&](std::string_view line) { reader.readLine(line); });
   reader.finish();
 }
 

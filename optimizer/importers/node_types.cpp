@@ -126,7 +126,7 @@ void keepTypes(const Import& import) {
       for (const NodePath& path : nodes.require(line)) kept[path] = "own";
     }
   };
-  readText(import.value, [&](std::string_view text) { forEachLine(text, readLine); });
+  readLines(import, readLine);
   adopt(precisions.keptNodes, kept, import);
 }
 
@@ -150,7 +150,7 @@ void customizeTypes(const Import& import) {
     if (!nodes) nodes.emplace(import.model());
     for (const NodePath& path : nodes->require(subject)) chosen[path] = precision;
   };
-  readText(import.value, [&](std::string_view text) { forEachLine(text, readLine); });
+  readLines(import, readLine);
   adopt(types.byNode, chosen, import);
 }
 

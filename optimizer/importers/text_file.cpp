@@ -36,6 +36,13 @@ void forEachLine(std::string_view text, const std::function<void(std::string_vie
   }
 }
 
+void readLines(const Import& import, const std::function<void(std::string_view)>& read) {
+  readText(import.value, [&](std::string_view text) {
+    if (spelling::trimmed(text).empty()) import.warn("'{}' is empty", import.value);
+    forEachLine(text, read);
+  });
+}
+
 nlohmann::ordered_json parsedJson(std::string_view text) {
   using Json = nlohmann::ordered_json;
   constexpr int deepest = 8;

@@ -112,6 +112,8 @@ class ImportersTest : public QObject {
     while (std::ranges::next_permutation(settings, byName).found) QVERIFY(recipeOf(settings) == first);
     QCOMPARE(precisionsOf(settings), "bf16 fp32 fp32 bf16 fp32");
     QVERIFY(recipeFromJson(toJson(first)) == first);
+    QVERIFY(recipeOf({{"keep_dtype", fileWith("\r\n")}}) == Recipe{});
+    QVERIFY(m_warnings.endsWith("is empty"));
   }
 
   void theEdgeChangesItsTypes() {
