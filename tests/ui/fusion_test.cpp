@@ -203,6 +203,17 @@ class FusionWindowTest : public QObject {
     QVERIFY(driver.document().recipe() == chosen);
   }
 
+  void readsAnotherToolsPrecisionFile() {
+    const Driver driver;
+    driver.open(twoLayers());
+    writeFile(toPath(driver.path("types.cfg")), "conv2::InputDtype:float16,float16,OutputDtype:float16");
+    driver.command("customize_dtypes");
+    driver.answerFileDialog(driver.path("types.cfg"));
+    driver.settle();
+    const std::vector<PrecisionDecision>& precisions = driver.workbench().planner.plan()->precisions;
+    QCOMPARE(std::ranges::count(precisions, Precision::Fp16, &PrecisionDecision::given), 1);
+  }
+
   void offersToSwitchOffAWrongRewrite() {
     const Driver driver;
     driver.open(test::layersWithAbs(3));

@@ -2,7 +2,7 @@
 
 #include "model/files.h"
 #include "model/onnx_file.h"
-#include "optimizer/fusion/switch_file.h"
+#include "optimizer/aliases.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
 #include "ui/widgets/strings.h"
@@ -196,15 +196,15 @@ void Document::openRecipe(const std::filesystem::path& file) {
                   [this](const Recipe& recipe) { setRecipe(recipe, "opening a Recipe"); });
 }
 
-void Document::openSwitchFile(const std::filesystem::path& file) {
+void Document::importFile(const std::string& option, const std::filesystem::path& file) {
   m_reading.start(
-      [file, before = recipe()](const Monitor&) {
+      [setting = Setting{option, file.string()}, before = recipe(), model = m_source](const Monitor&) {
         Recipe recipe = before;
-        std::vector<std::string> warnings = readSwitchFile(recipe, file);
+        std::vector<std::string> warnings = setOptions(recipe, {setting}, [&]() -> const Model& { return model; });
         return std::pair(std::move(recipe), std::move(warnings));
       },
-      [this](const std::pair<Recipe, std::vector<std::string>>& read) {
-        setRecipe(read.first, "reading a fusion switch file");
+      [this, option](const std::pair<Recipe, std::vector<std::string>>& read) {
+        setRecipe(read.first, shown("reading a file for " + option));
         emit noticed({Notice::Kind::Warning, shown(joined(read.second, "\n", std::identity()))});
       });
 }

@@ -58,8 +58,8 @@ class Document : public QObject {
   void setCalibration(const Calibration& calibration);
   /// As setRecipe(), from a file.
   void openRecipe(const std::filesystem::path& file);
-  /// As setRecipe(), with the patterns switched as a `fusion_switch_file` says.
-  void openSwitchFile(const std::filesystem::path& file);
+  /// As setRecipe(), with what another tool's option of this name makes of the file.
+  void importFile(const std::string& option, const std::filesystem::path& file);
   /// As setRecipe(), with these sizes for the run.
   void setSizes(const ShapeProfile& sizes, const QString& description);
 

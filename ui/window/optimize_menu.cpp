@@ -2,6 +2,7 @@
 #include <QMenu>
 #include <QMenuBar>
 
+#include "optimizer/importers/precision_aliases.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/ships_on.h"
 #include "ui/dialogs/file_dialogs.h"
@@ -52,12 +53,21 @@ void Menus::addOptimizeMenu() {
   menu.addSeparator();
   addForModel(menu, "&Read a Fusion Switch File…", {}, {}, [this, &document] {
     askWhatToOpen(m_window, "Read a Fusion Switch File", switchFilter,
-                  [&document](const auto& file) { document.openSwitchFile(file); });
+                  [&document](const auto& file) { document.importFile("fusion_switch_file", file); });
   });
   addForModel(menu, "&Write a Fusion Switch File…", {}, {}, [this] {
     askWhereToSave(m_window, "Write a Fusion Switch File", "fusion_switch", {"Fusion switches (*.cfg)"},
                    [this](const auto& file) { m_workbench->exporter.saveSwitchFile(file); });
   });
+  QMenu& imports = *menu.addMenu("Read a &Precision File");
+  for (const Alias& alias : precisionAliases()) {
+    if (alias.value != "FILE") continue;
+    const std::string option(alias.name);
+    addForModel(imports, shown(option + "…"), {}, {}, [this, &document, option] {
+      askWhatToOpen(m_window, shown("Read a File for " + option), "All files (*)",
+                    [&document, option](const auto& file) { document.importFile(option, file); });
+    });
+  }
 }
 
 /// These act on the selection, and are in the canvas's menu too.
