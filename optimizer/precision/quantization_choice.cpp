@@ -64,6 +64,13 @@ class QuantizationChooser {
     return std::ranges::all_of(activationsOf(node), [&](ValueId id) { return m_ranges[id].has_value(); });
   }
 
+  /// A result that only a Relu or a Clip reads is rounded after that, and so has no range of its own.
+  [[nodiscard]] bool hasResultRange(const Node& node) const {
+    const std::vector<NodeId>& readers = m_graph.values[node.outputs[0]].consumers;
+    const Node* next = readers.size() == 1 ? &m_graph.nodes[readers[0]] : nullptr;
+    return m_ranges[node.outputs[0]] || (isAnyOf(next, "Clip Relu") && m_ranges[next->outputs[0]]);
+  }
+
   [[nodiscard]] bool isFromStatic(ValueId id) const {
     const NodeId producer = m_graph.values[id].producer;
     return producer != none && m_nodes[producer].way == Way::Static;
@@ -128,7 +135,7 @@ class QuantizationChooser {
       std::optional<ValueRange>& own = m_ranges[node.outputs[0]];
       own = {kept->least, kept->most, own ? own->means : ""};
     }
-    if ((isFolded(node) || hasRanges(node)) && m_ranges[node.outputs[0]]) return Way::Static;
+    if ((isFolded(node) || hasRanges(node)) && hasResultRange(node)) return Way::Static;
     remark = "it has no calibrated range";
     return Way::Untouched;
   }
