@@ -269,6 +269,15 @@ class PrecisionTest : public QObject {
     QCOMPARE_LT(errorOf(result, model), mostError);
   }
 
+  void residualSumNeedsOnlyTheRangeAfterItsRelu() {
+    const Model model =
+        test::withSeededWeights(test::modelOf(R"(g (float[1,4,3,3] x, float[4,4,1,1] w) => (float[1,4,3,3] y) {
+      a = Conv(x, w)  sum = Add(a, x)  b = Relu(sum)  y = Conv(b, w) })"));
+    const Recipe recipe = calibrated(model, recipeOf("precision=int8"));
+    QVERIFY(!recipe.precisions.calibration.ranges.contains("sum"));
+    QCOMPARE(givenBy(retype(model, model, recipe).decisions), "int8 int8 int8 int8");
+  }
+
   void opsetMovesOnlyAsFarAsAllowed() {
     const QString settings = "precision=int4-weights block-size=4";
     QCOMPARE(retyped(chain(), settings).model.opset(), 21);
