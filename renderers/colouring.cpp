@@ -155,6 +155,7 @@ void Colouring::spanPowersOfTen() {
   if (errors.empty()) return;
   m_high = std::ranges::max(errors);
   m_low = std::clamp(std::ranges::min(errors), m_high / widestRatio, m_high / 10);
+  if (!std::isfinite(m_heat->sums[Diagram::root].value_or(0))) m_high *= 10;  // so that a NaN stands out
 }
 
 bool Colouring::isDifference() const { return m_heat && m_heat->series.source == Series::Source::Difference; }

@@ -22,7 +22,7 @@ class Sheet {
         m_colouring(*m_scene, picture.overlay),
         m_graphArea(picture.region.value_or(m_scene->bounds())),
         m_area(m_graphArea) {
-    m_hasLegend = m_colouring.heat() || !m_colouring.marksShown().empty();
+    m_hasLegend = !m_colouring.showsFamilies() || !m_colouring.marksShown().empty();
     if (!m_hasLegend) return;
     const QSizeF legend = legendSize(m_colouring) + QSizeF(2 * legendMargin, 2 * legendMargin);
     const double lacking = std::max(0.0, legend.width() - m_area.width());

@@ -70,7 +70,8 @@ Chart errorChart(const AccuracyReport& report, int chosen, QSizeF size, const Th
     const double infinity = plot.yOf(INFINITY);
     const double width = std::clamp(std::floor(area.width() / std::max(count, 1) * 0.6), 1.0, 12.0);
     for (const QPointF& top : peaksOf(added))
-      surface.box({top.x() - width / 2, top.y(), width, area.bottom() - top.y()}, 0, top.y() <= infinity ? mixed(alarm, theme.surface, 0.5) : barColor, {});
+      surface.box({top.x() - width / 2, top.y(), width, area.bottom() - top.y()}, 0,
+                  top.y() <= infinity ? mixed(alarm, theme.surface, 0.5) : barColor, {});
     const auto paintUpright = [&](int place, const Surface::Stroke& stroke) {
       const double x = std::floor(accumulated[place].x()) + 0.5;
       surface.line(std::array{QPointF(x, area.top()), QPointF(x, area.bottom())}, stroke);

@@ -100,7 +100,8 @@ class ScenePainter : Painting {
     if (const Mark mark = m_look.colouring.markOf(id); mark != Mark::None) {
       const bool isOverflow = mark == Mark::Overflow || mark == Mark::OldOverflow;
       const QString label = symbolOf(mark) + (isOverflow ? " overflow" : "");
-      const QRectF dot(rect.left() - 6, rect.top() - (isOverflow ? 8 : 6), isOverflow ? textWidth(label, TextStyle::Badge) + 12 : 14, 14);
+      const QRectF dot(rect.left() - 6, rect.top() - (isOverflow ? 8 : 6),
+                       isOverflow ? textWidth(label, TextStyle::Badge) + 12 : 14, 14);
       m_surface.box(dot, 7, colorOf(mark, m_theme), {});
       m_surface.text(dot.center(), label, TextStyle::Badge, m_theme.onAccent, Qt::AlignHCenter);
     }

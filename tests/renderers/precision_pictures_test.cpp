@@ -40,7 +40,7 @@ class PrecisionPicturesTest : public QObject {
     const ItemId stem = test::itemTitled(*diagram, "stem");
     const ItemId head = test::itemTitled(*diagram, "head");
     QCOMPARE(errors.heat()->sums[stem], 1e-3);
-    QCOMPARE(errors.levelOf(stem).value(), 0.5);
+    QCOMPARE(errors.levelOf(stem).value(), 1.0 / 3);
     QCOMPARE(errors.levelOf(head).value(), 1.0);
     QCOMPARE(errors.markOf(head), Mark::Overflow);
     QCOMPARE(errors.markOf(stem), Mark::None);
@@ -57,7 +57,7 @@ class PrecisionPicturesTest : public QObject {
     QCOMPARE(colouring.mixOf(test::itemTitled(*diagram, "stem"))->text(), "1 in int8, 1 in fp32");
     QCOMPARE(colouring.mixOf(test::itemTitled(*diagram, "head"))->badge(), "fp16");
     const std::string svg = toSvg(Picture{.diagram = diagram, .overlay = {.precisions = decisions}});
-    QVERIFY(svg.contains(">int8<") && svg.contains(">mixed<") && !svg.contains(">bf16<"));
+    QVERIFY(svg.contains(">int8<") && svg.contains(">fp32<") && svg.contains(">mixed<") && !svg.contains(">bf16<"));
   }
 
   void plotsTrialsWithTheirFront() {

@@ -150,6 +150,7 @@ void Document::setCalibration(const Calibration& calibration) {
 
 SampleSet Document::sampleSet() const {
   std::vector<std::vector<Tensor>> all;
+  all.reserve(samples().size());
   for (const Sample& each : samples()) all.push_back(each.inputs);
   return SampleSet(std::move(all));
 }

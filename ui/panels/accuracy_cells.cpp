@@ -13,7 +13,7 @@ namespace fusescope::ui {
 namespace {
 
 enum class Likeness : std::uint8_t { Relative, Absolute, Sqnr, Cosine, Top1, Top5 };
-enum class TensorField : std::uint8_t { Order, Name, Added, FirstLikeness, Headroom = FirstLikeness + 6 };
+enum class TensorField : std::uint8_t { Order, Name, Added, Relative, Absolute, Sqnr, Cosine, Top1, Top5, Headroom };
 enum class OutputField : std::uint8_t { Name, Budget, Used, FirstLikeness };
 
 /// In the order of Likeness.
@@ -66,7 +66,7 @@ Cell tensorCell(const AccuracyReport& report, int record, int column) {
     }
     default:
       return likenessCell(tensor.accumulated,
-                          static_cast<Likeness>(column - std::to_underlying(TensorField::FirstLikeness)));
+                          static_cast<Likeness>(column - std::to_underlying(TensorField::Relative)));
   }
 }
 

@@ -33,8 +33,7 @@ Series importedSeries(const std::filesystem::path& file, const Model& original) 
 Overlay overlayOfAccuracy(const Loaded& loaded, AccuracyFigure figure) {
   Worker worker;
   Examiner examiner(worker, {loaded.model, loaded.recipe, loaded.sampleSet});
-  const AccuracyReport report =
-      examiner.report(loaded.recipe, terminalMonitor());
+  const AccuracyReport report = examiner.report(loaded.recipe, terminalMonitor());
   if (report.firstOverflow) log(Level::Warning, report.firstOverflow->description);
   for (const std::string& warning : report.warnings) log(Level::Warning, warning);
   return accuracyOverlay(report, figure);
