@@ -213,6 +213,15 @@ class SearchTest : public QObject {
     QCOMPARE_LT(best.bytes, result.original.bytes / 2);
   }
 
+  void keepsAResidualBlockOnBytes() {
+    const Model model = test::withSeededWeights(test::modelOf(R"(
+        g (float[1,8,6,6] x, float[8,8,1,1] u, float[8,8,1,1] v, float[8,8,1,1] w) => (float[1,8,6,6] y) {
+        a = Conv(x, u) b = Relu(a) c = Conv(b, v) sum = Add(b, c) d = Relu(sum) y = Conv(d, w) })"));
+    const SearchResult result = searchPrecisions(m_worker, searchOf(model, Precision::Int8, "0.1"));
+    QVERIFY(result.isMet);
+    QCOMPARE(countsOf(result.decisions)[Precision::Int8], 6);
+  }
+
   void exportRefusesWhatOnnxRuntimeWouldHide() {
     const SearchRequest source = searchOf(chainOf(1, {0}), Precision::Fp16, "0.02");
     ExportRequest request = exportOf(source, {.precisions = {.types = {"fp16"}}});
