@@ -92,11 +92,11 @@ Sheet* summaryOfSearch(Workbench& workbench) {
   std::size_t place = result && result->best ? *result->best : searcher.trials().size() - 1;
   if (const int applied = searcher.applied(); applied != none && result) place = applied;
   writeTrial(*sheet, searcher.trials()[place], result);
-  if (!result) return sheet;
+  if (!result || result->best != place) return sheet;  // the rest speaks of the best trial
   for (const std::string& warning : result->warnings) sheet->warning(warningInWindow(warning));
   for (const std::string& note : result->notes)
     sheet->add(Label::wrapping(sentence(note) + '.', Tone::Muted, Lettering::Small));
-  if (result->best == place) writeKeptNodes(*sheet, *result, workbench.document);
+  writeKeptNodes(*sheet, *result, workbench.document);
   return sheet;
 }
 
