@@ -12,7 +12,9 @@
 namespace fusescope::cpu {
 namespace {
 
-std::int64_t packedBytes(const Contraction& work) { return work.batch.extent * work.panels() * dfp::Panel(work).packedBytes; }
+std::int64_t packedBytes(const Contraction& work) {
+  return work.batch.extent * work.panels() * dfp::Panel(work).packedBytes;
+}
 
 /// One part of each panel, whose elements are of T's size. `panels` starts zeroed, which fills up words and panels.
 template <class T>
@@ -44,7 +46,8 @@ void packPanels(const Schedule& schedule, const Contraction& work, std::byte* pa
   const dfp::Panel panel(work);
   for (const dfp::Panel::Part& part : panel.parts) {
     const auto pack = bySize.at(std::countr_zero<std::uint64_t>(byteSize(part.source->type)));
-    pack(work, dfp::WeightWalk(schedule, work, part.source, part.depth), panel.packedBytes, panels + part.place.constant());
+    pack(work, dfp::WeightWalk(schedule, work, part.source, part.depth), panel.packedBytes,
+         panels + part.place.constant());
   }
 }
 

@@ -69,7 +69,8 @@ void chooseRegisterTile(Contraction& work, const Target& target) {
 
 void chooseBlocks(Contraction& work, const Target& target) {
   const Panel panel(work);
-  const std::int64_t weightBytes = (work.packedAhead ? panel.packedBytes : panel.scratchBytes) * work.column.extent / work.tileColumns;
+  const std::int64_t weightBytes =
+      (work.packedAhead ? panel.packedBytes : panel.scratchBytes) * work.column.extent / work.tileColumns;
   // Neighbouring pixels' windows overlap, so a row brings little more than one run of the depth into the cache.
   const std::int64_t rowBytes =
       byteSize(work.left->type, work.left->op == kernel::Op::Guard ? work.depth.back().extent : work.depthSize());

@@ -38,6 +38,7 @@ class Requantizer {
     if (const auto known = m_done.find(value.identity()); known != m_done.end()) return known->second;
     Expr::Node node = *value;
     std::vector<const Expr::Node*> operands;
+    operands.reserve(node.operands.size());
     for (Expr& operand : node.operands) operands.push_back((operand = simplified(operand)).identity());
     // Bytes that are read twice, as in x * Sigmoid(x), are written out twice. They are made one again.
     Expr& result = m_byContents[{node.op, node.type, operands, std::bit_cast<std::int64_t>(node.real), node.integer,
@@ -94,7 +95,7 @@ class Requantizer {
       return {};
     const Expr& quotient = level->operands[0]->operands[0];
     const auto step = literalBeside(quotient, Op::Div);
-    if (step && !(*step > 0 && std::isfinite(*step))) return {};
+    if (step && (*step <= 0 || !std::isfinite(*step))) return {};
     Expr steps = divided(step ? quotient->operands[0] : quotient, step.value_or(1));
     if (!steps) return {};
 

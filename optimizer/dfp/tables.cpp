@@ -33,7 +33,8 @@ class Tabulator {
       for (const Variable variable : node.variables) times *= variable.extent;
       for (Expr& operand : node.operands) operand = tabulated(operand, times);
       const bool isSame = std::ranges::equal(node.operands, value->operands, {}, &Expr::identity, &Expr::identity);
-      result = isSame ? value : Expr(std::move(node));
+      result = value;
+      if (!isSame) result = Expr(std::move(node));
     }
     return m_done[value.identity()] = result;
   }

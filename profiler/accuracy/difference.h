@@ -15,9 +15,9 @@ struct Difference {
   double relative = 0;      ///< max |a - b| / max |b|, in the worst sample
   double noise = 0;         ///< |a - b| / |b| in Euclidean norms: the steadiest figure to rank by
   double cosine = 1;
-  double top1 = 1;              ///< the share of rows, along the last long axis, whose largest is at the same place
-  double top5 = 1;              ///< the share of each row's five largest that are still among them
-  std::int64_t notFinite = 0;   ///< elements that are NaN or infinite, and are not so in the reference
+  double top1 = 1;             ///< the share of rows, along the last long axis, whose largest is at the same place
+  double top5 = 1;             ///< the share of each row's five largest that are still among them
+  std::int64_t notFinite = 0;  ///< elements that are NaN or infinite, and are not so in the reference
   bool shapesDiffer = false;
 
   /// The ratio of signal to noise in decibels; infinite if the two are equal.

@@ -21,7 +21,7 @@ void addToOutline(const Graph& graph, NodeOutline& outline) {
   }
 }
 
-std::vector<Entry> entriesOf(const NodeOutline& outline) {
+std::vector<Entry> outlineEntries(const NodeOutline& outline) {
   std::vector<Entry> entries;
   for (const auto& entry : outline) entries.push_back(&entry);
   return entries;
@@ -138,7 +138,7 @@ std::string placeOf(const Decision& decision, const NodeOutline& outline) {
 }
 
 Rematch::Rematch(const NodeOutline& before, const NodeOutline& after)
-    : m_before(&before), m_after(&after), m_matches(matchOutlines(entriesOf(before), entriesOf(after))) {}
+    : m_before(&before), m_after(&after), m_matches(matchOutlines(outlineEntries(before), outlineEntries(after))) {}
 
 std::vector<NodePath> Rematch::carried(std::span<const NodePath> nodes) const {
   std::vector<NodePath> found;

@@ -35,7 +35,8 @@ class VulkanPrecisionTest : public QObject {
     QTest::addColumn<double>("weightShare");  // of the bytes in fp32, on the device
 
     // One product in each, as a software device takes a second to compile it.
-    const QString windows = R"(g (float[1,32,4,4] x, float[32,32,3,3] v, float[32] b, float[32,1,3,3] d) => (float[] y) {
+    const QString windows =
+        R"(g (float[1,32,4,4] x, float[32,32,3,3] v, float[32] b, float[32,1,3,3] d) => (float[] y) {
       c = Conv<pads=[1,1,1,1]>(x, v, b)  r = Relu(c)  y = Conv<group=32, pads=[1,1,1,1]>(r, d) })";
     const QString table = R"(g (int64[16] x, float[300,64] table, float[64,32] w) => (float[] y) {
       e = Gather(table, x)  y = MatMul(e, w) })";

@@ -28,7 +28,7 @@ RUNS = 30
 Feed = dict[str, np.ndarray]
 
 
-class OneSample(quantization.CalibrationDataReader):
+class OneSample(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, feed: Feed) -> None:
         self.left = [feed]
 
@@ -72,7 +72,7 @@ def our_ms(program: str, model: Path, sample: Path, scratch: Path) -> float:
     report = scratch / "profile.json"
     flags = ["--inputs", sample, "--runs", RUNS, "--threads", THREADS, "--no-fallback", "--json", report]
     subprocess.run([program, "profile", model, *map(str, flags)], check=True, capture_output=True)
-    return json.loads(report.read_text())["latency_ms"]["median"]
+    return float(json.loads(report.read_text())["latency_ms"]["median"])
 
 
 def measure(program: str, folder: Path, scratch: Path) -> np.ndarray:
@@ -81,12 +81,12 @@ def measure(program: str, folder: Path, scratch: Path) -> np.ndarray:
     feed = feed_of(model, sample)
     quantize_as_peer(model, feed, theirs)
     flags = ["--inputs", sample, "--to", "int8", "--max-error", "1", "-o", ours]
-    subprocess.run([program, "precision", model, *flags], check=True, capture_output=True)
+    subprocess.run([program, "precision", model, *map(str, flags)], check=True, capture_output=True)
     rounds = [
         [our_ms(program, each, sample, scratch) for each in (model, ours, theirs)] + [peer_ms(theirs, feed)]
         for _ in range(ROUNDS)
     ]
-    return np.min(rounds, axis=0)
+    return np.asarray(np.min(rounds, axis=0))
 
 
 def main() -> None:
@@ -96,7 +96,7 @@ def main() -> None:
     for folder in map(Path, sys.argv[2:]):
         with tempfile.TemporaryDirectory() as scratch:
             times = measure(sys.argv[1], folder, Path(scratch))
-        print(f"| {folder.name} | {' | '.join(f'{ms:.3g}' for ms in times)} | {times[3] / times[1]:.2f}× |", flush=True)
+        print(f"| {folder.name} | {' | '.join(f'{ms:.3g}' for ms in times)} | {times[3] / times[1]:.2f}x |", flush=True)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ def distances(got: list[Array], want: list[Array]) -> Array:
 def search(original: Path, inputs: list[Inputs], budget: float, folder: Path, flags: list[str]) -> Path:
     (folder / "samples").mkdir()
     for place, sample in enumerate(inputs):
-        np.savez(folder / "samples" / f"{place:02}.npz", **sample)
+        np.savez(folder / "samples" / f"{place:02}.npz", allow_pickle=False, **sample)
     found = folder / "model.onnx"
     words = ["precision", original, "--inputs", folder / "samples", "--to", "int8", "--max-error", budget, "-o", found]
     subprocess.run([str(word) for word in (PROGRAM, *words, *flags)], check=True)

@@ -63,7 +63,8 @@ void PanelReader::unpack(const Scope& scope) {
   const std::int64_t wordBytes = byteSize(m_work.sumType());
   m_emitter.loops(m_work.depth, scope, [&](const Scope& step) {
     for (std::int64_t column = 0; column < m_work.tileColumns; column += m_emitter.vectorLanes()) {
-      Value* destination = m_ir.CreatePtrAdd(pointerTo(m_layout.inScratch, step), m_function.integer(column * wordBytes));
+      Value* destination =
+          m_ir.CreatePtrAdd(pointerTo(m_layout.inScratch, step), m_function.integer(column * wordBytes));
       m_ir.CreateAlignedStore(unpacked(step, column), destination, llvm::Align(wordBytes));
     }
   });
