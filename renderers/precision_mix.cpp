@@ -27,7 +27,7 @@ int PrecisionMix::total() const { return std::reduce(nodes.begin(), nodes.end())
 
 std::optional<Precision> PrecisionMix::chief() const {
   if (total() == 0) return {};
-  return static_cast<Precision>(nodes.rend() - std::max_element(nodes.rbegin(), nodes.rend()) - 1);
+  return static_cast<Precision>(nodes.rend() - std::ranges::max_element(nodes.rbegin(), nodes.rend()) - 1);
 }
 
 QString PrecisionMix::badge() const {

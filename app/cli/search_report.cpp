@@ -53,6 +53,7 @@ std::vector<std::string> namesLeftWide(const SearchResult& result, const NodeOut
     if (decision.given == Precision::Fp32) nodes.insert_range(decision.nodes);
   }
   std::vector<std::string> names;
+  names.reserve(nodes.size());
   for (const NodePath& node : nodes) names.push_back(outline.at(node).key());
   return names;
 }

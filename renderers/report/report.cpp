@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files.h"
+#include "optimizer/native_code.h"
 #include "optimizer/options.h"
 #include "profiler/device_comparison.h"
 #include "profiler/runs/run_json.h"
@@ -58,7 +59,12 @@ std::string commandFor(const Report& report) {
   if (run.samples.current > 0) command += formatted(" --sample {}", run.samples.current + 1);
   Recipe recipe = run.recipe;
   recipe.threads = run.threads;
-  for (const OptionChange& change : changesBetween({}, recipe)) {
+  Recipe stated;
+  if (!recipe.precisions.calibration.ranges.empty()) {  // they would fill pages, and the report offers this file
+    command += " --recipe " + forShell(report.file.stem().string() + ".recipe.json");
+    stated = withoutNativeCode(run.recipe);
+  }
+  for (const OptionChange& change : changesBetween(stated, recipe)) {
     command += " --" + change.name;
     if (findOption(change.name)->type == Option::Type::Flag) continue;
     command += (change.after.starts_with('-') ? "=" : " ") + forShell(change.after);

@@ -32,7 +32,7 @@ class Products {
   };
 
   void chooseForBytes(const Plan& plan, const Contraction& work, const Processor& processor);
-  llvm::Value* call(const std::string& intrinsic, std::vector<llvm::Value*> arguments) const;
+  [[nodiscard]] llvm::Value* call(const std::string& intrinsic, std::vector<llvm::Value*> arguments) const;
   llvm::Value* widenedPairs(llvm::Value* left, llvm::Value* right) const;
   llvm::Value* plainly(llvm::Value* sums, llvm::Value* left, llvm::Value* right) const;
 
