@@ -19,7 +19,7 @@ class BudgetTest : public QObject {
   using Values = std::vector<double>;
   static constexpr double infinity = std::numeric_limits<double>::infinity();
 
-  static Tensor floats(const Values& values, Extents extents = {}) {
+  static Tensor floats(const Values& values, const Extents& extents = {}) {
     return tensorOfReals(ElementType::Float64, extents.empty() ? Extents{std::ssize(values)} : extents, values);
   }
 
@@ -47,7 +47,7 @@ class BudgetTest : public QObject {
   }
 
   /// Of really rounding to 256 codes.
-  static double squaredErrorWith(const Values& values, ValueRange range) {
+  static double squaredErrorWith(const Values& values, const ValueRange& range) {
     const double step = (range.most - range.least) / 255.0;
     double error = 0;
     for (const double value : values) {
