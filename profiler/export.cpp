@@ -55,6 +55,22 @@ Gains gainsOfExport(Worker& worker, const ExportRequest& request, Recipe recipe,
 }
 
 /// The rewrites first, against the original. Then the precisions, against the budget. `recipe` has its ranges.
+/// An overflow can leave the outputs finite, as in a divisor. It is a fault if they are then far off, budget or none.
+std::optional<std::string> hiddenFault(Examiner& examiner, const Recipe& recipe, const PrecisionCheck& check,
+                                       const Monitor& monitor, ExportResult& result) {
+  const Verdict& strict = check.verdicts.front().verdict;
+  if (countsOf(result.precisions).contains(Precision::Fp16)) {
+    if (const std::optional<Overflow> overflow = examiner.report(recipe, monitor).firstOverflow) {
+      if (!strict.passes()) return formatted("{}; and so {}", overflow->description, strict.describe());
+      result.warnings.push_back(overflow->description + "; on these inputs, the outputs still meet the budget");
+    }
+  }
+  if (const auto& [runtime, verdict] = check.worst(); !verdict.passes())
+    result.warnings.push_back(
+        formatted("no budget is given, and the usual one is missed: {} on {}", verdict.describe(), runtime));
+  return std::nullopt;
+}
+
 void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& recipe, const Model& exported,
                   const Monitor& monitor, ExportResult& result) {
   const Recipe wide = rewritesAloneOf(recipe);
@@ -81,6 +97,7 @@ void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& re
       const PrecisionCheck& check = result.precisionCheck.emplace(request.precisionCheck.value_or(file.check()));
       result.warnings = check.warnings;
       symptom = check.fault();
+      if (!symptom) symptom = hiddenFault(examiner, recipe, check, monitor, result);
     }
     if (symptom) result.fault = {.symptom = std::move(*symptom), .isOfPrecision = true};
   }

@@ -1,6 +1,7 @@
 #include "profiler/samples.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "model/numeric.h"
@@ -22,6 +23,10 @@ Tensor convertedFor(const Value& input, const Tensor& tensor, const fs::path& so
   if (isNumeric(type) && isNumeric(tensor.type()) && !tensor.container()) {
     const std::vector<double> values = tensor.toDoubles();
     Tensor converted = tensorOfReals(type, tensor.extents(), values);
+    const auto overflows = [&](double value) { return std::isfinite(value) && std::isinf(roundedTo(type, value)); };
+    if (const auto large = std::ranges::find_if(values, overflows); large != values.end())
+      throw badInput("{}: input '{}' is {}, which cannot hold {:.3g}", source.string(), input.name, nameOf(type),
+                     *large);
     if (isFloat(type) || isNarrowFloat(type) ? isFloat(tensor.type()) : converted.toDoubles() == values)
       return converted;
   }

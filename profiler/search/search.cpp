@@ -52,7 +52,8 @@ bool hasStaticScales(const Model& model) {
 std::string reasonFor(const Remedy& remedy, const SearchSettings& settings) {
   if (!remedy.addedError)
     return formatted("it is among the {} nodes", settings.direction == SearchDirection::Forward ? "first" : "last");
-  if (remedy.isUrgent()) return formatted("it overflows {}, or reads what does", nameOf(settings.to));
+  if (remedy.isUrgent())  // integers saturate, so then it is the model's own type that overflows
+    return formatted("it overflows {}, or reads what does", settings.to == Precision::Bf16 ? "bf16" : "fp16");
   return formatted("it adds an error of {} in {}", formatNumber(*remedy.addedError), nameOf(settings.to));
 }
 
@@ -103,6 +104,12 @@ class Search {
     }
     const std::size_t best = m_trials.bestSoFar().value();
     if (finalists.empty() && m_trials.isAnswer(best)) finalists = {best};
+    if (m_settings.goal == SearchGoal::Size) {  // with few weights, a trial on the way can be smaller than the last
+      for (const SearchTrial& trial : m_result.trials) {
+        if (m_trials.isAnswer(trial.number) && trial.bytes < m_result.trials[finalists.at(0)].bytes)
+          finalists[0] = trial.number;
+      }
+    }
     m_result.best = finalists.empty() ? best : m_trials.bestOf(finalists, *m_examiner);
   }
 
@@ -216,7 +223,22 @@ class Search {
     }
     m_result.warnings.append_range(details.check.warnings);
     noteChanges(recipe.precisions);
+    noteOutcome(m_result.trials[best]);
     warnOfLittleEvidence();
+  }
+
+  void noteOutcome(const SearchTrial& best) {
+    const Layered& own = m_lowered.precisions.types;
+    if (!m_result.isMet && (!own.byNode.empty() || !own.byType.empty()))
+      m_result.warnings.emplace_back(
+          "the search leaves your own choices for nodes and types alone; they may be the cause");
+    if (!m_result.isMet) return;
+    if (m_settings.goal == SearchGoal::Size && best.bytes > m_result.original.bytes)
+      m_result.warnings.emplace_back("the answer is larger than the original");
+    double whole = INFINITY;
+    for (const SearchTrial& trial : m_result.trials) whole = trial.kept == 0 ? std::min(whole, trial.error) : whole;
+    if (best.kept > 0 && whole < 1)
+      m_result.notes.push_back(formatted("with no node kept, the max-error is {}", formatNumber(whole)));
   }
 
   void noteChanges(const Precisions& found) {
@@ -228,7 +250,7 @@ class Search {
           "own kernels are slower");
     }
     if (describeMethod(found.calibration) != describeMethod(given.calibration)) {
-      m_result.notes.push_back(formatted("calibration is by {}, which gave less error than {}",
+      m_result.notes.push_back(formatted("calibration is by {}, which used less of the budget than {}",
                                          describeMethod(found.calibration), describeMethod(given.calibration)));
     }
   }

@@ -54,11 +54,12 @@ std::size_t Trials::run(Examiner& examiner, const Recipe& lowered, std::span<con
 
   const auto isLowered = [](const PrecisionDecision& each) { return each.given > Precision::Fp32; };
   m_details.push_back({inEffect(remedies), file.check(), std::ranges::any_of(file.retyped().decisions, isLowered)});
-  SearchTrial& trial = m_result.trials.emplace_back(SearchTrial{.number = number,
-                                                                .label = label,
-                                                                .recipe = recipe,
-                                                                .kept = m_details.back().remedies.size(),
-                                                                .bytes = format::bytesOnDisk(file.path())});
+  SearchTrial& trial = m_result.trials.emplace_back(
+      SearchTrial{.number = number,
+                  .label = m_details.back().lowersAnything ? label : label + ", which lowers nothing",
+                  .recipe = recipe,
+                  .kept = m_details.back().remedies.size(),
+                  .bytes = format::bytesOnDisk(file.path())});
   noteCheck(trial, file.check());
   ++m_result.runs;
   if (m_request.settings.goal == SearchGoal::Latency && std::isfinite(trial.error)) {

@@ -183,7 +183,7 @@ class CommandLineTest : public QObject {
     QTest::newRow("optimize")
         << "optimize model.onnx -o out.onnx"
         << "bytes_after bytes_before command decisions latency model nodes_after nodes_before opset "
-           "output verification version";
+           "output precision verification version warnings";
     QTest::newRow("compare") << "compare model.onnx model.onnx --no-run"
                              << "a b command identical interface nodes not_run outputs speed version weights";
   }

@@ -238,6 +238,15 @@ class SearchTest : public QObject {
     QVERIFY(exportModel(m_worker, request).fault.value().describe().contains("max-error"));
   }
 
+  void exportNamesAnOverflowThatLeavesTheOutputsFinite() {
+    const Model model = test::modelOf(R"(g (float[64] x) => (float[64] y) {
+      k = Constant<value_float=30000.0>()  big = Mul(x, k)  [square] p = Mul(big, big)  r = Sqrt(p)  y = Div(big, r) })");
+    const ExportRequest request =
+        exportOf(searchOf(model, Precision::Fp16, "0.02"), {.precisions = {.types = {"fp16"}}});
+    const std::string fault = exportModel(m_worker, request).fault.value().describe();
+    QVERIFY2(fault.contains("Mul 'square' overflows"), fault.c_str());
+  }
+
   void exportCalibratesAndChangesEdges() {
     const Model model = test::withSeededWeights(
         test::modelOf("g (float[N,4,8,8] x, float[8,4,3,3] w) => (float[N,8,6,6] y) { c = Conv(x, w) y = Relu(c) }"));

@@ -49,7 +49,8 @@ void writePrecisionOfKernels(const Subject& subject, const Plan& plan, Tone tone
   }
   Sheet& sheet = subject.sheet;
   if (!kinds.empty())
-    sheet.fact("Kernel", shown(joined(kinds, " · ", std::identity())), "What its clusters compute in", tone);
+    sheet.fact("Cluster", shown(joined(kinds, " · ", std::identity())),
+               "What its clusters compute in, with the other nodes in them", tone);
   for (const std::string& emulation : emulations)
     sheet.fact("Emulated", shown(emulation), "The device lacks this type", tone);
   if (all.count > 0) {
