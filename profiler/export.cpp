@@ -54,7 +54,6 @@ Gains gainsOfExport(Worker& worker, const ExportRequest& request, Recipe recipe,
                              *request.effort, monitor);
 }
 
-/// The rewrites first, against the original. Then the precisions, against the budget. `recipe` has its ranges.
 /// An overflow can leave the outputs finite, as in a divisor. It is a fault if they are then far off, budget or none.
 std::optional<std::string> hiddenFault(Examiner& examiner, const Recipe& recipe, const PrecisionCheck& check,
                                        const Monitor& monitor, ExportResult& result) {
@@ -71,6 +70,7 @@ std::optional<std::string> hiddenFault(Examiner& examiner, const Recipe& recipe,
   return std::nullopt;
 }
 
+/// The rewrites first, against the original. Then the precisions, against the budget. `recipe` has its ranges.
 void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& recipe, const Model& exported,
                   const Monitor& monitor, ExportResult& result) {
   const Recipe wide = rewritesAloneOf(recipe);
@@ -141,9 +141,12 @@ ExportResult exportModel(Worker& worker, const ExportRequest& request, const Mon
   }
   // Before writing, as the export may take the original's place.
   if (request.verify && request.effort) result.gains = gainsOfExport(worker, request, recipe, monitor);
-  if (recipe.target == "tensorrt")
-    result.buildCommand =
-        tensorRtCommand(request.destination, rewritten.model, shapesOfExport(request), recipe.shaping);
+  if (recipe.target == "tensorrt") {
+    std::vector<InputShapes> seen{shapesOfExport(request)};
+    for (const std::vector<Tensor>& sample : request.samples)
+      seen.push_back(resolveShapes(rewritten.model, {}, sample));
+    result.buildCommand = tensorRtCommand(request.destination, rewritten.model, seen, recipe.shaping);
+  }
 
   throwIfCancelled(monitor.stop);
   if (monitor.report) monitor.report({"Writing"});

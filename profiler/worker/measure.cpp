@@ -1,5 +1,6 @@
 #include "profiler/worker/measure.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace fusescope {
@@ -83,7 +84,14 @@ Profile runOnce(Runner& runner) {
 }
 
 std::vector<Profile> measure(std::span<Runner> runners, const Effort& effort, const ProgressReport& report) {
-  return alternate(runners, effort, report, true);
+  // A few runs can fall on both sides of a change in the machine's speed, and then the clusters explain nothing.
+  constexpr int fewRuns = 10;
+  const int mostAttempts = effort.runs > 0 && effort.runs <= fewRuns ? 3 : 1;
+  for (int attempt = 1;; ++attempt) {
+    std::vector<Profile> profiles = alternate(runners, effort, report, true);
+    if (attempt == mostAttempts || std::ranges::none_of(runners, &Runner::hasDrifted)) return profiles;
+    for (Runner& runner : runners) runner.startAgain();
+  }
 }
 
 std::vector<Profile> race(std::span<Runner> runners, const Effort& effort, const ProgressReport& report) {

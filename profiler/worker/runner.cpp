@@ -34,6 +34,14 @@ double Runner::runInstrumented() {
   return total;
 }
 
+bool Runner::hasDrifted() const {
+  constexpr double share = 0.2;
+  constexpr double instrumentMilliseconds = 5;
+  if (m_totals.empty() || m_latencies.empty()) return false;
+  const double latency = Timing::of(m_latencies).median;
+  return std::abs(Timing::of(m_totals).median - latency) > std::max(share * latency, instrumentMilliseconds);
+}
+
 Profile Runner::profile() const {
   Profile profile{.latency = Timing::of(m_latencies), .trace = m_typical, .deviceUse = m_executable->deviceUse()};
   if (m_totals.empty()) return profile;

@@ -29,6 +29,10 @@ class Runner {
   /// Returns how long it took.
   double runInstrumented();
 
+  /// Whether the plain and the instrumented runs differ by more than instruments can explain.
+  [[nodiscard]] bool hasDrifted() const;
+  void startAgain() { *this = Runner(*m_executable, m_clusterTimes.size()); }
+
   /// The medians so far, with the spans of a typical run. Its compile time is left for the caller to fill in.
   [[nodiscard]] Profile profile() const;
 

@@ -270,6 +270,12 @@ class SearchTest : public QObject {
     QVERIFY(std::ranges::contains(written->nodes, "QuantizeLinear", &Node::op));
     QCOMPARE(written->values[written->inputs[0]].type.element, ElementType::Float16);
     QCOMPARE(written->values[written->outputs[0]].type.element, ElementType::Float16);
+
+    request.verify = false;
+    for (const std::int64_t batch : {2, 5, 1})
+      request.samples.push_back({test::seededTensor(ElementType::Float16, {batch, 4, 8, 8}, 1)});
+    QVERIFY(
+        exportModel(m_worker, request).buildCommand.ends_with("x:1x4x8x8 --optShapes=x:2x4x8x8 --maxShapes=x:5x4x8x8"));
   }
 };
 
