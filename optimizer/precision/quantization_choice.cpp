@@ -206,6 +206,10 @@ void chooseQuantization(const GraphCopy& graph, const Policy& policy, bool isMai
     QuantizationChooser trial(graph, policy, calibrated);
     trial.run();
     treatments.rangesWanted = trial.rangesUsed();
+    // What stays in floats even with every range does so for that reason, and not for the range that it then lacks.
+    for (auto&& [treatment, tried] : std::views::zip(treatments.nodes, calibrated.nodes)) {
+      if (tried.way == Way::Untouched) treatment.decision = tried.decision;
+    }
     const auto& known = policy.choices.calibration.ranges;
     for (auto&& [value, range] : std::views::zip(values, treatments.ranges)) {
       if (const auto found = known.find(value.name); found != known.end()) range = found->second;
