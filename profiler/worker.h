@@ -41,7 +41,7 @@ class Worker {
   RunResult run(const Job& job, const Monitor& monitor = {});
   /// The latency of each job, measured in alternation so that drift hits all alike. The effort is for each.
   std::vector<Timing> race(std::span<const Job> jobs, const Effort& effort = {}, const Monitor& monitor = {});
-  /// The outputs from ONNX Runtime with its optimizer off, or nothing if it is not installed.
+  /// The outputs from ONNX Runtime, or nothing if it is not installed. It optimizes only if it is `running.backend`.
   std::optional<std::vector<Tensor>> runOnOnnxRuntime(const std::filesystem::path& file, std::span<const Tensor> inputs,
                                                       const Monitor& monitor = {}, const Running& running = {});
   /// The code of each of these clusters, which are numbered as in the Plan that a run settles on.

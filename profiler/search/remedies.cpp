@@ -123,6 +123,7 @@ std::map<NodePath, double> Remedies::errorsIn(Precision precision, const Monitor
 std::vector<Remedy> Remedies::alongGraph() const {
   const Precision fallback = m_settings.fallback.value_or(Precision::Fp32);
   std::vector<Remedy> remedies;
+  remedies.reserve(m_candidates.size());
   for (const Candidate& each : m_candidates) remedies.push_back({each.nodes, fallback, {}, costIn(each, fallback)});
   return remedies;
 }
