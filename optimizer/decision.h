@@ -17,6 +17,19 @@ struct Decision {
   bool isSwitchedOff = false;   ///< the Recipe refused it, at this place alone
 };
 
+/// A choice that planning makes by its cost model, and that measuring may better. Every value gives the same results,
+/// but for rounding. Its key follows from shapes alone, so repeated blocks and other models share it.
+struct Knob {
+  /// In the order that they are searched, as each may change the knobs of those after it.
+  enum class Kind : std::uint8_t { Boundary, Tile, Implementation, Layout, Blocking };
+
+  Kind kind = Kind::Blocking;
+  std::string key;                  ///< "register-tile:1x3136x64x3x3x64:float32"
+  std::vector<std::string> values;  ///< the cost model's first, and then the likeliest
+  std::string value;                ///< the one in force
+  std::vector<NodePath> nodes;      ///< the original nodes of the kernel's chief node
+};
+
 /// What a node computes in, from the widest to the narrowest. Their names are in optimizer/precision/choices.h.
 enum class Precision : std::uint8_t {
   Own,  ///< whatever the model has

@@ -142,6 +142,18 @@ bool Draft::runsItsBody(StageId id) const {
   return stage(id).body && !stage(id).concatenation && notes[id].libraryCall == none;
 }
 
+std::size_t Draft::choose(Knob::Kind kind, std::string key, std::vector<std::string> values, NodeId node) {
+  if (values.size() < 2) return 0;
+  const auto wish = recipe.tuning.choices.find(key);
+  auto chosen = wish == recipe.tuning.choices.end() ? values.end() : std::ranges::find(values, wish->second);
+  if (chosen == values.end()) chosen = values.begin();
+  const std::size_t place = chosen - values.begin();
+  Knob& knob = knobs.emplace_back(Knob{.kind = kind, .key = std::move(key), .value = *chosen});
+  knob.values = std::move(values);
+  if (node != none) knob.nodes = graph.nodes[node].origins;
+  return place;
+}
+
 std::string Draft::label(StageId id) const {
   if (stage(id).name.empty() && stage(id).node != none) return graph.nodes[stage(id).node].label();
   return formatted("'{}'", stage(id).name);

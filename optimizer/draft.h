@@ -34,6 +34,7 @@ struct Draft {
   Schedule schedule;
   std::vector<Notes> notes;
   std::vector<Decision> decisions;
+  std::vector<Knob> knobs;
   std::map<NodeId, std::set<std::string>> remarks;  ///< on how a node is computed, for its cluster's description
 
   [[nodiscard]] int stageCount() const { return static_cast<int>(notes.size()); }
@@ -64,6 +65,9 @@ struct Draft {
   [[nodiscard]] std::vector<StageId> sourcesOf(StageId id) const;
   /// Whether it is computed by evaluating its body, as opposed to given, concatenated or left to a library.
   [[nodiscard]] bool runsItsBody(StageId id) const;
+
+  /// Records a Knob of `node`'s, and returns the place in `values` of the Recipe's choice, or else 0.
+  std::size_t choose(Knob::Kind kind, std::string key, std::vector<std::string> values, NodeId node);
 
   /// "'relu3'", or its node's label.
   [[nodiscard]] std::string label(StageId id) const;

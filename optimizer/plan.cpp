@@ -57,6 +57,7 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
   gpu::describeWorkgroups(draft, plan.clusters);
   arithmetic::describeArithmetic(draft, plan.clusters);
   plan.decisions = std::move(draft.decisions);
+  plan.knobs = std::move(draft.knobs);
   plan.activationBytes = draft.schedule.arenaBytes + (draft.schedule.scratchBytes * target.threads);
   plan.weightBytes = weightBytesOf(draft.schedule, draft.schedule.kernels);
   plan.schedule = std::make_shared<const Schedule>(std::move(draft.schedule));

@@ -26,7 +26,6 @@ struct Cluster {
     Host,     ///< an operator that the kernel IR cannot express, or the bookkeeping of a branch or a loop
     Foreign,  ///< runs on ONNX Runtime
     Pending,  ///< nodes whose clusters are known only after a run
-
   };
 
   /// A tensor that comes from outside the cluster.
@@ -51,6 +50,8 @@ struct Cluster {
     Extents tile;  ///< empty if it is stored whole; else the part that exists at a time, halo included
     Extents halo;  ///< by how much neighbouring tiles overlap on each axis
     std::int64_t bytes = 0;
+    bool slides = false;            ///< its halo is kept from one tile for the next, and not computed again
+    std::vector<NodePath> origins;  ///< of the node that writes it
   };
 
   Kind kind = Kind::Loops;
@@ -71,6 +72,10 @@ struct Cluster {
 
   std::int64_t repeats = 1;  ///< how often it runs in one run of the model; its time and MACs are the sum
   std::int64_t macs = 0;
+  /// Those that its contractions really do: more for halos and for lanes past the last channel, fewer by Winograd.
+  std::int64_t executedMacs = 0;
+  std::int64_t idleMacs = 0;    ///< of those, the ones in lanes past the last channel
+  std::int64_t movedBytes = 0;  ///< that it reads and writes outside its tiles, weights included
   std::int64_t weightBytes = 0;
   std::int64_t ownBytes = 0;   ///< its results, tiles and scratch
   std::int64_t liveBytes = 0;  ///< all activations that are alive while it runs, its own included
@@ -82,6 +87,7 @@ struct Plan {
   Target target;
   std::vector<Cluster> clusters;     ///< in the order that they run
   std::vector<Decision> decisions;   ///< of rewrites and of clustering
+  std::vector<Knob> knobs;           ///< once for each place; none in a Plan with steps
   std::int64_t activationBytes = 0;  ///< the arena, and every thread's tiles and scratch
   std::int64_t weightBytes = 0;
   /// The clusters and the figures depend on the data, or on another runtime. A run settles them.

@@ -168,11 +168,33 @@ struct ErrorBudget {
   bool operator==(const ErrorBudget&) const = default;
 };
 
+/// What planning takes in the place of its cost model's choices, and how the tuner looks for that.
+struct Tuning {
+  std::map<std::string, std::string, std::less<>> choices;  ///< from a Knob's key to its value
+  /// From "implementation:layer" to a number. Of a layer's implementations that have one, the lowest wins.
+  std::map<std::string, int, std::less<>> ranks;
+  bool smallChannels = true;  ///< a convolution of at most four channels reads whole rows of a padded image
+
+  std::set<std::string, std::less<>> kinds;  ///< of the knobs that are searched; empty for all
+  NodeChoices nodes;                         ///< with `types`, those whose clusters are searched; both empty for all
+  std::set<std::string, std::less<>> types;
+  bool isThorough = false;
+  bool unevenSplits = true;   ///< tiles need not divide their axis
+  bool fewerThreads = false;  ///< the search is repeated for half and a quarter of the threads
+  int mostRuns = 100;         ///< of one candidate
+  int patience = 5;           ///< a knob is left after this many candidates with no gain
+  bool beforeRunning = false;
+  bool usesKnowledge = false;  ///< what the knowledge base holds for this device fills in `choices`
+
+  bool operator==(const Tuning&) const = default;
+};
+
 /// Aids for working on a model or on Fusescope. They change no result.
 struct Debugging {
   std::string folder = "fusescope-debug";    ///< where files are written
   std::set<std::string, std::less<>> dumps;  ///< which are written
   bool clusterTimes = false;
+  bool advice = false;
   bool symbols = false;
   bool checks = false;
   bool unoptimized = false;
@@ -200,6 +222,7 @@ struct Recipe {
   double tolerance = 1e-3;          ///< of what rewrites do to an export's outputs
   Precisions precisions;
   ErrorBudget budget;
+  Tuning tuning;
   Running running;
   Edits edits;
   Shaping shaping;
@@ -214,10 +237,14 @@ struct Recipe {
 
   /// Every field that chooses nodes, but for the edits' `keptNodes`.
   [[nodiscard]] std::vector<NodeChoices*> nodeChoices() {
-    return {&fusionOffAt,           &boundaries,
-            &running.pins,          &precisions.types.byNode,
-            &precisions.keptNodes,  &precisions.math.byNode,
-            &precisions.sums.byNode};
+    return {&fusionOffAt,
+            &boundaries,
+            &running.pins,
+            &precisions.types.byNode,
+            &precisions.keptNodes,
+            &precisions.math.byNode,
+            &precisions.sums.byNode,
+            &tuning.nodes};
   }
 
   bool operator==(const Recipe&) const = default;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,7 +14,7 @@ using kernel::StageId;
 
 /// Memory that holds one stage, or several that were concatenated in place.
 struct Buffer {
-  enum class Home : std::uint8_t { Arena, Input, Constant };
+  enum class Home : std::uint8_t { Arena, Input, Constant, Window };
 
   Home home = Home::Arena;
   StageId stage = none;  ///< the stage that fills it
@@ -41,6 +42,8 @@ struct LoopNest {
     kernel::Expr body;       ///< with the stages that are computed on the spot written out
     std::vector<int> order;  ///< of its loops, outermost first
     int vectorAxis = none;   ///< the axis along which vector lanes run, if any
+    int sweepAxis = none;    ///< if its window slides along this axis, several neighbours are summed together
+    std::int64_t sweep = 1;  ///< how many
     Extents tile;            ///< the most that one task computes
     std::int64_t scratchOffset = 0;
   };
@@ -59,6 +62,22 @@ struct Workgroup {
   int slices = 1;         ///< with a `depth` of 0, this many threads share each sum
 
   [[nodiscard]] int threads() const { return rows / threadRows * (columns / threadColumns) * slices; }
+};
+
+/// A 3×3 convolution with fewer multiplications. Each patch of the image is transformed, multiplied point by point with
+/// transformed weights, and transformed back into a square of results.
+struct Winograd {
+  std::int64_t size = 2;    ///< of the square: 2 or 4
+  std::int64_t height = 1;  ///< of the result
+  std::int64_t width = 1;
+  kernel::Variable square{.id = kernel::firstReductionId - 6};  ///< counts them through all the images
+  kernel::Variable down{.id = kernel::firstReductionId - 5};    ///< in the patch
+  kernel::Variable across{.id = kernel::firstReductionId - 4};
+  kernel::Expr patch;  ///< its element, over those three and the last of the depth
+
+  [[nodiscard]] std::int64_t points() const { return down.extent * across.extent; }
+  [[nodiscard]] std::int64_t squaresDown() const { return kernel::ceilDiv(height, size); }
+  [[nodiscard]] std::int64_t squaresAcross() const { return kernel::ceilDiv(width, size); }
 };
 
 /// product[batch, row, column] = sum over `depth` of left[batch, row, depth] * right[batch, depth, column], in register
@@ -89,6 +108,8 @@ struct Contraction {
   bool prefetches = false;       ///< the panels come from far, so each is fetched while the one before it is used
 
   Workgroup workgroup;  ///< on a GPU, in place of the five above
+  /// If set, the depth is the two taps and the channel, and tiles and blocks have its squares for their rows.
+  std::optional<Winograd> winograd;
 
   [[nodiscard]] std::int64_t depthSize() const;
   /// float32 or int32. The product's stage may have scaled it.
@@ -96,7 +117,8 @@ struct Contraction {
   /// How much of the depth a lane multiplies in one step: the elements in a word.
   [[nodiscard]] std::int64_t group() const { return byteSize(sumType()) / byteSize(left->type); }
   [[nodiscard]] std::int64_t panels() const { return kernel::ceilDiv(column.extent, tileColumns); }
-  [[nodiscard]] std::int64_t rowBlocks() const { return kernel::ceilDiv(row.extent, blockRows); }
+  [[nodiscard]] std::int64_t rows() const { return winograd ? winograd->square.extent : row.extent; }
+  [[nodiscard]] std::int64_t rowBlocks() const { return kernel::ceilDiv(rows(), blockRows); }
   [[nodiscard]] std::int64_t panelBlocks() const { return kernel::ceilDiv(panels(), blockPanels); }
 };
 
@@ -117,12 +139,39 @@ struct Kernel {
   [[nodiscard]] std::vector<StageId> reads() const;
 };
 
+/// Kernels in a row that run depth first, as one. A thread takes a strip of the last one's tasks, and runs each task of
+/// the others just before its result is needed. The results in between exist only as windows in its scratch memory.
+struct Pipeline {
+  /// A stretch of a buffer, which slides along it.
+  struct Window {
+    int buffer = none;
+    std::int64_t scratchOffset = 0;
+    std::int64_t bytes = 0;
+    std::int64_t overlap = 0;  ///< the most bytes that it keeps when it slides
+  };
+  /// One task, before which the window that it writes may slide.
+  struct Step {
+    int kernel = 0;  ///< counted from `firstKernel`, like the window that it writes
+    std::int64_t task = 0;
+    std::int64_t start = 0;      ///< of that window in its buffer from now on, in bytes
+    std::int64_t keptBytes = 0;  ///< from there on, if it slid
+  };
+
+  int firstKernel = 0;
+  std::vector<Window> windows;  ///< one for each kernel but the last
+  std::vector<std::vector<Step>> strips;
+  std::int64_t scratchBytes = 0;  ///< the kernels' own, and then the windows
+
+  [[nodiscard]] int lastKernel() const { return firstKernel + static_cast<int>(windows.size()); }
+};
+
 /// How a Plan runs: kernels in order, and where everything that they read and write lies.
 struct Schedule {
   kernel::Program program;            ///< its outputs are distinct, stored and row-major
   std::vector<Placement> placements;  ///< one for each stage
   std::vector<Buffer> buffers;
   std::vector<Kernel> kernels;
+  std::vector<Pipeline> pipelines;
   std::int64_t arenaBytes = 0;
   std::int64_t scratchBytes = 0;  ///< for each thread
 
