@@ -35,6 +35,7 @@ struct Draft {
   std::vector<Notes> notes;
   std::vector<Decision> decisions;
   std::vector<Knob> knobs;
+  std::map<NodeId, std::int64_t> winogradSizes;     ///< of the convolutions that are computed so
   std::map<NodeId, std::set<std::string>> remarks;  ///< on how a node is computed, for its cluster's description
 
   [[nodiscard]] int stageCount() const { return static_cast<int>(notes.size()); }

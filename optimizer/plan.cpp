@@ -22,7 +22,7 @@ namespace {
 constexpr std::array planningPasses{
     arithmetic::useFastMath,
     arithmetic::narrowSums,
-    dfp::chooseLibraryCalls,  // early: what a library computes needs none of its own stages
+    dfp::chooseImplementations,  // early: what a library computes needs none of its own stages
     dfp::simplifyStages,
     dfp::formContractions,  // before loop nests, as an epilogue is the cheapest place for element-wise work
     gpu::placeKernels,
@@ -39,6 +39,8 @@ constexpr std::array planningPasses{
     gpu::shapeWorkgroups,
     dfp::vectorizeLoops,
     orderKernels,
+    dfp::formPipelines,
+    dfp::chooseSweeps,  // after the last change of tiles
     memory::planArena,  // last: fusion removes buffers and changes lifetimes
 };
 

@@ -24,10 +24,11 @@ std::string workText(const LoopNest& nest) {
 }
 
 std::string workText(const Contraction& work) {
-  return formatted("  t{} = {} × {}\n  {} × [{}, {}] over {}, tile {}×{}, block {} rows × {} panels\n  then {}\n",
-                   work.product, toString(work.left), toString(work.right), work.batch.extent, work.row.extent,
-                   work.column.extent, work.depthSize(), work.tileRows, work.tileColumns, work.blockRows,
-                   work.blockPanels, toString(work.epilogue));
+  const std::string way = work.winograd ? formatted("  by Winograd's F({}, 3)\n", work.winograd->size) : "";
+  return way + formatted("  t{} = {} × {}\n  {} × [{}, {}] over {}, tile {}×{}, block {} rows × {} panels\n  then {}\n",
+                         work.product, toString(work.left), toString(work.right), work.batch.extent, work.row.extent,
+                         work.column.extent, work.depthSize(), work.tileRows, work.tileColumns, work.blockRows,
+                         work.blockPanels, toString(work.epilogue));
 }
 
 std::string workText(const kernel::HeavyOp& /*call*/) { return "  library call\n"; }
@@ -86,6 +87,12 @@ std::string toString(const Schedule& schedule) {
     for (const StageId stage : launch.reads()) text += formatted("  reads {}\n", stageText(schedule, stage));
     text += std::visit([](const auto& work) { return workText(work); }, launch.work);
     for (const StageId stage : launch.writes) text += formatted("  writes {}\n", stageText(schedule, stage));
+  }
+  for (const Pipeline& pipeline : schedule.pipelines) {
+    text += formatted(
+        "pipeline of kernels {} to {}: {} strips, windows of {} bytes\n", pipeline.firstKernel, pipeline.lastKernel(),
+        pipeline.strips.size(),
+        joined(pipeline.windows, ", ", [](const Pipeline::Window& window) { return std::to_string(window.bytes); }));
   }
   for (const auto& [number, buffer] : std::views::enumerate(schedule.buffers)) {
     if (buffer.home != Buffer::Home::Arena) continue;

@@ -13,11 +13,19 @@ namespace fusescope::cpu {
 
 namespace {
 
+bool writesWindow(const Schedule& schedule, std::size_t kernel) {
+  return schedule.buffers[schedule.placements[schedule.kernels[kernel].writes[0]].buffer].home == Buffer::Home::Window;
+}
+
 std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
   std::vector<std::int64_t> tasks;
   tasks.reserve(schedule.kernels.size());
   for (const Kernel& kernel : schedule.kernels)
     tasks.push_back(std::holds_alternative<kernel::HeavyOp>(kernel.work) ? 0 : kernel.tasks);
+  for (const Pipeline& pipeline : schedule.pipelines) {
+    std::fill_n(tasks.begin() + pipeline.firstKernel, pipeline.windows.size(), 0);
+    tasks[pipeline.lastKernel()] = std::ssize(pipeline.strips);
+  }
   return tasks;
 }
 
@@ -32,10 +40,16 @@ CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedW
       m_arena(std::move(arena)),
       m_team(m_plan->target.threads, generatedTasks(m_schedule), std::bind_front(&CpuExecutable::runTask, this)),
       m_faults(m_launches.size() * m_plan->target.threads),
+      m_stripRunners(m_launches.size()),
       m_optimizes(options.optimize),
       m_checks(options.checks),
       m_intact(m_schedule.buffers.size()) {
   m_arena->growTo(m_plan->activationBytes);
+  for (const Pipeline& pipeline : m_schedule.pipelines) {
+    const auto own = std::span(m_launches).subspan(pipeline.firstKernel, pipeline.windows.size() + 1);
+    for (int thread = 0; thread < m_plan->target.threads; ++thread)
+      m_stripRunners[pipeline.lastKernel()].emplace_back(m_schedule, pipeline, own);
+  }
 }
 
 void CpuExecutable::bind(std::span<const Tensor> inputs) {
@@ -55,6 +69,7 @@ Operand CpuExecutable::operandFor(StageId id, std::int64_t offset) const {
   const kernel::Program& program = m_schedule.program;
   const Placement& place = m_schedule.placements[id];
   const Buffer& buffer = m_schedule.buffers[place.buffer];
+  if (buffer.home == Buffer::Home::Window) return {};  // a StripRunner knows where it is
   const std::byte* begin = m_arena->data() + buffer.offset;
   if (const auto& constant = program.stages[buffer.stage].constant) {
     begin = constant->bytes().data();
@@ -70,6 +85,7 @@ void CpuExecutable::trackLifetimes(std::size_t number) {
   if (number == 0) m_intact.assign(m_intact.size(), false);
   for (const StageId stage : m_schedule.kernels[number].writes) {
     const Buffer& written = m_schedule.buffers[m_schedule.placements[stage].buffer];
+    if (written.home == Buffer::Home::Window) continue;
     for (const auto& [id, other] : std::views::enumerate(m_schedule.buffers)) {
       const bool overlaps =
           other.offset < written.offset + written.bytes && written.offset < other.offset + other.bytes;
@@ -87,12 +103,16 @@ void CpuExecutable::trackLifetimes(std::size_t number) {
 void CpuExecutable::runTask(std::size_t number, std::int64_t task, int thread) {
   const Launch& launch = m_launches[number];
   std::byte* scratch = m_arena->data() + m_schedule.arenaBytes + (thread * m_schedule.scratchBytes);
-  (*launch.entry)(launch.operands.data(), task, scratch, &m_faults[(number * m_plan->target.threads) + thread]);
+  const auto faults = std::span(m_faults).subspan(thread * m_launches.size(), number + 1);
+  if (m_stripRunners[number].empty()) {
+    (*launch.entry)(launch.operands.data(), task, scratch, &faults.back());
+  } else {
+    m_stripRunners[number][thread].run(task, scratch, faults);
+  }
 }
 
 void CpuExecutable::throwAnyFault(std::size_t number) {
-  const int threads = m_plan->target.threads;
-  for (const Fault fault : std::span(m_faults).subspan(number * threads, threads)) {
+  for (const Fault fault : m_faults | std::views::drop(number) | std::views::stride(m_launches.size())) {
     if (fault.kind == Fault::Kind::None) continue;
     std::ranges::fill(m_faults, Fault());
     throw explainFault(*m_plan, m_schedule.kernels[number], m_launches[number], fault);
@@ -121,6 +141,7 @@ void CpuExecutable::runKernels(std::size_t begin, std::size_t stop, std::span<do
     }
     // The threads stay together for as many generated kernels as follow each other.
     while (!m_checks && end < stop && !m_launches[end].library) ++end;
+    while (m_checks && writesWindow(m_schedule, end - 1)) trackLifetimes(end++);
     m_team.run(first, end, timed);
     for (std::size_t number = first; number < end; ++number) {
       throwAnyFault(number);

@@ -4,24 +4,14 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "backends/cpu/kernel_abi.h"
-#include "backends/cpu/onednn.h"
+#include "backends/cpu/launch.h"
 #include "backends/cpu/packing.h"
 #include "backends/cpu/pages.h"
+#include "backends/cpu/strip_runner.h"
 #include "backends/cpu/thread_team.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope::cpu {
-
-/// A kernel of the Schedule, ready to run: generated code or a library's, or neither if its result is empty.
-struct Launch {
-  std::shared_ptr<const KernelEntry> entry;
-  LibraryCall library;
-  std::vector<Argument> arguments;
-
-  std::vector<Operand> operands;   ///< for the arguments; set when inputs are bound
-  ThreadTeam::Stint libraryStint;  ///< in the last timed run
-};
 
 class CpuExecutable : public Executable {
  public:
@@ -58,7 +48,9 @@ class CpuExecutable : public Executable {
   PackedWeights m_weights;
   std::shared_ptr<Arena> m_arena;  ///< followed by each thread's scratch
   ThreadTeam m_team;
-  std::vector<Fault> m_faults;  ///< for each kernel, one for each thread
+  std::vector<Fault> m_faults;  ///< for each thread, one for each kernel
+  /// For the last kernel of each pipeline, whose phase has the strips for its tasks: one for each thread.
+  std::vector<std::vector<StripRunner>> m_stripRunners;
   std::vector<Tensor> m_inputs;
   bool m_isBound = false;
   bool m_optimizes;

@@ -42,7 +42,8 @@ Error explainFault(const Plan& plan, const Kernel& kernel, const Launch& launch,
   }
   const Operand& operand = launch.operands[fault.index];
   const std::string& name = plan.schedule->program.stages[launch.arguments[fault.index].stage].name;
-  if (operand.begin == operand.end) return internalError("cluster '{}' used '{}' outside its lifetime", cluster, name);
+  if (operand.begin && operand.begin == operand.end)
+    return internalError("cluster '{}' used '{}' outside its lifetime", cluster, name);
   return internalError("cluster '{}' went outside the bounds of '{}'", cluster, name);
 }
 

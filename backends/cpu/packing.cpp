@@ -6,14 +6,17 @@
 #include <ranges>
 
 #include "backends/cpu/thread_team.h"
+#include "backends/cpu/winograd_weights.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/panels.h"
+#include "optimizer/dfp/winograd.h"
 
 namespace fusescope::cpu {
 namespace {
 
 std::int64_t packedBytes(const Contraction& work) {
-  return work.batch.extent * work.panels() * dfp::Panel(work).packedBytes;
+  return work.batch.extent * work.panels() *
+         (work.winograd ? dfp::winogradPanelBytes(work) : dfp::Panel(work).packedBytes);
 }
 
 /// One part of each panel, whose elements are of T's size. `panels` starts zeroed, which fills up words and panels.
@@ -41,6 +44,10 @@ void packPart(const Contraction& work, const dfp::WeightWalk& walk, std::int64_t
 }
 
 void packPanels(const Schedule& schedule, const Contraction& work, std::byte* panels) {
+  if (work.winograd) {
+    packWinogradWeights(schedule, work, *work.winograd, panels);
+    return;
+  }
   constexpr std::array bySize{packPart<std::uint8_t>, packPart<std::uint16_t>, packPart<std::uint32_t>,
                               packPart<std::uint64_t>};
   const dfp::Panel panel(work);
@@ -57,7 +64,7 @@ Tensor weightOf(const Schedule& schedule, const kernel::Expr& load) {
 
 /// Equal for two contractions if their panels are, whatever their counters are called.
 Extents packingOf(const Schedule& schedule, const Contraction& work) {
-  Extents key{work.tileColumns, work.group()};
+  Extents key{work.tileColumns, work.group(), work.winograd ? work.winograd->size : 1};
   for (const dfp::Panel::Part& part : dfp::Panel(work).parts) {
     const kernel::Index address = schedule.addressOf(part.source);
     key.append_range(Extents{reinterpret_cast<std::intptr_t>(weightOf(schedule, part.source).bytes().data()),

@@ -56,6 +56,7 @@ void ThreadTeam::run(std::size_t first, std::size_t end, bool timed) {
 
 void ThreadTeam::work(std::size_t number, int thread, bool timed) {
   Phase& phase = m_phases[number];
+  if (phase.tasks == 0) return;
   std::int64_t done = 0;
   Stint stint{timed ? Clock::now() : Clock::time_point()};
   // A lone task stays with the first thread, whose cache has what the lone task before it wrote.

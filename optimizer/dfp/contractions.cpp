@@ -11,6 +11,7 @@
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/scaled_products.h"
 #include "optimizer/dfp/widening.h"
+#include "optimizer/dfp/winograd.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -74,7 +75,7 @@ std::optional<Contraction> matchContraction(const Draft& draft, StageId id) {
   if (!sum || (sum->type != ElementType::Float32 && sum->type != ElementType::Int32)) return {};
   if (sum->combine != Op::Add || sum->operands[0]->op != Op::Mul) return {};
   const int column = stage.preferredOrder.back();
-  if (stage.extents[column] < fewestColumns || std::ssize(stage.extents) >= Contraction().batch.id) return {};
+  if (stage.extents[column] < fewestColumns || std::ssize(stage.extents) >= Winograd().square.id) return {};
 
   Contraction work{.depth = sum->variables,
                    .left = sum->operands[0]->operands[0],
@@ -125,10 +126,15 @@ void prepareContractions(Draft& draft) {
     const auto* found = std::get_if<Contraction>(&draft.schedule.kernels[id].work);
     if (!found || draft.schedule.kernels[id].onGpu) continue;
     Contraction work = *found;
-    prepareOperands(draft, work);  // may add a kernel
-    Kernel& launch = draft.schedule.kernels[id];
+    const auto size = draft.winogradSizes.find(draft.stage(work.product).node);
+    if (size == draft.winogradSizes.end()) {
+      prepareOperands(draft, work);
+    } else {
+      prepareWinograd(draft, work, size->second);
+    }
+    Kernel& launch = draft.schedule.kernels[id];  // only now, as both may add kernels
     launch.work = std::move(work);
-    chooseBlocking(launch, draft.target);
+    chooseBlocking(draft, launch);
   }
 }
 

@@ -1,10 +1,11 @@
+#include "optimizer/dfp/library_calls.h"
+
 #include <algorithm>
 #include <ranges>
 
 #include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/widening.h"
-#include "optimizer/gpu/placement.h"
 #include "optimizer/memory/passes.h"
 
 namespace fusescope::dfp {
@@ -23,36 +24,6 @@ bool isWeight(const Draft& draft, StageId id, NodeId reader) {
 
 /// The inputs that the library packs ahead of time follow the first. An LSTM's states come after them.
 auto weightsOf(const HeavyOp& call) { return call.inputs | std::views::drop(1) | std::views::take(3); }
-
-bool libraryCanRun(const Draft& draft, const HeavyOp& call) {
-  constexpr std::size_t highestRank = 5;
-  const auto fits = [&](StageId id) {
-    return elementCount(draft.stage(id).extents) > 0 && draft.stage(id).extents.size() <= highestRank;
-  };
-  if (const auto* convolution = std::get_if<kernel::Convolution>(&call.kind)) {
-    const auto crops = [](std::int64_t pad) { return pad < 0; };
-    if (std::ranges::any_of(convolution->padsBefore, crops)) return false;
-    if (std::ranges::any_of(convolution->padsAfter, crops)) return false;
-  }
-  return std::ranges::all_of(call.inputs, fits) && std::ranges::all_of(call.outputs, fits) &&
-         std::ranges::all_of(weightsOf(call),
-                             [&](StageId id) { return isWeight(draft, id, draft.stage(call.outputs[0]).node); });
-}
-
-/// Generated kernels are as quick as oneDNN's and take in any epilogue (docs/performance.md), so the library gets what
-/// is not a plain sum of products: transposed convolutions whose windows overlap, and recurrences that are too long to
-/// unroll.
-bool libraryIsBetter(const Draft& draft, const HeavyOp& call) {
-  const auto* convolution = std::get_if<kernel::Convolution>(&call.kind);
-  constexpr std::int64_t mostUnrolledSteps = 128;
-  if (!convolution)
-    return std::holds_alternative<kernel::Lstm>(call.kind) &&
-           draft.stage(call.inputs[0]).extents[0] > mostUnrolledSteps;
-  const auto window = draft.stage(call.inputs[1]).extents | std::views::drop(2);
-  const auto pads = [](std::int64_t pad) { return pad != 0; };
-  return convolution->transposed && (!std::ranges::equal(window, convolution->strides) || convolution->groups != 1 ||
-                                     std::ranges::any_of(convolution->padsBefore, pads));
-}
 
 std::vector<int> libraryOrder(const HeavyOp& call, std::size_t rank, bool isFirstResult) {
   std::vector<int> order = rowMajorOrder(rank);
@@ -97,17 +68,27 @@ StageId weightOperand(Draft& draft, StageId source) {
 
 }  // namespace
 
-void chooseLibraryCalls(Draft& draft) {
-  const HeavyKernels choice = draft.recipe.heavyKernels;
-  for (const auto& [number, call] : std::views::enumerate(draft.schedule.program.heavyOps)) {
-    if (choice == HeavyKernels::Generated || !libraryCanRun(draft, call)) continue;
-    if (gpu::isOnGpu(draft, draft.stage(call.outputs[0]).node)) continue;
-    if (choice == HeavyKernels::Auto && !libraryIsBetter(draft, call)) continue;
-    for (const StageId output : call.outputs) {
-      draft.notes[output].libraryCall = static_cast<int>(number);
-      draft.stage(output).preferredOrder =
-          libraryOrder(call, draft.stage(output).extents.size(), output == call.outputs[0]);
-    }
+bool libraryCanRun(const Draft& draft, const HeavyOp& call) {
+  constexpr std::size_t highestRank = 5;
+  const auto fits = [&](StageId id) {
+    return elementCount(draft.stage(id).extents) > 0 && draft.stage(id).extents.size() <= highestRank;
+  };
+  if (const auto* convolution = std::get_if<kernel::Convolution>(&call.kind)) {
+    const auto crops = [](std::int64_t pad) { return pad < 0; };
+    if (std::ranges::any_of(convolution->padsBefore, crops)) return false;
+    if (std::ranges::any_of(convolution->padsAfter, crops)) return false;
+  }
+  return std::ranges::all_of(call.inputs, fits) && std::ranges::all_of(call.outputs, fits) &&
+         std::ranges::all_of(weightsOf(call),
+                             [&](StageId id) { return isWeight(draft, id, draft.stage(call.outputs[0]).node); });
+}
+
+void leaveToLibrary(Draft& draft, int number) {
+  const HeavyOp& call = draft.schedule.program.heavyOps[number];
+  for (const StageId output : call.outputs) {
+    draft.notes[output].libraryCall = number;
+    draft.stage(output).preferredOrder =
+        libraryOrder(call, draft.stage(output).extents.size(), output == call.outputs[0]);
   }
 }
 

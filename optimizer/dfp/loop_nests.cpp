@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/knobs.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/tiling.h"
 #include "optimizer/gpu/placement.h"
@@ -131,7 +132,13 @@ void finishNest(Draft& draft, int id) {
     launch.tasks = 0;
     return;
   }
-  applyTiling(draft, chooseTiling(draft, std::get<LoopNest>(launch.work)).tile, launch);
+  const auto& nest = std::get<LoopNest>(launch.work);
+  Extents tile = chooseTiling(draft, nest).tile;
+  const Extents& whole = draft.stage(launch.writes[0]).extents;
+  if (tile != whole && !gpu::isOnGpu(draft, launch.node))
+    tile = chooseSizes(draft, Knob::Kind::Tile, "tile:" + shapeKey(draft, launch), tilesNear(draft, nest, tile),
+                       launch.node, whole);
+  applyTiling(draft, tile, launch);
 }
 
 }  // namespace

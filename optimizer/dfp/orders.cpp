@@ -4,7 +4,9 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/knobs.h"
 #include "optimizer/dfp/passes.h"
+#include "optimizer/gpu/placement.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -48,10 +50,25 @@ std::vector<int> orderOf(const Draft& draft, StageId id) {
   return orderFollowing(draft, std::ranges::max(loads, {}, weight), stage.extents.size());
 }
 
+/// The layout of a stage that reduces, pools or is a depthwise convolution is a knob.
+bool isTunedToRowMajor(Draft& draft, StageId id) {
+  const kernel::Stage& stage = draft.stage(id);
+  if (!draft.notes[id].isNeeded || draft.notes[id].kernel != none || !draft.runsItsBody(id) ||
+      !contains(stage.body, kernel::Op::Reduce) || gpu::isOnGpu(draft, stage.node))
+    return false;
+  const Kernel alone{.work = LoopNest{.members = {{.stage = id, .body = stage.body}}}};
+  return draft.choose(Knob::Kind::Layout, "layout:" + shapeKey(draft, alone), {"as-read", "row-major"}, stage.node) ==
+         1;
+}
+
 }  // namespace
 
 void chooseOrders(Draft& draft) {
-  for (StageId id = 0; id < draft.stageCount(); ++id) draft.notes[id].order = orderOf(draft, id);
+  for (StageId id = 0; id < draft.stageCount(); ++id) {
+    std::vector<int> order = orderOf(draft, id);
+    if (!std::ranges::is_sorted(order) && isTunedToRowMajor(draft, id)) std::ranges::sort(order);
+    draft.notes[id].order = std::move(order);
+  }
 }
 
 }  // namespace fusescope::dfp

@@ -10,8 +10,8 @@ namespace fusescope::dfp {
 /// constants into constants, and finds what is needed and who reads it.
 void simplifyStages(Draft& draft);
 
-/// Leaves to oneDNN the heavy operators that it does better, or all that it can do if the Recipe says so.
-void chooseLibraryCalls(Draft& draft);
+/// Chooses Winograd's algorithm where it pays, and leaves to oneDNN the heavy operators that it does better.
+void chooseImplementations(Draft& draft);
 /// Makes the calls' kernels, and gives their operands the layouts that the library wants.
 void prepareLibraryCalls(Draft& draft);
 
@@ -35,5 +35,11 @@ void tabulateConstants(Draft& draft);
 
 /// Chooses the axis of each loop's vectors, and lays constants out along it.
 void vectorizeLoops(Draft& draft);
+
+/// Joins kernels into pipelines where that keeps the tensors between them in the cache. They must be in order.
+void formPipelines(Draft& draft);
+
+/// Has loops with a window, such as a depthwise convolution's, sum several neighbours at a time.
+void chooseSweeps(Draft& draft);
 
 }  // namespace fusescope::dfp

@@ -36,6 +36,15 @@ inline constexpr Rule concatInPlace{
     .kind = Rule::Kind::Clustering,
     .example = "g (float[4,8] x) => (float[8,8] y) { a = Relu(x) b = Tanh(x) y = Concat<axis=0>(a, b) }"};
 
-inline constexpr std::array rules{epilogues, loopNests, views, concatInPlace};
+inline constexpr Rule depthFirst{.name = "depth-first",
+                                 .description =
+                                     "Convolutions and products in a row take turns on a few lines, so that what lies "
+                                     "between them stays in the cache.",
+                                 .kind = Rule::Kind::Clustering,
+                                 .example = R"(
+        g (float[1,4,256,256] x, float[32,4,1,1] u, float[32,1,3,3] v, float[4,32,1,1] w) => (float[1,4,256,256] y)
+        { a = Conv(x, u) b = Conv<group=32, pads=[1,1,1,1]>(a, v) y = Conv(b, w) })"};
+
+inline constexpr std::array rules{epilogues, loopNests, views, concatInPlace, depthFirst};
 
 }  // namespace fusescope::dfp

@@ -25,19 +25,6 @@ Extents extentsOf(const Box& box) {
   return extents;
 }
 
-/// Operations for one element.
-double workOf(const Expr& body) {
-  constexpr double slowFunction = 12;
-  double work = 0;
-  forEachNode(body, [&](const Expr& node) {
-    double repeats = 1;
-    for (const kernel::Variable variable : node->variables) repeats *= static_cast<double>(variable.extent);
-    if (node->op == kernel::Op::Reduce) work += repeats * workOf(node->operands[0]);
-    work += node->op >= kernel::Op::Sqrt && node->op <= kernel::Op::Cos ? slowFunction : 1;
-  });
-  return work;
-}
-
 /// Finds what a tile of the result needs of each member, by walking backwards through the index maps.
 class RegionFinder {
  public:
@@ -128,13 +115,72 @@ Tiling estimate(const Draft& draft, const LoopNest& nest, const RegionFinder& fi
   const double repeats = static_cast<double>(elementCount(extents)) / static_cast<double>(elementCount(tile));
   for (const auto& [member, box] : std::views::zip(nest.members, finder.regions(middle))) {
     const std::int64_t elements = elementCount(extentsOf(box));
-    tiling.work += repeats * static_cast<double>(elements) * workOf(member.body);
+    tiling.work += repeats * static_cast<double>(elements) * operationsOf(member.body);
     if (&member != &nest.members.back()) tiling.scratchBytes += byteSize(draft.stage(member.stage).type, elements);
   }
   return tiling;
 }
 
 }  // namespace
+
+double operationsOf(const Expr& body) {
+  constexpr double slowFunction = 12;
+  double work = 0;
+  forEachNode(body, [&](const Expr& node) {
+    double repeats = 1;
+    for (const kernel::Variable variable : node->variables) repeats *= static_cast<double>(variable.extent);
+    if (node->op == kernel::Op::Reduce) work += repeats * operationsOf(node->operands[0]);
+    work += node->op >= kernel::Op::Sqrt && node->op <= kernel::Op::Cos ? slowFunction : 1;
+  });
+  return work;
+}
+
+double totalWork(const LoopNest& nest) {
+  double work = 0;
+  for (const auto& [place, member] : std::views::enumerate(nest.members)) {
+    std::int64_t elements = 0;
+    for (const std::vector<Box>& boxes : nest.regions) elements += elementCount(extentsOf(boxes[place]));
+    work += static_cast<double>(elements) * operationsOf(member.body);
+  }
+  return work;
+}
+
+Extents bandOf(const Draft& draft, const LoopNest& nest, std::int64_t bytes) {
+  const RegionFinder finder(draft, nest);
+  const LoopNest::Member& result = nest.members.back();
+  Extents tile = finder.resultExtents();
+  const double leastWork = estimate(draft, nest, finder, tile).work;
+  std::vector<int> axes = result.order;
+  std::erase_if(axes, [&](int axis) { return tile[axis] == 1; });
+  // An image keeps its lines whole, and anything else its last axis.
+  const std::size_t kept = tile.size() > 3 && axes.size() > 2 ? 2 : 1;
+  axes.resize(axes.size() - std::min(kept, axes.size()));
+  for (const int axis : axes) {
+    const std::int64_t extent = tile[axis];
+    const std::int64_t slice = byteSize(result.body->type, elementCount(tile) / extent);
+    tile[axis] = std::clamp<std::int64_t>(bytes / slice, 1, extent);
+    while (tile[axis] < extent && estimate(draft, nest, finder, tile).work > mostRepeatedWork * leastWork)
+      tile[axis] = std::min(2 * tile[axis], extent);
+    if (tile[axis] > 1) break;
+  }
+  return tile;
+}
+
+std::vector<Extents> tilesNear(const Draft& draft, const LoopNest& nest, const Extents& tile) {
+  const LoopNest::Member& result = nest.members.back();
+  const Extents& extents = draft.stage(result.stage).extents;
+  std::vector<Extents> tiles{tile};
+  const auto cut = std::ranges::find_last_if(result.order, [&](int axis) { return tile[axis] < extents[axis]; });
+  if (cut.empty()) return tiles;
+  const int axis = cut.front();
+  for (const std::int64_t size :
+       {kernel::ceilDiv(extents[axis], draft.target.threads), 2 * tile[axis], tile[axis] / 2}) {
+    Extents other = tile;
+    other[axis] = std::clamp<std::int64_t>(size, 1, extents[axis]);
+    if (!std::ranges::contains(tiles, other)) tiles.push_back(std::move(other));
+  }
+  return tiles;
+}
 
 Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
   const RegionFinder finder(draft, nest);
@@ -172,6 +218,8 @@ void applyTiling(const Draft& draft, const Extents& tile, Kernel& kernel) {
   auto& nest = std::get<LoopNest>(kernel.work);
   const RegionFinder finder(draft, nest);
   kernel.tasks = tileCount(finder.resultExtents(), tile);
+  kernel.scratchBytes = 0;
+  nest.regions.clear();
   for (LoopNest::Member& member : nest.members) member.tile.assign(member.order.size(), 0);
   for (std::int64_t task = 0; task < kernel.tasks; ++task) {
     nest.regions.push_back(finder.regions(tileAt(task, finder.resultExtents(), tile, nest.members.back().order)));

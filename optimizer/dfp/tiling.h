@@ -17,6 +17,16 @@ struct Tiling {
 /// where cutting it would repeat too much work, as cutting a softmax's rows would.
 Tiling chooseTiling(const Draft& draft, const LoopNest& nest);
 
+/// That tile, and others for the tuner to try.
+std::vector<Extents> tilesNear(const Draft& draft, const LoopNest& nest, const Extents& tile);
+/// A tile of about this many bytes that is one stretch of memory, for a pipeline.
+Extents bandOf(const Draft& draft, const LoopNest& nest, std::int64_t bytes);
+
+/// Operations for one element.
+double operationsOf(const kernel::Expr& body);
+/// Operations over all the tiles of a nest that has them.
+double totalWork(const LoopNest& nest);
+
 /// Sets what each task computes of each member, and the kernel's tasks and scratch.
 void applyTiling(const Draft& draft, const Extents& tile, Kernel& kernel);
 

@@ -17,15 +17,24 @@ std::vector<Buffer*> findLifetimes(Schedule& schedule) {
     Buffer& buffer = schedule.buffers[id];
     if (buffer.home != Buffer::Home::Arena) return;
     if (!seen[id]) {
-      buffer.firstKernel = moment;
+      buffer.firstKernel = buffer.lastKernel = moment;
       used.push_back(&buffer);
     }
     seen[id] = true;
-    buffer.lastKernel = moment;
+    buffer.firstKernel = std::min(buffer.firstKernel, moment);
+    buffer.lastKernel = std::max(buffer.lastKernel, moment);
   };
   for (const auto& [moment, launch] : std::views::enumerate(schedule.kernels)) {
     for (const StageId stage : launch.reads()) touch(stage, static_cast<int>(moment));
     for (const StageId stage : launch.writes) touch(stage, static_cast<int>(moment));
+  }
+  // A pipeline's kernels take turns, so what one of them touches is in use during all.
+  for (const Pipeline& pipeline : schedule.pipelines) {
+    for (const Kernel& launch :
+         std::span(schedule.kernels).subspan(pipeline.firstKernel, pipeline.windows.size() + 1)) {
+      for (const StageId stage : launch.reads()) touch(stage, pipeline.lastKernel());
+      for (const StageId stage : launch.writes) touch(stage, pipeline.firstKernel);
+    }
   }
   for (const StageId output : schedule.program.outputs) touch(output, static_cast<int>(schedule.kernels.size()) - 1);
   return used;
@@ -70,6 +79,8 @@ void planArena(Draft& draft) {
     if (launch.onGpu) continue;
     schedule.scratchBytes = std::max(schedule.scratchBytes, kernel::roundUp(launch.scratchBytes, memoryAlignment));
   }
+  for (const Pipeline& pipeline : schedule.pipelines)
+    schedule.scratchBytes = std::max(schedule.scratchBytes, pipeline.scratchBytes);
 }
 
 }  // namespace fusescope::memory

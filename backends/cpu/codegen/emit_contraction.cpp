@@ -8,7 +8,7 @@
 #include <ranges>
 
 #include "backends/cpu/codegen/panel_reader.h"
-#include "backends/cpu/codegen/products.h"
+#include "backends/cpu/codegen/register_tile.h"
 #include "optimizer/dfp/widening.h"
 
 namespace fusescope::cpu {
@@ -18,8 +18,6 @@ using kernel::Variable;
 using llvm::Value;
 
 constexpr std::int64_t sumBytes = sizeof(float);
-constexpr std::int64_t unrolledSteps = 4;
-constexpr std::int64_t longestUnrolledRun = 7;
 
 class ContractionLoops {
  public:
@@ -28,17 +26,12 @@ class ContractionLoops {
         m_function(emitter.function()),
         m_ir(m_function.ir()),
         m_work(work),
-        m_products(products),
         m_result(result),
         m_isGuarded(work.left->op == kernel::Op::Guard),
         m_left(m_isGuarded ? work.left->operands[0] : work.left),
-        m_word(Arithmetic(m_ir).memoryType(work.sumType())),
-        m_vector(KernelFunction::widened(m_word, emitter.vectorLanes())),
         m_panels(emitter, work),
-        m_tile(m_function.variable(llvm::ArrayType::get(m_word, work.tileRows * work.tileColumns))) {
-    m_sums.resize(work.tileRows * work.tileColumns / emitter.vectorLanes());
-    std::ranges::generate(m_sums, [&] { return m_function.variable(m_vector); });
-  }
+        m_sums(emitter, work, products),
+        m_tile(m_function.variable(llvm::ArrayType::get(m_sums.word(), work.tileRows * work.tileColumns))) {}
 
   void emit() {
     Value* rest = m_ir.CreateUDiv(m_function.task(), number(m_work.panelBlocks()));
@@ -60,11 +53,8 @@ class ContractionLoops {
  private:
   Value* number(std::int64_t value) { return m_function.integer(value); }
   Value* times(Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, number(factor)); }
-  Value* least(Value* value, std::int64_t limit) {
-    return m_ir.CreateBinaryIntrinsic(llvm::Intrinsic::smin, value, number(limit));
-  }
   Value* endOf(Value* first, std::int64_t count, std::int64_t limit) {
-    return least(m_ir.CreateNSWAdd(first, number(count)), limit);
+    return m_function.least(m_ir.CreateNSWAdd(first, number(count)), limit);
   }
 
   /// A run of zeros, or of the bytes' zero point.
@@ -83,7 +73,7 @@ class ContractionLoops {
   }
 
   void sumTile(Value* firstRow, const Scope& scope) {
-    for (llvm::AllocaInst* sums : m_sums) m_ir.CreateStore(llvm::Constant::getNullValue(m_vector), sums);
+    m_sums.clear();
     // Rows past the end repeat the last, and are not stored.
     std::vector<Value*> rows;
     while (std::ssize(rows) < m_work.tileRows) rows.push_back(endOf(firstRow, std::ssize(rows), m_work.row.extent - 1));
@@ -118,52 +108,32 @@ class ContractionLoops {
       });
       return;
     }
-    const std::int64_t group = m_work.group();
-    const auto steps = [&](Value* first, std::int64_t count) {
-      m_panels.prefetch(count);
-      for (std::int64_t step = 0; step < count; ++step) {
-        Value* counter = m_ir.CreateNSWAdd(first, number(step * group));
-        multiplyAdd(rows, offsetAt(counter), scope.with(variable.id, counter));
-      }
-    };
-    const std::int64_t words = kernel::ceilDiv(variable.extent, group);
-    const std::int64_t unrolled = !m_products.mayBeUnrolled() ? 1 : words <= longestUnrolledRun ? words : unrolledSteps;
-    const std::int64_t whole = words / unrolled * unrolled;
-    m_function.loop(number(0), number(whole * group), unrolled * group, [&](Value* first) { steps(first, unrolled); });
-    if (whole < words) steps(number(whole * group), words - whole);
+    m_sums.alongRun(
+        variable.extent, [&](std::int64_t steps) { m_panels.prefetch(steps); },
+        [&](Value* counter) { multiplyAdd(rows, offsetAt(counter), scope.with(variable.id, counter)); });
   }
 
   void multiplyAdd(const std::vector<Value*>& rows, Value* offset, const Scope& step) {
-    const std::vector<Value*> weights = m_panels.vectorsAt(step);
-    for (const auto& [row, sumsOfRow] : std::views::zip(rows, m_sums | std::views::chunk(weights.size()))) {
-      Value* pointer = m_ir.CreatePtrAdd(row, offset);
+    const auto left = [&](std::int64_t row) {
+      Value* pointer = m_ir.CreatePtrAdd(rows[row], offset);
       if (m_function.checks()) {
         m_function.checkAccess(m_emitter.storageOf(m_left->stage, m_left->indices).memory, pointer, sumBytes,
-                               m_isGuarded ? m_ir.CreateICmpNE(row, m_padding) : nullptr);
+                               m_isGuarded ? m_ir.CreateICmpNE(rows[row], m_padding) : nullptr);
       }
-      Value* word = m_ir.CreateAlignedLoad(m_word, pointer, llvm::Align(byteSize(m_left->type)));
-      Value* factor = m_ir.CreateVectorSplat(m_emitter.vectorLanes(), word);
-      for (const auto& [vector, sums] : std::views::zip(weights, sumsOfRow))
-        m_ir.CreateStore(m_products.addedTo(m_ir.CreateLoad(m_vector, sums), factor, vector), sums);
-    }
+      return pointer;
+    };
+    m_sums.multiplyAdd(left, m_panels.vectorsAt(step));
   }
 
   /// Runs the epilogue a row at a time, from a copy of the sums, so that its code exists once and has the registers.
   void finishTile(Value* firstRow, const Scope& scope) {
-    const auto rowOfTile = [&](Value* row) {
-      return m_ir.CreatePtrAdd(m_tile, times(row, m_work.tileColumns * sumBytes));
-    };
-    for (const auto& [place, sums] : std::views::enumerate(m_sums)) {
-      m_ir.CreateStore(m_ir.CreateLoad(m_vector, sums), m_ir.CreateGEP(m_vector, m_tile, number(place)));
-    }
-    Value* rows = least(m_ir.CreateNSWSub(number(m_work.row.extent), firstRow), m_work.tileRows);
+    m_sums.storeTo(m_tile);
+    Value* rows = m_function.least(m_ir.CreateNSWSub(number(m_work.row.extent), firstRow), m_work.tileRows);
     m_panels.forItsWidth([&](std::int64_t width) {
       m_function.loop(number(0), rows, 1, [&](Value* row) {
-        Scope lanes = scope.with(m_work.row.id, m_ir.CreateNSWAdd(firstRow, row))
-                          .with(m_work.column.id, m_panels.firstColumn(), width);
-        llvm::Type* type = KernelFunction::widened(m_word, width);
-        lanes.registers[m_work.product] = m_ir.CreateAlignedLoad(type, rowOfTile(row), llvm::Align(sumBytes));
-        m_emitter.store(m_result, m_work.destination, m_emitter.emit(m_work.epilogue, lanes), lanes);
+        emitEpilogue(m_emitter, m_work, m_result, m_ir.CreatePtrAdd(m_tile, times(row, m_work.tileColumns * sumBytes)),
+                     scope.with(m_work.row.id, m_ir.CreateNSWAdd(firstRow, row))
+                         .with(m_work.column.id, m_panels.firstColumn(), width));
       });
     });
   }
@@ -172,19 +142,23 @@ class ContractionLoops {
   KernelFunction& m_function;
   llvm::IRBuilder<>& m_ir;
   const Contraction& m_work;
-  const Products& m_products;
   StageId m_result;
   bool m_isGuarded;
   kernel::Expr m_left;  ///< the Load
-  llvm::Type* m_word;
-  llvm::Type* m_vector;
   PanelReader m_panels;
+  RegisterTile m_sums;
   llvm::AllocaInst* m_tile;
-  std::vector<llvm::AllocaInst*> m_sums;  ///< the tile's registers, row by row
   Value* m_padding = nullptr;
 };
 
 }  // namespace
+
+void emitEpilogue(Emitter& emitter, const Contraction& work, StageId result, Value* sums, Scope lanes) {
+  llvm::IRBuilder<>& ir = emitter.function().ir();
+  llvm::Type* type = KernelFunction::widened(Arithmetic(ir).memoryType(work.sumType()), lanes.lanes);
+  lanes.registers[work.product] = ir.CreateAlignedLoad(type, sums, llvm::Align(sumBytes));
+  emitter.store(result, work.destination, emitter.emit(work.epilogue, lanes), lanes);
+}
 
 void emitContraction(Emitter& emitter, const Contraction& work, StageId result, const Products& products) {
   ContractionLoops(emitter, work, result, products).emit();

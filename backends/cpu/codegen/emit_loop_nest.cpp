@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <set>
 
@@ -34,6 +35,7 @@ class MemberLoops {
     if (m_place + 1 < m_nest.members.size()) makeTile();
     std::vector<int> axes = m_member.order;
     std::erase(axes, m_member.vectorAxis);
+    std::erase(axes, m_member.sweepAxis);
     Scope scope;
     emitLoops(axes, scope);
   }
@@ -73,8 +75,10 @@ class MemberLoops {
       loopAlong(axes.front(), scope, [&](Scope& inner) { emitLoops(axes.subspan(1), inner); });
     } else if (m_member.vectorAxis == none) {
       emitElement(scope);
+    } else if (m_member.sweepAxis == none) {
+      emitVectors(scope, [&](Scope& lanes) { emitElement(lanes); });
     } else {
-      emitVectors(m_member.vectorAxis, scope);
+      emitSweep(m_emitter, m_member, scope, std::bind_front(&MemberLoops::emitVectors, this));
     }
   }
 
@@ -85,20 +89,24 @@ class MemberLoops {
     });
   }
 
-  void emitVectors(int axis, const Scope& scope) {
-    const auto element = [&](Scope& inner) { emitElement(inner); };
+  /// A sweep has its sums for several elements. Other loops take several vectors, so that their operations overlap.
+  [[nodiscard]] std::int64_t widthFor(std::int64_t length) const {
+    if (m_member.sweepAxis != none) return m_emitter.vectorLanes();
+    return contains(m_member.body, kernel::Op::Reduce) ? m_emitter.widthForSums(length) : 2 * m_emitter.vectorLanes();
+  }
+
+  void emitVectors(const Scope& scope, const std::function<void(Scope&)>& element) {
+    const int axis = m_member.vectorAxis;
     const std::set<std::int64_t> lengths(std::from_range,
                                          forEachTask(axis, [](kernel::Interval span) { return span.size(); }));
     if (lengths.size() > mostLengths) {
       loopAlong(axis, scope, element);
       return;
     }
-    const bool carriesSums = contains(m_member.body, kernel::Op::Reduce);
     for (const std::int64_t length : lengths) {
       if (length == 0) continue;
-      const std::int64_t width = carriesSums ? m_emitter.widthForSums(length) : 2 * m_emitter.vectorLanes();
       m_function.when(m_ir.CreateICmpEQ(m_counts[axis], m_function.integer(length)),
-                      [&] { m_emitter.vectorLoop(axis, m_firsts[axis], length, width, scope, element); });
+                      [&] { m_emitter.vectorLoop(axis, m_firsts[axis], length, widthFor(length), scope, element); });
     }
   }
 

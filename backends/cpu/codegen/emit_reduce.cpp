@@ -7,6 +7,7 @@
 #include "backends/cpu/codegen/emitter.h"
 #include "model/kernel/narrow_totals.h"
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/sweeps.h"
 
 namespace fusescope::cpu {
 
@@ -27,20 +28,6 @@ namespace {
 
 /// A window's rows of at most this many taps are written out.
 constexpr std::int64_t mostUnrolledTaps = 7;
-
-bool guardsWithIdentity(const Expr& expr, const Expr& reduce) {
-  if (expr->op != Op::Guard || expr->operands[1]->op != Op::Constant) return false;
-  const Expr identity = identityOf(reduce->combine, reduce->type);
-  return expr->operands[1]->real == identity->real && expr->operands[1]->integer == identity->integer;
-}
-
-/// The Guard that pads a pooling's or a convolution's window, if it has one.
-Expr windowOf(const Expr& reduce) {
-  const Expr& term = reduce->operands[0];
-  const bool isWeighted = reduce->combine == Op::Add && term->op == Op::Mul;
-  const Expr& padded = isWeighted ? term->operands[0] : term;
-  return guardsWithIdentity(padded, reduce) ? padded : Expr();
-}
 
 /// The tests of a window that `variable` completes: they use it, and none of the loops further in.
 Expr testsAt(const Expr& window, Variable variable, std::span<const Variable> inner) {
@@ -79,10 +66,9 @@ Value* Emitter::emitReduce(const Expr& reduce, Scope& scope) {
     return !index.uses(scope.vectorVariable) && !index.uses(reduction.laneVariable) &&
            std::ranges::any_of(variables, [&](Variable variable) { return index.uses(variable.id); });
   };
-  if (const Expr window = windowOf(reduce); window && std::ranges::all_of(window->indices, isTestedByALoop)) {
+  if (const Expr window = dfp::windowOf(reduce); window && std::ranges::all_of(window->indices, isTestedByALoop)) {
     reduction.window = window;
-    const Expr& tap = window->operands[0];
-    reduction.term = reduction.term->op == Op::Mul ? tap * reduction.term->operands[1] : tap;
+    reduction.term = dfp::termInsideWindow(reduce);
   }
 
   Value* identity = spread(m_arithmetic.constant(identityOf(reduce->combine, reduce->type)), lanes);

@@ -35,6 +35,9 @@ class Emitter {
     bool changes = true;  ///< during this kernel
   };
 
+  /// Runs a body in a loop over vectors, inside a scope.
+  using VectorLoop = std::function<void(const Scope&, const std::function<void(Scope&)>&)>;
+
   Emitter(KernelFunction& function, const Schedule& schedule, std::int64_t vectorLanes);
 
   [[nodiscard]] KernelFunction& function() { return m_function; }
@@ -97,5 +100,11 @@ std::int64_t lanesOf(const llvm::Value* value);
 
 void emitLoopNest(Emitter& emitter, const LoopNest& nest);
 void emitContraction(Emitter& emitter, const Contraction& work, StageId result, const Products& products);
+void emitWinograd(Emitter& emitter, const Contraction& work, StageId result, const Products& products);
+/// Finishes and stores a contraction's sums for the scope's row and columns, which lie at `sums`.
+void emitEpilogue(Emitter& emitter, const Contraction& work, StageId result, llvm::Value* sums, Scope lanes);
+/// The loop of a member along its `sweepAxis`, with the loop along its vectors inside.
+void emitSweep(Emitter& emitter, const LoopNest::Member& member, const Scope& scope,
+               const Emitter::VectorLoop& overVectors);
 
 }  // namespace fusescope::cpu

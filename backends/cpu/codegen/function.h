@@ -30,6 +30,9 @@ class KernelFunction {
   [[nodiscard]] llvm::Module& module() const { return *m_function->getParent(); }
   [[nodiscard]] llvm::Value* task() const { return m_function->getArg(1); }
   [[nodiscard]] llvm::Value* integer(std::int64_t value) { return m_ir.getInt64(value); }
+  llvm::Value* least(llvm::Value* value, std::int64_t limit) {
+    return m_ir.CreateBinaryIntrinsic(llvm::Intrinsic::smin, value, integer(limit));
+  }
   /// `element`, or a vector of them for more than one lane.
   static llvm::Type* widened(llvm::Type* element, std::int64_t lanes);
 

@@ -40,7 +40,8 @@ KernelSource::KernelSource(const Plan& plan, const Kernel& kernel, const Compile
   KernelFunction function(*m_module, options.checks);
   Emitter emitter(function, *plan.schedule, plan.target.vectorLanes);
   if (const auto* work = std::get_if<Contraction>(&kernel.work)) {
-    emitContraction(emitter, *work, kernel.writes[0], Products(function.ir(), plan, *work, m_processor));
+    const auto emit = work->winograd ? emitWinograd : emitContraction;
+    emit(emitter, *work, kernel.writes[0], Products(function.ir(), plan, *work, m_processor));
   } else {
     emitLoopNest(emitter, std::get<LoopNest>(kernel.work));
   }

@@ -6,6 +6,15 @@ namespace fusescope::cpu {
 
 using llvm::Value;
 
+void forWidthOfPanel(KernelFunction& function, const Contraction& work, Value* firstColumn,
+                     const std::function<void(std::int64_t)>& body) {
+  const std::int64_t rest = work.column.extent % work.tileColumns;
+  Value* isFull = function.ir().getInt1(rest == 0);
+  if (rest != 0 && work.panels() > 1)
+    isFull = function.ir().CreateICmpSLT(firstColumn, function.integer(work.column.extent - rest));
+  function.when(isFull, [&] { body(work.tileColumns); }, [&] { body(rest); });
+}
+
 PanelReader::PanelReader(Emitter& emitter, const Contraction& work)
     : m_emitter(emitter),
       m_function(emitter.function()),
@@ -15,7 +24,7 @@ PanelReader::PanelReader(Emitter& emitter, const Contraction& work)
       m_layout(work),
       m_packed(work.packedAhead ? m_function.operand({.kind = Argument::Kind::Panels}) : KernelFunction::Memory()),
       m_scratch(m_function.scratch(0, m_layout.scratchBytes)),
-      m_ahead(m_function.variable(m_ir.getPtrTy())) {}
+      m_ahead(m_function) {}
 
 void PanelReader::open(Value* panel, const Scope& scope) {
   const auto times = [&](Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, m_ir.getInt64(factor)); };
@@ -27,16 +36,8 @@ void PanelReader::open(Value* panel, const Scope& scope) {
   Value* number = m_ir.CreateAdd(times(scope.variables.at(m_work.batch.id), m_work.panels()), panel);
   m_panel = m_ir.CreatePtrAdd(m_packed.data, times(number, m_layout.packedBytes));
   m_function.checkAccess(m_packed, m_panel, m_layout.packedBytes);
-  m_ir.CreateStore(m_ir.CreatePtrAdd(m_panel, m_function.integer(m_layout.packedBytes)), m_ahead);
+  m_ahead.moveTo(m_ir.CreatePtrAdd(m_panel, m_function.integer(m_layout.packedBytes)));
   if (m_layout.scratchBytes > 0) unpack(scope);
-}
-
-void PanelReader::forItsWidth(const std::function<void(std::int64_t)>& body) {
-  const std::int64_t rest = m_work.column.extent % m_work.tileColumns;
-  Value* isFull = m_ir.getInt1(rest == 0);
-  if (rest != 0 && m_work.panels() > 1)
-    isFull = m_ir.CreateICmpSLT(m_column, m_function.integer(m_work.column.extent - rest));
-  m_function.when(isFull, [&] { body(m_work.tileColumns); }, [&] { body(rest); });
 }
 
 Value* PanelReader::pointerTo(const dfp::Panel::Part& part, Scope step) {
@@ -119,16 +120,7 @@ std::vector<Value*> PanelReader::vectorsAt(const Scope& step) {
 
 void PanelReader::prefetch(std::int64_t steps) {
   if (!m_work.prefetches) return;
-  constexpr int intoL2 = 2;
-  const std::int64_t bytes =
-      kernel::ceilDiv(steps * m_layout.packedBytes, m_layout.steps * (m_work.blockRows / m_work.tileRows));
-  Value* ahead = m_ir.CreateLoad(m_ir.getPtrTy(), m_ahead);
-  for (std::int64_t line = 0; line < bytes; line += memoryAlignment) {
-    m_ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {m_ir.getPtrTy()},
-                         {m_ir.CreatePtrAdd(ahead, m_function.integer(line)), m_ir.getInt32(0), m_ir.getInt32(intoL2),
-                          m_ir.getInt32(1)});
-  }
-  m_ir.CreateStore(m_ir.CreatePtrAdd(ahead, m_function.integer(bytes)), m_ahead);
+  m_ahead.advance(kernel::ceilDiv(steps * m_layout.packedBytes, m_layout.steps * (m_work.blockRows / m_work.tileRows)));
 }
 
 }  // namespace fusescope::cpu

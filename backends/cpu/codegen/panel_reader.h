@@ -3,10 +3,14 @@
 #include <functional>
 #include <vector>
 
-#include "backends/cpu/codegen/emitter.h"
+#include "backends/cpu/codegen/register_tile.h"
 #include "optimizer/dfp/panels.h"
 
 namespace fusescope::cpu {
+
+/// Emits `body` for the width of a full panel, and again for a narrower last one.
+void forWidthOfPanel(KernelFunction& function, const Contraction& work, llvm::Value* firstColumn,
+                     const std::function<void(std::int64_t)>& body);
 
 /// The code that brings a contraction's right operand into registers, a panel at a time.
 class PanelReader {
@@ -16,8 +20,9 @@ class PanelReader {
   /// Turns to a panel of the scope's batch: finds it among those that were packed ahead, or fills it, or both.
   void open(llvm::Value* panel, const Scope& scope);
   [[nodiscard]] llvm::Value* firstColumn() const { return m_column; }
-  /// Emits `body` for a full panel, and again for a narrower last one.
-  void forItsWidth(const std::function<void(std::int64_t)>& body);
+  void forItsWidth(const std::function<void(std::int64_t)>& body) {
+    forWidthOfPanel(m_function, m_work, m_column, body);
+  }
 
   /// The words of a step of the depth, as vectors of the sum's type.
   std::vector<llvm::Value*> vectorsAt(const Scope& step);
@@ -40,7 +45,7 @@ class PanelReader {
   dfp::Panel m_layout;
   KernelFunction::Memory m_packed;
   KernelFunction::Memory m_scratch;
-  llvm::AllocaInst* m_ahead;  ///< into the next panel
+  Prefetcher m_ahead;  ///< into the next panel
   llvm::Value* m_panel = nullptr;
   llvm::Value* m_column = nullptr;
 };

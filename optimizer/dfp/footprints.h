@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "optimizer/schedule.h"
+
+// What the tasks of a generated kernel touch and do, by walking its index maps with concrete integers.
+
+namespace fusescope::dfp {
+
+/// For each task, the stretch of a buffer that holds all that it reads there, in bytes. It is empty if that is nothing.
+std::vector<kernel::Interval> bytesRead(const Schedule& schedule, const Kernel& launch, int buffer);
+/// Likewise in the buffer of its result.
+std::vector<kernel::Interval> bytesWritten(const Schedule& schedule, const Kernel& launch);
+
+/// The multiply-adds that all of a contraction's tasks do, in lanes that are used or not.
+std::int64_t executedMacs(const Contraction& work);
+/// Those in a loop nest's sums of products, halos included.
+std::int64_t executedMacs(const LoopNest& nest);
+
+}  // namespace fusescope::dfp
