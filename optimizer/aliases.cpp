@@ -13,6 +13,7 @@
 #include "optimizer/fusion/switches.h"
 #include "optimizer/importers/names.h"
 #include "optimizer/importers/precision_aliases.h"
+#include "optimizer/importers/tuning_aliases.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 
@@ -245,6 +246,7 @@ std::span<const Alias> aliases() {
   static const std::vector<Alias> all = [] {
     std::vector<Alias> rows = general;
     rows.append_range(precisionAliases());
+    rows.append_range(tuningAliases());
     return rows;
   }();
   return all;

@@ -24,7 +24,9 @@ struct Alias {
   void (*import)(Recipe& recipe, std::string_view value) = nullptr;
   /// In the place of `import`, for one that needs the model or other options, or that may leave a part aside.
   void (*importSome)(const Import& import) = nullptr;
-  bool overrides = false;  ///< its effects replace what the user has set
+  bool overrides = false;   ///< its effects replace what the user has set
+  std::string_view family;  ///< if it has one, `name` is an example, and every name that starts so is this alias
+  bool isModel = false;     ///< its value stands in the place of a command's MODEL
 };
 
 /// In the order in which they are applied.

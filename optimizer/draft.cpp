@@ -25,6 +25,15 @@ std::vector<NodePath> originsOfStages(const Draft& draft, std::initializer_list<
   return origins;
 }
 
+/// One that has none comes after all that have.
+std::int64_t rankOf(const Tuning& tuning, std::string_view implementation, std::string_view op) {
+  for (const std::string_view type : {op, std::string_view("*")}) {
+    const auto found = tuning.ranks.find(formatted("{}:{}", implementation, type));
+    if (found != tuning.ranks.end()) return found->second;
+  }
+  return INT64_MAX;
+}
+
 /// Whether the stage's readers compute it as they load it.
 bool isFree(const Draft& draft, const kernel::Stage& stage) {
   if (isView(stage) || dfp::onlyUnpacks(draft.schedule.program, stage)) return true;
@@ -146,6 +155,10 @@ std::size_t Draft::choose(Knob::Kind kind, std::string key, std::vector<std::str
   if (values.size() < 2) return 0;
   const auto wish = recipe.tuning.choices.find(key);
   auto chosen = wish == recipe.tuning.choices.end() ? values.end() : std::ranges::find(values, wish->second);
+  if (chosen == values.end() && kind == Knob::Kind::Implementation && node != none) {
+    chosen = std::ranges::min_element(
+        values, {}, [&](const std::string& value) { return rankOf(recipe.tuning, value, graph.nodes[node].op); });
+  }
   if (chosen == values.end()) chosen = values.begin();
   const std::size_t place = chosen - values.begin();
   Knob& knob = knobs.emplace_back(Knob{.kind = kind, .key = std::move(key), .value = *chosen});

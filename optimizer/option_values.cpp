@@ -102,6 +102,18 @@ NodeChoice nodeChoiceFrom(const std::string& text) {
   return {one.begin()->first, one.begin()->second};
 }
 
+Items itemsOfNodes(const NodeChoices& choices) {
+  Items items = itemsOf(choices);
+  for (std::string& item : items) item.erase(0, item.find('@') + 1);
+  return items;
+}
+
+NodeChoices nodesChosenFor(std::string_view what, const Items& items) {
+  NodeChoices choices;
+  for (const std::string& item : items) choices.emplace(what, nodeChoiceFrom(item));
+  return choices;
+}
+
 NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view> known) {
   NodeChoices choices;
   for (const std::string& item : items) {

@@ -31,6 +31,9 @@ Items itemsOf(const NodeChoices& choices);
 NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view> known);
 /// The part after the @.
 NodeChoice nodeChoiceFrom(const std::string& text);
+/// Without the `what@`, where it is the same for all.
+Items itemsOfNodes(const NodeChoices& choices);
+NodeChoices nodesChosenFor(std::string_view what, const Items& items);
 
 /// The choice that the item spells.
 std::string choiceFrom(std::string_view item, std::span<const std::string_view> choices);

@@ -11,6 +11,7 @@
 #include "optimizer/option_values.h"
 #include "optimizer/precision/budget_options.h"
 #include "optimizer/precision/options.h"
+#include "optimizer/tuning/options.h"
 
 namespace fusescope {
 namespace {
@@ -189,6 +190,7 @@ std::span<const Option> options() {
     declared.append_range(fusionOptions());
     declared.append_range(precisionOptions());
     declared.append_range(budgetOptions());
+    declared.append_range(tuningOptions());
     declared.append_range(declareOptions());
     return declared;
   }();

@@ -25,10 +25,14 @@ std::string aliasTable() {
   std::string text = "| Tool | Option | Here |\n|---|---|---|\n";
   for (const Alias& alias : aliases()) {
     const std::string effects = joined(alias.effects, " ", [](const auto& effect) {
-      return formatted("`--{}{}`", effect.first, effect.second == "true" ? "" : formatted(" {}", effect.second));
+      if (effect.second == "true") return formatted("`--{}`", effect.first);
+      return formatted("`--{}{}{}`", effect.first, effect.second == "false" ? "=" : " ", effect.second);
     });
     text += formatted("| {} | {}`{}={}` | {} |\n", alias.tool, alias.import || alias.importSome ? "e.g. " : "",
-                      alias.name, alias.value, effects.empty() ? "nothing" : effects);
+                      alias.name, alias.value,
+                      alias.isModel     ? "in the place of `MODEL`"
+                      : effects.empty() ? "nothing"
+                                        : effects);
   }
   return text;
 }
@@ -41,7 +45,8 @@ std::string optionsReference() {
 <!-- Written by `fusescope options > docs/options.md`, from the declarations in optimizer/. -->
 
 Each option is a flag of the [command line](command-line.md) and a key in a [recipe](recipes.md). `_` and `-` are the
-same in their names. A flag that takes a list can be repeated, and a flag replaces the recipe's value.
+same in their names. A flag that takes a list can be repeated, and a flag replaces the recipe's value. A flag that
+takes no value is switched off with `=false`.
 {}
 ## Other tools' names
 

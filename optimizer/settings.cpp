@@ -28,16 +28,18 @@ void applyImporter(const Alias& alias, const Import& import) {
   try {
     alias.import ? alias.import(import.recipe, import.value) : alias.importSome(import);
   } catch (const Error& error) {
-    throw badInput("{}: {}", alias.name, error.what());
+    throw badInput("{}: {}", alias.family.empty() ? alias.name : import.name, error.what());
   }
 }
 
 bool isCalled(const Alias& alias, std::string_view name) {
+  if (!alias.family.empty()) return spelling::normalized(name).starts_with(alias.family);
   return spelling::normalized(alias.name) == spelling::normalized(name);
 }
 
 /// False if this is no alias. Throws if it is one, but has no such value.
-bool applyAlias(std::string_view name, const Import& import) {
+bool applyAlias(const Import& import) {
+  const std::string_view name = import.name;
   std::vector<std::string_view> known;
   for (const Alias& alias : aliases()) {
     if (!isCalled(alias, name)) continue;
@@ -68,8 +70,9 @@ Option::Items splitItems(const Option& option, std::string_view text) {
   return items;
 }
 
-void applySetting(std::string_view name, const Import& import) {
-  if (applyAlias(name, import)) return;
+void applySetting(const Import& import) {
+  const std::string_view name = import.name;
+  if (applyAlias(import)) return;
   if (const Option* option = findOption(name)) {
     option->assign(import.recipe, splitItems(*option, import.value));
     return;
@@ -96,7 +99,7 @@ std::vector<std::string> setOptions(Recipe& recipe, std::vector<Setting> setting
   std::ranges::stable_sort(settings, {}, turnOf);
   Recipe changed = recipe;
   std::vector<std::string> said;
-  for (const Setting& setting : settings) applySetting(setting.name, {changed, setting.value, settings, model, said});
+  for (const Setting& setting : settings) applySetting({changed, setting.name, setting.value, settings, model, said});
   recipe = std::move(changed);
 
   std::vector<std::string> warnings;

@@ -13,7 +13,7 @@
 
 namespace fusescope::cli {
 
-inline const Flag modelFlag{"MODEL", "", "An ONNX file."};
+inline const Flag modelFlag{"MODEL", "", "An ONNX file, or a JSON description of operators."};
 inline const Flag runsFlag{"--runs", "N", "How many runs to time; by default, as many as fit into two seconds."};
 inline const Flag goldenFlag{"--golden", "PATH",
                              "The reference, in place of the model in fp32: Polygraphy's outputs, an .npz file, or a "

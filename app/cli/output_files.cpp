@@ -19,7 +19,8 @@ struct Source {
 constexpr std::array<std::string_view, 10> outputFlags{
     "--json",    "--save-recipe",       "--output",      "--chart",       "--trace", "--report",
     "--picture", "--write-switch-file", "--save-inputs", "--save-outputs"};
-constexpr std::array<Source, 12> sources{{{"MODEL", "the model"},
+constexpr std::array<Source, 13> sources{{{"MODEL", "the model"},
+                                          {"DESCRIPTION", "the description"},
                                           {"A", "the model"},
                                           {"B", "the model"},
                                           {"--inputs", "a sample"},

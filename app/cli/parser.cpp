@@ -9,7 +9,8 @@
 #include "model/near_names.h"
 #include "model/onnx_file.h"
 #include "optimizer/aliases.h"
-#include "optimizer/options.h"
+#include "optimizer/importers/described_operators.h"
+#include "optimizer/option_values.h"
 
 namespace fusescope::cli {
 namespace {
@@ -94,7 +95,7 @@ std::vector<Setting> settingsFrom(const CLI::App& parser) {
 }
 
 /// The recipe's file or else the workspace's Recipe, and then the flags.
-Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
+Recipe recipeFrom(const std::vector<Setting>& settings, const Arguments& arguments) {
   Recipe recipe = arguments.workspace ? arguments.workspace->recipe : Recipe{};
   if (arguments.has("--recipe")) recipe = readRecipe(arguments.text("--recipe"));
   std::optional<Model> model;
@@ -104,7 +105,7 @@ Recipe recipeFrom(const CLI::App& parser, const Arguments& arguments) {
       throw badInput("it names nodes, so it needs a single model");
     return model ? *model : model.emplace(readModel(file));
   };
-  for (const std::string& warning : setOptions(recipe, settingsFrom(parser), modelOnce)) log(Level::Warning, warning);
+  for (const std::string& warning : setOptions(recipe, settings, modelOnce)) log(Level::Warning, warning);
   return recipe;
 }
 
@@ -133,6 +134,30 @@ void takeFromWorkspace(Arguments& arguments) {
   if (!state.samples.sources.empty()) arguments.given.try_emplace("--inputs", state.samples.sources);
 }
 
+bool namesTheModel(const Setting& setting) {
+  return std::ranges::any_of(aliases(), [&](const Alias& alias) {
+    return alias.isModel && spelling::normalized(alias.name) == spelling::normalized(setting.name);
+  });
+}
+
+/// If operators are described in the place of a model, makes a model of them, and gives that as MODEL.
+DescribedModel takeDescription(Arguments& arguments, std::vector<Setting>& settings) {
+  std::string file = arguments.text("MODEL", arguments.text("--model-path"));
+  if (const auto named = std::ranges::find_if(settings, namesTheModel); named != settings.end()) {
+    if (!file.empty()) throw badInput("give either MODEL or --{}", named->name);
+    file = named->value;
+    settings.erase(named);
+  } else if (!describesOperators(file) || (arguments.has("MODEL") && arguments.has("--model-path"))) {
+    return {};
+  }
+  DescribedModel described = writeDescribedModel(file);
+  for (const std::string& warning : described.warnings) log(Level::Warning, warning);
+  arguments.given.erase("--model-path");
+  arguments.given["DESCRIPTION"] = {file};
+  arguments.given["MODEL"] = {described.file.string()};
+  return described;
+}
+
 Arguments argumentsFrom(const CLI::App& parser) {
   rejectLeftovers(parser);
   Arguments arguments{.command = findCommand(parser.get_name())};
@@ -141,13 +166,17 @@ Arguments argumentsFrom(const CLI::App& parser) {
     const CLI::Option* option = parser.get_option(name);
     if (option->count() > 0) arguments.given[name] = option->results();
   }
+  const bool takesModel = std::ranges::contains(arguments.command->flags, "MODEL", &Flag::names);
+  std::vector<Setting> settings = arguments.command->takesRecipe ? settingsFrom(parser) : std::vector<Setting>();
+  const DescribedModel described = takesModel ? takeDescription(arguments, settings) : DescribedModel();
   if (arguments.has("--workspace")) takeFromWorkspace(arguments);
-  if (std::ranges::contains(arguments.command->flags, "MODEL", &Flag::names)) {
+  if (takesModel) {
     if (arguments.has("MODEL") == arguments.has("--model-path"))
       throw badInput("give either MODEL or --model-path; see --help");
     arguments.given.try_emplace("MODEL", arguments.list("--model-path"));
   }
-  if (arguments.command->takesRecipe) arguments.recipe = recipeFrom(parser, arguments);
+  if (arguments.command->takesRecipe) arguments.recipe = recipeFrom(settings, arguments);
+  described.addRangesTo(arguments.recipe);
   return arguments;
 }
 

@@ -23,6 +23,7 @@ using ModelSource = std::function<const Model&()>;
 /// What an importer works with.
 struct Import {
   Recipe& recipe;
+  std::string_view name;  ///< as it was typed
   std::string_view value;
   std::span<const Setting> settings;  ///< all that were given together, this one too
   const ModelSource& modelSource;

@@ -81,11 +81,14 @@ std::vector<std::string> operatorsFor(std::string_view type) {
 std::vector<std::string> operatorsFor(std::string_view type, const Import& import) {
   std::vector<std::string> operators = operatorsFor(type);
   if (!operators.empty()) return operators;
+  import.warn("'{}' stands for no operator of ONNX's, so it is ignored{}", type, typeSuggestion(type));
+  return {};
+}
+
+std::string typeSuggestion(std::string_view type) {
   std::set<std::string_view> known(std::from_range, vendorTypes | std::views::keys);
   for (const ops::Operator& op : ops::allOperators()) known.insert(op.name);
-  import.warn("'{}' stands for no operator of ONNX's, so it is ignored{}", type,
-              suggestion(type, std::vector(known.begin(), known.end())));
-  return {};
+  return suggestion(type, std::vector(known.begin(), known.end()));
 }
 
 std::optional<std::string_view> typeNamedBy(std::string_view text) {

@@ -17,6 +17,8 @@ namespace fusescope::importing {
 std::vector<std::string> operatorsFor(std::string_view type);
 /// Likewise, and warns if there is none.
 std::vector<std::string> operatorsFor(std::string_view type, const Import& import);
+/// The end of a message about a type that stands for none.
+std::string typeSuggestion(std::string_view type);
 
 /// What follows `OpType::`, if the text starts so.
 std::optional<std::string_view> typeNamedBy(std::string_view text);

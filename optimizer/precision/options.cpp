@@ -19,7 +19,6 @@ using Words = std::span<const std::string_view>;
 constexpr auto mathNames = std::to_array<std::string_view>({"exact", "fast"});
 constexpr auto sumNames = std::to_array<std::string_view>({"wide", "narrow"});
 constexpr auto mixNames = std::to_array<std::string_view>({"lower", "keep", "follow"});
-constexpr auto ownName = std::to_array<std::string_view>({"own"});
 constexpr auto edgeTypeNames =
     std::to_array<std::string_view>({"float32", "float16", "bfloat16", "float64", "int8", "uint8", "int16", "uint16",
                                      "int32", "uint32", "int64", "uint64"});
@@ -114,17 +113,8 @@ std::vector<Option> typeOptions() {
        .placeholder = "NODE;...",
        .help = "Spares these nodes from `precision`, though not from `precision-of`.",
        .separator = ';',
-       .get =
-           [](const Recipe& r) {
-             Items items = itemsOf(r.precisions.keptNodes);
-             for (std::string& item : items) item.erase(0, item.find('@') + 1);
-             return items;
-           },
-       .set =
-           [](Recipe& r, const Items& items) {
-             r.precisions.keptNodes.clear();
-             for (const std::string& item : items) r.precisions.keptNodes.emplace(ownName[0], nodeChoiceFrom(item));
-           }},
+       .get = [](const Recipe& r) { return itemsOfNodes(r.precisions.keptNodes); },
+       .set = [](Recipe& r, const Items& items) { r.precisions.keptNodes = nodesChosenFor("own", items); }},
       {.name = "keep-precision-of",
        .type = List,
        .placeholder = "TYPE,...",

@@ -146,8 +146,10 @@ std::string describeChoices(const Run& run) {
   plain.precisions.types = run.recipe.precisions.types;
   plain.precisions.calibration.ranges = run.recipe.precisions.calibration.ranges;
   plain.precisions.calibration.samples = run.recipe.precisions.calibration.samples;
+  plain.tuning.choices = run.recipe.tuning.choices;
   std::vector<std::string> words = precisionInWords(plain.precisions.types);
   words.append_range(fusionInWords(run.recipe));
+  if (!plain.tuning.choices.empty()) words.push_back(counted(std::ssize(plain.tuning.choices), "tuned choice"));
   for (const OptionChange& change : briefChangesBetween(plain, run.recipe))
     words.push_back(change.name + "=" + change.after);
   return words.empty() ? "defaults" : joined(words, ", ", std::identity());

@@ -60,14 +60,16 @@ std::string commandFor(const Report& report) {
   Recipe recipe = run.recipe;
   recipe.threads = run.threads;
   Recipe stated;
-  if (!recipe.precisions.calibration.ranges.empty()) {  // they would fill pages, and the report offers this file
+  // These would fill pages, and the report offers this file.
+  if (!recipe.precisions.calibration.ranges.empty() || !recipe.tuning.choices.empty()) {
     command += " --recipe " + forShell(report.file.stem().string() + ".recipe.json");
     stated = withoutNativeCode(run.recipe);
   }
   for (const OptionChange& change : changesBetween(stated, recipe)) {
     command += " --" + change.name;
-    if (findOption(change.name)->type == Option::Type::Flag) continue;
-    command += (change.after.starts_with('-') ? "=" : " ") + forShell(change.after);
+    const bool isFlag = findOption(change.name)->type == Option::Type::Flag;
+    if (isFlag && change.after == "true") continue;
+    command += (isFlag || change.after.starts_with('-') ? "=" : " ") + forShell(change.after);
   }
   return command + formatted(" --runs {}", run.latency.runs);
 }

@@ -1,0 +1,57 @@
+#include "optimizer/importers/described_operators.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/files.h"
+#include "model/onnx_file.h"
+#include "optimizer/importers/operators/translation.h"
+#include "optimizer/importers/text_file.h"
+
+namespace fusescope {
+
+bool describesOperators(const std::filesystem::path& file) {
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(file, unreadable)) return false;
+  const MappedFile mapped(file);
+  const std::string_view start = mapped.text().substr(0, 4096);
+  const std::size_t first = start.find_first_not_of("\xef\xbb\xbf \t\r\n");
+  return first != std::string_view::npos && start[first] == '[' && start.contains('{');
+}
+
+void DescribedModel::addRangesTo(Recipe& recipe) const {
+  for (const OpenShape& shape : open) {
+    if (!std::ranges::contains(recipe.shaping.open, shape.input, &OpenShape::input))
+      recipe.shaping.open.push_back(shape);
+  }
+}
+
+DescribedModel writeDescribedModel(const std::filesystem::path& description) {
+  DescribedModel described;
+  Model model;
+  importing::readText(description, [&](std::string_view text) {
+    const std::vector<importing::DescribedOperator> operators = importing::operatorsDescribedBy(text);
+    importing::Assembly assembly(operators.size() > 1);
+    for (const auto& [place, each] : std::views::enumerate(operators)) {
+      try {
+        assembly.begin(each);
+        translateOperator(assembly, described.warnings);
+      } catch (const Error& error) {
+        throw badInput("operator {}, '{}': {}", place + 1, each.node.op, error.what());
+      }
+    }
+    model = assembly.finished();
+    described.open = assembly.openShapes();
+  });
+
+  const std::filesystem::path folder =
+      cacheFolder() / "operators" / contentHash(std::filesystem::absolute(description).lexically_normal().string());
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) throw badInput("{}: cannot make this folder: {}", folder.string(), failure.message());
+  described.file = folder / description.filename().replace_extension(".onnx");
+  writeModel(model, described.file);
+  return described;
+}
+
+}  // namespace fusescope
