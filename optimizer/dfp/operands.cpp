@@ -21,6 +21,7 @@ using kernel::Variable;
 
 /// With a shorter run of channels, testing for padding at each tap costs more than padding the image first.
 constexpr std::int64_t shortestGuardedRun = 16;
+constexpr std::int64_t mostSmallChannels = 4;
 
 std::int64_t elementsInAWord(const Expr& element) { return byteSize(ElementType::Float32) / byteSize(element->type); }
 
@@ -38,7 +39,9 @@ bool streamsLeft(const Draft& draft, const Expr& left, std::vector<Variable>& de
   const std::int64_t group = elementsInAWord(left);
   if (group > 1 && (address.strideOf(run.id) != 1 || run.extent % group != 0)) return false;
   if (left->op != Op::Guard) return true;
-  return address.strideOf(run.id) == 1 && run.extent >= shortestGuardedRun &&
+  const bool isLongEnough =
+      run.extent >= shortestGuardedRun || (!draft.recipe.tuning.smallChannels && run.extent <= mostSmallChannels);
+  return address.strideOf(run.id) == 1 && isLongEnough &&
          std::ranges::none_of(left->indices, [&](const Index& index) { return index.uses(run.id); });
 }
 
@@ -179,10 +182,29 @@ void setRight(Draft& draft, Contraction& work, const Expr& right) {
   if (blocked.packedAhead) work = std::move(blocked);
 }
 
+StageId withChannelsLast(Draft& draft, StageId image, NodeId node) {
+  const auto isInSequence = [&](const Expr& load) {
+    return draft.schedule.addressOf(load).strideOf(1).value_or(2) <= 1;
+  };
+  if (std::ranges::all_of(loadsOf(draft.throughViews(draft.whole(image), node)), isInSequence)) return image;
+  const StageId copy = draft.addCopy(image, node);
+  draft.stage(copy).name.clear();
+  draft.notes[copy].order = {0, 2, 3, 1};
+  addLoopNest(draft, copy);
+  memory::placeAlone(draft, copy);
+  return copy;
+}
+
 void prepareOperands(Draft& draft, Contraction& work) {
   if (prepareBytes(draft, work) || preparePairs(draft, work)) return;
   const NodeId node = draft.stage(work.product).node;
-  const Expr left = draft.throughViews(draft.whole(loadIn(work.left)->stage), node);
+  StageId source = loadIn(work.left)->stage;
+  const Extents extents = draft.stage(source).extents;
+  // A first layer reads a padded copy of its image and tests nothing, unless the Recipe has it treated like any other.
+  if (!draft.recipe.tuning.smallChannels && work.left->op == Op::Guard && extents.size() == 4 &&
+      extents[1] <= mostSmallChannels)
+    source = withChannelsLast(draft, source, node);
+  const Expr left = draft.throughViews(draft.whole(source), node);
   streamLeft(draft, work, left, kernel::constant(left->type, 0));
   const Expr right = work.right;
   setRight(draft, work, draft.throughViews(right, node));

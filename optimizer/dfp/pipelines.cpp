@@ -24,8 +24,9 @@ constexpr double fetchedByteCost = 0.02;  ///< of a weight that comes back, in g
 constexpr double copiedByteCost = 0.04;
 /// A thread that is held up cannot be helped with its strip.
 constexpr double lastStripCost = 0.02;
-/// Panels that are made in each task, or come from far, need this many rows to pay.
+/// Panels that come from far, or are made in each task, need this many rows to pay.
 constexpr std::int64_t fewestRowsForFarPanels = 48;
+constexpr std::int64_t fewestRowsForMadePanels = 128;
 
 double real(std::int64_t number) { return static_cast<double>(number); }
 
@@ -123,10 +124,8 @@ class PipelineFormer {
     }
     const std::int64_t rowBytes = std::max(resultBytes(launch) / work->batch.extent / work->rows(), rowBytesOf(*work));
     std::int64_t rows = band / rowBytes;
-    if (work->winograd)
-      rows = work->blockRows;
-    else if (work->prefetches || launch.scratchBytes > 0)
-      rows = std::max(rows, fewestRowsForFarPanels);
+    if (work->prefetches) rows = std::max(rows, fewestRowsForFarPanels);
+    if (launch.scratchBytes > 0) rows = work->winograd ? work->blockRows : std::max(rows, fewestRowsForMadePanels);
     const std::int64_t tiles = ceilDiv(work->rows(), work->tileRows);
     const std::int64_t blocks = ceilDiv(tiles, std::max<std::int64_t>(ceilDiv(rows, work->tileRows), 1));
     setBlocks(launch, ceilDiv(tiles, blocks) * work->tileRows, work->panels());

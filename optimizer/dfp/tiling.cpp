@@ -85,6 +85,15 @@ class RegionFinder {
   std::vector<Read> m_reads;  ///< the last reader's first
 };
 
+/// Whether a reduction reads its data in sequence along this axis of its result, as a mean over an image's pixels does.
+bool reducesAcross(const Draft& draft, const LoopNest::Member& member, int axis) {
+  return contains(member.body, kernel::Op::Reduce) && std::ranges::any_of(loadsOf(member.body), [&](const Expr& load) {
+           const std::vector<int>& order = draft.notes[load->stage].order;
+           return !draft.stage(load->stage).constant && !order.empty() &&
+                  load->indices[order.back()].strideOf(axis) == 1;
+         });
+}
+
 std::int64_t tileCount(const Extents& extents, const Extents& tile) {
   std::int64_t count = 1;
   for (const auto& [extent, size] : std::views::zip(extents, tile)) count *= kernel::ceilDiv(extent, size);
@@ -201,9 +210,12 @@ Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
   const std::int64_t run = vectorsInARun * target.vectorLanes;
   for (const int axis : axes) {
     const bool carriesVectors = axis == axes.back() && best.tile[axis] > run;
+    const bool needsLanes = axis == axes.back() && reducesAcross(draft, result, axis);
     while (best.tiles < wantedTiles || overflowsCache()) {
       Extents tile = best.tile;
-      tile[axis] = kernel::roundUp(kernel::ceilDiv(tile[axis], 2), carriesVectors ? run : 1);
+      tile[axis] = kernel::roundUp(kernel::ceilDiv(tile[axis], 2), carriesVectors ? run
+                                                                   : needsLanes   ? target.vectorLanes
+                                                                                  : 1);
       if (tile[axis] >= best.tile[axis]) break;
       const Tiling smaller = estimate(draft, nest, finder, tile);
       if (smaller.work > mostRepeatedWork * leastWork) break;

@@ -7,9 +7,8 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/cheapest.h"
-#include "optimizer/dfp/passes.h"
+#include "optimizer/dfp/operands.h"
 #include "optimizer/dfp/scaled_products.h"
-#include "optimizer/memory/passes.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -101,20 +100,6 @@ Cheapest blocksFor(const PointProducts& products, const Extents& tile, const Tar
     }
   }
   return blocks;
-}
-
-/// A stage with the image's elements, whose channels lie side by side.
-StageId withChannelsLast(Draft& draft, StageId image, NodeId node) {
-  const auto isInSequence = [&](const Expr& load) {
-    return draft.schedule.addressOf(load).strideOf(1).value_or(2) <= 1;
-  };
-  if (std::ranges::all_of(loadsOf(draft.throughViews(draft.whole(image), node)), isInSequence)) return image;
-  const StageId copy = draft.addCopy(image, node);
-  draft.stage(copy).name.clear();
-  draft.notes[copy].order = {0, 2, 3, 1};
-  addLoopNest(draft, copy);
-  memory::placeAlone(draft, copy);
-  return copy;
 }
 
 }  // namespace

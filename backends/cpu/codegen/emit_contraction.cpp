@@ -9,6 +9,8 @@
 
 #include "backends/cpu/codegen/panel_reader.h"
 #include "backends/cpu/codegen/register_tile.h"
+#include "model/kernel/traversal.h"
+#include "optimizer/dfp/tiling.h"
 #include "optimizer/dfp/widening.h"
 
 namespace fusescope::cpu {
@@ -18,6 +20,10 @@ using kernel::Variable;
 using llvm::Value;
 
 constexpr std::int64_t sumBytes = sizeof(float);
+constexpr std::int64_t smallestFarTensor = 512 << 10;
+constexpr std::int64_t mostShallowSteps = 128;
+constexpr std::int64_t fewestRowsToUnroll = 128;
+constexpr double longestUnrolledEpilogue = 10;
 
 class ContractionLoops {
  public:
@@ -44,6 +50,7 @@ class ContractionLoops {
     m_function.loop(firstPanel, endOf(firstPanel, m_work.blockPanels, m_work.panels()), 1, [&](Value* panel) {
       m_panels.open(panel, scope);
       m_function.loop(firstRow, endOf(firstRow, m_work.blockRows, m_work.row.extent), m_work.tileRows, [&](Value* row) {
+        prefetchForEpilogue(row, scope);
         sumTile(row, scope);
         finishTile(row, scope);
       });
@@ -55,6 +62,12 @@ class ContractionLoops {
   Value* times(Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, number(factor)); }
   Value* endOf(Value* first, std::int64_t count, std::int64_t limit) {
     return m_function.least(m_ir.CreateNSWAdd(first, number(count)), limit);
+  }
+
+  /// Rows past the end repeat the last.
+  Value* rowAt(Value* firstRow, std::int64_t place) {
+    if (m_work.row.extent % m_work.tileRows == 0) return m_ir.CreateNSWAdd(firstRow, number(place));
+    return endOf(firstRow, place, m_work.row.extent - 1);
   }
 
   /// A run of zeros, or of the bytes' zero point.
@@ -74,9 +87,8 @@ class ContractionLoops {
 
   void sumTile(Value* firstRow, const Scope& scope) {
     m_sums.clear();
-    // Rows past the end repeat the last, and are not stored.
     std::vector<Value*> rows;
-    while (std::ssize(rows) < m_work.tileRows) rows.push_back(endOf(firstRow, std::ssize(rows), m_work.row.extent - 1));
+    while (std::ssize(rows) < m_work.tileRows) rows.push_back(rowAt(firstRow, std::ssize(rows)));
     // The pointers are found again for each tap that is tested for padding, and otherwise once.
     const std::span<const Variable> depth = m_work.depth;
     const std::size_t tested = m_isGuarded ? depth.size() - 1 : 0;
@@ -125,8 +137,57 @@ class ContractionLoops {
     m_sums.multiplyAdd(left, m_panels.vectorsAt(step));
   }
 
-  /// Runs the epilogue a row at a time, from a copy of the sums, so that its code exists once and has the registers.
+  /// While a tile is summed, the far tensors that its epilogue reads and writes are on their way.
+  void prefetchForEpilogue(Value* firstRow, const Scope& scope) {
+    const Schedule& schedule = m_emitter.schedule();
+    std::vector<kernel::Expr> accesses = loadsOf(m_work.epilogue);
+    accesses.push_back(schedule.program.load(m_result, m_work.destination));
+    std::erase_if(accesses, [&](const kernel::Expr& load) {
+      if (!schedule.isStored(load->stage)) return true;
+      const Buffer& buffer = schedule.buffers[schedule.placements[load->stage].buffer];
+      const kernel::Index address = schedule.addressOf(load);
+      return buffer.home != Buffer::Home::Arena || buffer.bytes < smallestFarTensor || address.readsData() ||
+             address.strideOf(m_work.column.id) != 1 || !address.uses(m_work.row.id);
+    });
+    if (accesses.empty()) return;
+    m_function.loop(firstRow, endOf(firstRow, m_work.tileRows, m_work.row.extent), 1, [&](Value* row) {
+      const Scope start = scope.with(m_work.row.id, row).with(m_work.column.id, m_panels.firstColumn());
+      for (const kernel::Expr& load : accesses)
+        m_function.prefetch(m_emitter.pointerTo(load->stage, load->indices, start),
+                            byteSize(load->type, m_work.tileColumns));
+    });
+  }
+
+  /// After few steps, the way through memory would be a good part of a tile's time.
+  [[nodiscard]] bool finishesInRegisters() const {
+    return m_work.depthSize() / m_work.group() <= mostShallowSteps && m_work.rows() >= fewestRowsToUnroll &&
+           m_work.column.extent % m_work.tileColumns == 0 &&
+           dfp::operationsOf(m_work.epilogue) <= longestUnrolledEpilogue &&
+           m_emitter.schedule()
+                   .addressOf(m_emitter.schedule().program.load(m_result, m_work.destination))
+                   .strideOf(m_work.column.id) == 1;
+  }
+
+  /// Rows past the end store the last again.
+  void finishInRegisters(Value* firstRow, const Scope& scope) {
+    const std::int64_t lanes = m_emitter.vectorLanes();
+    for (std::int64_t row = 0; row < m_work.tileRows; ++row) {
+      const Scope ofRow = scope.with(m_work.row.id, rowAt(firstRow, row));
+      for (std::int64_t column = 0; column < m_work.tileColumns; column += lanes) {
+        Scope vector = ofRow.with(m_work.column.id, m_ir.CreateNSWAdd(m_panels.firstColumn(), number(column)), lanes);
+        vector.registers[m_work.product] = m_sums.sumsAt(row, column);
+        m_emitter.store(m_result, m_work.destination, m_emitter.emit(m_work.epilogue, vector), vector);
+      }
+    }
+  }
+
+  /// Otherwise the epilogue runs a row at a time, from a copy of the sums, so that its code exists once and has the
+  /// registers.
   void finishTile(Value* firstRow, const Scope& scope) {
+    if (finishesInRegisters()) {
+      finishInRegisters(firstRow, scope);
+      return;
+    }
     m_sums.storeTo(m_tile);
     Value* rows = m_function.least(m_ir.CreateNSWSub(number(m_work.row.extent), firstRow), m_work.tileRows);
     m_panels.forItsWidth([&](std::int64_t width) {

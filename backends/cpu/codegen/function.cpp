@@ -61,6 +61,16 @@ llvm::AllocaInst* KernelFunction::variable(llvm::Type* type) {
   return slot;
 }
 
+void KernelFunction::prefetch(llvm::Value* pointer, std::int64_t bytes) {
+  constexpr int intoL2 = 2;
+  constexpr std::int64_t cacheLine = 64;
+  for (std::int64_t line = 0; line < bytes; line += cacheLine) {
+    m_ir.CreateIntrinsic(
+        llvm::Intrinsic::prefetch, {m_ir.getPtrTy()},
+        {m_ir.CreatePtrAdd(pointer, integer(line)), m_ir.getInt32(0), m_ir.getInt32(intoL2), m_ir.getInt32(1)});
+  }
+}
+
 void KernelFunction::loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, const LoopBody& body) {
   const auto* first = llvm::dyn_cast<llvm::ConstantInt>(begin);
   const auto* limit = llvm::dyn_cast<llvm::ConstantInt>(end);

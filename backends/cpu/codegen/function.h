@@ -43,6 +43,9 @@ class KernelFunction {
   /// A variable on the stack; LLVM keeps it in registers where it can.
   llvm::AllocaInst* variable(llvm::Type* type);
 
+  /// Has this many bytes fetched into L2.
+  void prefetch(llvm::Value* pointer, std::int64_t bytes);
+
   /// for (counter = begin; counter < end; counter += step)
   void loop(llvm::Value* begin, llvm::Value* end, std::int64_t step, const LoopBody& body);
   void loop(std::int64_t count, const LoopBody& body) { loop(integer(0), integer(count), 1, body); }

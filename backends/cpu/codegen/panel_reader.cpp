@@ -1,10 +1,36 @@
 #include "backends/cpu/codegen/panel_reader.h"
 
+#include <ranges>
+
 #include "model/kernel/traversal.h"
 
 namespace fusescope::cpu {
 
 using llvm::Value;
+
+namespace {
+
+/// Of as many vectors as they have lanes. Each round swaps the blocks beside the diagonal, at half the size.
+std::vector<Value*> transposed(llvm::IRBuilder<>& ir, std::vector<Value*> rows) {
+  const auto lanes = static_cast<int>(rows.size());
+  for (int block = lanes / 2; block > 0; block /= 2) {
+    std::vector<int> upper;
+    std::vector<int> lower;
+    for (int lane = 0; lane < lanes; ++lane) {
+      upper.push_back((lane & block) == 0 ? lane : lanes + lane - block);
+      lower.push_back(upper.back() + block);
+    }
+    for (int row = 0; row < lanes; ++row) {
+      if ((row & block) != 0) continue;
+      Value* first = ir.CreateShuffleVector(rows[row], rows[row + block], upper);
+      rows[row + block] = ir.CreateShuffleVector(rows[row], rows[row + block], lower);
+      rows[row] = first;
+    }
+  }
+  return rows;
+}
+
+}  // namespace
 
 void forWidthOfPanel(KernelFunction& function, const Contraction& work, Value* firstColumn,
                      const std::function<void(std::int64_t)>& body) {
@@ -30,7 +56,11 @@ void PanelReader::open(Value* panel, const Scope& scope) {
   const auto times = [&](Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, m_ir.getInt64(factor)); };
   m_column = times(panel, m_work.tileColumns);
   if (!m_work.packedAhead) {
-    fill(scope);
+    if (liesAlongDepth()) {
+      fillByTransposing(scope);
+    } else {
+      fill(scope);
+    }
     return;
   }
   Value* number = m_ir.CreateAdd(times(scope.variables.at(m_work.batch.id), m_work.panels()), panel);
@@ -83,6 +113,40 @@ void PanelReader::fill(const Scope& scope) {
           m_ir.CreateMemSet(destination, m_ir.getInt8(0), m_work.tileColumns * word.value(), word);
         m_ir.CreateAlignedStore(words, destination, word);
       });
+    });
+  });
+}
+
+bool PanelReader::liesAlongDepth() const {
+  const kernel::Variable run = m_work.depth.back();
+  return m_work.right->op == kernel::Op::Load && m_work.group() == 1 && run.extent % m_emitter.vectorLanes() == 0 &&
+         m_emitter.schedule().addressOf(m_work.right).strideOf(run.id) == 1;
+}
+
+// An attention's keys lie so, and gathering them would take as long as multiplying them. Columns past the end repeat
+// the last.
+void PanelReader::fillByTransposing(const Scope& scope) {
+  const kernel::Variable run = m_work.depth.back();
+  const std::int64_t lanes = m_emitter.vectorLanes();
+  const std::int64_t wordBytes = byteSize(m_work.sumType());
+  const auto number = [&](std::int64_t value) { return m_function.integer(value); };
+  const auto fillSquare = [&](const Scope& tap, Value* first, Value* column) {
+    std::vector<Value*> vectors;
+    for (std::int64_t lane = 0; lane < lanes; ++lane) {
+      Value* source = m_ir.CreateNSWAdd(m_ir.CreateNSWAdd(m_column, column), number(lane));
+      if (m_work.column.extent % m_work.tileColumns != 0) source = m_function.least(source, m_work.column.extent - 1);
+      Scope along = tap.with(m_work.column.id, source).with(run.id, first, lanes);
+      vectors.push_back(m_emitter.emitWide(m_work.right, along));
+    }
+    for (const auto& [step, vector] : std::views::enumerate(transposed(m_ir, vectors))) {
+      Value* row = pointerTo(m_layout.inScratch, tap.with(run.id, m_ir.CreateNSWAdd(first, number(step))));
+      m_ir.CreateAlignedStore(vector, m_ir.CreatePtrAdd(row, m_ir.CreateNSWMul(column, number(wordBytes))),
+                              llvm::Align(wordBytes));
+    }
+  };
+  m_emitter.loops(std::span(m_work.depth).first(m_work.depth.size() - 1), scope, [&](const Scope& tap) {
+    m_function.loop(number(0), number(m_work.tileColumns), lanes, [&](Value* column) {
+      m_function.loop(number(0), number(run.extent), lanes, [&](Value* first) { fillSquare(tap, first, column); });
     });
   });
 }

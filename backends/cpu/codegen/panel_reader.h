@@ -35,6 +35,8 @@ class PanelReader {
   llvm::Value* unpacked(const Scope& step, std::int64_t column);
   void unpack(const Scope& scope);
   void fill(const Scope& scope);
+  [[nodiscard]] bool liesAlongDepth() const;
+  void fillByTransposing(const Scope& scope);
   llvm::Value* wordsAt(const Scope& tap, llvm::Value* first, std::int64_t width);
 
   Emitter& m_emitter;

@@ -30,6 +30,11 @@ void RegisterTile::multiplyAdd(const std::function<Value*(std::int64_t)>& left, 
   }
 }
 
+Value* RegisterTile::sumsAt(std::int64_t row, std::int64_t column) {
+  const auto lanes = llvm::cast<llvm::FixedVectorType>(m_vector)->getNumElements();
+  return m_ir.CreateLoad(m_vector, m_sums[((row * m_work.tileColumns) + column) / lanes]);
+}
+
 void RegisterTile::storeTo(Value* pointer) {
   for (const auto& [place, sums] : std::views::enumerate(m_sums))
     m_ir.CreateStore(m_ir.CreateLoad(m_vector, sums), m_ir.CreateGEP(m_vector, pointer, m_function.integer(place)));
@@ -56,14 +61,9 @@ Prefetcher::Prefetcher(KernelFunction& function)
     : m_function(function), m_ahead(function.variable(function.ir().getPtrTy())) {}
 
 void Prefetcher::advance(std::int64_t bytes) {
-  constexpr int intoL2 = 2;
   llvm::IRBuilder<>& ir = m_function.ir();
   Value* ahead = ir.CreateLoad(ir.getPtrTy(), m_ahead);
-  for (std::int64_t line = 0; line < bytes; line += memoryAlignment) {
-    ir.CreateIntrinsic(
-        llvm::Intrinsic::prefetch, {ir.getPtrTy()},
-        {ir.CreatePtrAdd(ahead, m_function.integer(line)), ir.getInt32(0), ir.getInt32(intoL2), ir.getInt32(1)});
-  }
+  m_function.prefetch(ahead, bytes);
   moveTo(ir.CreatePtrAdd(ahead, m_function.integer(bytes)));
 }
 

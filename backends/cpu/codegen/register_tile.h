@@ -20,6 +20,7 @@ class RegisterTile {
   void clear();
   /// sums[row] += broadcast(the word at `left(row)`) * weights
   void multiplyAdd(const std::function<llvm::Value*(std::int64_t row)>& left, std::span<llvm::Value* const> weights);
+  [[nodiscard]] llvm::Value* sumsAt(std::int64_t row, std::int64_t column);
   /// Writes the sums, row after row.
   void storeTo(llvm::Value* pointer);
 
