@@ -1,6 +1,3 @@
-add_executable(bench_speed speed.cpp)
-target_link_libraries(bench_speed PRIVATE fusescope::profiler fusescope::backends)
-
 add_executable(bench_window EXCLUDE_FROM_ALL window.cpp)
 target_compile_options(bench_window PRIVATE -O1)
 add_dependencies(bench_window fusescope-worker)

@@ -7,25 +7,20 @@ that sample: statically if it has convolutions, and otherwise dynamically. Both 
 rounds, and each gets its best median.
 """
 
-import json
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import onnxslim
 from onnxruntime import quantization
+from timing import Feed, feed_of, onnxruntime_ms, our_ms
 
 THREADS = 2
 ROUNDS = 3
 RUNS = 30
-
-Feed = dict[str, np.ndarray]
 
 
 class OneSample(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -34,19 +29,6 @@ class OneSample(quantization.CalibrationDataReader):  # type: ignore[misc]
 
     def get_next(self) -> Feed | None:
         return self.left.pop() if self.left else None
-
-
-def session_of(model: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = THREADS
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
-
-
-def feed_of(model: Path, sample: Path) -> Feed:
-    return {
-        slot.name: onnx.numpy_helper.to_array(onnx.load_tensor(str(sample / f"input_{place}.pb")))
-        for place, slot in enumerate(session_of(model).get_inputs())
-    }
 
 
 def quantize_as_peer(model: Path, feed: Feed, out: Path) -> None:
@@ -59,22 +41,6 @@ def quantize_as_peer(model: Path, feed: Feed, out: Path) -> None:
         quantization.quantize_dynamic(out, out, per_channel=True)
 
 
-def peer_ms(model: Path, feed: Feed) -> float:
-    session, times = session_of(model), []
-    for _ in range(5 + RUNS):
-        start = time.perf_counter()
-        session.run(None, feed)
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times[5:])
-
-
-def our_ms(program: str, model: Path, sample: Path, scratch: Path) -> float:
-    report = scratch / "profile.json"
-    flags = ["--inputs", sample, "--runs", RUNS, "--threads", THREADS, "--no-fallback", "--json", report]
-    subprocess.run([program, "profile", model, *map(str, flags)], check=True, capture_output=True)
-    return float(json.loads(report.read_text())["latency_ms"]["median"])
-
-
 def measure(program: str, folder: Path, scratch: Path) -> np.ndarray:
     model, sample = folder / "model.onnx", folder / "test_data_set_0"
     ours, theirs = scratch / "ours.onnx", scratch / "theirs.onnx"
@@ -83,7 +49,8 @@ def measure(program: str, folder: Path, scratch: Path) -> np.ndarray:
     flags = ["--inputs", sample, "--to", "int8", "--max-error", "1", "-o", ours]
     subprocess.run([program, "precision", model, *map(str, flags)], check=True, capture_output=True)
     rounds = [
-        [our_ms(program, each, sample, scratch) for each in (model, ours, theirs)] + [peer_ms(theirs, feed)]
+        [our_ms(program, each, sample, THREADS, RUNS) for each in (model, ours, theirs)]
+        + [onnxruntime_ms(theirs, feed, THREADS, RUNS)]
         for _ in range(ROUNDS)
     ]
     return np.asarray(np.min(rounds, axis=0))

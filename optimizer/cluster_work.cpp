@@ -1,0 +1,188 @@
+#include "optimizer/cluster_work.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "model/kernel/traversal.h"
+#include "model/units.h"
+#include "optimizer/dfp/blocking.h"
+#include "optimizer/dfp/footprints.h"
+
+namespace fusescope {
+namespace {
+
+bool isWindow(const Schedule& schedule, StageId id) {
+  return schedule.buffers[schedule.placements[id].buffer].home == Buffer::Home::Window;
+}
+
+/// Null if the kernel is in none.
+const Pipeline* pipelineOf(const Schedule& schedule, int kernel) {
+  const auto found = std::ranges::lower_bound(schedule.pipelines, kernel, {}, &Pipeline::lastKernel);
+  return found != schedule.pipelines.end() && found->firstKernel <= kernel ? &*found : nullptr;
+}
+
+std::int64_t stepsOf(const Pipeline& pipeline, int kernel) {
+  return std::ranges::count(pipeline.strips | std::views::join, kernel - pipeline.firstKernel, &Pipeline::Step::kernel);
+}
+
+Cluster::Buffer bufferFor(const Draft& draft, StageId id, const Extents& stored) {
+  const kernel::Stage& stage = draft.stage(id);
+  const bool isInner = stage.name.empty() && stage.node != none;
+  return {.name = isInner ? "inside " + draft.graph.nodes[stage.node].op : stage.name,
+          .type = stage.type,
+          .extents = stage.extents,
+          .bytes = byteSize(stage.type, elementCount(stored)),
+          .origins = stage.node == none ? std::vector<NodePath>() : draft.graph.nodes[stage.node].origins};
+}
+
+/// The part of a stored stage that a stretch of its memory holds, to the nearest slice.
+Extents partIn(const Draft& draft, StageId id, std::int64_t bytes) {
+  const kernel::Stage& stage = draft.stage(id);
+  const std::int64_t elements = bytes / byteSize(stage.type);
+  Extents part;
+  for (const auto& [extent, stride] : std::views::zip(stage.extents, draft.schedule.placements[id].strides))
+    part.push_back(std::clamp<std::int64_t>((elements + (stride / 2)) / std::max<std::int64_t>(stride, 1), 1, extent));
+  return part;
+}
+
+Cluster::Buffer windowFor(const Draft& draft, StageId id, const Pipeline::Window& window) {
+  Cluster::Buffer buffer = bufferFor(draft, id, {});
+  buffer.bytes = window.bytes;
+  buffer.tile = partIn(draft, id, window.bytes);
+  buffer.halo.resize(buffer.tile.size());
+  buffer.slides = window.overlap > 0;
+  // It slides along the innermost axis that it does not hold whole.
+  const std::vector<int>& order = draft.notes[id].order;
+  const auto cut = std::ranges::find_last_if(order, [&](int axis) { return buffer.tile[axis] < buffer.extents[axis]; });
+  if (buffer.slides && !cut.empty()) buffer.halo[cut.front()] = partIn(draft, id, window.overlap)[cut.front()];
+  return buffer;
+}
+
+/// By how much neighbouring tiles of a member overlap.
+Extents haloOf(const LoopNest& nest, std::size_t member) {
+  Extents halo(nest.members[member].tile.size());
+  for (const auto& [before, after] : nest.regions | std::views::pairwise) {
+    for (auto&& [most, a, b] : std::views::zip(halo, before[member], after[member])) {
+      if (b.first > a.first) most = std::max(most, a.last - b.first + 1);
+    }
+  }
+  return halo;
+}
+
+void describeLoops(const Draft& draft, const LoopNest& nest, Cluster& cluster) {
+  for (std::size_t member = 0; member + 1 < nest.members.size(); ++member) {
+    Cluster::Buffer& tile =
+        cluster.buffers.emplace_back(bufferFor(draft, nest.members[member].stage, nest.members[member].tile));
+    tile.tile = nest.members[member].tile;
+    tile.halo = haloOf(nest, member);
+  }
+  if (cluster.kind == Cluster::Kind::Heavy || nest.regions.empty()) return;
+  const LoopNest::Member& result = nest.members.back();
+  const bool onlyMoves = nest.members.size() == 1 && result.body->op == kernel::Op::Load;
+  if (!onlyMoves) cluster.kind = Cluster::Kind::Loops;
+  cluster.implementation =
+      formatted("generated, {} {}", nest.regions.size(), nest.regions.size() == 1 ? "tile" : "tiles");
+  cluster.loops.clear();
+  for (const int axis : result.order) {
+    const std::int64_t extent = draft.stage(result.stage).extents[axis];
+    if (extent > 1) cluster.loops.push_back({formatted("axis {}", axis), extent, result.tile[axis]});
+  }
+}
+
+void describeLoops(const Draft& /*draft*/, const Contraction& work, Cluster& cluster) {
+  cluster.kind = Cluster::Kind::Heavy;
+  const std::string way = work.winograd ? formatted("Winograd F({}, 3), ", work.winograd->size) : "";
+  cluster.implementation = formatted("generated, {}{}×{} register tile", way, work.tileRows, work.tileColumns);
+  cluster.loops = {{work.winograd ? "squares" : "rows", work.rows(), std::min(work.blockRows, work.rows())},
+                   {"columns", work.column.extent, std::min(work.blockPanels * work.tileColumns, work.column.extent)},
+                   {"depth", work.depthSize(), work.depthSize()}};
+  if (work.batch.extent > 1) cluster.loops.insert(cluster.loops.begin(), {"batch", work.batch.extent, 1});
+}
+
+void describeLoops(const Draft& /*draft*/, const kernel::HeavyOp& /*call*/, Cluster& cluster) {
+  cluster.kind = Cluster::Kind::Heavy;
+  cluster.implementation = "oneDNN";
+  cluster.loops.clear();
+}
+
+void describePipeline(const Draft& draft, const Pipeline& pipeline, Cluster& cluster) {
+  const std::vector<Kernel>& kernels = draft.schedule.kernels;
+  std::set<std::string> ways;
+  for (const auto& [launch, window] :
+       std::views::zip(kernels | std::views::drop(pipeline.firstKernel), pipeline.windows))
+    cluster.buffers.push_back(windowFor(draft, launch.writes[0], window));
+  for (const Kernel& launch : std::span(kernels).subspan(pipeline.firstKernel, pipeline.windows.size() + 1)) {
+    const auto* work = std::get_if<Contraction>(&launch.work);
+    if (work && work->winograd) ways.insert(formatted(", Winograd F({}, 3)", work->winograd->size));
+  }
+  cluster.implementation = formatted("generated, {} kernels depth first in {}{}", pipeline.windows.size() + 1,
+                                     counted(std::ssize(pipeline.strips), "strip"), joined(ways, "", std::identity()));
+}
+
+/// `runs` is how many of its tasks run: in a pipeline, some do twice.
+void countMacs(const Draft& draft, const Kernel& launch, std::int64_t runs, Cluster& cluster) {
+  const auto* work = std::get_if<Contraction>(&launch.work);
+  if (launch.onGpu || launch.tasks == 0) return;
+  if (!work) {
+    if (const auto* nest = std::get_if<LoopNest>(&launch.work))
+      cluster.executedMacs += dfp::executedMacs(*nest) / launch.tasks * runs;
+    return;
+  }
+  const std::int64_t macs = dfp::executedMacs(*work) / launch.tasks * runs;
+  const std::int64_t lanes = kernel::roundUp(work->column.extent, draft.target.vectorLanes);
+  cluster.executedMacs += macs;
+  cluster.idleMacs += macs / (work->panels() * work->tileColumns) * (lanes - work->column.extent);
+}
+
+/// What it reads and writes outside its tiles. A table counts only for as much as is gathered from it.
+std::int64_t movedBytesOf(const Draft& draft, const Kernel& launch) {
+  const auto bytesOf = [&](StageId id) {
+    return byteSize(draft.stage(id).type, elementCount(draft.stage(id).extents));
+  };
+  std::map<StageId, std::int64_t> moved;
+  for (const auto& stages : {launch.reads(), launch.writes}) {
+    for (const StageId id : stages) moved[id] = bytesOf(id);
+  }
+  for (const kernel::Expr& value : launch.expressions()) {
+    for (const kernel::Expr& load : loadsOf(value)) {
+      if (moved.contains(load->stage) && std::ranges::any_of(load->indices, &kernel::Index::readsData))
+        moved[load->stage] = std::min(moved[load->stage], bytesOf(launch.writes[0]));
+    }
+  }
+  if (const auto* work = std::get_if<Contraction>(&launch.work); work && work->winograd)
+    moved[work->right->stage] = dfp::panelBytesOf(*work);
+  std::int64_t sum = 0;
+  for (const auto [id, bytes] : moved) sum += isWindow(draft.schedule, id) ? 0 : bytes;
+  return sum;
+}
+
+}  // namespace
+
+std::int64_t describeWork(const Draft& draft, std::span<const Kernel> kernels, Cluster& cluster) {
+  std::int64_t scratch = 0;
+  const auto needScratch = [&](std::int64_t bytes, std::int64_t tasks) {
+    scratch = std::max(scratch, bytes * std::min<std::int64_t>(tasks, draft.target.threads));
+  };
+  std::vector<Cluster::Buffer> results;
+  for (const Kernel& launch : kernels) {
+    std::visit([&](const auto& work) { describeLoops(draft, work, cluster); }, launch.work);
+    for (const StageId id : launch.writes) {
+      if (isWindow(draft.schedule, id)) continue;
+      cluster.ownBytes += results.emplace_back(bufferFor(draft, id, draft.stage(id).extents)).bytes;
+    }
+    const auto number = static_cast<int>(&launch - draft.schedule.kernels.data());
+    const Pipeline* pipeline = pipelineOf(draft.schedule, number);
+    countMacs(draft, launch, pipeline ? stepsOf(*pipeline, number) : launch.tasks, cluster);
+    cluster.movedBytes += movedBytesOf(draft, launch);
+    needScratch(launch.scratchBytes, launch.tasks);
+    if (pipeline && number == pipeline->lastKernel()) {
+      describePipeline(draft, *pipeline, cluster);
+      needScratch(pipeline->scratchBytes, std::ssize(pipeline->strips));
+    }
+  }
+  cluster.buffers.append_range(results);
+  return scratch;
+}
+
+}  // namespace fusescope
