@@ -182,29 +182,28 @@ void setRight(Draft& draft, Contraction& work, const Expr& right) {
   if (blocked.packedAhead) work = std::move(blocked);
 }
 
-StageId withChannelsLast(Draft& draft, StageId image, NodeId node) {
+Expr withChannelsLast(Draft& draft, StageId image, NodeId node) {
   const auto isInSequence = [&](const Expr& load) {
     return draft.schedule.addressOf(load).strideOf(1).value_or(2) <= 1;
   };
-  if (std::ranges::all_of(loadsOf(draft.throughViews(draft.whole(image), node)), isInSequence)) return image;
+  Expr element = draft.throughViews(draft.whole(image), node);
+  if (std::ranges::all_of(loadsOf(element), isInSequence)) return element;
   const StageId copy = draft.addCopy(image, node);
   draft.stage(copy).name.clear();
   draft.notes[copy].order = {0, 2, 3, 1};
   addLoopNest(draft, copy);
   memory::placeAlone(draft, copy);
-  return copy;
+  return draft.whole(copy);
 }
 
 void prepareOperands(Draft& draft, Contraction& work) {
   if (prepareBytes(draft, work) || preparePairs(draft, work)) return;
   const NodeId node = draft.stage(work.product).node;
-  StageId source = loadIn(work.left)->stage;
-  const Extents extents = draft.stage(source).extents;
+  const StageId source = loadIn(work.left)->stage;
   // A first layer reads a padded copy of its image and tests nothing, unless the Recipe has it treated like any other.
-  if (!draft.recipe.tuning.smallChannels && work.left->op == Op::Guard && extents.size() == 4 &&
-      extents[1] <= mostSmallChannels)
-    source = withChannelsLast(draft, source, node);
-  const Expr left = draft.throughViews(draft.whole(source), node);
+  const bool testsFewChannels = !draft.recipe.tuning.smallChannels && work.left->op == Op::Guard &&
+      draft.stage(source).extents.size() == 4 && draft.stage(source).extents[1] <= mostSmallChannels;
+  const Expr left = testsFewChannels ? withChannelsLast(draft, source, node) : draft.throughViews(draft.whole(source), node);
   streamLeft(draft, work, left, kernel::constant(left->type, 0));
   const Expr right = work.right;
   setRight(draft, work, draft.throughViews(right, node));

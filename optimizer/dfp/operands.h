@@ -14,8 +14,8 @@ void prepareOperands(Draft& draft, Contraction& work);
 /// it: where it lies, if the kernel can stream that, or else from a copy. Orders the depth to suit.
 void streamLeft(Draft& draft, Contraction& work, const kernel::Expr& element, const kernel::Expr& padding);
 
-/// A stored stage with the elements of a 4-D image, whose channels lie side by side: itself, or a copy for `node`.
-StageId withChannelsLast(Draft& draft, StageId image, NodeId node);
+/// The element of a 4-D image, over its axes, from memory where the channels lie side by side. May copy it for `node`.
+kernel::Expr withChannelsLast(Draft& draft, StageId image, NodeId node);
 
 /// The part of the depth along which a copy of the left operand would best have `group` elements in each word.
 std::optional<kernel::Variable> wordAxisOf(const Draft& draft, const Contraction& work, std::int64_t group);

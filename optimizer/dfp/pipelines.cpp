@@ -92,7 +92,11 @@ class PipelineFormer {
     if (const auto barrier = m_draft.barrier(depthFirst, from, reader.node)) return refuse(between, *barrier);
 
     Candidate longer = bestCandidate(first, last + 1, defaultBand());
-    bool joins = longer.gain > candidate.gain;
+    // What only a node's own kernels see, such as an attention's scores, may be far larger than any of the model's
+    // tensors.
+    const bool savesMemory = writer.node == reader.node && resultBytes(writer) > m_target.l2Bytes &&
+                             longer.pipeline.windows.back().bytes * m_target.threads < resultBytes(writer);
+    bool joins = savesMemory || longer.gain > candidate.gain;
     const std::vector<std::string> values{joins ? "join" : "cut", joins ? "cut" : "join"};
     const std::string key = formatted("boundary:{}+{}", shapeKey(m_draft, writer), shapeKey(m_draft, reader));
     joins = isAsked || values[m_draft.choose(Knob::Kind::Boundary, key, values, writer.node)] == "join";

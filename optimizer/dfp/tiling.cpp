@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/sweeps.h"
 #include "optimizer/gpu/placement.h"
 
 namespace fusescope::dfp {
@@ -161,9 +162,12 @@ Extents bandOf(const Draft& draft, const LoopNest& nest, std::int64_t bytes) {
   const double leastWork = estimate(draft, nest, finder, tile).work;
   std::vector<int> axes = result.order;
   std::erase_if(axes, [&](int axis) { return tile[axis] == 1; });
-  // An image keeps its lines whole, and anything else its last axis.
-  const std::size_t kept = tile.size() > 3 && axes.size() > 2 ? 2 : 1;
-  axes.resize(axes.size() - std::min(kept, axes.size()));
+  // The last axis stays whole for the vectors, and one that a window slides along for its sweeps.
+  if (!axes.empty()) axes.pop_back();
+  const auto isSwept = [&](int axis) {
+    return std::ranges::any_of(nest.members, [&](const LoopNest::Member& member) { return static_cast<bool>(sweptReduce(member, axis)); });
+  };
+  if (axes.size() > 1 && isSwept(axes.back())) axes.pop_back();
   for (const int axis : axes) {
     const std::int64_t extent = tile[axis];
     const std::int64_t slice = byteSize(result.body->type, elementCount(tile) / extent);

@@ -141,10 +141,9 @@ double convolutionCost(const ConvolutionShape& shape, std::int64_t size, const T
 void prepareWinograd(Draft& draft, Contraction& work, std::int64_t size) {
   const kernel::Stage product = draft.stage(work.product);
   const Expr lowered = loadIn(work.left);
-  const StageId image = withChannelsLast(draft, lowered->stage, product.node);
+  const Expr image = withChannelsLast(draft, lowered->stage, product.node);
   const auto element = [&](const kernel::Point& point) {
-    const Expr value = draft.throughViews(draft.schedule.program.load(image, point), product.node);
-    return guard(point, draft.stage(image).extents, value, kernel::constant(value->type, 0));
+    return guard(point, draft.stage(lowered->stage).extents, at(image, point), kernel::constant(image->type, 0));
   };
 
   Winograd winograd{.size = size, .height = product.extents[2], .width = product.extents[3]};

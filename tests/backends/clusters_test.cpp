@@ -122,7 +122,7 @@ class ClustersTest : public QObject {
     const Cluster::Buffer& tile = plan->clusters[0].buffers.front();
     QCOMPARE(tile.halo, (Extents{0, 0, 1, 0}));
     QCOMPARE_LT(plan->activationBytes, 512 * 512 * 4 / 2);
-    QCOMPARE_GT(makePlan(model, {.fusionOff = {"loop-nests"}}, avx2)->activationBytes, 512 * 512 * 4);
+    QCOMPARE_GT(makePlan(model, {.fusionOff = {"loop-nests", "depth-first"}}, avx2)->activationBytes, 512 * 512 * 4);
     const std::vector<Tensor> inputs = seededInputs(model);
     QCOMPARE_LT(relativeError(runPlan(plan, inputs, {.checks = true}), evaluateModel(model, inputs)), tolerance);
   }

@@ -182,11 +182,12 @@ class DepthFirstTest : public QObject {
 
   void attentionNeverHoldsAllOfItsScores() {
     const Model model = modelOf(
-        "g (float[1,2,600,16] q, float[1,2,300,16] k, float[1,2,300,16] v) => (float[1,2,600,16] y) { y = Attention(q, "
+        "g (float[1,2,1500,16] q, float[1,2,300,16] k, float[1,2,300,16] v) => (float[1,2,1500,16] y) { y = "
+        "Attention(q, "
         "k, v) }",
         23);
     const PlanPtr plan = makePlan(model, {}, avx2);
-    QCOMPARE_LT(plan->activationBytes, byteSize(ElementType::Float32, 2L * 600 * 300));
+    QCOMPARE_LT(plan->activationBytes, byteSize(ElementType::Float32, 2L * 1500 * 300 / 2));
     QCOMPARE_LT(errorOf(plan, model), 1e-5);
   }
 
@@ -228,8 +229,8 @@ class DepthFirstTest : public QObject {
         "g (float[1,3,19,17] x, float[16,3,3,3] w) => (float[1,16,19,17] y) { y = Conv<pads=[1,1,1,1]>(x, w) }"));
     for (const bool small : {true, false}) {
       const PlanPtr plan = makePlan(model, {.tuning = {.smallChannels = small}}, avx2);
-      QCOMPARE(std::get<Contraction>(plan->schedule->kernels.back().work).left->op,
-               small ? kernel::Op::Load : kernel::Op::Guard);
+      const Kernel& afterTheCopy = plan->schedule->kernels.at(1);
+      QCOMPARE(std::get<Contraction>(afterTheCopy.work).left->op, small ? kernel::Op::Load : kernel::Op::Guard);
       QCOMPARE_LT(errorOf(plan, model), 1e-5);
     }
   }
