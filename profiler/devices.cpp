@@ -1,6 +1,7 @@
 #include "profiler/devices.h"
 
 #include "model/units.h"
+#include "optimizer/option_values.h"
 #include "profiler/runs/machine.h"
 #include "profiler/worker.h"
 
@@ -36,6 +37,13 @@ DeviceList listDevices(const Monitor& monitor) {
     }
   }
   return all;
+}
+
+bool isMeantBy(const DeviceInfo& device, std::string_view wanted) {
+  const bool isNumber =
+      !wanted.empty() && wanted.size() < 3 && wanted.find_first_not_of("0123456789") == std::string_view::npos;
+  return isNumber ? std::stoi(std::string(wanted)) == device.number
+                  : spelling::normalized(device.name).contains(spelling::normalized(wanted));
 }
 
 }  // namespace fusescope

@@ -9,4 +9,7 @@ namespace fusescope {
 /// drivers, so one that crashes is only a problem in the list.
 DeviceList listDevices(const Monitor& monitor = {});
 
+/// As the option `device` is read: a number, or a part of a name.
+bool isMeantBy(const DeviceInfo& device, std::string_view wanted);
+
 }  // namespace fusescope

@@ -3,6 +3,7 @@
 #include "optimizer/node_choices.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
+#include "profiler/tuning/knowledge.h"
 
 namespace fusescope {
 
@@ -13,7 +14,14 @@ Job makeJob(std::filesystem::path file, const Model& model, Recipe recipe, std::
   // These have had their effect, and a job that differs only in them is the same job.
   recipe.shaping = {};
   recipe.images = {};
-  PlanPtr plan = makePlan(model, recipe, Target::host(recipe.threads), stop);
+  const Target target = Target::host(recipe.threads);
+  if (std::exchange(recipe.tuning.usesKnowledge, false)) {
+    Recipe informed = recipe;
+    informed.tuning.choices.merge(KnowledgeBase().choicesFor(KnowledgeBase::deviceOf(recipe.running, target.threads)));
+    // Most of it is about other models.
+    recipe.tuning.choices.merge(choicesInForce(sitesOf(*makePlan(model, informed, target, stop))));
+  }
+  PlanPtr plan = makePlan(model, recipe, target, stop);
   return {std::move(file), std::move(recipe), std::move(plan), std::move(sample)};
 }
 

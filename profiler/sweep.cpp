@@ -33,20 +33,25 @@ std::string SweepPoint::label() const {
   return joined(sizes, ", ", [](const auto& size) { return formatted("{}={}", size.first, size.second); });
 }
 
-std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request, const Monitor& monitor) {
+std::vector<SweepPoint> sweepPointsOf(const SweepRequest& request) {
   const Model edited = applyEdits(request.model, request.recipe.edits);
-  // All shapes are worked out first, so that a mistake in the last profile costs no measurement.
   std::vector<SweepPoint> points;
   for (const ShapeProfile& profile : request.recipe.shaping.profiles) {
     SweepPoint& point = points.emplace_back(namedProfile(edited, request.recipe.shaping, profile));
     point.job.recipe = request.recipe;
     blamingProfile(point, [&] { point.job.recipe.inputShapes = shapesOf(edited, request.recipe, profile); });
+    point.job.inputs = sampleWithShapes(request.samples, *edited.graph, point.job.recipe.inputShapes);
   }
+  return points;
+}
+
+std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request, const Monitor& monitor) {
+  // All shapes are worked out first, so that a mistake in the last profile costs no measurement.
+  std::vector<SweepPoint> points = sweepPointsOf(request);
   for (std::size_t done = 0; SweepPoint& point : points) {
     if (monitor.report) monitor.report({"Measuring " + point.label(), done++, points.size()});
     blamingProfile(point, [&] {
-      std::vector<Tensor> sample = sampleWithShapes(request.samples, *edited.graph, point.job.recipe.inputShapes);
-      point.job = makeJob(request.file, request.model, point.job.recipe, std::move(sample), monitor.stop);
+      point.job = makeJob(request.file, request.model, point.job.recipe, point.job.inputs, monitor.stop);
       point.profile = worker.profile(point.job, request.effort, {monitor.stop});
     });
   }

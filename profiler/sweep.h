@@ -28,6 +28,9 @@ struct SweepPoint {
   [[nodiscard]] std::int64_t activationBytes() const { return profile.plan->activationBytes; }
 };
 
+/// Each of the Recipe's shape profiles, with only its Job's Recipe and inputs. An error names the profile.
+std::vector<SweepPoint> sweepPointsOf(const SweepRequest& request);
+
 /// Plans and measures each of the Recipe's shape profiles in turn. An error names the profile.
 std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request, const Monitor& monitor = {});
 

@@ -21,9 +21,9 @@ void saveRecipe(const Arguments& arguments) {
 
 std::span<const Command> commands() {
   static const std::array all{inspectCommand(), renderCommand(),   runModelCommand(),  profileCommand(),
-                              fusionCommand(),  optimizeCommand(), precisionCommand(), compareCommand(),
-                              runsCommand(),    accuracyCommand(), codeCommand(),      devicesCommand(),
-                              optionsCommand()};
+                              fusionCommand(),  optimizeCommand(), precisionCommand(), tuneCommand(),
+                              compareCommand(), runsCommand(),     accuracyCommand(),  codeCommand(),
+                              devicesCommand(), optionsCommand()};
   return all;
 }
 

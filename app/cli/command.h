@@ -46,6 +46,16 @@ struct Arguments {
   }
 };
 
+/// What `read` makes of the flag's text. Its errors name the flag.
+template <class Read>
+auto readFlag(const Arguments& arguments, std::string_view flag, Read read) {
+  try {
+    return arguments.has(flag) ? std::optional(read(arguments.text(flag))) : std::nullopt;
+  } catch (const Error& error) {
+    throw badInput("{}: {}", flag, error.what());
+  }
+}
+
 struct Command {
   std::string_view name;
   std::string_view summary;
@@ -62,6 +72,7 @@ Command runModelCommand();
 Command profileCommand();
 Command optimizeCommand();
 Command precisionCommand();
+Command tuneCommand();
 Command fusionCommand();
 Command compareCommand();
 Command accuracyCommand();

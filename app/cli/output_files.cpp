@@ -48,7 +48,8 @@ bool wouldReplace(const fs::path& output, const fs::path& source) {
 
 bool isAnUpdate(const Arguments& arguments, std::string_view flag, const Source& source, const fs::path& file) {
   if (source.flag == "--baseline") return !isWorkspaceFile(file);
-  if (source.flag == "--recipe") return flag == "--save-recipe";
+  if (source.flag == "--recipe")
+    return flag == "--save-recipe" || (flag == "--output" && arguments.command->name == "tune");
   return source.flag == "MODEL" && flag == "--output" && arguments.command->name == "optimize";
 }
 

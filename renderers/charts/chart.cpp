@@ -144,6 +144,15 @@ void Plot::paintLevel(Surface& surface, double value, const QColor& color) const
   surface.line(std::array{QPointF(m_area.left(), y), QPointF(m_area.right(), y)}, {color, 1, true});
 }
 
+std::vector<QPointF> stairsThrough(const std::vector<QPointF>& points) {
+  std::vector<QPointF> stairs;
+  for (const QPointF& point : points) {
+    if (!stairs.empty()) stairs.emplace_back(point.x(), stairs.back().y());
+    stairs.push_back(point);
+  }
+  return stairs;
+}
+
 void paintDot(Surface& surface, QPointF at, double radius, const QColor& fill, const Surface::Stroke& stroke) {
   surface.box({at.x() - radius, at.y() - radius, 2 * radius, 2 * radius}, radius, fill, stroke);
 }

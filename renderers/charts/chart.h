@@ -80,6 +80,9 @@ class Plot {
   QRectF m_area;
 };
 
+/// A line in steps, for where nothing is known between two points.
+std::vector<QPointF> stairsThrough(const std::vector<QPointF>& points);
+
 void paintDot(Surface& surface, QPointF at, double radius, const QColor& fill, const Surface::Stroke& stroke = {});
 
 }  // namespace fusescope

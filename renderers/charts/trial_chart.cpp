@@ -33,16 +33,6 @@ Axis errorAxisOf(const TrialPlot& trials) {
   return Axis::logarithmic(errors, *trials.budget / 100);  // the trials that matter are near the budget
 }
 
-/// In steps, as nothing is known between two trials.
-std::vector<QPointF> stairsThrough(const std::vector<QPointF>& points) {
-  std::vector<QPointF> stairs;
-  for (const QPointF& point : points) {
-    if (!stairs.empty()) stairs.emplace_back(point.x(), stairs.back().y());
-    stairs.push_back(point);
-  }
-  return stairs;
-}
-
 }  // namespace
 
 std::vector<int> TrialPlot::front() const {

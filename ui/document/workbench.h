@@ -9,6 +9,7 @@
 #include "ui/document/prober.h"
 #include "ui/document/ranker.h"
 #include "ui/document/sweeper.h"
+#include "ui/document/tuner.h"
 
 namespace fusescope::ui {
 
@@ -27,6 +28,7 @@ struct Workbench {
   Lister lister{document, planner};
   Ranker ranker{document};
   Sweeper sweeper{document};
+  Tuner tuner{document};
   Prober prober{document};
   Comparer comparer{document};
   Exporter exporter{document, checker, searcher};

@@ -32,14 +32,6 @@ QString helpFor(const DeviceInfo& device) {
   return text.trimmed();
 }
 
-/// As the option `device` is read: a number, or a part of a name.
-bool isMeantBy(const DeviceInfo& device, const QString& wanted) {
-  bool isNumber = false;
-  const int number = wanted.toInt(&isNumber);
-  return isNumber && wanted.size() < 3 ? number == device.number
-                                       : shown(device.name).contains(wanted, Qt::CaseInsensitive);
-}
-
 /// Keeps its lines up with the devices that were found, and its choice with the Recipe.
 class DeviceBox : public QComboBox {
  public:
@@ -81,7 +73,8 @@ class DeviceBox : public QComboBox {
       const bool isVulkan = backend == "vulkan";
       if (device.backend != backend || (!isVulkan && device.name == "CPU")) continue;
       const QString name = shown(device.name);
-      const bool isMeant = isVulkan ? isMeantBy(device, wanted) : name.compare(wanted, Qt::CaseInsensitive) == 0;
+      const bool isMeant =
+          isVulkan ? isMeantBy(device, wanted.toStdString()) : name.compare(wanted, Qt::CaseInsensitive) == 0;
       if (isMeant && chosen == none) chosen = static_cast<int>(m_choices.size());
       m_choices.push_back({(isVulkan ? "Vulkan: " : "ONNX Runtime: ") + shown(device.label()), helpFor(device), backend,
                            !isVulkan           ? device.name

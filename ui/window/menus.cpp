@@ -97,8 +97,9 @@ void Menus::addRunMenu() {
   QMenu& menu = *m_window->menuBar()->addMenu("&Run");
   Measurer& measurer = m_workbench->measurer;
   Activities& activities = m_workbench->document.activities();
-  m_buttons.profile =
-      addForModel(menu, "&Profile", "play", QKeySequence("Ctrl+R"), [&measurer] { measurer.profile(); });
+  m_buttons.profile = addForModel(menu, "&Profile", "play", QKeySequence("Ctrl+R"), [this, &measurer] {
+    m_workbench->tuner.tuneIfAsked([&measurer] { measurer.profile(); });
+  });
   QAction* cancel = add(menu, "&Cancel", "stop", QKeySequence("Ctrl+."), [&activities] { activities.cancel(); });
   cancel->setEnabled(false);
   connect(&activities, &Activities::changed, cancel,

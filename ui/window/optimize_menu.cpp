@@ -46,6 +46,8 @@ void Menus::addOptimizeMenu() {
   QMenu& menu = *m_window->menuBar()->addMenu("&Optimize");
   Document& document = m_workbench->document;
   addForModel(menu, "Measure &Each Pattern", {}, QKeySequence("Ctrl+M"), [this] { m_workbench->ranker.measure(); });
+  addForModel(menu, "&Tune for This Device", {}, QKeySequence("Ctrl+Shift+U"), [this] { m_workbench->tuner.tune(); });
+  addForModel(menu, "Show T&uning", {}, {}, [this] { m_workspace->showTuning(); });
   menu.addSeparator();
   addLocalChoices(menu);
   menu.addSeparator();

@@ -18,6 +18,7 @@
 #include "ui/panels/search_panel.h"
 #include "ui/panels/timeline_panel.h"
 #include "ui/panels/trials_panel.h"
+#include "ui/panels/tuning_panel.h"
 #include "ui/views/views.h"
 #include "ui/widgets/panel_dock.h"
 #include "ui/window/view_memory.h"
@@ -32,6 +33,7 @@ Workspace::Workspace(Workbench& workbench)
       m_timeline(new TimelinePanel(workbench)),
       m_code(new CodePanel(workbench)),
       m_accuracy(new AccuracyPanel(workbench)),
+      m_tuning(new TuningPanel(workbench)),
       m_outline(new PanelDock("Outline")),
       m_fusion(new PanelDock("Fusion")),
       m_inspector(new PanelDock("Inspector")),
@@ -58,6 +60,7 @@ Workspace::Workspace(Workbench& workbench)
   m_tables->addPanel(m_timeline);
   m_tables->addPanel(m_accuracy);
   m_tables->addPanel(trials);
+  m_tables->addPanel(m_tuning);
   m_tables->addPanel(m_runs);
   m_tables->addPanel(ranking);
   m_tables->addPanel(problems);
@@ -66,6 +69,7 @@ Workspace::Workspace(Workbench& workbench)
   m_tables->offerPanel(differences, false);
   m_tables->offerPanel(ranking, false);
   m_tables->offerPanel(trials, false);
+  m_tables->offerPanel(m_tuning, false);
   resetDocks();
   new ViewMemory(workbench, *m_views);
 
@@ -77,10 +81,11 @@ Workspace::Workspace(Workbench& workbench)
     for (QWidget* panel : std::to_array<QWidget*>({ranking, trials})) m_tables->offerPanel(panel, false);
   });
   connect(&workbench.searcher, &Searcher::started, this, [this, trials] { m_tables->showPanel(trials); });
+  connect(&workbench.tuner, &Tuner::started, this, &Workspace::showTuning);
   connect(m_tables->panels(), &QStackedWidget::currentChanged, this, [this, trials] {
     // Charts need more height than tables.
     const int wanted = std::min(310, height() * 2 / 5);
-    if ((m_accuracy->isVisible() || trials->isVisible()) && m_tables->height() < wanted)
+    if ((m_accuracy->isVisible() || trials->isVisible() || m_tuning->isVisible()) && m_tables->height() < wanted)
       resizeDocks({m_tables}, {wanted}, Qt::Vertical);
   });
   connect(&workbench.comparer, &Comparer::changed, this, [this, &workbench, differences] {
@@ -98,6 +103,8 @@ void Workspace::showRuns() { m_tables->showPanel(m_runs); }
 void Workspace::showTimeline() { m_tables->showPanel(m_timeline); }
 
 void Workspace::showAccuracy() { m_tables->showPanel(m_accuracy); }
+
+void Workspace::showTuning() { m_tables->showPanel(m_tuning); }
 
 void Workspace::showCode() { m_inspector->showPanel(m_code); }
 

@@ -23,6 +23,7 @@ class Workspace : public QMainWindow {
   void showTimeline();
   void showCode();
   void showAccuracy();
+  void showTuning();
   /// Hides them all, or shows them all if none is showing.
   void toggleDocks();
   void resetDocks();
@@ -35,6 +36,7 @@ class Workspace : public QMainWindow {
   QWidget* m_timeline;
   QWidget* m_code;
   QWidget* m_accuracy;
+  QWidget* m_tuning;
   PanelDock* m_outline;
   PanelDock* m_fusion;
   PanelDock* m_inspector;

@@ -22,16 +22,6 @@ Choice chosenBy(const Arguments& arguments, std::string_view flag, std::span<con
   return static_cast<Choice>(std::ranges::find(names, arguments.text(flag, names[0])) - names.begin());
 }
 
-/// What `read` makes of the flag's text. Its errors name the flag.
-template <class Read>
-auto readFlag(const Arguments& arguments, std::string_view flag, Read read) {
-  try {
-    return arguments.has(flag) ? std::optional(read(arguments.text(flag))) : std::nullopt;
-  } catch (const Error& error) {
-    throw badInput("{}: {}", flag, error.what());
-  }
-}
-
 SearchSettings searchSettingsFrom(const Arguments& arguments) {
   const Precision ofRecipe = precisionNamed(arguments.recipe.precisions.types.all);
   if (!arguments.has("--to") && !std::ranges::contains(searchTargets(), ofRecipe))

@@ -3,6 +3,7 @@
 #include "app/cli/loading.h"
 #include "app/cli/recording.h"
 #include "app/cli/reports.h"
+#include "app/cli/tuning_report.h"
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "profiler/sweep.h"
@@ -123,8 +124,9 @@ Json profileModel(const Arguments& arguments) {
   if (arguments.has("--trace")) requireTimelineFormat(arguments.text("--trace"));
   Worker worker;
   worker.start();
-  const Loaded loaded = load(arguments);
+  Loaded loaded = load(arguments);
   printNotes(std::span(loaded.samples).first(std::min<std::size_t>(loaded.samples.size(), 1)));
+  tuneFirstIfAsked(worker, loaded);
   Recording recording(arguments, loaded);
   if (hasProfiles) return profileEachShape(arguments, loaded, worker, recording);
 

@@ -6,6 +6,7 @@
 #include "app/cli/loading.h"
 #include "app/cli/reports.h"
 #include "app/cli/tensor_report.h"
+#include "app/cli/tuning_report.h"
 #include "model/value_file.h"
 #include "profiler/probe.h"
 #include "profiler/worker.h"
@@ -40,6 +41,7 @@ Json runModel(const Arguments& arguments) {
   worker.start();
   Loaded loaded = load(arguments);
   printNotes(loaded.samples);
+  tuneFirstIfAsked(worker, loaded);
   if (loaded.samples.empty()) loaded.samples.emplace_back();  // the worker makes up its inputs
 
   TensorReport report(arguments.text("--format", "pb"), loaded.recipe.shaping.format);

@@ -1,0 +1,36 @@
+#include "profiler/tuning/report.h"
+
+#include "model/text.h"
+#include "model/units.h"
+
+namespace fusescope {
+
+std::string KnobReport::describe() const {
+  const std::string count = counted(std::ssize(kept), "choice");
+  if (ending == Ending::NoKnobs) return "there is nothing to tune";
+  if (ending == Ending::Searching) return count + " so far";
+  if (kept.empty()) {
+    if (race) return "what its clusters gained did not show in the whole model, so nothing was kept";
+    return candidates == 0 && ending != Ending::Exhausted ? "there was no time to try anything"
+                                                          : "nothing faster was found";
+  }
+  if (!race) return formatted("found {}, not confirmed on the whole model", count);
+  const TimeChange change = race->change();
+  return formatted("kept {}: {}, from {} ({:.2f}× as fast{}){}", count, formatMilliseconds(change.after),
+                   formatMilliseconds(change.before), change.before / change.after,
+                   race->isNoise ? ", which is inside the noise" : "", device.empty() ? "" : " on " + device);
+}
+
+std::string_view KnobReport::describeEnding() const {
+  switch (ending) {
+    case Ending::Searching: return "searching";
+    case Ending::NoKnobs: return "no knobs";
+    case Ending::Exhausted: return "complete";
+    case Ending::OutOfTime: return "out of time";
+    case Ending::Stopped: return "stopped";
+    case Ending::Cancelled: return "cancelled";
+  }
+  return {};
+}
+
+}  // namespace fusescope
