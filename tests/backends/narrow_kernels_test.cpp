@@ -244,7 +244,7 @@ class NarrowKernelsTest : public QObject {
     const Tensor want = evaluateModel(model, sample)[0];
     const Tensor theirs = peerResults(model, sample)[0];
     for (const Target& target : std::span(narrowTargets).first(3)) {
-      const PlanPtr plan = makePlan(model, {}, target);
+      const PlanPtr plan = makePlan(model, {.fusionOff = {"depth-first"}}, target);
       QCOMPARE(precisionsOf(*plan), clusters);
       for (const Contraction* work : contractionsOf(*plan)) QCOMPARE(work->group(), 4);
       const Tensor got = runPlan(plan, sample, {.checks = true})[0];

@@ -139,7 +139,7 @@ class SwitchesTest : public QObject {
     QVERIFY(warnings[0].contains("'NoSuchPass'"));
     const Recipe json = fromFile(
         R"({"Switch": {"UBFusion": {"TbeEltwiseFusionPass": "on", "ALL": "off"}, "GraphFusion": {"ALL": "on"}}})");
-    QVERIFY(json == (Recipe{.fusionOff = {"epilogues", "views", "concat-in-place"}}));
+    QVERIFY(json == (Recipe{.fusionOff = {"epilogues", "views", "concat-in-place", "depth-first"}}));
     VERIFY_FAILS(fromFile("gelu:maybe"), "'gelu' is 'maybe'");
     VERIFY_FAILS(fromFile("gelu:off\nsilu"), "line 2");
     VERIFY_FAILS(fromFile(R"({"Switch": {"Graph": {}}})"), "'Graph' is neither");
