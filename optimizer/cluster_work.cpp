@@ -8,6 +8,7 @@
 #include "model/units.h"
 #include "optimizer/dfp/blocking.h"
 #include "optimizer/dfp/footprints.h"
+#include "optimizer/dfp/regions.h"
 
 namespace fusescope {
 namespace {
@@ -25,6 +26,9 @@ const Pipeline* pipelineOf(const Schedule& schedule, int kernel) {
 std::int64_t stepsOf(const Pipeline& pipeline, int kernel) {
   return std::ranges::count(pipeline.strips | std::views::join, kernel - pipeline.firstKernel, &Pipeline::Step::kernel);
 }
+
+/// A buffer, and the stage that it holds.
+using StagedBuffers = std::vector<std::pair<StageId, Cluster::Buffer>>;
 
 Cluster::Buffer bufferFor(const Draft& draft, StageId id, const Extents& stored) {
   const kernel::Stage& stage = draft.stage(id);
@@ -70,13 +74,32 @@ Extents haloOf(const LoopNest& nest, std::size_t member) {
   return halo;
 }
 
-void describeLoops(const Draft& draft, const LoopNest& nest, Cluster& cluster) {
-  for (std::size_t member = 0; member + 1 < nest.members.size(); ++member) {
-    Cluster::Buffer& tile =
-        cluster.buffers.emplace_back(bufferFor(draft, nest.members[member].stage, nest.members[member].tile));
-    tile.tile = nest.members[member].tile;
-    tile.halo = haloOf(nest, member);
+/// The kernel's own tiles, and then its result if that is a window.
+void addTiles(const Draft& draft, const Kernel& launch, const Pipeline::Window* window, StagedBuffers& tiles) {
+  const auto* nest = std::get_if<LoopNest>(&launch.work);
+  for (std::size_t member = 0; nest && member + 1 < nest->members.size(); ++member) {
+    const LoopNest::Member& inner = nest->members[member];
+    Cluster::Buffer& tile = tiles.emplace_back(inner.stage, bufferFor(draft, inner.stage, inner.tile)).second;
+    tile.tile = inner.tile;
+    tile.halo = haloOf(*nest, member);
   }
+  if (window) tiles.emplace_back(launch.writes[0], windowFor(draft, launch.writes[0], *window));
+}
+
+void addRegions(const Draft& draft, const Kernel& last, StagedBuffers& buffers) {
+  if (last.tasks == 0 || std::holds_alternative<kernel::HeavyOp>(last.work)) return;
+  if (const auto* nest = std::get_if<LoopNest>(&last.work); nest && std::ssize(nest->regions) != last.tasks) return;
+  if (last.onGpu && std::holds_alternative<Contraction>(last.work)) return;
+  std::map<StageId, Box> regions = dfp::regionsOfOneTile(draft, last);
+  for (auto& [id, buffer] : buffers) {
+    for (const kernel::Interval side : regions[id]) {
+      buffer.regionStart.push_back(side.first);
+      buffer.region.push_back(side.size());
+    }
+  }
+}
+
+void describeLoops(const Draft& draft, const LoopNest& nest, Cluster& cluster) {
   if (cluster.kind == Cluster::Kind::Heavy || nest.regions.empty()) return;
   const LoopNest::Member& result = nest.members.back();
   const bool onlyMoves = nest.members.size() == 1 && result.body->op == kernel::Op::Load;
@@ -109,9 +132,6 @@ void describeLoops(const Draft& /*draft*/, const kernel::HeavyOp& /*call*/, Clus
 void describePipeline(const Draft& draft, const Pipeline& pipeline, Cluster& cluster) {
   const std::vector<Kernel>& kernels = draft.schedule.kernels;
   std::set<std::string> ways;
-  for (const auto& [launch, window] :
-       std::views::zip(kernels | std::views::drop(pipeline.firstKernel), pipeline.windows))
-    cluster.buffers.push_back(windowFor(draft, launch.writes[0], window));
   for (const Kernel& launch : std::span(kernels).subspan(pipeline.firstKernel, pipeline.windows.size() + 1)) {
     const auto* work = std::get_if<Contraction>(&launch.work);
     if (work && work->winograd) ways.insert(formatted(", Winograd F({}, 3)", work->winograd->size));
@@ -131,12 +151,14 @@ void countMacs(const Draft& draft, const Kernel& launch, std::int64_t runs, Clus
   }
   const std::int64_t macs = dfp::executedMacs(*work) / launch.tasks * runs;
   const std::int64_t lanes = kernel::roundUp(work->column.extent, draft.target.vectorLanes);
+  const std::int64_t idle = macs / (work->panels() * work->tileColumns) * (lanes - work->column.extent);
+  if (idle > cluster.idleMacs) cluster.oddChannels = work->column.extent;
   cluster.executedMacs += macs;
-  cluster.idleMacs += macs / (work->panels() * work->tileColumns) * (lanes - work->column.extent);
+  cluster.idleMacs += idle;
 }
 
 /// What it reads and writes outside its tiles. A table counts only for as much as is gathered from it.
-std::int64_t movedBytesOf(const Draft& draft, const Kernel& launch) {
+void countMovedBytes(const Draft& draft, const Kernel& launch, Cluster& cluster) {
   const auto bytesOf = [&](StageId id) {
     return byteSize(draft.stage(id).type, elementCount(draft.stage(id).extents));
   };
@@ -152,9 +174,11 @@ std::int64_t movedBytesOf(const Draft& draft, const Kernel& launch) {
   }
   if (const auto* work = std::get_if<Contraction>(&launch.work); work && work->winograd)
     moved[work->right->stage] = dfp::panelBytesOf(*work);
-  std::int64_t sum = 0;
-  for (const auto [id, bytes] : moved) sum += isWindow(draft.schedule, id) ? 0 : bytes;
-  return sum;
+  for (const auto [id, bytes] : moved) {
+    const Buffer::Home home = draft.schedule.buffers[draft.schedule.placements[id].buffer].home;
+    if (home != Buffer::Home::Window) cluster.movedBytes += bytes;
+    if (home == Buffer::Home::Constant) cluster.movedWeightBytes += bytes;
+  }
 }
 
 }  // namespace
@@ -164,24 +188,30 @@ std::int64_t describeWork(const Draft& draft, std::span<const Kernel> kernels, C
   const auto needScratch = [&](std::int64_t bytes, std::int64_t tasks) {
     scratch = std::max(scratch, bytes * std::min<std::int64_t>(tasks, draft.target.threads));
   };
-  std::vector<Cluster::Buffer> results;
+  StagedBuffers buffers;
+  StagedBuffers results;
   for (const Kernel& launch : kernels) {
     std::visit([&](const auto& work) { describeLoops(draft, work, cluster); }, launch.work);
     for (const StageId id : launch.writes) {
       if (isWindow(draft.schedule, id)) continue;
-      cluster.ownBytes += results.emplace_back(bufferFor(draft, id, draft.stage(id).extents)).bytes;
+      cluster.ownBytes += results.emplace_back(id, bufferFor(draft, id, draft.stage(id).extents)).second.bytes;
     }
     const auto number = static_cast<int>(&launch - draft.schedule.kernels.data());
     const Pipeline* pipeline = pipelineOf(draft.schedule, number);
     countMacs(draft, launch, pipeline ? stepsOf(*pipeline, number) : launch.tasks, cluster);
-    cluster.movedBytes += movedBytesOf(draft, launch);
+    countMovedBytes(draft, launch, cluster);
+    const bool writesWindow = pipeline && number < pipeline->lastKernel();
+    addTiles(draft, launch, writesWindow ? &pipeline->windows[number - pipeline->firstKernel] : nullptr, buffers);
     needScratch(launch.scratchBytes, launch.tasks);
-    if (pipeline && number == pipeline->lastKernel()) {
+    if (pipeline && !writesWindow) {
       describePipeline(draft, *pipeline, cluster);
       needScratch(pipeline->scratchBytes, std::ssize(pipeline->strips));
     }
   }
-  cluster.buffers.append_range(results);
+  const bool hasTiles = !buffers.empty();
+  buffers.append_range(results);
+  if (hasTiles) addRegions(draft, kernels.back(), buffers);
+  cluster.buffers.assign_range(buffers | std::views::values);
   return scratch;
 }
 

@@ -66,6 +66,14 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
   return plan;
 }
 
+std::int64_t Cluster::bytesKeptOut() const {
+  std::int64_t bytes = 0;
+  for (const Buffer& buffer : buffers) {
+    if (!buffer.tile.empty()) bytes += byteSize(buffer.type, elementCount(buffer.extents));
+  }
+  return bytes;
+}
+
 PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop,
                  WeightCache* cache) {
   const Recipe located = withArithmeticLocated(withNodesLocated(recipe, original), original);

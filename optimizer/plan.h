@@ -52,6 +52,10 @@ struct Cluster {
     std::int64_t bytes = 0;
     bool slides = false;            ///< its halo is kept from one tile for the next, and not computed again
     std::vector<NodePath> origins;  ///< of the node that writes it
+    /// What one tile in the middle of the cluster's result needs of it: the start and the size on each axis. Both are
+    /// empty if no tensor of the cluster is tiled.
+    Extents regionStart;
+    Extents region;
   };
 
   Kind kind = Kind::Loops;
@@ -72,13 +76,18 @@ struct Cluster {
 
   std::int64_t repeats = 1;  ///< how often it runs in one run of the model; its time and MACs are the sum
   std::int64_t macs = 0;
-  /// Those that its contractions really do: more for halos and for lanes past the last channel, fewer by Winograd.
+  /// Those that one repeat really does on a CPU: more for halos and for lanes past the last channel, fewer by Winograd.
   std::int64_t executedMacs = 0;
-  std::int64_t idleMacs = 0;    ///< of those, the ones in lanes past the last channel
-  std::int64_t movedBytes = 0;  ///< that it reads and writes outside its tiles, weights included
+  std::int64_t idleMacs = 0;     ///< of those, the ones in lanes past the last channel
+  std::int64_t oddChannels = 0;  ///< the number of channels that leaves most of those
+  std::int64_t movedBytes = 0;   ///< that one repeat reads and writes outside its tiles, weights included
+  std::int64_t movedWeightBytes = 0;
   std::int64_t weightBytes = 0;
   std::int64_t ownBytes = 0;   ///< its results, tiles and scratch
   std::int64_t liveBytes = 0;  ///< all activations that are alive while it runs, its own included
+
+  /// The whole size of the tensors that exist only as tiles.
+  [[nodiscard]] std::int64_t bytesKeptOut() const;
 };
 
 /// Everything that is decided before code is generated. The same model, Recipe and Target give the same Plan.

@@ -95,6 +95,18 @@ std::vector<Interval> bytesWritten(const Schedule& schedule, const Kernel& launc
                  schedule.buffers[schedule.placements[result].buffer].bytes);
 }
 
+Box boxWritten(const Schedule& schedule, const Kernel& launch, std::int64_t task) {
+  const auto* work = std::get_if<Contraction>(&launch.work);
+  if (!work) return std::get<LoopNest>(launch.work).regions[task].back();
+  Box box;
+  for (const auto& [index, extent] :
+       std::views::zip(work->destination, schedule.program.stages[launch.writes[0]].extents)) {
+    const Interval side = index.range([&](Variable v) { return rangeInTask(*work, task, v); });
+    box.push_back({std::max<std::int64_t>(side.first, 0), std::min(side.last, extent - 1)});
+  }
+  return box;
+}
+
 std::int64_t executedMacs(const LoopNest& nest) {
   std::int64_t macs = 0;
   for (const auto& [place, member] : std::views::enumerate(nest.members)) {

@@ -12,6 +12,8 @@ namespace fusescope::dfp {
 std::vector<kernel::Interval> bytesRead(const Schedule& schedule, const Kernel& launch, int buffer);
 /// Likewise in the buffer of its result.
 std::vector<kernel::Interval> bytesWritten(const Schedule& schedule, const Kernel& launch);
+/// The least box of the kernel's result that holds all that a task writes.
+Box boxWritten(const Schedule& schedule, const Kernel& launch, std::int64_t task);
 
 /// The multiply-adds that all of a contraction's tasks do, in lanes that are used or not.
 std::int64_t executedMacs(const Contraction& work);

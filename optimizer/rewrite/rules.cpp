@@ -24,8 +24,9 @@ std::span<const Tier> tiers() {
   static constexpr std::array recognition{&gelu,    &silu,    &hardSwish,       &mish,      &groupNorm,   &layerNorm,
                                           &rmsNorm, &softmax, &rotaryEmbedding, &attention, &groupedHeads};
   static constexpr std::array algebra{
-      &packedHeads,     &slices,         &pads,         &batchNorm,    &scale,           &bias,         &gemm,
-      &movedTransposes, &siblingMatmuls, &siblingConvs, &convSampling, &approximateGelu, &skipLayerNorm};
+      &packedHeads,   &slices,          &pads,           &batchNorm,    &scale,        &bias,
+      &gemm,          &movedTransposes, &siblingMatmuls, &siblingConvs, &convSampling, &approximateGelu,
+      &skipLayerNorm, &subnormalWeights};
   static constexpr std::array<Tier, 3> all{tidying, recognition, algebra};
   return all;
 }

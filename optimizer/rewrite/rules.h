@@ -42,6 +42,7 @@ extern const Rule silu;
 extern const Rule skipLayerNorm;
 extern const Rule slices;
 extern const Rule softmax;
+extern const Rule subnormalWeights;
 extern const Rule transposes;
 extern const Rule unflattenedProducts;
 extern const Rule unusedWeights;
