@@ -13,6 +13,13 @@ auto vectorOf(const Repeated& items) {
   return std::vector<typename Repeated::value_type>(items.begin(), items.end());
 }
 
+std::vector<NodePath> pathsOf(const auto& messages) {
+  std::vector<NodePath> paths;
+  paths.reserve(messages.size());
+  for (const wire::Cluster::Path& path : messages) paths.push_back({vectorOf(path.steps())});
+  return paths;
+}
+
 void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
   message.set_kind(std::to_underlying(cluster.kind));
   message.set_name(cluster.name);
@@ -48,10 +55,20 @@ void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
     encoded.mutable_tile()->Assign(buffer.tile.begin(), buffer.tile.end());
     encoded.mutable_halo()->Assign(buffer.halo.begin(), buffer.halo.end());
     encoded.set_bytes(buffer.bytes);
+    encoded.set_slides(buffer.slides);
+    for (const NodePath& path : buffer.origins)
+      encoded.add_origins()->mutable_steps()->Assign(path.steps.begin(), path.steps.end());
+    encoded.mutable_region_start()->Assign(buffer.regionStart.begin(), buffer.regionStart.end());
+    encoded.mutable_region()->Assign(buffer.region.begin(), buffer.region.end());
   }
   message.set_boundary(cluster.boundary);
   message.set_repeats(cluster.repeats);
   message.set_macs(cluster.macs);
+  message.set_executed_macs(cluster.executedMacs);
+  message.set_idle_macs(cluster.idleMacs);
+  message.set_odd_channels(cluster.oddChannels);
+  message.set_moved_bytes(cluster.movedBytes);
+  message.set_moved_weight_bytes(cluster.movedWeightBytes);
   message.set_weight_bytes(cluster.weightBytes);
   message.set_own_bytes(cluster.ownBytes);
   message.set_live_bytes(cluster.liveBytes);
@@ -65,14 +82,19 @@ Cluster decodeCluster(const wire::Cluster& message) {
                   .precision = std::string(message.precision()),
                   .emulation = std::string(message.emulation()),
                   .nodes = vectorOf(message.nodes()),
+                  .origins = pathsOf(message.origins()),
                   .graphOutputs = vectorOf(message.graph_outputs()),
                   .boundary = std::string(message.boundary()),
                   .repeats = message.repeats(),
                   .macs = message.macs(),
+                  .executedMacs = message.executed_macs(),
+                  .idleMacs = message.idle_macs(),
+                  .oddChannels = message.odd_channels(),
+                  .movedBytes = message.moved_bytes(),
+                  .movedWeightBytes = message.moved_weight_bytes(),
                   .weightBytes = message.weight_bytes(),
                   .ownBytes = message.own_bytes(),
                   .liveBytes = message.live_bytes()};
-  for (const wire::Cluster::Path& path : message.origins()) cluster.origins.push_back({vectorOf(path.steps())});
   for (const wire::Cluster::Input& input : message.inputs()) {
     Obstacle obstacle{std::string(input.obstacle()),
                       static_cast<Obstacle::Remedy>(input.remedy()),
@@ -86,7 +108,8 @@ Cluster decodeCluster(const wire::Cluster& message) {
   for (const wire::Cluster::Buffer& buffer : message.buffers()) {
     cluster.buffers.push_back({std::string(buffer.name()), static_cast<ElementType>(buffer.type().element()),
                                vectorOf(buffer.type().extents()), vectorOf(buffer.tile()), vectorOf(buffer.halo()),
-                               buffer.bytes()});
+                               buffer.bytes(), buffer.slides(), pathsOf(buffer.origins()),
+                               vectorOf(buffer.region_start()), vectorOf(buffer.region())});
   }
   return cluster;
 }

@@ -1,0 +1,65 @@
+#include "profiler/explain/explanation.h"
+
+#include <nlohmann/json.hpp>
+
+#include "profiler/runs/run.h"
+#include "profiler/shell.h"
+
+namespace fusescope {
+namespace {
+
+Json jsonOfRoofline(const Roofline& roofline) {
+  const Roof& roof = roofline.roof;
+  Json json{{"device", roof.device},       {"peak_gflops", roof.peaks},
+            {"bandwidths", Json::array()}, {"subnormal_slowdown", roof.subnormalSlowdown},
+            {"share", roofline.share()},   {"memory_bound_share", roofline.memoryBoundShare()},
+            {"points", Json::array()}};
+  for (const Roof::Level& level : roof.levels)
+    json["bandwidths"].push_back({{"bytes", level.bytes}, {"gb_per_s", level.gigabytesPerSecond}});
+  for (const Roofline::Point& point : roofline.points) {
+    json["points"].push_back({{"cluster", point.cluster},
+                              {"operations", point.operations},
+                              {"bytes", point.bytes},
+                              {"gflops", point.gigaflops()},
+                              {"share", point.share()},
+                              {"bound", point.isMemoryBound() ? "memory" : "compute"}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string_view whyNoExplanation(const Job& job) {
+  if (job.recipe.running.backend != "onnxruntime") return {};
+  return "the roofline and the advice are for our own back ends, as ONNX Runtime does not say what its kernels read";
+}
+
+Explanation explain(Worker& worker, const Job& job, const Model& model, const Profile& profile, Roof known,
+                    const Monitor& monitor) {
+  if (const std::string_view why = whyNoExplanation(job); !why.empty()) throw badInput("{}", why);
+  Roofline roofline = Roofline::of(profile, measureRoof(worker, job, *profile.plan, std::move(known), monitor));
+  std::vector<Finding> advice = adviceOn(job, model, profile, roofline, monitor.stop);
+  return {profile.plan, profile.clusterMilliseconds(), std::move(roofline), std::move(advice)};
+}
+
+std::string remedyFlagsOf(const Finding& finding, const Recipe& recipe) {
+  if (!finding.apply) return {};
+  return joined(changesBetween(recipe, finding.apply(recipe)), " ",
+                [](const OptionChange& change) { return formatted("--{} {}", change.name, forShell(change.after)); });
+}
+
+Json jsonOf(const Explanation& explanation, const Recipe& recipe) {
+  Json advice = Json::array();
+  for (const Finding& finding : explanation.advice) {
+    advice.push_back({{"kind", finding.kind},
+                      {"title", finding.title},
+                      {"advice", finding.advice},
+                      {"estimated_saving_ms", finding.saving},
+                      {"clusters", finding.clusters},
+                      {"remedy", finding.remedy},
+                      {"remedy_flags", remedyFlagsOf(finding, recipe)}});
+  }
+  return {{"roofline", jsonOfRoofline(explanation.roofline)}, {"advice", std::move(advice)}};
+}
+
+}  // namespace fusescope
