@@ -58,9 +58,13 @@ Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
     const Diagram::Item& item = diagram.items[id];
     return std::tuple(!item.isFoldable(), item.cost.macs, item.family != Family::Data && !converts(item));
   };
-  const auto add = [&](ItemId item, double value) {
+  std::vector<double> masses(diagram.items.size());  // of the means
+  const auto add = [&](ItemId item, double value, double mass) {
     const double before = totals.sums[item].value_or(0);
-    totals.sums[item] = series.addsUp() ? before + value : std::max(before, value);
+    masses[item] += mass;
+    totals.sums[item] = series.averages()     ? std::lerp(before, value, mass / masses[item])
+                        : series.takesWorst() ? std::max(before, value)
+                                              : before + value;
   };
   const auto share = [&](ItemId item, double value) {
     if (std::abs(value) >= std::abs(totals.shared[item].value_or(0))) totals.shared[item] = value;
@@ -70,17 +74,17 @@ Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
     // The numbers of clusters change with the Plan, so a stale figure goes by its nodes.
     const auto cluster = clusters.find(figure.cluster);
     if (cluster != clusters.end() && diagram.items[cluster->second].origins == figure.nodes) {
-      add(cluster->second, figure.value);
+      add(cluster->second, figure.value, figure.weight);
       continue;
     }
     const std::vector<ItemId> items = diagram.itemsOf(figure.nodes);
     if (items.empty()) continue;
-    add(std::ranges::max(items, {}, weight), figure.value);
+    add(std::ranges::max(items, {}, weight), figure.value, figure.weight);
     for (const ItemId item : items) share(item, figure.value);
   }
   for (auto item = static_cast<ItemId>(diagram.items.size()) - 1; item > Diagram::root; --item) {
     const ItemId parent = diagram.items[item].parent;
-    if (totals.sums[item]) add(parent, *totals.sums[item]);
+    if (totals.sums[item]) add(parent, *totals.sums[item], masses[item]);
     if (totals.shared[item]) share(parent, *totals.shared[item]);
   }
   return totals;
@@ -133,7 +137,8 @@ void Colouring::surveyCards(const Scene& scene) {
       m_high = std::max(m_high, *m_heat->sums[id]);
     }
   }
-  if (m_heat && !m_heat->series.addsUp()) spanPowersOfTen();
+  if (m_heat && m_heat->series.takesWorst()) spanPowersOfTen();
+  if (m_heat && m_heat->series.averages()) m_high = 1;
   if (isDifference()) {  // no change is in the middle
     m_high = std::max(m_high, -m_low);
     m_low = -m_high;
@@ -162,7 +167,7 @@ bool Colouring::isDifference() const { return m_heat && m_heat->series.source ==
 
 HeatScale Colouring::scale() const {
   if (m_isStale) return HeatScale::Grey;
-  if (isDifference()) return HeatScale::Change;
+  if (isDifference() || (m_heat && m_heat->series.unit == Series::Unit::Bound)) return HeatScale::Change;
   return m_heat && m_heat->series.source == Series::Source::Measured ? HeatScale::Warm : HeatScale::Cool;
 }
 
@@ -171,12 +176,13 @@ std::optional<double> Colouring::levelOf(ItemId item) const {
   const std::optional<double> value = m_heat->sums[item] ? m_heat->sums[item] : m_heat->shared[item];
   if (!value) return {};
   if (m_high <= m_low) return isDifference() ? 0.5 : 0;
-  if (!m_heat->series.addsUp()) return std::log(std::clamp(*value, m_low, m_high) / m_low) / std::log(m_high / m_low);
+  if (m_heat->series.takesWorst())
+    return std::log(std::clamp(*value, m_low, m_high) / m_low) / std::log(m_high / m_low);
   return std::clamp((*value - m_low) / (m_high - m_low), 0.0, 1.0);
 }
 
 QColor Colouring::tintAt(double level, double least, const Theme& theme) const {
-  return theme.heat(isDifference() ? level : std::lerp(least, 1.0, level), scale());
+  return theme.heat(scale() == HeatScale::Change || isDifference() ? level : std::lerp(least, 1.0, level), scale());
 }
 
 double Colouring::shareOf(ItemId item) const {

@@ -16,7 +16,7 @@ class Colouring {
   /// A Series, without its figures, and what they come to for each item.
   struct Totals {
     Series series;
-    /// An item's own figures and its descendants': their sum, or the worst of those that do not add up.
+    /// An item's own figures and its descendants': their sum, their mean or the worst, as the Series says.
     std::vector<std::optional<double>> sums;
     /// Of a node that shares a figure which another carries.
     std::vector<std::optional<double>> shared;

@@ -33,6 +33,14 @@ struct Diagram {
     Cluster,
   };
 
+  /// The part of a tensor that one tile of its cluster's result needs.
+  struct Region {
+    QString name;  ///< of the operator that writes it
+    Extents extents;
+    Extents start;
+    Extents size;
+  };
+
   /// Items are in depth-first order, so an item's descendants are those from the next up to `end`.
   /// All text is one line of printable, plain text.
   struct Item {
@@ -53,7 +61,8 @@ struct Diagram {
     const Graph* graph = nullptr;
     NodeId node = none;
     ValueId value = none;
-    int cluster = none;  ///< in Plan::clusters, for a Cluster and all that is in it
+    int cluster = none;           ///< in Plan::clusters, for a Cluster and all that is in it
+    std::vector<Region> regions;  ///< of a Cluster that has tiles: its layers in order, and so the result last
 
     std::vector<NodePath> origins;  ///< its own, with the Constant nodes drawn inside it; see originsOf
     Cost cost;                      ///< summed over its descendants

@@ -7,6 +7,19 @@
 namespace fusescope {
 namespace {
 
+Series seriesOfPoints(const Explanation& explanation, const QString& title, Series::Unit unit,
+                      const std::function<double(const Roofline::Point&)>& figure) {
+  Series series{title, unit, Series::Source::Measured};
+  for (const Roofline::Point& point : explanation.roofline.points) {
+    series.figures.push_back(
+        {figure(point), explanation.plan->clusters[point.cluster].origins, point.cluster, point.milliseconds});
+  }
+  return series;
+}
+
+}  // namespace
+namespace {
+
 template <class Measured>
 Series seriesOf(const Plan& plan, const std::vector<Measured>& clusters, const DeviceInfo& device) {
   Series series =
@@ -27,6 +40,14 @@ Series deviceSeries(const RunComparison& comparison) {
   Series series = changeSeries(comparison);
   series.title = titleOn("Time", comparison.after->deviceUse.device) + " less the CPU's";
   return series;
+}
+
+Series roofSeries(const Explanation& explanation) {
+  return seriesOfPoints(explanation, "Share of the roof", Series::Unit::Share, &Roofline::Point::share);
+}
+
+Series boundSeries(const Explanation& explanation) {
+  return seriesOfPoints(explanation, "Bound by", Series::Unit::Bound, std::not_fn(&Roofline::Point::isMemoryBound));
 }
 
 std::vector<std::pair<NodePath, Mark>> fallbackMarks(const Profile& profile) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profiler/explain/explanation.h"
 #include "profiler/runs/run_comparison.h"
 #include "renderers/overlay.h"
 
@@ -12,6 +13,10 @@ Series timeSeries(const Profile& profile);
 Series timeSeries(const Plan& plan, const Run& run);
 /// From compareDevices(): the time that Vulkan takes more, or less, than the CPU.
 Series deviceSeries(const RunComparison& comparison);
+/// How near each cluster comes to its roof.
+Series roofSeries(const Explanation& explanation);
+/// Whether memory or arithmetic sets each cluster's roof.
+Series boundSeries(const Explanation& explanation);
 
 /// A warning on the nodes that were planned for a device, and ran on the CPU.
 std::vector<std::pair<NodePath, Mark>> fallbackMarks(const Profile& profile);

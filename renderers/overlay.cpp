@@ -24,6 +24,8 @@ QString Series::format(double value) const {
   if (source == Source::Difference) return value == 0 ? "noise" : QString::fromStdString(formatDifference(value));
   if (unit == Unit::Error) return formatError(value);
   if (unit == Unit::Fill) return formatHeadroom(value);
+  if (unit == Unit::Share) return QString::fromStdString(formatPercent(value));
+  if (unit == Unit::Bound) return value < 0.2 ? "memory" : value > 0.8 ? "compute" : "both";
   const std::string figure = unit == Unit::Count          ? formatCount(value)
                              : unit == Unit::Bytes        ? formatBytes(value)
                              : unit == Unit::Milliseconds ? formatMilliseconds(value)

@@ -24,7 +24,8 @@ QString formatHeadroom(double fill);
 /// One quantity over a model. It speaks of original nodes, so the same Series colours every view.
 struct Series {
   /// `Fill` is the share of its type's range that a tensor takes, and reads as the headroom that is left.
-  enum class Unit : std::uint8_t { Number, Count, Bytes, Milliseconds, Error, Fill };
+  /// `Bound` is 0 where memory sets the pace, and 1 where arithmetic does.
+  enum class Unit : std::uint8_t { Number, Count, Bytes, Milliseconds, Error, Fill, Share, Bound };
   /// Only what was measured gets the warm scale and solid badges. A difference has a sign, and 0 for noise.
   enum class Source : std::uint8_t { Measured, Counted, Estimated, Imported, Difference };
 
@@ -32,6 +33,7 @@ struct Series {
     double value = 0;
     std::vector<NodePath> nodes;  ///< that share it; the heaviest carries the badge
     int cluster = none;           ///< in the DFP view, the figure goes to this cluster
+    double weight = 1;            ///< in a mean
   };
 
   QString title;  ///< "Time"
@@ -41,8 +43,11 @@ struct Series {
 
   /// "11.2 ms", or "≈ 11.2 ms" for an estimate
   [[nodiscard]] QString format(double value) const;
-  /// Otherwise a block has its worst figure, and as such figures span powers of ten, so does their scale.
-  [[nodiscard]] bool addsUp() const { return unit != Unit::Error && unit != Unit::Fill; }
+  /// A block has the weighted mean of its figures, which lie between 0 and 1.
+  [[nodiscard]] bool averages() const { return unit == Unit::Share || unit == Unit::Bound; }
+  /// A block has its worst figure, and as such figures span powers of ten, so does their scale.
+  [[nodiscard]] bool takesWorst() const { return unit == Unit::Error || unit == Unit::Fill; }
+  [[nodiscard]] bool addsUp() const { return !averages() && !takesWorst(); }
 };
 
 /// The gravest last. An overflow is the first NaN or infinity of a run; an old one was found before the last edit.

@@ -2,6 +2,7 @@
 
 #include "app/cli/console.h"
 #include "app/cli/device_report.h"
+#include "app/cli/explanation_report.h"
 #include "app/cli/fusion_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
@@ -9,6 +10,7 @@
 #include "profiler/judge.h"
 #include "profiler/runs/restoring.h"
 #include "profiler/runs/workspace_lock.h"
+#include "renderers/charts/roofline_chart.h"
 
 namespace fusescope::cli {
 namespace {
@@ -66,6 +68,7 @@ void addToWorkspace(const fs::path& file, WorkspaceState& state, Run run) {
 
 std::vector<Flag> Recording::flags() {
   return {{"--report", "FILE", "Writes a report: .html, .md, .csv or .json. It can be repeated."},
+          {"--roofline", "FILE", "Draws the clusters under the device's measured roof: .svg, .png or .pdf."},
           measureEachFlag,
           {"--compare-devices", "", "Also measures the CPU against Vulkan, cluster by cluster."},
           {"--check", "", "Compares the outputs with the original's, and exits 1 beyond the tolerance."},
@@ -77,6 +80,10 @@ std::vector<Flag> Recording::flags() {
 
 Recording::Recording(const Arguments& arguments, const Loaded& loaded) : m_arguments(&arguments), m_loaded(&loaded) {
   for (const std::string& file : arguments.list("--report")) requireReportFormat(file);
+  if (arguments.has("--roofline")) {
+    requireDrawingFormat(arguments.text("--roofline"));
+    requireFolderOf(arguments.text("--roofline"));
+  }
   if (arguments.has("--workspace")) requireFolderOf(arguments.text("--workspace"));
   if (arguments.workspace) {
     m_state = *arguments.workspace;
@@ -157,7 +164,25 @@ Report Recording::record(Worker& worker, const Job& job, const Profile& profile)
   return report;
 }
 
-void Recording::write(Report& report, Worker& worker, const Job& job, const Effort& effort) const {
+void Recording::addExplanation(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
+  const bool isAsked = job.recipe.debugging.advice || m_arguments->has("--roofline");
+  if (const std::string_view why = whyNoExplanation(job); !why.empty() && !m_arguments->has("--roofline")) {
+    if (isAsked) log(Level::Warning, why);
+    return;
+  }
+  if (!isAsked && std::ranges::none_of(m_arguments->list("--report"), reportsGains)) return;
+  report.explanation = explain(worker, job, m_loaded->model, profile, {}, terminalMonitor());
+  if (isAsked) printExplanation(*report.explanation, report.run->recipe);
+  if (!m_arguments->has("--roofline")) return;
+  exportDrawing(rooflineChart(report.explanation->roofline, usualRooflineSize, Theme::light()).drawing,
+                m_arguments->text("--roofline"));
+  printLine();
+  printLine("Wrote " + m_arguments->text("--roofline"));
+}
+
+void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
+                      const Effort& effort) const {
+  addExplanation(report, worker, job, profile);
   const std::vector<std::string> files = m_arguments->list("--report");
   const Effort each{effort.runs, effort.seconds / 2};
   if (m_arguments->has("--measure-each")) {

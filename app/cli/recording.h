@@ -19,11 +19,13 @@ class Recording {
   /// Checks the outputs if that is asked for, adds the run to the workspace, and prints how it compares with its
   /// baseline.
   Report record(Worker& worker, const Job& job, const Profile& profile);
-  /// Measures the ranking if it is asked for, and the gains if a report shows them, and writes the reports.
-  void write(Report& report, Worker& worker, const Job& job, const Effort& effort) const;
+  /// Measures the ranking, the roof and the gains, if they are asked for or a report shows them, and writes the
+  /// reports.
+  void write(Report& report, Worker& worker, const Job& job, const Profile& profile, const Effort& effort) const;
 
  private:
   std::optional<double> checkOutputs(Worker& worker, const Job& job) const;
+  void addExplanation(Report& report, Worker& worker, const Job& job, const Profile& profile) const;
 
   const Arguments* m_arguments;
   const Loaded* m_loaded;

@@ -88,6 +88,29 @@ Axis Axis::logarithmic(std::span<const double> values, double least) {
   return axis;
 }
 
+Axis Axis::snugLogarithmic(std::span<const double> values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const double room = 0.1 + (0.05 * std::log10(most / least));
+  Axis axis;
+  axis.m_isLogarithmic = true;
+  axis.m_low = std::log10(least) - room;
+  axis.m_high = std::log10(most) + room;
+  const bool isShort = axis.m_high - axis.m_low < 3.5;
+  for (auto exponent = static_cast<int>(std::floor(axis.m_low)); exponent <= axis.m_high; ++exponent) {
+    for (const double factor : isShort ? std::vector{1.0, 3.0} : std::vector{1.0}) {
+      const double value = factor * std::pow(10, exponent);
+      if (std::log10(value) >= axis.m_low && std::log10(value) <= axis.m_high)
+        axis.m_ticks.push_back({axis.placeOf(value), QString::number(value)});
+    }
+  }
+  return axis;
+}
+
+double Axis::valueAt(double place) const {
+  const double value = std::lerp(m_low, m_high, place);
+  return m_isLogarithmic ? std::pow(10, value) : value;
+}
+
 double Axis::placeOf(double value) const {
   if (!std::isfinite(value)) return 1;
   if (m_isLogarithmic && value < m_least) return 0;

@@ -40,8 +40,11 @@ class Axis {
   /// Whole powers of ten. Zero, and what is not finite, each get a place of their own at an end.
   /// So does whatever is under `least`.
   static Axis logarithmic(std::span<const double> values, double least = 1e-10);
+  /// For positive values, with only a little room at the ends.
+  static Axis snugLogarithmic(std::span<const double> values);
 
   [[nodiscard]] double placeOf(double value) const;
+  [[nodiscard]] double valueAt(double place) const;
   [[nodiscard]] const std::vector<Tick>& ticks() const { return m_ticks; }
 
  private:
@@ -66,6 +69,7 @@ class Plot {
   Plot(QSizeF size, Axis upright);
 
   [[nodiscard]] const QRectF& area() const { return m_area; }
+  [[nodiscard]] const Axis& upright() const { return m_upright; }
   [[nodiscard]] double xAt(double place) const { return m_area.left() + place * m_area.width(); }
   [[nodiscard]] double yOf(double value) const { return m_area.bottom() - m_upright.placeOf(value) * m_area.height(); }
 

@@ -56,10 +56,26 @@ QStringList scheduleLines(const Cluster& cluster) {
                          dimensionsOf(buffer.extents) + " · " + bytes);
     if (!buffer.tile.empty()) lines += scheduleRow("    tile", dimensionsOf(buffer.tile));
     if (std::ranges::any_of(buffer.halo, [](std::int64_t halo) { return halo != 0; })) {
-      lines += scheduleRow("    halo", printable(toString(buffer.halo)));
+      lines +=
+          scheduleRow(buffer.slides ? "    halo, kept as it slides" : "    halo", printable(toString(buffer.halo)));
     }
   });
+  if (const std::int64_t bytes = cluster.bytesKeptOut(); bytes > 0)
+    lines += scheduleRow("Kept out of memory", QString::fromStdString(formatBytes(static_cast<double>(bytes))));
   return lines;
+}
+
+/// Each is named by the operator that writes it.
+std::vector<Diagram::Region> regionsOf(const Graph& graph, const Cluster& cluster) {
+  std::vector<Diagram::Region> regions;
+  for (const Cluster::Buffer& buffer : cluster.buffers) {
+    if (buffer.region.empty()) continue;
+    const auto writer =
+        std::ranges::find(cluster.nodes, buffer.origins, [&](NodeId id) { return graph.nodes[id].origins; });
+    const QString name = printable(writer == cluster.nodes.end() ? buffer.name : graph.nodes[*writer].op, 18);
+    regions.push_back({name, buffer.extents, buffer.regionStart, buffer.region});
+  }
+  return regions.size() > 1 ? regions : std::vector<Diagram::Region>();
 }
 
 class PlanBuilder {
@@ -125,6 +141,7 @@ class PlanBuilder {
                        .name = printable(cluster.name, longestName),
                        .family = m_draft[chief].family,
                        .cluster = index,
+                       .regions = regionsOf(m_graph, cluster),
                        .origins = cluster.origins};
     item.children.push_back(m_draft.add({.kind = Diagram::Kind::Schedule,
                                          .title = QStringLiteral("Schedule"),

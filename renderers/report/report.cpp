@@ -88,6 +88,7 @@ Json jsonOf(const Report& report) {
     result["gains"] = {{"portable", jsonOf(report.gains->portable)}, {"own", jsonOf(report.gains->own)}};
   if (report.ranking) result["ranking"] = jsonOf(*report.ranking);
   if (report.devices) result["device_comparison"] = jsonOfDevices(*report.devices);
+  if (report.explanation) result.update(jsonOf(*report.explanation, report.run->recipe));
   if (!report.failure.empty()) result["failure"] = report.failure;
   return result;
 }

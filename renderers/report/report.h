@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "profiler/explain/explanation.h"
 #include "profiler/precision_check.h"
 #include "profiler/ranking.h"
 #include "profiler/runs/gains.h"
@@ -33,6 +34,7 @@ struct Report {
   std::optional<RunComparison> devices;          ///< from compareDevices()
   std::optional<PrecisionCheck> precisionCheck;  ///< of the run's Recipe, if that chooses precisions
   std::optional<SearchResult> search;            ///< that found them
+  std::optional<Explanation> explanation;
 };
 
 /// Writes HTML, Markdown, CSV or JSON, as the file's extension says, atomically. Needs no display.

@@ -23,8 +23,8 @@ Section graphOf(const Report& report) {
 }  // namespace
 
 std::vector<Section> sectionsOf(const Report& report) {
-  constexpr std::array makers{summaryOf,  notesOf,     precisionOf, searchOf, gainsOf,
-                              rankingOf,  graphOf,     clustersOf,  deviceOf, deviceComparisonOf,
+  constexpr std::array makers{summaryOf,  notesOf,     precisionOf, searchOf, gainsOf,  rankingOf,
+                              graphOf,    clustersOf,  rooflineOf,  adviceOf, deviceOf, deviceComparisonOf,
                               baselineOf, decisionsOf, runsOf,      recipeOf, methodOf};
   std::vector<Section> sections;
   for (const auto make : makers) {

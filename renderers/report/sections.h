@@ -13,6 +13,8 @@ Section precisionOf(const Report& report);
 Section searchOf(const Report& report);
 Section rankingOf(const Report& report);
 Section clustersOf(const Report& report);
+Section rooflineOf(const Report& report);
+Section adviceOf(const Report& report);
 Section deviceOf(const Report& report);
 Section deviceComparisonOf(const Report& report);
 Section decisionsOf(const Report& report);

@@ -72,6 +72,13 @@ std::pair<Profile, Overlay> figuresToDraw(const Arguments& arguments, const Load
     printLine(imported.describePlacement() + ".");
     return {imported.profile, {.heat = timeSeries(imported)}};
   }
+  if ((quantity == "roof" || quantity == "bound") && !arguments.has("--colour-csv")) {
+    Worker worker;
+    const Job job = planned(loaded, loaded.firstSample());
+    const Profile profile = worker.profile(job, effortFrom(arguments), terminalMonitor());
+    const Explanation explanation = explain(worker, job, loaded.model, profile, {}, terminalMonitor());
+    return {profile, {.heat = quantity == "roof" ? roofSeries(explanation) : boundSeries(explanation)}};
+  }
   const bool needsPlan =
       arguments.text("--view") == "dfp" || quantity == "time" || quantity == "memory" || quantity == "precision";
   const Profile profile = needsPlan ? planToDraw(arguments, loaded) : Profile{};
@@ -115,11 +122,11 @@ Command renderCommand() {
            {"--theme", "THEME", "The colours; light by default.", false, {"light", "dark"}},
            {"--color-by,--colour-by",
             "WHAT",
-            "What the colours show; time runs the model, devices runs it on the CPU and on Vulkan, and the last three "
-            "check every tensor against fp32.",
+            "What the colours show; time, roof and bound run the model, devices runs it on the CPU and on Vulkan, and "
+            "the last three check every tensor against fp32.",
             false,
-            {"operator", "macs", "parameters", "bytes", "memory", "time", "devices", "precision", "error",
-             "added-error", "headroom"}},
+            {"operator", "macs", "parameters", "bytes", "memory", "time", "roof", "bound", "devices", "precision",
+             "error", "added-error", "headroom"}},
            {"--color-csv,--colour-csv", "FILE", "Colours by a table with a node and a number on each row."},
            importProfileFlag,
            runsFlag},

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "app/cli/console.h"
+#include "app/cli/explanation_report.h"
 #include "app/cli/loading.h"
 #include "app/cli/reports.h"
 #include "app/cli/tensor_report.h"
@@ -34,6 +35,18 @@ void wrapOptionals(const Graph& graph, std::span<Tensor> outputs) {
     const Value& output = graph.values[graph.outputs.at(place)];
     outputs[place] = asDeclared(outputs[place], output.declared.value_or(output.type));
   }
+}
+
+/// From a profile of its own, as one run without warm-up says too little.
+Json adviseOn(Worker& worker, const Job& job, const Loaded& loaded) {
+  if (const std::string_view why = whyNoExplanation(job); !why.empty()) {
+    log(Level::Warning, why);
+    return Json::object();
+  }
+  const Monitor monitor = terminalMonitor();
+  const Explanation explanation = explain(worker, job, loaded.model, worker.profile(job, {}, monitor), {}, monitor);
+  printExplanation(explanation, loaded.recipe);
+  return jsonOf(explanation, loaded.recipe);
 }
 
 Json runModel(const Arguments& arguments) {
@@ -71,6 +84,7 @@ Json runModel(const Arguments& arguments) {
   }
   Json result = jsonOf(job, last.profile, loaded.model);
   result["outputs"] = report.json();
+  if (job.recipe.debugging.advice) result.update(adviseOn(worker, job, loaded));
   return result;
 }
 

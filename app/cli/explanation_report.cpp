@@ -1,0 +1,29 @@
+#include "app/cli/explanation_report.h"
+
+#include "app/cli/console.h"
+#include "model/units.h"
+#include "renderers/charts/roofline_chart.h"
+
+namespace fusescope::cli {
+
+void printExplanation(const Explanation& explanation, const Recipe& recipe) {
+  const Roofline& roofline = explanation.roofline;
+  printHeading("Roofline");
+  printLine(formatted("  {}: {}.", roofline.roof.device, describeRoof(roofline.roof)));
+  printLine("  " + roofline.summary());
+
+  printHeading("Advice");
+  if (explanation.advice.empty()) printLine("  Nothing stands out.");
+  for (const Finding& finding : explanation.advice) {
+    const std::size_t others = finding.clusters.size() - 1;
+    if (&finding != &explanation.advice.front()) printLine();
+    printLine(formatted("  {}: could save about {} ({})", finding.title, formatMilliseconds(finding.saving),
+                        formatPercent(finding.saving / explanation.clusterMilliseconds)));
+    printLine(formatted("    At {}{}", elided(explanation.plan->clusters[finding.clusters[0]].name, 70),
+                        others > 0 ? formatted(" and {} more", others) : ""));
+    printLine("    " + finding.advice);
+    if (finding.apply) printLine(formatted("    {}: {}", finding.remedy, remedyFlagsOf(finding, recipe)));
+  }
+}
+
+}  // namespace fusescope::cli

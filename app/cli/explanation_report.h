@@ -1,0 +1,10 @@
+#pragma once
+
+#include "profiler/explain/explanation.h"
+
+namespace fusescope::cli {
+
+/// The roof, how near the clusters come to it, and the advice with the flags of its remedies.
+void printExplanation(const Explanation& explanation, const Recipe& recipe);
+
+}  // namespace fusescope::cli
