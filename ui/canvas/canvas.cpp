@@ -5,6 +5,7 @@
 #include <QPainter>
 
 #include "renderers/paint/legend.h"
+#include "renderers/paint/region_card.h"
 #include "renderers/search.h"
 #include "ui/canvas/breadcrumbs.h"
 #include "ui/canvas/descriptions.h"
@@ -169,6 +170,9 @@ void Canvas::paintEvent(QPaintEvent* event) {
   const QSizeF legend = legendSize(*m_colouring);
   const bool wouldHideGraph = legend.height() * 2 > height() || (legend.height() > 100 && legend.width() * 3 > width());
   if (!wouldHideGraph) paintLegend(glass, {inset, height() - inset - legend.height()}, *m_colouring, m_theme);
+  constexpr int belowBreadcrumbs = 46;
+  paintRegionCard(glass, QPointF(width() - inset, belowBreadcrumbs), std::min(width() * 0.6, 620.0),
+                  regionsAround(*m_scene->diagram, m_emphasis.hovered), m_theme);
   QColor tint = m_theme.accent;
   tint.setAlphaF(0.1F);
   glass.box(m_band, 0, tint, {m_theme.accent});

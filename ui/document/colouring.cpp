@@ -15,24 +15,42 @@ Overlay blank(Colouring::By by) {
               Series{Colouring::titles()[static_cast<int>(by)], Series::Unit::Milliseconds, Series::Source::Measured}};
 }
 
+bool showsRoof(Colouring::By by) { return by == Colouring::By::Roof || by == Colouring::By::Bound; }
+
 bool showsAccuracy(Colouring::By by) { return by >= Colouring::By::Error && by <= Colouring::By::Headroom; }
 
 }  // namespace
 
 QStringList Colouring::titles() {
-  return {"Operator",    "Time",          "Memory",        "MACs",      "Parameters",
-          "Bytes",       "Gain and loss", "CPU or Vulkan", "Precision", "Accumulated error",
-          "Added error", "Headroom",      "A file…"};
+  return {"Operator",
+          "Time",
+          "Memory",
+          "MACs",
+          "Parameters",
+          "Bytes",
+          "Share of the roof",
+          "Compute or memory",
+          "Gain and loss",
+          "CPU or Vulkan",
+          "Precision",
+          "Accumulated error",
+          "Added error",
+          "Headroom",
+          "A file…"};
 }
 
 Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal,
-                     DeviceComparer& devices, Checker& checker)
+                     DeviceComparer& devices, Checker& checker, Explainer& explainer)
     : m_document(&document),
       m_planner(&planner),
       m_measurer(&measurer),
       m_journal(&journal),
       m_devices(&devices),
-      m_checker(&checker) {
+      m_checker(&checker),
+      m_explainer(&explainer) {
+  connect(&explainer, &Explainer::changed, this, [this] {
+    if (showsRoof(m_by)) emit changed();
+  });
   connect(&checker, &Checker::changed, this, &Colouring::changed);
   connect(&document, &Document::recipeChanged, this, [this] {
     const bool choseBefore = std::exchange(m_choseAPrecision, choosesPrecision(m_document->recipe()));
@@ -53,12 +71,13 @@ Colouring::Colouring(Document& document, Planner& planner, Measurer& measurer, J
   });
   connect(&measurer, &Measurer::changed, this, &Colouring::changed);
   connect(&measurer, &Measurer::firstMeasured, this, [this] {
-    if (m_by != By::Memory && m_by != By::Change && m_by != By::Devices && !showsAccuracy(m_by)) setBy(By::Time);
+    if (m_by != By::Memory && m_by != By::Change && m_by != By::Devices && !showsAccuracy(m_by) && !showsRoof(m_by))
+      setBy(By::Time);
   });
 }
 
 void Colouring::setBy(By by) {
-  if (by == By::Time && !m_measurer->latest()) m_measurer->profile();
+  if ((by == By::Time || showsRoof(by)) && !m_measurer->latest()) m_measurer->profile();
   if (by == By::Devices && (!m_devices->comparison() || m_devices->isStale())) m_devices->measure();
   if (showsAccuracy(by) && (!m_checker->report() || m_checker->isStale())) m_checker->check();
   if (by == By::Change && !m_journal->comparison()) {
@@ -72,6 +91,7 @@ void Colouring::restore(By by) {
   m_by = by;
   if (by == By::Memory || by == By::Precision) m_planner->requirePlan();
   if (by == By::Precision) findSparseNodes();
+  if (showsRoof(by)) m_explainer->require();
   emit changed();
 }
 
@@ -150,6 +170,11 @@ Overlay Colouring::accuracy(AccuracyFigure figure) const {
   return {.heat = accuracyOverlay(*m_checker->report(), figure).heat, .stale = m_checker->isStale()};
 }
 
+Overlay Colouring::explained(Series (*series)(const Explanation&)) const {
+  if (!m_explainer->explanation()) return blank(m_by);
+  return {.heat = series(*m_explainer->explanation()), .stale = m_explainer->isStale()};
+}
+
 Overlay Colouring::overlay() const {
   Overlay overlay = colours();
   if (m_checker->report()) overlay.marks.append_range(overflowMarks(*m_checker->report(), m_checker->isStale()));
@@ -172,6 +197,8 @@ Overlay Colouring::colours() const {
     case By::Macs: return {.count = Overlay::Count::Macs};
     case By::Parameters: return {.count = Overlay::Count::Parameters};
     case By::Bytes: return {.count = Overlay::Count::Bytes};
+    case By::Roof: return explained(roofSeries);
+    case By::Bound: return explained(boundSeries);
     case By::Change:
       return m_journal->comparison() ? Overlay{.heat = changeSeries(*m_journal->comparison())} : blank(m_by);
     case By::Devices:

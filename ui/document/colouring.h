@@ -6,6 +6,7 @@
 #include "renderers/accuracy_overlay.h"
 #include "ui/document/checker.h"
 #include "ui/document/device_comparer.h"
+#include "ui/document/explainer.h"
 #include "ui/document/journal.h"
 
 namespace fusescope::ui {
@@ -22,6 +23,8 @@ class Colouring : public QObject {
     Macs,
     Parameters,
     Bytes,
+    Roof,
+    Bound,
     Change,
     Devices,
     Precision,
@@ -34,7 +37,7 @@ class Colouring : public QObject {
   static QStringList titles();
 
   Colouring(Document& document, Planner& planner, Measurer& measurer, Journal& journal, DeviceComparer& devices,
-            Checker& checker);
+            Checker& checker, Explainer& explainer);
 
   [[nodiscard]] By by() const { return m_by; }
   /// Asks for the Plan or the measurement that the choice needs. For By::File, call import().
@@ -56,6 +59,7 @@ class Colouring : public QObject {
   void findSparseNodes();
   [[nodiscard]] Overlay precisions() const;
   [[nodiscard]] Overlay accuracy(AccuracyFigure figure) const;
+  [[nodiscard]] Overlay explained(Series (*series)(const Explanation&)) const;
   [[nodiscard]] Overlay colours() const;
 
   Document* m_document;
@@ -64,6 +68,7 @@ class Colouring : public QObject {
   Journal* m_journal;
   DeviceComparer* m_devices;
   Checker* m_checker;
+  Explainer* m_explainer;
   bool m_choseAPrecision = false;
   By m_by = By::Operator;
   std::optional<Series> m_imported;

@@ -72,6 +72,14 @@ void addPlan(Report& report, Recipe recipe, const std::stop_token& stop) {
     report.plan = plan;
 }
 
+void addExplanation(Report& report, Worker& worker, const Job& job, const Monitor& monitor) {
+  if (report.explanation || !whyNoExplanation(job).empty()) return;
+  Profile profile{.plan = report.plan};
+  for (const MeasuredCluster& cluster : report.run->clusters)
+    profile.clusters.push_back({cluster.milliseconds, cluster.backend});
+  report.explanation = explain(worker, job, report.model, profile, {}, monitor);
+}
+
 }  // namespace
 
 Exporter::Exporter(Document& document, Checker& checker, Searcher& searcher)
@@ -143,6 +151,7 @@ void Exporter::exportReport(const Report& report, const Job& job, const std::fil
     Report whole = report;
     if (!job.plan) addPlan(whole, job.recipe, monitor.stop);
     if (job.plan && reportsGains(file)) {
+      addExplanation(whole, worker, job, monitor);
       whole.gains = measureGains(worker, job, report.model, {}, monitor);
       whole.precisionCheck = checkPrecisions(worker, job, report.model, monitor);
     }

@@ -20,7 +20,8 @@ void Tuner::forget() {
 
 void Tuner::tuneIfAsked(const std::function<void()>& then) {
   const Recipe& recipe = m_document->recipe();
-  recipe.tuning.beforeRunning&& recipe.running.backend != "onnxruntime" ? start(false, then) : then();
+  const bool isAsked = recipe.tuning.beforeRunning && recipe.running.backend != "onnxruntime";
+  isAsked ? start(false, then) : then();
 }
 
 void Tuner::stop() {

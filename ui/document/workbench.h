@@ -24,7 +24,8 @@ struct Workbench {
   Journal journal{document, measurer};
   Keeper keeper{document, journal};
   DeviceComparer deviceComparer{document};
-  Colouring colouring{document, planner, measurer, journal, deviceComparer, checker};
+  Explainer explainer{document, measurer};
+  Colouring colouring{document, planner, measurer, journal, deviceComparer, checker, explainer};
   Lister lister{document, planner};
   Ranker ranker{document};
   Sweeper sweeper{document};
@@ -39,6 +40,12 @@ struct Workbench {
     const ComparedModelsPtr& compared = comparer.compared();
     if (compared && madeIn == compared->b.diagram) selection.nodes = compared->b.partnersOf(selection.nodes);
     document.select(std::move(selection), origin);
+  }
+
+  /// By their numbers in the explanation, which are the Plan's unless it is stale.
+  void selectExplained(std::span<const int> clusters, const QObject* origin) {
+    document.select(explainer.isStale() ? Selection{explainer.nodesOf(clusters)} : planner.selectionOf(clusters),
+                    origin);
   }
 
   void select(const DiagramPtr& diagram, ItemId item, const QObject* origin = nullptr) {

@@ -1,5 +1,6 @@
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "renderers/charts/roofline_chart.h"
 #include "ui/inspector/device_sheets.h"
 #include "ui/inspector/sheets.h"
 #include "ui/inspector/wording.h"
@@ -67,6 +68,11 @@ void writeKernel(const Subject& subject, int place) {
     sheet.fact("Rate", QString::number(gigaflopsOf(cluster.macs, measured->milliseconds), 'f', 1) + " GFLOP/s",
                wording::rate, measurer.isStale() ? Tone::Faint : Tone::Normal);
   }
+  const Explainer& explainer = subject.workbench.explainer;
+  if (explainer.explanation() && !explainer.isStale()) {
+    if (const Roofline::Point* point = explainer.explanation()->roofline.pointOf(place))
+      sheet.fact("Roofline", shown(describePlace(*point)));
+  }
   if (cluster.weightBytes > 0) sheet.fact("Weights", shown(formatBytes(static_cast<double>(cluster.weightBytes))));
 }
 
@@ -85,9 +91,13 @@ void writeSchedule(Sheet& sheet, const Cluster& cluster) {
                   formatBytes(static_cast<double>(buffer.bytes)));
     if (!buffer.tile.empty()) text += "\nof " + toString(buffer.extents);
     if (std::ranges::any_of(buffer.halo, [](std::int64_t overlap) { return overlap > 0; }))
-      text += "\nhalo " + toString(buffer.halo);
+      text += (buffer.slides ? "\nslides, and keeps " : "\nhalo ") + toString(buffer.halo);
     sheet.fact(buffer.tile.empty() ? "Whole" : "Tile", shown(text), shown(buffer.name));
   });
+  if (const std::int64_t bytes = cluster.bytesKeptOut(); bytes > 0) {
+    sheet.fact("Kept out", shown(formatBytes(static_cast<double>(bytes))),
+               "The whole size of the tensors that exist only as tiles, and so stay out of memory");
+  }
 }
 
 }  // namespace

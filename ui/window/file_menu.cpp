@@ -119,6 +119,8 @@ void Menus::askForReport() {
     subject->first.ranking = ranker.ranking();
   if (const DeviceComparer& devices = m_workbench->deviceComparer; devices.isOf(*subject->first.run))
     subject->first.devices = *devices.comparison();
+  if (const Explainer& explainer = m_workbench->explainer; explainer.explanation() && !explainer.isStale())
+    subject->first.explanation = *explainer.explanation();
   if (const auto& search = m_workbench->searcher.result(); search && search->best) {
     if (search->trials[*search->best].recipe.precisions == subject->second.recipe.precisions)
       subject->first.search = *search;

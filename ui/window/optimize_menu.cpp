@@ -48,6 +48,8 @@ void Menus::addOptimizeMenu() {
   addForModel(menu, "Measure &Each Pattern", {}, QKeySequence("Ctrl+M"), [this] { m_workbench->ranker.measure(); });
   addForModel(menu, "&Tune for This Device", {}, QKeySequence("Ctrl+Shift+U"), [this] { m_workbench->tuner.tune(); });
   addForModel(menu, "Show T&uning", {}, {}, [this] { m_workspace->showTuning(); });
+  addForModel(menu, "Show the Roof&line", {}, {}, [this] { m_workspace->showRoofline(); });
+  addForModel(menu, "Show A&dvice", {}, {}, [this] { m_workspace->showAdvice(); });
   menu.addSeparator();
   addLocalChoices(menu);
   menu.addSeparator();

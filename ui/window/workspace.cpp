@@ -6,6 +6,7 @@
 #include "ui/inspector/code_panel.h"
 #include "ui/inspector/inspector.h"
 #include "ui/panels/accuracy_panel.h"
+#include "ui/panels/advice_panel.h"
 #include "ui/panels/cluster_panel.h"
 #include "ui/panels/compare_panel.h"
 #include "ui/panels/fusion_panel.h"
@@ -14,6 +15,7 @@
 #include "ui/panels/precision_panel.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/ranking_panel.h"
+#include "ui/panels/roofline_panel.h"
 #include "ui/panels/runs_panel.h"
 #include "ui/panels/search_panel.h"
 #include "ui/panels/timeline_panel.h"
@@ -34,6 +36,8 @@ Workspace::Workspace(Workbench& workbench)
       m_code(new CodePanel(workbench)),
       m_accuracy(new AccuracyPanel(workbench)),
       m_tuning(new TuningPanel(workbench)),
+      m_roofline(new RooflinePanel(workbench)),
+      m_advice(new AdvicePanel(workbench)),
       m_outline(new PanelDock("Outline")),
       m_fusion(new PanelDock("Fusion")),
       m_inspector(new PanelDock("Inspector")),
@@ -58,10 +62,12 @@ Workspace::Workspace(Workbench& workbench)
   m_inspector->addPanel(m_notes);
   m_tables->addPanel(new ClusterPanel(workbench));
   m_tables->addPanel(m_timeline);
+  m_tables->addPanel(m_roofline);
   m_tables->addPanel(m_accuracy);
   m_tables->addPanel(trials);
   m_tables->addPanel(m_tuning);
   m_tables->addPanel(m_runs);
+  m_tables->addPanel(m_advice);
   m_tables->addPanel(ranking);
   m_tables->addPanel(problems);
   m_tables->addPanel(differences);
@@ -85,7 +91,8 @@ Workspace::Workspace(Workbench& workbench)
   connect(m_tables->panels(), &QStackedWidget::currentChanged, this, [this, trials] {
     // Charts need more height than tables.
     const int wanted = std::min(310, height() * 2 / 5);
-    if ((m_accuracy->isVisible() || trials->isVisible() || m_tuning->isVisible()) && m_tables->height() < wanted)
+    const auto charts = std::to_array<QWidget*>({m_accuracy, trials, m_tuning, m_roofline});
+    if (std::ranges::any_of(charts, &QWidget::isVisible) && m_tables->height() < wanted)
       resizeDocks({m_tables}, {wanted}, Qt::Vertical);
   });
   connect(&workbench.comparer, &Comparer::changed, this, [this, &workbench, differences] {
@@ -105,6 +112,10 @@ void Workspace::showTimeline() { m_tables->showPanel(m_timeline); }
 void Workspace::showAccuracy() { m_tables->showPanel(m_accuracy); }
 
 void Workspace::showTuning() { m_tables->showPanel(m_tuning); }
+
+void Workspace::showRoofline() { m_tables->showPanel(m_roofline); }
+
+void Workspace::showAdvice() { m_tables->showPanel(m_advice); }
 
 void Workspace::showCode() { m_inspector->showPanel(m_code); }
 

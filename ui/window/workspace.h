@@ -24,6 +24,8 @@ class Workspace : public QMainWindow {
   void showCode();
   void showAccuracy();
   void showTuning();
+  void showRoofline();
+  void showAdvice();
   /// Hides them all, or shows them all if none is showing.
   void toggleDocks();
   void resetDocks();
@@ -37,6 +39,8 @@ class Workspace : public QMainWindow {
   QWidget* m_code;
   QWidget* m_accuracy;
   QWidget* m_tuning;
+  QWidget* m_roofline;
+  QWidget* m_advice;
   PanelDock* m_outline;
   PanelDock* m_fusion;
   PanelDock* m_inspector;
