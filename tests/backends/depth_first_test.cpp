@@ -101,6 +101,10 @@ double errorOf(const PlanPtr& plan, const Model& model) {
   return relativeError(runPlan(plan, inputs, {.checks = true}), evaluateModel(model, inputs));
 }
 
+int layerGraphsToTry() {
+  return qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 40;
+}
+
 constexpr Target smallCache{.l1Bytes = 4 << 10, .l2Bytes = 64 << 10, .threads = 2};
 
 constexpr std::string_view invertedResidual =
@@ -160,6 +164,17 @@ class DepthFirstTest : public QObject {
     QCOMPARE(window->name, "r");
     QCOMPARE_LT(window->tile[2], window->extents[2]);
     QCOMPARE_GE(window->halo[2], 2);
+  }
+
+  void aTileOfTheResultNeedsItsHalo() {
+    const PlanPtr plan = makePlan(withSeededWeights(modelOf(invertedResidual)), {}, smallCache);
+    const Cluster& cluster = plan->clusters.at(0);
+    const Cluster::Buffer& result = cluster.buffers.back();
+    const auto expanded = std::ranges::find(cluster.buffers, "r", &Cluster::Buffer::name);
+    QCOMPARE_LT(result.region.at(2), 61);
+    QCOMPARE(expanded->region, (Extents{1, 48, result.region[2] + 2, 24}));
+    QCOMPARE(expanded->regionStart.at(2), result.regionStart.at(2) - 1);
+    QCOMPARE_GE(cluster.bytesKeptOut(), byteSize(ElementType::Float32, 2L * 48 * 61 * 24));
   }
 
   void aSplitEndsAPipelineAndAJoinMakesOne() {
@@ -236,8 +251,7 @@ class DepthFirstTest : public QObject {
   }
 
   void anyTilesGiveTheUntiledResult() {
-    const int graphs =
-        qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 40;
+    const int graphs = layerGraphsToTry();
     std::array<int, 3> seen{};
     for (int seed = 0; seed < graphs; ++seed) {
       std::mt19937 random(seed);
@@ -256,6 +270,22 @@ class DepthFirstTest : public QObject {
       seen[2] += hasSweep(*plan->schedule) ? 1 : 0;
     }
     for (const int count : seen) QCOMPARE_GE(count, graphs / 10);
+  }
+
+  void knobsChangeNoResultOfAnyGraph() {
+    const int graphs = layerGraphsToTry();
+    int pipelines = 0;
+    for (int seed = 0; seed < graphs; ++seed) {
+      std::mt19937 random(seed);
+      const Model model = randomModel(seed);
+      Target target = std::array{avx2, avx512, neon}.at(seed % 3);
+      target.l2Bytes = 256 << (random() % 4);
+      const PlanPtr plan = makePlan(model, withRandomKnobs(model, target, random), target);
+      const double error = errorOf(plan, model);
+      QVERIFY2(error < 1e-4, formatted("{} at seed {}\n{}", error, seed, randomGraph(seed)).c_str());
+      pipelines += static_cast<int>(plan->schedule->pipelines.size());
+    }
+    QCOMPARE_GE(pipelines, graphs / 10);
   }
 };
 
