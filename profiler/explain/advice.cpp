@@ -90,7 +90,7 @@ class Adviser {
                      {.kind = "subnormals",
                       .title = "Some weights are subnormal",
                       .advice = formatted("Numbers under 1.2e-38 (denormals) take {:.1f}× as long to multiply on this "
-                                          "device, and on some processors far longer. As 0 they give the same results.",
+                                          "device, and on some processors far longer. As 0 they hardly change a result.",
                                           m_roof.subnormalSlowdown)}));
   }
 
