@@ -13,6 +13,7 @@ double operationsIn(const Cluster& cluster) {
   if (cluster.macs > 0) return 2 * static_cast<double>(done > 0 ? std::min(done, cluster.macs) : cluster.macs);
   std::int64_t elements = 0;
   for (const Cluster::Buffer& buffer : cluster.buffers) elements += elementCount(buffer.extents);
+  for (const Cluster::Input& input : cluster.inputs) elements = std::max(elements, elementCount(input.extents));
   return static_cast<double>(elements * cluster.repeats);
 }
 

@@ -10,7 +10,8 @@ namespace fusescope {
 struct Roofline {
   struct Point {
     int cluster = none;
-    /// Two for each multiply-add that is both needed and done. With none, one for each element that it computes.
+    /// Two for each multiply-add that is both needed and done. With none, one for each element that it computes, or
+    /// of its largest input if that is more, as in a reduction.
     double operations = 0;
     double bytes = 0;  ///< read and written outside its tiles
     double milliseconds = 0;

@@ -87,6 +87,7 @@ QComboBox* makeChoiceBox(const QString& accessibleName) {
   auto* box = new QComboBox;
   box->setObjectName(accessibleName);
   box->setAccessibleName(accessibleName);
+  box->setMaxVisibleItems(20);
   box->setItemDelegate(new QStyledItemDelegate(box));  // the default one ignores the style sheet
   return box;
 }

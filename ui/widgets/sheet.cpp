@@ -95,6 +95,7 @@ void Sheet::link(const Cell& cell, const std::function<void()>& clicked) {
   auto* detail = new Label(cell.detail, Tone::Muted, Lettering::Small);
   text->setElideMode(Qt::ElideMiddle);
   detail->setElideMode(Qt::ElideLeft);
+  detail->setMinimumWidth(detail->fontMetrics().horizontalAdvance(cell.detail.right(8)) + 2);  // a time is never cut
   detail->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   row->addWidget(text);
   row->addStretch();
