@@ -202,8 +202,10 @@ void prepareOperands(Draft& draft, Contraction& work) {
   const StageId source = loadIn(work.left)->stage;
   // A first layer reads a padded copy of its image and tests nothing, unless the Recipe has it treated like any other.
   const bool testsFewChannels = !draft.recipe.tuning.smallChannels && work.left->op == Op::Guard &&
-      draft.stage(source).extents.size() == 4 && draft.stage(source).extents[1] <= mostSmallChannels;
-  const Expr left = testsFewChannels ? withChannelsLast(draft, source, node) : draft.throughViews(draft.whole(source), node);
+                                draft.stage(source).extents.size() == 4 &&
+                                draft.stage(source).extents[1] <= mostSmallChannels;
+  const Expr left =
+      testsFewChannels ? withChannelsLast(draft, source, node) : draft.throughViews(draft.whole(source), node);
   streamLeft(draft, work, left, kernel::constant(left->type, 0));
   const Expr right = work.right;
   setRight(draft, work, draft.throughViews(right, node));

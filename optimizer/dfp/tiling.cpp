@@ -165,7 +165,8 @@ Extents bandOf(const Draft& draft, const LoopNest& nest, std::int64_t bytes) {
   // The last axis stays whole for the vectors, and one that a window slides along for its sweeps.
   if (!axes.empty()) axes.pop_back();
   const auto isSwept = [&](int axis) {
-    return std::ranges::any_of(nest.members, [&](const LoopNest::Member& member) { return static_cast<bool>(sweptReduce(member, axis)); });
+    return std::ranges::any_of(
+        nest.members, [&](const LoopNest::Member& member) { return static_cast<bool>(sweptReduce(member, axis)); });
   };
   if (axes.size() > 1 && isSwept(axes.back())) axes.pop_back();
   for (const int axis : axes) {

@@ -42,9 +42,8 @@ class Adviser {
   }
 
  private:
-  void add(const Roofline::Point& point, double saving, Finding finding) {
-    const std::string title = finding.title;
-    Finding& merged = m_findings.try_emplace(title, std::move(finding)).first->second;
+  void add(const Roofline::Point& point, double saving, const Finding& finding) {
+    Finding& merged = m_findings.try_emplace(finding.title, finding).first->second;
     merged.saving += std::min(saving, point.milliseconds);
     if (merged.clusters.empty() || merged.clusters.back() != point.cluster) merged.clusters.push_back(point.cluster);
   }
@@ -86,12 +85,13 @@ class Adviser {
     const double slowShare = 1 - std::pow(normalShare, m_job.plan->target.vectorLanes);
     const double slowdown = 1 + ((m_roof.subnormalSlowdown - 1) * slowShare);
     add(point, point.milliseconds * (1 - (1 / slowdown)),
-        withRemedyOf({.remedy = Obstacle::Remedy::SwitchOn, .rule = std::string(rule)},
-                     {.kind = "subnormals",
-                      .title = "Some weights are subnormal",
-                      .advice = formatted("Numbers under 1.2e-38 (denormals) take {:.1f}× as long to multiply on this "
-                                          "device, and on some processors far longer. As 0 they hardly change a result.",
-                                          m_roof.subnormalSlowdown)}));
+        withRemedyOf(
+            {.remedy = Obstacle::Remedy::SwitchOn, .rule = std::string(rule)},
+            {.kind = "subnormals",
+             .title = "Some weights are subnormal",
+             .advice = formatted("Numbers under 1.2e-38 (denormals) take {:.1f}× as long to multiply on this "
+                                 "device, and on some processors far longer. As 0 they hardly change a result.",
+                                 m_roof.subnormalSlowdown)}));
   }
 
   /// Only where reading them is most of the cluster's time, so that the precision is not given up for little.

@@ -212,8 +212,10 @@ class KnobSearch {
   /// After a crash: finds the values at fault, and gives the others back.
   void weedOut() {
     const std::size_t faults = m_report.faults.size();
-    std::vector<KnobChoices> sound;
-    for (const KnobChoices& changes : m_screening) sound.push_back(m_check->soundPartOf(m_best, changes, m_monitor));
+    const auto soundPartOf = [&](const KnobChoices& changes) {
+      return m_check->soundPartOf(m_best, changes, m_monitor);
+    };
+    const auto sound = m_screening | std::views::transform(soundPartOf) | std::ranges::to<std::vector>();
     m_screening.clear();
     // If each runs alone, there was no room for all at once. If there was only one, it cannot be timed.
     if (faults == m_report.faults.size() && std::exchange(m_mostWidth, 1) == 1) return;

@@ -19,8 +19,8 @@ class ExplanationTest : public QObject {
     std::vector<Finding> advice;
 
     /// Each cluster takes `milliseconds`.
-    Case(const Model& original, const Recipe& recipe, double milliseconds)
-        : model(original), job{.recipe = recipe, .plan = makePlan(model, recipe, {})} {
+    Case(Model original, const Recipe& recipe, double milliseconds)
+        : model(std::move(original)), job{.recipe = recipe, .plan = makePlan(model, recipe, {})} {
       const Profile profile{.clusters{job.plan->clusters.size(), {milliseconds, "cpu"}}, .plan = job.plan};
       roofline = Roofline::of(profile, {.backend = "cpu",
                                         .peaks = {{"fp32", 100}, {"int8", 400}},

@@ -134,7 +134,7 @@ class Translation {
   }
 
   /// A window's sizes, which ATC gives for the batch and the channels too.
-  Extents spatial(const Extents& values, std::string_view format, std::string_view name) const {
+  static Extents spatial(const Extents& values, std::string_view format, std::string_view name) {
     const std::size_t count = format.size() - 2;
     if (values.size() == count) return values;
     if (values.size() == 1) return Extents(count, values[0]);
@@ -337,9 +337,9 @@ class Translation {
         value = read({other->second});
       if (value) attributes.emplace_back(known.name, *value);
     }
-    std::vector<ValueId> inputs;
-    for (std::size_t slot = 0; slot < m_assembly.described().inputs.size(); ++slot)
-      inputs.push_back(m_assembly.has(slot) ? operandOrSizes(slot) : none);
+    std::vector<ValueId> inputs(m_assembly.described().inputs.size());
+    for (std::size_t slot = 0; slot < inputs.size(); ++slot)
+      inputs[slot] = m_assembly.has(slot) ? operandOrSizes(slot) : none;
     return m_assembly.chief(m_op, inputs, attributes, m_assembly.described().outputs.size());
   }
 
