@@ -61,6 +61,32 @@ bool isTunedToRowMajor(Draft& draft, StageId id) {
          1;
 }
 
+/// An output keeps the model's layout, which a contraction could write only lane by lane. A copy turns whole vectors.
+bool isBetterCopied(const Draft& draft, StageId output) {
+  constexpr std::int64_t smallestBytes = 128 << 10;
+  const kernel::Stage& stage = draft.stage(output);
+  if (draft.notes[output].kernel == none || gpu::isOnGpu(draft, stage.node) ||
+      byteSize(stage.type, elementCount(stage.extents)) < smallestBytes)
+    return false;
+  std::vector<int> axes = draft.notes[output].order;
+  std::erase_if(axes, [&](int axis) { return stage.extents[axis] == 1; });
+  const int line = std::ranges::max(axes);
+  return axes.back() != line && stage.extents[axes.back()] >= draft.target.vectorLanes / 2 &&
+         stage.extents[line] >= draft.target.vectorLanes;
+}
+
+void copyOut(Draft& draft, StageId& output) {
+  const StageId result = output;
+  output = draft.add(kernel::Stage{.name = draft.stage(result).name,
+                                   .type = draft.stage(result).type,
+                                   .extents = draft.stage(result).extents,
+                                   .node = draft.stage(result).node});
+  draft.stage(output).body = draft.notes[output].lowered = draft.whole(result);  // not through it, if it is a view
+  draft.notes[output].order = draft.notes[result].order;
+  draft.notes[output].isOutput = std::exchange(draft.notes[result].isOutput, false);
+  draft.notes[result].readers.push_back(output);
+}
+
 }  // namespace
 
 void chooseOrders(Draft& draft) {
@@ -68,6 +94,9 @@ void chooseOrders(Draft& draft) {
     std::vector<int> order = orderOf(draft, id);
     if (!std::ranges::is_sorted(order) && isTunedToRowMajor(draft, id)) std::ranges::sort(order);
     draft.notes[id].order = std::move(order);
+  }
+  for (StageId& output : draft.schedule.program.outputs) {
+    if (isBetterCopied(draft, output)) copyOut(draft, output);
   }
 }
 

@@ -41,6 +41,18 @@ int vectorAxisOf(const Draft& draft, const LoopNest& nest, const LoopNest::Membe
   return reducesInSequence ? none : innermost.front();
 }
 
+/// A copy into another order reads in sequence, and the back end turns its vectors before it stores them.
+std::optional<int> sourceAxisOfCopy(const Draft& draft, const LoopNest& nest, const LoopNest::Member& member) {
+  const std::int64_t lanes = draft.target.vectorLanes;
+  if (member.body->op != kernel::Op::Load || member.vectorAxis == none || member.tile[member.vectorAxis] < lanes ||
+      loadStride(draft, nest, member.body, member.vectorAxis).value_or(0) < lanes)
+    return {};
+  const auto source = std::ranges::find_if(member.order, [&](int axis) {
+    return member.tile[axis] >= lanes && loadStride(draft, nest, member.body, axis) == 1;
+  });
+  return source == member.order.end() ? std::nullopt : std::optional(*source);
+}
+
 /// Copies of constants with one axis moved to the end, made once for each.
 class TurnedConstants {
  public:
@@ -96,6 +108,7 @@ void vectorizeLoops(Draft& draft) {
     if (!nest || launch.tasks == 0) continue;
     for (LoopNest::Member& member : nest->members) {
       member.vectorAxis = vectorAxisOf(draft, *nest, member);
+      if (!launch.onGpu) member.vectorAxis = sourceAxisOfCopy(draft, *nest, member).value_or(member.vectorAxis);
       if (member.vectorAxis != none) layOut(member.body, member.vectorAxis);
     }
   }

@@ -3,7 +3,7 @@
 #include <ranges>
 #include <set>
 
-#include "backends/cpu/codegen/emitter.h"
+#include "backends/cpu/codegen/turning.h"
 #include "model/kernel/traversal.h"
 
 namespace fusescope::cpu {
@@ -13,6 +13,8 @@ using llvm::Value;
 
 /// A vector loop is written out for each length that it has in some tile, up to this many.
 constexpr std::size_t mostLengths = 3;
+/// With fewer, a scatter is as quick as transposing.
+constexpr std::int64_t fewestLanesToTurn = 4;
 
 /// The loops of one member of a nest, over its share of the task's tile.
 class MemberLoops {
@@ -36,6 +38,8 @@ class MemberLoops {
     std::vector<int> axes = m_member.order;
     std::erase(axes, m_member.vectorAxis);
     std::erase(axes, m_member.sweepAxis);
+    m_lineAxis = axisToTurnTo();
+    std::erase(axes, m_lineAxis);
     Scope scope;
     emitLoops(axes, scope);
   }
@@ -70,9 +74,39 @@ class MemberLoops {
     m_emitter.setStorage(m_member.stage, std::move(storage));
   }
 
+  /// The axis along which the member lies in memory, if its vectors run along another and both are long enough.
+  [[nodiscard]] int axisToTurnTo() {
+    if (m_member.vectorAxis == none || m_member.sweepAxis != none || m_member.body->type == ElementType::Bool)
+      return none;
+    const Extents& strides = m_emitter.storageOf(m_member.stage, m_point).strides;
+    if (strides[m_member.vectorAxis] == 1 || m_member.tile[m_member.vectorAxis] < fewestLanesToTurn) return none;
+    const auto line = std::ranges::find_if(
+        m_member.order, [&](int axis) { return strides[axis] == 1 && m_member.tile[axis] >= m_emitter.vectorLanes(); });
+    return line == m_member.order.end() ? none : *line;
+  }
+
+  /// Squares as far as they go along the lines, and then the rest a step at a time.
+  void emitTurned(const Scope& scope) {
+    const std::int64_t side = m_emitter.vectorLanes();
+    Value* first = m_firsts[m_lineAxis];
+    Value* rest = m_ir.CreateNSWAdd(first, m_ir.CreateAnd(m_counts[m_lineAxis], m_function.integer(-side)));
+    emitVectors(scope, [&](Scope& lanes) {
+      Value* squaresEnd = lanes.lanes > 1 ? rest : first;
+      if (lanes.lanes > 1)
+        m_function.loop(first, rest, side,
+                        [&](Value* step) { emitTurnedSquare(m_emitter, m_member, m_lineAxis, step, lanes); });
+      m_function.loop(squaresEnd, m_ir.CreateNSWAdd(first, m_counts[m_lineAxis]), 1, [&](Value* step) {
+        Scope element = lanes.with(m_lineAxis, step);
+        emitElement(element);
+      });
+    });
+  }
+
   void emitLoops(std::span<const int> axes, Scope& scope) {
     if (!axes.empty()) {
       loopAlong(axes.front(), scope, [&](Scope& inner) { emitLoops(axes.subspan(1), inner); });
+    } else if (m_lineAxis != none) {
+      emitTurned(scope);
     } else if (m_member.vectorAxis == none) {
       emitElement(scope);
     } else if (m_member.sweepAxis == none) {
@@ -89,9 +123,9 @@ class MemberLoops {
     });
   }
 
-  /// A sweep has its sums for several elements. Other loops take several vectors, so that their operations overlap.
+  /// A sweep and a square have several vectors each. Other loops take several too, so that their operations overlap.
   [[nodiscard]] std::int64_t widthFor(std::int64_t length) const {
-    if (m_member.sweepAxis != none) return m_emitter.vectorLanes();
+    if (m_member.sweepAxis != none || m_lineAxis != none) return m_emitter.vectorLanes();
     return contains(m_member.body, kernel::Op::Reduce) ? m_emitter.widthForSums(length) : 2 * m_emitter.vectorLanes();
   }
 
@@ -123,6 +157,7 @@ class MemberLoops {
   kernel::Point m_point;
   std::vector<Value*> m_firsts;
   std::vector<Value*> m_counts;
+  int m_lineAxis = none;
 };
 
 }  // namespace
