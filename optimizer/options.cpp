@@ -171,7 +171,16 @@ std::vector<Option> declareOptions() {
 
 }  // namespace
 
-std::string Option::text(const Recipe& recipe) const { return joined(get(recipe), {&separator, 1}, std::identity()); }
+std::string Option::text(const Recipe& recipe) const {
+  return joined(get(recipe), {&separator, 1}, [this](const std::string& item) {
+    std::string escaped;
+    for (const char letter : item) {
+      if (letter == separator && type == Type::List) escaped += '\\';
+      escaped += letter;
+    }
+    return escaped;
+  });
+}
 
 void Option::assign(Recipe& recipe, const Items& items) const {
   try {

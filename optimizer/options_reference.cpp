@@ -46,7 +46,7 @@ std::string optionsReference() {
 
 Each option is a flag of the [command line](command-line.md) and a key in a [recipe](recipes.md). `_` and `-` are the
 same in their names. A flag that takes a list can be repeated, and a flag replaces the recipe's value. A flag that
-takes no value is switched off with `=false`.
+takes no value is switched off with `=false`. A separator that belongs to an item, as in a node's name, is written `\;`.
 {}
 ## Other tools' names
 

@@ -62,11 +62,18 @@ bool applyAlias(const Import& import) {
 
 Option::Items splitItems(const Option& option, std::string_view text) {
   if (option.type != Option::Type::List) return {std::string(text)};
-  Option::Items items;
-  for (const auto part : std::views::split(text, option.separator)) {
-    if (const std::string_view item = spelling::trimmed(std::string_view(part)); !item.empty())
-      items.emplace_back(item);
+  Option::Items items(1);
+  for (const char letter : text) {
+    if (letter != option.separator) {
+      items.back() += letter;
+    } else if (items.back().ends_with('\\')) {
+      items.back().back() = letter;
+    } else {
+      items.emplace_back();
+    }
   }
+  for (std::string& item : items) item = std::string(spelling::trimmed(item));
+  std::erase(items, "");
   return items;
 }
 

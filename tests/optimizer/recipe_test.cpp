@@ -41,6 +41,14 @@ class RecipeTest : public QObject {
     QVERIFY(copy == original);
   }
 
+  void aNameMayHoldTheSeparator() {
+    Recipe recipe;
+    setOption(recipe, "precision-at", "fp16@conv\\;bias;int8@fc");
+    QCOMPARE(findOption("precision-at")->get(recipe), (Option::Items{"fp16@conv;bias", "int8@fc"}));
+    QCOMPARE(findOption("precision-at")->text(recipe), "fp16@conv\\;bias;int8@fc");
+    QVERIFY(recipeFromJson(toJson(recipe)) == recipe);
+  }
+
   void readsWhatEditorsSave() {
     const Recipe recipe = recipeFromJson(
         "\xef\xbb\xbf{\r\n// mine\r\n\"options\": {\"Fusion_Off\": \"GELU, batch_norm\", \"threads\": 4.0},\r\n"
