@@ -15,12 +15,10 @@ void printExplanation(const Explanation& explanation, const Recipe& recipe) {
   printHeading("Advice");
   if (explanation.advice.empty()) printLine("  Nothing stands out.");
   for (const Finding& finding : explanation.advice) {
-    const std::size_t others = finding.clusters.size() - 1;
     if (&finding != &explanation.advice.front()) printLine();
     printLine(formatted("  {}: could save about {} ({})", finding.title, formatMilliseconds(finding.saving),
                         formatPercent(finding.saving / explanation.clusterMilliseconds)));
-    printLine(formatted("    At {}{}", elided(explanation.plan->clusters[finding.clusters[0]].name, 70),
-                        others > 0 ? formatted(" and {} more", others) : ""));
+    printLine("    At " + elided(describeWhere(finding, *explanation.plan), 110));
     printLine("    " + finding.advice);
     if (finding.apply) printLine(formatted("    {}: {}", finding.remedy, remedyFlagsOf(finding, recipe)));
   }

@@ -84,14 +84,18 @@ class Adviser {
     const double normalShare = 1 - (static_cast<double>(subnormals) / static_cast<double>(weights));
     const double slowShare = 1 - std::pow(normalShare, m_job.plan->target.vectorLanes);
     const double slowdown = 1 + ((m_roof.subnormalSlowdown - 1) * slowShare);
+    const std::string cost =
+        m_roof.subnormalSlowdown < 1.1
+            ? "cost nothing on this device, but many processors multiply them slowly"
+            : formatted("take {:.1f}× as long to multiply on this device", m_roof.subnormalSlowdown);
     add(point, point.milliseconds * (1 - (1 / slowdown)),
         withRemedyOf(
             {.remedy = Obstacle::Remedy::SwitchOn, .rule = std::string(rule)},
             {.kind = "subnormals",
              .title = "Some weights are subnormal",
-             .advice = formatted("Numbers under 1.2e-38 (denormals) take {:.1f}× as long to multiply on this "
-                                 "device, and on some processors far longer. As 0 they hardly change a result.",
-                                 m_roof.subnormalSlowdown)}));
+             .advice = formatted(
+                 "Numbers under 1.2e-38 (denormals) {}. As 0 they change only results that are nearly as small.",
+                 cost)}));
   }
 
   /// Only where reading them is most of the cluster's time, so that the precision is not given up for little.
@@ -127,7 +131,8 @@ class Adviser {
       const Obstacle& obstacle = input.obstacle;
       const bool wouldNotPay =
           obstacle.remedy == Join && !isChosen(m_job.recipe.boundaries, "split", {&obstacle.node, 1});
-      if (input.cluster == none || obstacle.remedy == None || wouldNotPay) continue;
+      const bool copiesOutput = cluster.kind == Cluster::Kind::Reorder && !cluster.graphOutputs.empty();
+      if (input.cluster == none || obstacle.remedy == None || wouldNotPay || copiesOutput) continue;
       const std::int64_t trip = 2 * byteSize(input.type, elementCount(input.extents));
       const double saving = cluster.kind == Cluster::Kind::Reorder
                                 ? point.milliseconds
@@ -156,6 +161,7 @@ class Adviser {
   void findReorder(const Cluster& cluster, const Roofline::Point& point) {
     if (cluster.kind != Cluster::Kind::Reorder || cluster.movedWeightBytes > 0) return;
     const bool readsInput = std::ranges::contains(cluster.inputs, none, &Cluster::Input::cluster);
+    if (readsInput && !cluster.graphOutputs.empty()) return;  // that is what the model is for
     const auto [title, advice] =
         readsInput ? std::pair("An input is reordered",
                                "It is copied into the order that its readers need. For convolutions, export the model "

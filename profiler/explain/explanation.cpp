@@ -48,6 +48,12 @@ std::string remedyFlagsOf(const Finding& finding, const Recipe& recipe) {
                 [](const OptionChange& change) { return formatted("--{} {}", change.name, forShell(change.after)); });
 }
 
+std::string describeWhere(const Finding& finding, const Plan& plan) {
+  const Cluster& first = plan.clusters.at(finding.clusters.at(0));
+  const std::size_t others = finding.clusters.size() - 1;
+  return formatted("{} '{}'{}", first.summary, first.name, others > 0 ? formatted(" and {} more", others) : "");
+}
+
 Json jsonOf(const Explanation& explanation, const Recipe& recipe) {
   Json advice = Json::array();
   for (const Finding& finding : explanation.advice) {

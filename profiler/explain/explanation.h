@@ -23,6 +23,9 @@ Explanation explain(Worker& worker, const Job& job, const Model& model, const Pr
 /// The flags that do to this Recipe what the finding's remedy does; empty if it has none.
 std::string remedyFlagsOf(const Finding& finding, const Recipe& recipe);
 
+/// "Conv + Relu 'stem' and 2 more"
+std::string describeWhere(const Finding& finding, const Plan& plan);
+
 /// The keys `roofline` and `advice`.
 Json jsonOf(const Explanation& explanation, const Recipe& recipe);
 

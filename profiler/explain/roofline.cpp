@@ -17,6 +17,17 @@ double operationsIn(const Cluster& cluster) {
   return static_cast<double>(elements * cluster.repeats);
 }
 
+/// A peak that was measured while other programs took the cores is too low, as a cluster that beats it shows.
+void raisePeaks(const Profile& profile, Roof& roof) {
+  constexpr double shortestMilliseconds = 0.05;
+  for (const auto& [cluster, measured] : std::views::zip(profile.plan->clusters, profile.clusters)) {
+    const auto peak = roof.peaks.find(cluster.precision);
+    if (peak != roof.peaks.end() && cluster.executedMacs > 0 && measured.backend == roof.backend &&
+        measured.milliseconds >= shortestMilliseconds)
+      peak->second = std::max(peak->second, 1e-6 * operationsIn(cluster) / measured.milliseconds);
+  }
+}
+
 double meanOverTime(std::span<const Roofline::Point> points,
                     const std::function<double(const Roofline::Point&)>& figure) {
   double sum = 0;
@@ -32,6 +43,7 @@ double meanOverTime(std::span<const Roofline::Point> points,
 
 Roofline Roofline::of(const Profile& profile, Roof roof) {
   const Plan& plan = *profile.plan;
+  raisePeaks(profile, roof);
   // A weight is next read after all others have been, but in a loop, and an activation soon after it was written.
   std::int64_t allWeights = 0;
   for (const Cluster& cluster : plan.clusters) allWeights += cluster.movedWeightBytes;

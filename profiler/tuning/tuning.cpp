@@ -127,11 +127,11 @@ class ModelTuner {
         .scope = {job.recipe.tuning, chosenNodes(job)}, .tolerance = job.recipe.tolerance, .finish = m_request.finish};
     if (subject.isForRecipe) request.scope.settled = m_settled;
     useKnowledge([&] { request.known = m_knowledge.choicesFor(device); });
-    if (m_request.resumes) resume(identity, subject.label, request);
+    const bool isResumed = m_request.resumes && resume(identity, subject.label, request);
 
     const std::size_t place = m_result.searches.size();
     const auto take = [&](KnobReport report) {
-      report.label = subject.label;
+      report.label = subject.label + (isResumed ? ", resumed" : "");
       report.threads = job.plan->target.threads;
       report.isForRecipe = subject.isForRecipe;
       if (subject.isForRecipe) m_result.choices = report.choices;
@@ -159,15 +159,16 @@ class ModelTuner {
     take(result.report);
   }
 
-  void resume(const std::string& identity, const std::string& label, KnobSearchRequest& request) {
+  bool resume(const std::string& identity, const std::string& label, KnobSearchRequest& request) {
     std::optional<KnobProgress> progress;
     useKnowledge([&] { progress = m_knowledge.progressOf(identity); });
     if (!progress) {
-      warn(formatted("there is no search to resume for this model and Recipe with {}, so a new one starts", label));
-      return;
+      warn(formatted("there is no search to resume for this model and Recipe with {}, so a new one was made", label));
+      return false;
     }
     request.known = withChanges(request.known, progress->choices);
     request.records = std::move(progress->records);
+    return true;
   }
 
   void learn(const std::string& device, const KnobSearchResult& result) {

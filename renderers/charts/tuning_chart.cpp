@@ -9,13 +9,18 @@
 namespace fusescope {
 namespace {
 
-/// A disturbed measurement must not flatten the curve, so it is drawn at the top.
+/// Such a measurement would flatten the curve, so it is left out.
+bool isDisturbed(const KnobReport::Point& point, const KnobReport& search) {
+  return point.measured > 1.5 * search.curve.front().estimate;
+}
+
 Axis latencyAxisOf(const KnobReport& search) {
-  const double first = search.curve.front().estimate;
-  std::vector<double> times{first * 0.95};
-  for (const KnobReport::Point& point : search.curve)
-    times.insert(times.end(), {point.estimate, std::min(point.measured, 1.5 * first)});
-  if (search.race) times.push_back(std::min(search.race->with.median, 1.5 * first));
+  std::vector<double> times{search.curve.front().estimate * 0.95};
+  for (const KnobReport::Point& point : search.curve) {
+    times.push_back(point.estimate);
+    if (!isDisturbed(point, search)) times.push_back(point.measured);
+  }
+  if (search.race && !search.kept.empty()) times.push_back(search.race->with.median);
   return Axis::linear(times, formatMilliseconds);
 }
 
@@ -35,7 +40,7 @@ Chart tuningChart(const KnobReport& search, QSizeF size, const Theme& theme) {
   std::vector<QPointF> measured;
   for (const KnobReport::Point& point : search.curve) {
     spots.push_back({best.emplace_back(positionOf(point.seconds, point.estimate)), static_cast<int>(spots.size())});
-    measured.push_back(positionOf(point.seconds, point.measured));
+    if (!isDisturbed(point, search)) measured.push_back(positionOf(point.seconds, point.measured));
   }
   best.push_back(positionOf(search.seconds, search.curve.back().estimate));
   std::optional<QPointF> confirmed;

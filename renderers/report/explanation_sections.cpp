@@ -42,11 +42,11 @@ Section adviceOf(const Report& report) {
   if (!report.explanation) return {};
   if (report.explanation->advice.empty()) return {"advice", "Advice", {Paragraph{"Nothing stands out.", Tone::Muted}}};
   Section section{"advice", "Advice", {Paragraph{"The savings are estimates, and do not add up.", Tone::Muted}}};
-  Table table{{"Finding", ">Clusters", ">Could save"}};
+  Table table{{"Finding", "At", ">Could save"}};
   Facts details;
   for (const Finding& finding : report.explanation->advice) {
     table.rows.push_back({{{finding.title},
-                           figureCell(finding.clusters.size(), formatCount),
+                           {describeWhere(finding, *report.explanation->plan)},
                            {.text = "≈ " + formatMilliseconds(finding.saving), .number = finding.saving}},
                           finding.clusters});
     const std::string flags = remedyFlagsOf(finding, report.run->recipe);

@@ -51,6 +51,17 @@ class ExplanationTest : public QObject {
     QCOMPARE(square.kinds(), "");
   }
 
+  void aFasterClusterRaisesThePeak() {
+    const Case quick(product(200, 200, 200), {}, 0.1);
+    QCOMPARE(quick.roofline.roof.peaks.at("fp32"), 2.0 * 200 * 200 * 200 / 1e6 / 0.1);
+    QCOMPARE(quick.roofline.roof.peaks.at("int8"), 400.0);
+  }
+
+  void aReductionCountsWhatItReads() {
+    const Case mean(weighted("g (float[1,8,30,30] x) => (float[1,8,1,1] y) { y = GlobalAveragePool(x) }"), {}, 1);
+    QCOMPARE(mean.roofline.points.at(0).operations, 8.0 * 30 * 30);
+  }
+
   void oneRowIsBoundByItsWeights() {
     const Case row(product(1, 1024, 1024), {}, 0.5);
     QCOMPARE(row.roofline.points.at(0).memoryFloor, (4.0 * 1024 * 1024 / 10e6) + (2.0 * 4 * 1024 / 100e6));
@@ -77,7 +88,9 @@ class ExplanationTest : public QObject {
   }
 
   void reordersAndCasts() {
-    const Case transposed(weighted("g (float[64,96] x) => (float[96,64] y) { y = Transpose(x) }"), {}, 1);
+    QCOMPARE(Case(weighted("g (float[64,96] x) => (float[96,64] y) { y = Transpose(x) }"), {}, 1).kinds(), "");
+    const Case transposed(weighted("g (float[64,96] x) => (float[96,64] y) { r = Relu(x)  y = Transpose(r) }"),
+                          {.fusionOff = {"loop-nests"}}, 1);
     QCOMPARE(transposed.kinds(), "reorder");
     QCOMPARE(transposed.advice[0].saving, 1.0);
     QCOMPARE(Case(weighted("g (float[64] x) => (float16[64] y) { y = Cast<to=10>(x) }"), {}, 1).kinds(), "cast");
@@ -115,8 +128,8 @@ class ExplanationTest : public QObject {
   }
 
   void theLargestSavingComesFirst() {
-    const Case both(weighted("g (float[600,256] x, float[256,9] w) => (float[600,9] y, float[256,600] t)"
-                             "{ y = MatMul(x, w)  t = Transpose(x) }"),
+    const Case both(weighted("g (float[600,256] x, float[256,9] w) => (float[600,9] y, float[9,600] t)"
+                             "{ y = MatMul(x, w)  t = Transpose(y) }"),
                     {}, 1);
     QCOMPARE(both.kinds(), "reorder lanes");
   }

@@ -22,8 +22,8 @@ Json tuneAndWrite(const Arguments& arguments) {
     writeRecipe(recipe, arguments.text(flag));
     printLine("Wrote " + arguments.text(flag));
   }
-  if (!arguments.has("--output") && !arguments.has("--save-recipe"))
-    printLine("Give -o to write a recipe, or run with --use-knowledge.");
+  if (!arguments.has("--output") && !arguments.has("--save-recipe") && !result.choices.empty())
+    printLine("Give -o to write these choices as a recipe.");
   Json json{{"model", loaded.file.string()}};
   json.update(jsonOf(result, loaded.model));
   return json;
