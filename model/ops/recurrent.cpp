@@ -37,7 +37,9 @@ struct TimeStep {
     const Point to = axesOf(wide);
     const Variable k = b.counter(extents[2]);
     const Expr weight = b.load(recurrentWeights, {direction, to[2] + (first * extents[2]), k});
-    return b.stage(wide, kernel::reduce(Op::Add, {k}, b.load(state, {0, to[1], k}) * weight));
+    // With an order it is a contraction, whose register tile pays once several sequences share the weights.
+    return b.stage(wide, kernel::reduce(Op::Add, {k}, b.load(state, {0, to[1], k}) * weight),
+                   extents[1] > 1 ? std::vector{0, 1, 2} : std::vector<int>());
   }
   /// The two halves of a gate's sum, each with its bias. `product` starts at gate `first`.
   [[nodiscard]] Expr fromInput(std::int64_t gate) const {
