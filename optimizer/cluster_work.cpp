@@ -90,9 +90,9 @@ void addRegions(const Draft& draft, const Kernel& last, StagedBuffers& buffers) 
   if (last.tasks == 0 || std::holds_alternative<kernel::HeavyOp>(last.work)) return;
   if (const auto* nest = std::get_if<LoopNest>(&last.work); nest && std::ssize(nest->regions) != last.tasks) return;
   if (last.onGpu && std::holds_alternative<Contraction>(last.work)) return;
-  std::map<StageId, Box> regions = dfp::regionsOfOneTile(draft, last);
+  auto regions = dfp::regionsOfOneTile(draft, last);
   for (auto& [id, buffer] : buffers) {
-    for (const kernel::Interval side : regions[id]) {
+    for (const kernel::Interval side : regions[id].value_or(Box())) {
       buffer.regionStart.push_back(side.first);
       buffer.region.push_back(side.size());
     }

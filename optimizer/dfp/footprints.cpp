@@ -12,6 +12,11 @@ using kernel::Expr;
 using kernel::Interval;
 using kernel::Variable;
 
+/// A reduction's counters come after the axes, and run through all their values.
+Interval rangeInBox(const Box& box, Variable v) {
+  return v.id < std::ssize(box) ? box[v.id] : Interval{0, v.extent - 1};
+}
+
 /// An address of a load or store, and the member of a loop nest that it is in.
 struct Access {
   kernel::Index address;  ///< in bytes from the buffer's start
@@ -60,10 +65,8 @@ std::vector<Interval> spansOf(const Kernel& launch, const std::vector<Access>& a
     for (const Access& access : accesses) {
       const Box* box = work ? nullptr : &std::get<LoopNest>(launch.work).regions[task][access.member];
       if (box && std::ranges::any_of(*box, [](Interval side) { return side.size() <= 0; })) continue;
-      const Interval range = access.address.range([&](Variable v) {
-        if (work) return rangeInTask(*work, task, v);
-        return v.id < std::ssize(*box) ? (*box)[v.id] : Interval{0, v.extent - 1};
-      });
+      const Interval range =
+          access.address.range([&](Variable v) { return work ? rangeInTask(*work, task, v) : rangeInBox(*box, v); });
       span = {std::min(span.first, range.first), std::max(span.last, range.last + access.bytes - 1)};
     }
     spans.push_back({std::max<std::int64_t>(span.first, 0), std::min(span.last, bufferBytes - 1)});
@@ -105,6 +108,22 @@ Box boxWritten(const Schedule& schedule, const Kernel& launch, std::int64_t task
     box.push_back({std::max<std::int64_t>(side.first, 0), std::min(side.last, extent - 1)});
   }
   return box;
+}
+
+bool takeInLoad(std::optional<Box>& needed, const Expr& load, const Extents& extents, const Box& reader) {
+  Box read;
+  for (const auto& [index, extent] : std::views::zip(load->indices, extents)) {
+    const Interval side = index.range([&](Variable v) { return rangeInBox(reader, v); });
+    read.push_back({std::max<std::int64_t>(side.first, 0), std::min(side.last, extent - 1)});
+    if (read.back().size() <= 0) return false;
+  }
+  if (needed) {
+    for (auto&& [side, known] : std::views::zip(read, *needed))
+      side = {std::min(side.first, known.first), std::max(side.last, known.last)};
+  }
+  if (needed == read) return false;
+  needed = std::move(read);
+  return true;
 }
 
 std::int64_t executedMacs(const LoopNest& nest) {

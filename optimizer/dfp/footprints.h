@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "optimizer/schedule.h"
@@ -14,6 +15,10 @@ std::vector<kernel::Interval> bytesRead(const Schedule& schedule, const Kernel& 
 std::vector<kernel::Interval> bytesWritten(const Schedule& schedule, const Kernel& launch);
 /// The least box of the kernel's result that holds all that a task writes.
 Box boxWritten(const Schedule& schedule, const Kernel& launch, std::int64_t task);
+
+/// Grows `needed`, which may be absent, by what a load of a stage of these extents reads while its reader's axes
+/// run through `reader`. False if that adds nothing, as when it reads only padding.
+bool takeInLoad(std::optional<Box>& needed, const kernel::Expr& load, const Extents& extents, const Box& reader);
 
 /// The multiply-adds that all of a contraction's tasks do, in lanes that are used or not.
 std::int64_t executedMacs(const Contraction& work);

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/footprints.h"
 #include "optimizer/dfp/sweeps.h"
 #include "optimizer/gpu/placement.h"
 
@@ -45,13 +46,7 @@ class RegionFinder {
     needed.back() = tile;
     for (const Read& read : m_reads) {
       if (!needed[read.reader]) continue;
-      const std::optional<Box> box = boxRead(read.load, *needed[read.reader]);
-      if (!box) continue;
-      std::optional<Box>& sum = needed[read.source];
-      if (!sum) sum = box;
-      for (auto&& [all, one] : std::views::zip(*sum, *box)) {
-        all = {std::min(all.first, one.first), std::max(all.last, one.last)};
-      }
+      takeInLoad(needed[read.source], read.load, m_draft.stage(read.load->stage).extents, *needed[read.reader]);
     }
     std::vector<Box> boxes;
     for (const auto& [box, member] : std::views::zip(needed, m_nest.members)) {
@@ -66,20 +61,6 @@ class RegionFinder {
     std::ptrdiff_t source = 0;
     Expr load;
   };
-
-  /// Absent if the load reads only padding.
-  [[nodiscard]] std::optional<Box> boxRead(const Expr& load, const Box& reader) const {
-    const auto rangeOf = [&](kernel::Variable v) {
-      return v.id < std::ssize(reader) ? reader[v.id] : Interval{0, v.extent - 1};
-    };
-    Box box;
-    for (const auto& [index, extent] : std::views::zip(load->indices, m_draft.stage(load->stage).extents)) {
-      const Interval range = index.range(rangeOf);
-      box.push_back({std::max<std::int64_t>(range.first, 0), std::min(range.last, extent - 1)});
-      if (box.back().size() <= 0) return {};
-    }
-    return box;
-  }
 
   const Draft& m_draft;
   const LoopNest& m_nest;
