@@ -17,9 +17,6 @@ Series seriesOfPoints(const Explanation& explanation, const QString& title, Seri
   return series;
 }
 
-}  // namespace
-namespace {
-
 template <class Measured>
 Series seriesOf(const Plan& plan, const std::vector<Measured>& clusters, const DeviceInfo& device) {
   Series series =

@@ -22,7 +22,7 @@ Json jsonOfRoofline(const Roofline& roofline) {
                               {"bytes", point.bytes},
                               {"gflops", point.gigaflops()},
                               {"share", point.share()},
-                              {"bound", point.isMemoryBound() ? "memory" : "compute"}});
+                              {"bound", point.bound()}});
   }
   return json;
 }

@@ -22,6 +22,7 @@ struct Roofline {
     [[nodiscard]] double intensity() const { return operations / bytes; }
     [[nodiscard]] double gigaflops() const { return 1e-6 * operations / milliseconds; }
     [[nodiscard]] bool isMemoryBound() const { return memoryFloor > computeFloor; }
+    [[nodiscard]] const char* bound() const { return isMemoryBound() ? "memory" : "compute"; }
     /// Of its roof. Noise, or a cache that holds more than was assumed, could take it past 1, where it is cut.
     [[nodiscard]] double share() const { return std::min(1.0, std::max(computeFloor, memoryFloor) / milliseconds); }
   };

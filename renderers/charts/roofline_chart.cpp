@@ -106,8 +106,7 @@ Chart rooflineChart(const Roofline& roofline, QSizeF size, const Theme& theme, s
 }
 
 std::string describePlace(const Roofline::Point& point) {
-  return formatted("{} of its roof, {}-bound", formatPercent(point.share()),
-                   point.isMemoryBound() ? "memory" : "compute");
+  return formatted("{} of its roof, {}-bound", formatPercent(point.share()), point.bound());
 }
 
 std::string describeRoof(const Roof& roof) {

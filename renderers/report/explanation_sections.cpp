@@ -23,7 +23,7 @@ Section rooflineOf(const Report& report) {
                            figureCell(point.milliseconds, formatMilliseconds),
                            figureCell(point.gigaflops(), formatNumber),
                            figureCell(point.intensity(), formatNumber),
-                           {point.isMemoryBound() ? "memory" : "compute"},
+                           {point.bound()},
                            share},
                           {point.cluster}});
   }
