@@ -17,7 +17,8 @@ Arguments argumentsFor(Arguments arguments, const fs::path& model, const fs::pat
   std::string name = model.lexically_relative(folder).replace_extension().string();
   std::ranges::replace(name, '/', '_');
   arguments.given["MODEL"] = {model.string()};
-  for (const char* flag : {"--output", "--chart", "--report", "--trace", "--save-inputs", "--save-outputs"}) {
+  for (const char* flag :
+       {"--output", "--chart", "--roofline", "--report", "--trace", "--save-inputs", "--save-outputs"}) {
     if (!arguments.has(flag)) continue;
     for (std::string& text : arguments.given[flag]) {
       const fs::path file = text;

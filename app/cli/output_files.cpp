@@ -16,8 +16,8 @@ struct Source {
   std::string_view role;
 };
 
-constexpr std::array<std::string_view, 10> outputFlags{
-    "--json",    "--save-recipe",       "--output",      "--chart",       "--trace", "--report",
+constexpr std::array<std::string_view, 11> outputFlags{
+    "--json",    "--save-recipe",       "--output",      "--chart",       "--roofline", "--trace", "--report",
     "--picture", "--write-switch-file", "--save-inputs", "--save-outputs"};
 constexpr std::array<Source, 13> sources{{{"MODEL", "the model"},
                                           {"DESCRIPTION", "the description"},

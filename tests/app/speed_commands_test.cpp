@@ -78,6 +78,18 @@ class SpeedCommandsTest : public QObject {
     QVERIFY(contentsOf("report.html").contains(">Roofline<") && contentsOf("report.html").contains(">Advice<"));
   }
 
+  void aRooflineReplacesNoOtherFile() {
+    std::filesystem::create_directory(m_folder / "models");
+    m_folder.saved(m_model, "models/one.onnx");
+    QCOMPARE(shell("profile --model-path models --runs 3 --roofline roof.svg").status, 0);
+    QVERIFY(contentsOf("one.roof.svg").contains(">Compute-bound<"));
+
+    writeFile(m_folder / "sample.png", "a picture");
+    const test::Answer answer = shell("profile model.onnx --inputs sample.png --roofline sample.png");
+    QCOMPARE(answer.status, 2);
+    QVERIFY2(answer.err.contains("--roofline"), qPrintable(answer.err));
+  }
+
   void coloursByWhatBounds() {
     QCOMPARE(shell("render model.onnx --runs 3 --colour-by bound -o bound.svg").status, 0);
     QVERIFY(contentsOf("bound.svg").contains(">Bound by<") && contentsOf("bound.svg").count(">memory<") >= 2);
