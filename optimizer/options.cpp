@@ -8,6 +8,7 @@
 #include "model/near_names.h"
 #include "optimizer/fusion/options.h"
 #include "optimizer/input_options.h"
+#include "optimizer/memory/options.h"
 #include "optimizer/option_values.h"
 #include "optimizer/precision/budget_options.h"
 #include "optimizer/precision/options.h"
@@ -200,6 +201,7 @@ std::span<const Option> options() {
     declared.append_range(precisionOptions());
     declared.append_range(budgetOptions());
     declared.append_range(tuningOptions());
+    declared.append_range(memoryOptions());
     declared.append_range(declareOptions());
     return declared;
   }();

@@ -23,7 +23,7 @@ struct Option {
   using Items = std::vector<std::string>;
 
   std::string_view name;   ///< "input-shape"
-  std::string_view group;  ///< "Shapes", "Fusion", "Precision", "Running", "Export", "Edits" or "Debugging"
+  std::string_view group;  ///< "Shapes", "Fusion", "Memory"
   Type type = Type::Text;
   std::string_view placeholder;  ///< "NAME:1,3,224,224"
   std::string_view help;         ///< one sentence

@@ -13,6 +13,7 @@
 namespace fusescope {
 
 class WeightCache;
+struct MemoryMap;
 struct Recipe;
 struct Schedule;
 struct SteppedPlan;
@@ -27,6 +28,9 @@ struct Cluster {
     Foreign,  ///< runs on ONNX Runtime
     Pending,  ///< nodes whose clusters are known only after a run
   };
+
+  /// Its part in a training step. All of any other model is `Forward`.
+  enum class Phase : std::uint8_t { Forward, DataGradient, FilterGradient, Recomputation };
 
   /// A tensor that comes from outside the cluster.
   struct Input {
@@ -59,6 +63,7 @@ struct Cluster {
   };
 
   Kind kind = Kind::Loops;
+  Phase phase = Phase::Forward;
   std::string name;            ///< its chief node's name, or failing that its label
   std::string summary;         ///< "Conv + Add + Relu"
   std::string implementation;  ///< "generated, 6×16 register tile", "oneDNN"
@@ -99,6 +104,7 @@ struct Plan {
   std::vector<Knob> knobs;           ///< once for each place; none in a Plan with steps
   std::int64_t activationBytes = 0;  ///< the arena, and every thread's tiles and scratch
   std::int64_t weightBytes = 0;
+  std::shared_ptr<const MemoryMap> memory;  ///< see optimizer/memory/map.h; null in a Plan with steps
   /// The clusters and the figures depend on the data, or on another runtime. A run settles them.
   bool isProvisional = false;
   std::vector<PrecisionDecision> precisions;  ///< empty if the Recipe chooses none

@@ -57,6 +57,10 @@ struct Edits {
   /// From an input's or output's name, or `*` for all of floats, to the name of an element type.
   std::map<std::string, std::string> inputTypes;
   std::map<std::string, std::string> outputTypes;
+  /// From an image input's name to the steps that are put ahead of it.
+  std::map<std::string, std::string> preprocessing;
+  bool training = false;     ///< the model also takes targets, and gives the loss and its weights' gradients
+  std::string loss = "mse";  ///< or "cross-entropy"
 
   bool operator==(const Edits&) const = default;
 };
@@ -184,9 +188,43 @@ struct Tuning {
   int mostRuns = 100;         ///< of one candidate
   int patience = 5;           ///< a knob is left after this many candidates with no gain
   bool beforeRunning = false;
-  bool usesKnowledge = false;  ///< what the knowledge base holds for this device fills in `choices`
+  bool usesKnowledge = false;   ///< what the knowledge base holds for this device fills in `choices`
+  bool narrowTraining = false;  ///< a training step's convolutions are also tried in 16 bits
 
   bool operator==(const Tuning&) const = default;
+};
+
+/// How memory is saved, and how much there is. memory::strategiesOf() says what follows from these.
+struct MemoryChoices {
+  /// Of one strategy. `Auto` leaves it to the preset, and to what a budget needs.
+  enum class Use : std::uint8_t { Auto, On, Off };
+
+  std::string preset = "auto";
+  std::int64_t budget = 0;   ///< in bytes; 0 for none
+  bool countsTotal = false;  ///< the budget is also for inputs, outputs and weights
+
+  Use reuse = Use::Auto;
+  Use inPlace = Use::Auto;
+  Use reorder = Use::Auto;
+  Use splitSums = Use::Auto;
+  Use recompute = Use::Auto;
+  Use swap = Use::Auto;
+  Use streamWeights = Use::Auto;
+  Use patches = Use::Auto;
+  Use overlap = Use::Auto;       ///< of swaps with kernels
+  std::string tileCache = "l2";  ///< what tiles are sized for, or "l1" or "none"
+  NodeChoices marks;             ///< nodes whose results are not kept while they wait: "recompute" or "swap"
+  bool poison = false;           ///< buffers are overwritten as soon as they are free
+
+  bool operator==(const MemoryChoices&) const = default;
+};
+
+/// The processor that a compiled library is for.
+struct Shipping {
+  std::string architecture = "host";  ///< or "x86_64" or "aarch64"
+  std::string level;                  ///< of that architecture, such as "x86-64-v3"; empty for its usual one
+
+  bool operator==(const Shipping&) const = default;
 };
 
 /// Aids for working on a model or on Fusescope. They change no result.
@@ -223,7 +261,9 @@ struct Recipe {
   Precisions precisions;
   ErrorBudget budget;
   Tuning tuning;
+  MemoryChoices memory;
   Running running;
+  Shipping shipping;
   Edits edits;
   Shaping shaping;
   ImageReading images;
@@ -244,7 +284,8 @@ struct Recipe {
             &precisions.keptNodes,
             &precisions.math.byNode,
             &precisions.sums.byNode,
-            &tuning.nodes};
+            &tuning.nodes,
+            &memory.marks};
   }
 
   bool operator==(const Recipe&) const = default;

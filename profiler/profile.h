@@ -44,6 +44,8 @@ struct Profile {
   /// The spans are those of one instrumented run. The transfers' and the host's times are medians, like the clusters'.
   RunTrace trace;
   DeviceUse deviceUse;
+  /// By how much the worker's resident memory grew for this Plan, its own code aside; 0 if that was not measured.
+  std::int64_t residentBytes = 0;
 
   /// The sum of the clusters' times: the other total, to show beside the latency.
   [[nodiscard]] double clusterMilliseconds() const;

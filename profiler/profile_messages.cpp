@@ -143,6 +143,7 @@ void encodeProfile(const Profile& profile, wire::Profile& message) {
   }
   encode(profile.trace, *message.mutable_trace());
   encode(profile.deviceUse, *message.mutable_device_use());
+  message.set_resident_bytes(profile.residentBytes);
   if (!profile.plan) return;
   wire::Settlement& settlement = *message.mutable_settlement();
   for (const Cluster& cluster : profile.plan->clusters) encodeCluster(cluster, *settlement.add_clusters());
@@ -157,7 +158,8 @@ Profile decodeProfile(const wire::Profile& message) {
                   .compileMilliseconds = message.compile_milliseconds(),
                   .plan = message.has_settlement() ? decodeSettlement(message.settlement()) : nullptr,
                   .trace = decode(message.trace()),
-                  .deviceUse = decode(message.device_use())};
+                  .deviceUse = decode(message.device_use()),
+                  .residentBytes = message.resident_bytes()};
   for (const auto& [milliseconds, backend, fallback] :
        std::views::zip(message.cluster_milliseconds(), message.cluster_backends(), message.cluster_fallbacks()))
     profile.clusters.push_back({milliseconds, std::string(backend), std::string(fallback)});
