@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "model/error.h"
+#include "model/resident.h"
 
 #undef MAP_TYPE  // of <sys/mman.h>; in a unity build it would break ONNX's parser
 
@@ -78,10 +79,13 @@ MappedFile::MappedFile(std::filesystem::path file) : m_path(std::move(file)) {
   m_modified = modifiedAt(input.status());
   if (!m_mapped) m_copy = input.readAll();
   m_bytes = m_mapped ? input.map() : asBytes(m_copy);
+  if (m_mapped) noteMapping(m_bytes);
 }
 
 MappedFile::~MappedFile() {
-  if (m_mapped) munmap(const_cast<std::byte*>(m_bytes.data()), m_bytes.size());
+  if (!m_mapped) return;
+  forgetMapping(m_bytes);
+  munmap(const_cast<std::byte*>(m_bytes.data()), m_bytes.size());
 }
 
 void MappedFile::requireUnchanged() const {

@@ -4,12 +4,45 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
+#include <map>
 #include <mutex>
 
 #include "model/error.h"
 #include "model/numeric.h"
 
 namespace fusescope {
+namespace {
+
+/// What a thread's PassingReads hold: from a lazy tensor's storage to its elements.
+struct PassingElements {
+  int scopes = 0;
+  std::map<std::shared_ptr<const void>, Tensor> computed;
+};
+
+PassingElements& passingElements() {
+  thread_local PassingElements elements;
+  return elements;
+}
+
+/// Of this thread's own work, so that a busy machine makes nothing seem slow.
+std::int64_t nanosecondsWorked() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (now.tv_sec * 1'000'000'000) + now.tv_nsec;
+}
+
+Tensor copyOf(ElementType type, const Extents& extents, std::span<const std::byte> bytes) {
+  return Tensor::filled(type, extents, [&](std::span<std::byte> copy) { std::ranges::copy(bytes, copy.begin()); });
+}
+
+}  // namespace
+
+PassingReads::PassingReads() { ++passingElements().scopes; }
+
+PassingReads::~PassingReads() {
+  if (--passingElements().scopes == 0) passingElements().computed.clear();
+}
 
 std::int64_t elementCount(const Extents& extents) {
   // A count too large for any memory stays at this, which leaves room to multiply it by an element's bits.
@@ -31,7 +64,7 @@ std::string toString(const Extents& extents) {
   return "[" + joined(extents, ", ", [](std::int64_t extent) { return std::to_string(extent); }) + "]";
 }
 
-class Tensor::Storage {
+class Tensor::Storage : public std::enable_shared_from_this<Storage> {
  public:
   Storage(std::span<const std::byte> bytes, std::shared_ptr<const void> owner)
       : m_ready(true), m_bytes(bytes), m_owner(std::move(owner)) {}
@@ -43,14 +76,28 @@ class Tensor::Storage {
   std::span<const std::byte> bytes(std::int64_t expectedSize) {
     if (m_ready.load(std::memory_order_acquire)) return m_bytes;
     const std::scoped_lock lock(m_mutex);
-    if (m_compute) {
-      const Tensor result = m_compute();
-      if (result.byteSize() != expectedSize) throw internalError("a tensor was computed with the wrong size");
-      m_bytes = result.bytes();
-      m_owner = result.m_storage;
-      m_compute = nullptr;
-      m_ready.store(true, std::memory_order_release);
+    if (!m_compute) return m_bytes;
+    PassingElements& passing = passingElements();
+    if (const auto known = passing.computed.find(shared_from_this()); known != passing.computed.end())
+      return known->second.bytes();
+
+    const std::int64_t start = passing.scopes > 0 ? nanosecondsWorked() : 0;
+    Tensor result = m_compute();
+    if (result.byteSize() != expectedSize) throw internalError("a tensor was computed with the wrong size");
+    if (passing.scopes > 0) {
+      constexpr std::int64_t slowNanosecondsForAByte = 5;
+      const std::span<const std::byte> elements = result.bytes();
+      if (nanosecondsWorked() - start <= slowNanosecondsForAByte * expectedSize) {
+        passing.computed.emplace(shared_from_this(), result);
+        return elements;
+      }
+      // It may be a view of elements that are only passing.
+      result = copyOf(ElementType::UInt8, {std::ssize(elements)}, elements);
     }
+    m_bytes = result.bytes();
+    m_owner = result.m_storage;
+    m_compute = nullptr;
+    m_ready.store(true, std::memory_order_release);
     return m_bytes;
   }
 
@@ -84,9 +131,8 @@ Tensor Tensor::borrowed(ElementType type, Extents extents, std::span<const std::
   }
   const auto alignment = static_cast<std::uintptr_t>(std::clamp<std::int64_t>(fusescope::byteSize(type), 1, 8));
   if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignment != 0) {
-    return lazy(type, extents, [type, extents, bytes, owner = std::move(owner)] {
-      return filled(type, extents, [&](std::span<std::byte> copy) { std::ranges::copy(bytes, copy.begin()); });
-    });
+    return lazy(type, extents,
+                [type, extents, bytes, owner = std::move(owner)] { return copyOf(type, extents, bytes); });
   }
   Tensor tensor;
   tensor.m_type = type;

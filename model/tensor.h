@@ -57,6 +57,9 @@ class Tensor {
   /// The same elements under other extents. Reads nothing.
   [[nodiscard]] Tensor reshaped(Extents extents) const;
 
+  /// The same for tensors that share their elements, for as long as one of them lives. Reads nothing.
+  [[nodiscard]] const void* identity() const { return m_storage.get(); }
+
   /// The elements, aligned for their type. Throws if they are in a file that is missing.
   /// Strings are laid end to end, each after its length as a uint32.
   [[nodiscard]] std::span<const std::byte> bytes() const;
@@ -84,6 +87,16 @@ class Tensor {
   Extents m_extents;
 
   std::shared_ptr<Storage> m_storage;
+};
+
+/// While one lives, a lazy tensor that its thread reads is not kept, unless it was slow to compute: the elements go
+/// with it. For weights that are read once to be packed, and would otherwise take their memory twice.
+class PassingReads {
+ public:
+  PassingReads();
+  ~PassingReads();
+  PassingReads(const PassingReads&) = delete;
+  PassingReads& operator=(const PassingReads&) = delete;
 };
 
 }  // namespace fusescope

@@ -11,6 +11,7 @@
 #include "model/near_names.h"
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/importers/memory_aliases.h"
 #include "optimizer/importers/names.h"
 #include "optimizer/importers/precision_aliases.h"
 #include "optimizer/importers/tuning_aliases.h"
@@ -247,6 +248,7 @@ std::span<const Alias> aliases() {
     std::vector<Alias> rows = general;
     rows.append_range(precisionAliases());
     rows.append_range(tuningAliases());
+    rows.append_range(memoryAliases());
     return rows;
   }();
   return all;

@@ -14,13 +14,21 @@ namespace fusescope {
 namespace {
 
 bool isWindow(const Schedule& schedule, StageId id) {
-  return schedule.buffers[schedule.placements[id].buffer].home == Buffer::Home::Window;
+  const Buffer& buffer = schedule.buffers[schedule.bufferOf(id)];
+  return buffer.home == Buffer::Home::Window || buffer.role == Buffer::Role::Patch;
 }
 
-/// Null if the kernel is in none.
-const Pipeline* pipelineOf(const Schedule& schedule, int kernel) {
-  const auto found = std::ranges::lower_bound(schedule.pipelines, kernel, {}, &Pipeline::lastKernel);
-  return found != schedule.pipelines.end() && found->firstKernel <= kernel ? &*found : nullptr;
+/// The window that a kernel writes into, if it does.
+std::optional<Pipeline::Window> windowOf(const Schedule& schedule, int kernel) {
+  if (!isWindow(schedule, schedule.kernels[kernel].writes[0])) return std::nullopt;
+  if (const Pipeline* pipeline = schedule.pipelineOf(kernel)) return pipeline->windows[kernel - pipeline->firstKernel];
+  const PatchRun& run = *schedule.patchRunOf(kernel);
+  const int buffer = schedule.bufferOf(schedule.kernels[kernel].writes[0]);
+  Pipeline::Window window{.buffer = buffer, .bytes = schedule.buffers[buffer].bytes};
+  const std::size_t place = std::ranges::find(run.windows, buffer) - run.windows.begin();
+  for (const PatchRun::Patch& patch : run.patches)
+    window.overlap = std::max(window.overlap, patch.slides[place].keptBytes);
+  return window;
 }
 
 std::int64_t stepsOf(const Pipeline& pipeline, int kernel) {
@@ -75,7 +83,8 @@ Extents haloOf(const LoopNest& nest, std::size_t member) {
 }
 
 /// The kernel's own tiles, and then its result if that is a window.
-void addTiles(const Draft& draft, const Kernel& launch, const Pipeline::Window* window, StagedBuffers& tiles) {
+void addTiles(const Draft& draft, const Kernel& launch, const std::optional<Pipeline::Window>& window,
+              StagedBuffers& tiles) {
   const auto* nest = std::get_if<LoopNest>(&launch.work);
   for (std::size_t member = 0; nest && member + 1 < nest->members.size(); ++member) {
     const LoopNest::Member& inner = nest->members[member];
@@ -175,9 +184,9 @@ void countMovedBytes(const Draft& draft, const Kernel& launch, Cluster& cluster)
   if (const auto* work = std::get_if<Contraction>(&launch.work); work && work->winograd)
     moved[work->right->stage] = dfp::panelBytesOf(*work);
   for (const auto [id, bytes] : moved) {
-    const Buffer::Home home = draft.schedule.buffers[draft.schedule.placements[id].buffer].home;
-    if (home != Buffer::Home::Window) cluster.movedBytes += bytes;
-    if (home == Buffer::Home::Constant) cluster.movedWeightBytes += bytes;
+    if (!isWindow(draft.schedule, id)) cluster.movedBytes += bytes;
+    if (draft.schedule.buffers[draft.schedule.bufferOf(id)].home == Buffer::Home::Constant)
+      cluster.movedWeightBytes += bytes;
   }
 }
 
@@ -197,13 +206,17 @@ std::int64_t describeWork(const Draft& draft, std::span<const Kernel> kernels, C
       cluster.ownBytes += results.emplace_back(id, bufferFor(draft, id, draft.stage(id).extents)).second.bytes;
     }
     const auto number = static_cast<int>(&launch - draft.schedule.kernels.data());
-    const Pipeline* pipeline = pipelineOf(draft.schedule, number);
+    const Pipeline* pipeline = draft.schedule.pipelineOf(number);
     countMacs(draft, launch, pipeline ? stepsOf(*pipeline, number) : launch.tasks, cluster);
     countMovedBytes(draft, launch, cluster);
-    const bool writesWindow = pipeline && number < pipeline->lastKernel();
-    addTiles(draft, launch, writesWindow ? &pipeline->windows[number - pipeline->firstKernel] : nullptr, buffers);
+    addTiles(draft, launch, windowOf(draft.schedule, number), buffers);
     needScratch(launch.scratchBytes, launch.tasks);
-    if (pipeline && !writesWindow) {
+    if (const PatchRun* run = draft.schedule.patchRunOf(number); run && number == run->lastKernel) {
+      cluster.implementation = formatted("{}, {} in {} patches", launch.onGpu ? "GLSL" : "generated",
+                                         counted(number - run->firstKernel + 1, "kernel"), run->patches.size());
+      for (const int window : run->windows) cluster.ownBytes += draft.schedule.buffers[window].bytes;
+    }
+    if (pipeline && number == pipeline->lastKernel()) {
       describePipeline(draft, *pipeline, cluster);
       needScratch(pipeline->scratchBytes, std::ssize(pipeline->strips));
     }

@@ -1,7 +1,6 @@
 #include "optimizer/clusters.h"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 #include <set>
 
@@ -9,6 +8,7 @@
 #include "model/kernel/traversal.h"
 #include "optimizer/cluster_precision.h"
 #include "optimizer/cluster_work.h"
+#include "optimizer/memory/passes.h"
 
 namespace fusescope {
 namespace {
@@ -51,18 +51,6 @@ std::vector<int> clusterOfEachNode(const Draft& draft) {
   return clusters;
 }
 
-/// The bytes of the arena that are in use during each kernel.
-std::vector<std::int64_t> liveBytesOf(const Schedule& schedule) {
-  std::vector<std::int64_t> live(schedule.kernels.size() + 1);
-  for (const Buffer& buffer : schedule.buffers) {
-    if (buffer.home != Buffer::Home::Arena) continue;
-    live[buffer.firstKernel] += buffer.bytes;
-    live[buffer.lastKernel + 1] -= buffer.bytes;
-  }
-  std::partial_sum(live.begin(), live.end(), live.begin());
-  return live;
-}
-
 void describeInputs(const Draft& draft, const Kernel& launch, Cluster& cluster) {
   const Schedule& schedule = draft.schedule;
   const auto add = [&](int writer, int graphInput, StageId id) {
@@ -90,7 +78,7 @@ Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std
   const std::int64_t scratch = describeWork(draft, kernels, cluster);
   describePrecision(draft, kernels, cluster);
   // The kernels of one node take turns with their memory, so its own bytes are at most those alive.
-  cluster.liveBytes = std::ranges::max(live) + scratch;
+  cluster.liveBytes = std::ranges::max(live);
   cluster.ownBytes = std::min(cluster.ownBytes + scratch, cluster.liveBytes);
   if (const std::string& cause = draft.notes[kernels.back().writes[0]].boundary.reason; !cause.empty()) {
     cluster.boundary = "not fused: " + cause;
@@ -101,11 +89,33 @@ Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std
   } else {
     cluster.name = draft.stage(kernels.front().writes[0]).name;
   }
+  if (std::ranges::none_of(kernels, [](const Kernel& launch) { return launch.repeats == none; })) {
+    cluster.phase = Cluster::Phase::Recomputation;
+    cluster.name += " (again)";
+  }
   return cluster;
 }
 
-void describeNodes(const Graph& graph, int opset, Cluster& cluster) {
-  for (const NodeId id : cluster.nodes) {
+/// For each cluster, the nodes that it computes again. They belong to the cluster that computes them first.
+std::vector<std::vector<NodeId>> repeatedNodes(const Draft& draft, std::size_t clusters) {
+  std::vector<std::vector<NodeId>> repeated(clusters);
+  const std::vector<Kernel>& kernels = draft.schedule.kernels;
+  if (std::ranges::all_of(kernels, [](const Kernel& launch) { return launch.repeats == none; })) return repeated;
+  std::vector<std::set<NodeId>> computed(kernels.size());
+  for (const auto& [stage, notes] : std::views::zip(draft.schedule.program.stages, draft.notes)) {
+    if (notes.kernel != none && stage.node != none) computed[notes.kernel].insert(stage.node);
+  }
+  for (const Kernel& launch : kernels) {
+    if (launch.repeats == none) continue;
+    for (const NodeId node : computed[draft.notes[launch.repeats].kernel]) {
+      if (!std::ranges::contains(repeated[launch.cluster], node)) repeated[launch.cluster].push_back(node);
+    }
+  }
+  return repeated;
+}
+
+void describeNodes(const Graph& graph, int opset, std::span<const NodeId> nodes, Cluster& cluster) {
+  for (const NodeId id : nodes) {
     cluster.origins.append_range(graph.nodes[id].origins);
     cluster.macs += costOf(graph, graph.nodes[id], opset).macs;
   }
@@ -141,7 +151,7 @@ std::int64_t weightBytesOf(const Schedule& schedule, std::span<const Kernel> ker
 
 std::vector<Cluster> describeClusters(const Draft& draft, int opset) {
   const Schedule& schedule = draft.schedule;
-  const std::vector<std::int64_t> live = liveBytesOf(schedule);
+  const std::vector<std::int64_t> live = memory::liveBytesOf(schedule);
   std::vector<Cluster> clusters;
   const auto together = [](const Kernel& a, const Kernel& b) { return a.cluster == b.cluster; };
   for (const std::span<const Kernel> kernels : schedule.kernels | std::views::chunk_by(together)) {
@@ -162,9 +172,11 @@ std::vector<Cluster> describeClusters(const Draft& draft, int opset) {
   for (const auto& [stage, notes] : std::views::zip(schedule.program.stages, draft.notes)) {
     if (notes.kernel != none && stage.node != none) computes[stage.node] = true;
   }
-  for (Cluster& cluster : clusters) {
-    describeNodes(draft.graph, opset, cluster);
-    cluster.summary = summaryOf(draft.graph, cluster.nodes, computes);
+  std::vector<std::vector<NodeId>> repeated = repeatedNodes(draft, clusters.size());
+  for (auto&& [cluster, nodes] : std::views::zip(clusters, repeated)) {
+    nodes.append_range(cluster.nodes);
+    describeNodes(draft.graph, opset, nodes, cluster);
+    cluster.summary = summaryOf(draft.graph, nodes, computes);
   }
   return clusters;
 }

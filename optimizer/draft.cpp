@@ -90,6 +90,8 @@ std::optional<Obstacle> Draft::barrier(const dfp::Rule& rule, NodeId from, NodeI
   if (rule.name != dfp::views.name && gpu::isOnGpu(*this, from) != gpu::isOnGpu(*this, to))
     return Obstacle{"the two run on different devices"};
   if (!recipe.allows(rule.name)) return Obstacle{formatted("'{}' is switched off", name), SwitchOn, name};
+  if (rule.name != dfp::views.name && from != none && graph.nodes[from].role.starts_with(partialSumRole))
+    return Obstacle{"the sum is added up one input at a time, to save memory"};
   if (recipe.boundaries.empty() && recipe.fusionOffAt.empty()) return std::nullopt;
   for (const NodePath& origin : originsOf(from)) {
     if (isChosen(recipe.boundaries, "split", {&origin, 1}))

@@ -26,17 +26,25 @@ struct Draft {
     Obstacle boundary;       ///< why it is stored rather than fused into what reads it
   };
 
+  /// Ways to need less memory that must be chosen before kernels are formed.
+  struct Thrift {
+    bool copiesEarlyParts = false;  ///< a Concat's buffer is not held for a part that is ready long before the rest
+    bool avoidsWinograd = false;    ///< whose packed weights are up to four times as large
+  };
+
   Draft(const Graph& graph, const Recipe& recipe, const Target& target, kernel::Program program);
 
   const Graph& graph;
   const Recipe& recipe;
   Target target;
+  Thrift thrift;
   Schedule schedule;
   std::vector<Notes> notes;
   std::vector<Decision> decisions;
   std::vector<Knob> knobs;
   std::map<NodeId, std::int64_t> winogradSizes;     ///< of the convolutions that are computed so
   std::map<NodeId, std::set<std::string>> remarks;  ///< on how a node is computed, for its cluster's description
+  std::int64_t bytesSavedByOrder = 0;
 
   [[nodiscard]] int stageCount() const { return static_cast<int>(notes.size()); }
   [[nodiscard]] kernel::Stage& stage(StageId id) { return schedule.program.stages[id]; }
@@ -77,6 +85,9 @@ struct Draft {
   /// Records why `id` is stored. The first reason stands.
   void recordRefusal(const dfp::Rule& rule, StageId id, const Obstacle& obstacle);
 };
+
+/// The role of a node that adds one more input to a sum that was split. Its result is always stored.
+constexpr std::string_view partialSumRole = "partial sum";
 
 /// Whether computing the stage where it is read costs no more than loading it.
 bool isView(const kernel::Stage& stage);

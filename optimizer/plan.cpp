@@ -9,6 +9,10 @@
 #include "optimizer/dfp/passes.h"
 #include "optimizer/fusion/obstacles.h"
 #include "optimizer/gpu/passes.h"
+#include "optimizer/memory/budget.h"
+#include "optimizer/memory/kernel_flow.h"
+#include "optimizer/memory/mapping.h"
+#include "optimizer/memory/marks.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/onnxruntime/traced_plan.h"
@@ -39,28 +43,32 @@ constexpr std::array planningPasses{
     gpu::shapeWorkgroups,
     dfp::vectorizeLoops,
     orderKernels,
-    dfp::formPipelines,
-    dfp::chooseSweeps,  // after the last change of tiles
-    memory::planArena,  // last: fusion removes buffers and changes lifetimes
+    memory::reorderClusters,  // the passes that depend on the budget follow in memory/budget.cpp
 };
 
 }  // namespace
 
 Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, const std::stop_token& stop) {
   Plan plan{.model = std::move(specialized), .target = target};
-  Draft draft = recipe.precisions.sparsity ? draftWithPackedWeights(plan.model, recipe, target)
-                                           : Draft(*plan.model.graph, recipe, target, lower(plan.model));
-  for (const auto pass : planningPasses) {
-    throwIfCancelled(stop);
-    pass(draft);
-  }
+  const auto formKernels = [&](Draft::Thrift thrift) {
+    Draft draft = recipe.precisions.sparsity ? draftWithPackedWeights(plan.model, recipe, target)
+                                             : Draft(*plan.model.graph, recipe, target, lower(plan.model));
+    draft.thrift = thrift;
+    for (const auto pass : planningPasses) {
+      throwIfCancelled(stop);
+      pass(draft);
+    }
+    return draft;
+  };
+  Draft draft = memory::planWithinBudget(formKernels, stop);
 
   plan.clusters = describeClusters(draft, plan.model.opset());
   gpu::describeWorkgroups(draft, plan.clusters);
   arithmetic::describeArithmetic(draft, plan.clusters);
+  plan.memory = std::make_shared<const MemoryMap>(memory::mapOf(draft, plan.clusters));
   plan.decisions = std::move(draft.decisions);
   plan.knobs = std::move(draft.knobs);
-  plan.activationBytes = draft.schedule.arenaBytes + (draft.schedule.scratchBytes * target.threads);
+  plan.activationBytes = draft.schedule.arenaBytes;
   plan.weightBytes = weightBytesOf(draft.schedule, draft.schedule.kernels);
   plan.schedule = std::make_shared<const Schedule>(std::move(draft.schedule));
   return plan;
@@ -76,7 +84,8 @@ std::int64_t Cluster::bytesKeptOut() const {
 
 PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& target, const std::stop_token& stop,
                  WeightCache* cache) {
-  const Recipe located = withArithmeticLocated(withNodesLocated(recipe, original), original);
+  const Recipe located =
+      memory::withMarksOf(original, withArithmeticLocated(withNodesLocated(recipe, original), original));
   if (located.running.backend == "onnxruntime") return ort::provisionalPlan(original, located, target, stop);
   const Rewritten rewritten = rewrite(original, located, stop, cache);
   SteppedModel stepped = cutIntoSteps(rewritten.model, located.inputShapes, !located.running.noFallback);

@@ -1,6 +1,7 @@
 #include "optimizer/schedule.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "model/kernel/traversal.h"
@@ -65,6 +66,39 @@ std::vector<StageId> Kernel::reads() const {
   return stages;
 }
 
+std::vector<StageId> Kernel::readsUnpacked() const {
+  const auto* product = std::get_if<Contraction>(&work);
+  if (!product || !product->packedAhead) return reads();
+  Contraction rest = *product;
+  rest.right = kernel::constant(product->right->type, 0);
+  return Kernel{.work = std::move(rest)}.reads();
+}
+
+std::int64_t PatchRun::startOf(int buffer, const Patch& patch) const {
+  const auto window = std::ranges::find(windows, buffer);
+  return window == windows.end() ? 0 : patch.slides[window - windows.begin()].start;
+}
+
+std::vector<KernelSpan> Schedule::spans() const {
+  std::vector<KernelSpan> all;
+  for (int first = 0; first < std::ssize(kernels); first = all.back().last + 1) {
+    KernelSpan& span = all.emplace_back(first, first);
+    if (const Pipeline* pipeline = pipelineOf(first)) span.last = pipeline->lastKernel();
+    if (const PatchRun* run = patchRunOf(first)) span.last = run->lastKernel;
+  }
+  return all;
+}
+
+const Pipeline* Schedule::pipelineOf(int kernel) const {
+  const auto found = std::ranges::lower_bound(pipelines, kernel, {}, &Pipeline::lastKernel);
+  return found != pipelines.end() && found->firstKernel <= kernel ? &*found : nullptr;
+}
+
+const PatchRun* Schedule::patchRunOf(int kernel) const {
+  const auto found = std::ranges::lower_bound(patchRuns, kernel, {}, &PatchRun::lastKernel);
+  return found != patchRuns.end() && found->firstKernel <= kernel ? &*found : nullptr;
+}
+
 kernel::Index Schedule::addressOf(const kernel::Expr& load) const {
   return offsetOf(load->indices, placements[load->stage].strides);
 }
@@ -94,12 +128,21 @@ std::string toString(const Schedule& schedule) {
         pipeline.strips.size(),
         joined(pipeline.windows, ", ", [](const Pipeline::Window& window) { return std::to_string(window.bytes); }));
   }
+  for (const PatchRun& run : schedule.patchRuns) {
+    text += formatted("kernels {} to {} in {} patches, with windows on buffers {}\n", run.firstKernel, run.lastKernel,
+                      run.patches.size(), joined(run.windows, ", ", [](int id) { return std::to_string(id); }));
+  }
+  for (const Move& move : schedule.moves) {
+    constexpr std::array deeds{"swap out buffer", "poison buffer", "swap in buffer", "fetch the weights of kernel"};
+    text += formatted("before kernels {} to {}: {} {}\n", move.start, move.finish,
+                      deeds.at(std::to_underlying(move.kind)), move.subject);
+  }
   for (const auto& [number, buffer] : std::views::enumerate(schedule.buffers)) {
-    if (buffer.home != Buffer::Home::Arena) continue;
+    if (!buffer.isPlaced()) continue;
     text += formatted("buffer {}: {} bytes at {}, from kernel {} to {}\n", number, buffer.bytes, buffer.offset,
                       buffer.firstKernel, buffer.lastKernel);
   }
-  return text + formatted("arena: {} bytes; scratch: {} bytes a thread\n", schedule.arenaBytes, schedule.scratchBytes);
+  return text + formatted("arena: {} bytes\n", schedule.arenaBytes);
 }
 
 }  // namespace fusescope

@@ -15,13 +15,27 @@ using kernel::StageId;
 /// Memory that holds one stage, or several that were concatenated in place.
 struct Buffer {
   enum class Home : std::uint8_t { Arena, Input, Constant, Window };
+  /// In the arena.
+  enum class Role : std::uint8_t {
+    Result,
+    Recomputed,
+    SwappedIn,
+    Patch,    ///< a window of a PatchRun; `bytes` is the window's size
+    Scratch,  ///< of all threads; it has no stage
+  };
 
   Home home = Home::Arena;
+  Role role = Role::Result;
   StageId stage = none;  ///< the stage that fills it
   std::int64_t bytes = 0;
   std::int64_t offset = 0;  ///< in the arena, in bytes
   int firstKernel = 0;      ///< its lifetime in the arena, both ends included
-  int lastKernel = 0;
+  int lastKernel = none;
+  int inPlaceOf = none;  ///< the buffer that it is written over, element by element, by the last kernel to read that
+  int swapOf = none;     ///< the buffer whose contents come back into it
+
+  /// Whether it has a place in the arena.
+  [[nodiscard]] bool isPlaced() const { return lastKernel != none; }
 };
 
 /// Where a stored stage's elements lie. All distances are in elements.
@@ -107,7 +121,7 @@ struct Contraction {
   std::int64_t blockPanels = 1;  ///< this many panels
   bool prefetches = false;       ///< the panels come from far, so each is fetched while the one before it is used
 
-  Workgroup workgroup;  ///< on a GPU, in place of the five above
+  Workgroup workgroup;  ///< on a GPU, where each is a task: a block of one panel
   /// If set, the depth is the two taps and the channel, and tiles and blocks have its squares for their rows.
   std::optional<Winograd> winograd;
 
@@ -132,11 +146,20 @@ struct Kernel {
   std::int64_t tasks = 1;
   std::int64_t scratchBytes = 0;  ///< for each thread; on a GPU, a workgroup's shared memory
   bool onGpu = false;
+  bool isPatched = false;  ///< its tasks are run a few at a time, by a PatchRun
+  StageId repeats = none;  ///< if it computes a stage again, that stage
+
+  std::int64_t scratchOffset = 0;  ///< of the first thread's scratch in the arena
+  std::int64_t scratchStride = 0;  ///< from there to the next thread's
+  /// If its weights are streamed, where they come to lie in the room for that.
+  std::optional<std::int64_t> weightOffset;
 
   /// The expressions that it computes.
   [[nodiscard]] std::vector<kernel::Expr> expressions() const;
   /// The stages that it loads but does not compute, each once.
   [[nodiscard]] std::vector<StageId> reads() const;
+  /// Those that it loads in a run: all but the constants that are only in its panels.
+  [[nodiscard]] std::vector<StageId> readsUnpacked() const;
 };
 
 /// Kernels in a row that run depth first, as one. A thread takes a strip of the last one's tasks, and runs each task of
@@ -165,6 +188,48 @@ struct Pipeline {
   [[nodiscard]] int lastKernel() const { return firstKernel + static_cast<int>(windows.size()); }
 };
 
+/// Kernels in a row that run patch by patch, to save memory. Each patch takes every kernel some tasks further, with all
+/// threads or on a GPU, so no task runs twice. The tensors that only they use exist as windows in the arena.
+struct PatchRun {
+  /// Where a window is during a patch, in bytes.
+  struct Slide {
+    std::int64_t start = 0;      ///< in the whole tensor
+    std::int64_t shift = 0;      ///< from where it was
+    std::int64_t keptBytes = 0;  ///< that move down by `shift` before the patch's kernels run
+  };
+  struct Patch {
+    std::vector<Slide> slides;            ///< for each window
+    std::vector<kernel::Interval> tasks;  ///< for each kernel; it may have none
+  };
+
+  int firstKernel = 0;
+  int lastKernel = 0;
+  std::vector<int> windows;  ///< buffers
+  std::vector<Patch> patches;
+
+  /// Where a buffer's window is during a patch; 0 for one that is whole.
+  [[nodiscard]] std::int64_t startOf(int buffer, const Patch& patch) const;
+};
+
+/// What is done to memory between kernels. Swapped tensors and streamed weights wait on the host, or in a file.
+struct Move {
+  enum class Kind : std::uint8_t { SwapOut, Poison, SwapIn, FetchWeights };
+
+  Kind kind = Kind::SwapOut;
+  int subject = none;            ///< a buffer, or the kernel whose weights are fetched
+  std::int64_t storeOffset = 0;  ///< of a swap, among all that are swapped
+  int start = 0;                 ///< it is begun before this kernel,
+  int finish = 0;                ///< and done before this one, which is later if it overlaps
+
+  [[nodiscard]] bool overlaps() const { return finish > start; }
+};
+
+/// Kernels that run as one: a pipeline's, a PatchRun's, or a single one. What one of them touches is in use during all.
+struct KernelSpan {
+  int first = 0;
+  int last = 0;
+};
+
 /// How a Plan runs: kernels in order, and where everything that they read and write lies.
 struct Schedule {
   kernel::Program program;            ///< its outputs are distinct, stored and row-major
@@ -172,9 +237,18 @@ struct Schedule {
   std::vector<Buffer> buffers;
   std::vector<Kernel> kernels;
   std::vector<Pipeline> pipelines;
-  std::int64_t arenaBytes = 0;
-  std::int64_t scratchBytes = 0;  ///< for each thread
+  std::vector<PatchRun> patchRuns;
+  std::vector<Move> moves;      ///< in the order that they are begun, and only between spans
+  std::int64_t arenaBytes = 0;  ///< with every thread's scratch
+  std::int64_t swapBytes = 0;
+  std::int64_t weightRoomBytes = 0;
 
+  /// All kernels, in order.
+  [[nodiscard]] std::vector<KernelSpan> spans() const;
+  /// Null if the kernel is in none.
+  [[nodiscard]] const Pipeline* pipelineOf(int kernel) const;
+  [[nodiscard]] const PatchRun* patchRunOf(int kernel) const;
+  [[nodiscard]] int bufferOf(StageId stage) const { return placements[stage].buffer; }
   [[nodiscard]] bool isStored(StageId stage) const { return placements[stage].buffer != none; }
   /// The distance in elements from a stored stage's first element to the one that `load` reads.
   [[nodiscard]] kernel::Index addressOf(const kernel::Expr& load) const;

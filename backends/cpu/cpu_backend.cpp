@@ -9,6 +9,7 @@
 #include "model/files.h"
 #include "model/memory.h"
 #include "optimizer/clusters.h"
+#include "optimizer/memory/mapping.h"
 
 namespace fusescope {
 namespace cpu {
@@ -44,17 +45,18 @@ Launch libraryLaunch(const Plan& plan, const Kernel& kernel, const kernel::Heavy
 
 /// Constants are lazy. Reading them here shares the work among the cores.
 void computeConstants(const Schedule& schedule, const Kernel& kernel) {
-  for (const StageId id : kernel.reads()) {
+  for (const StageId id : kernel.readsUnpacked()) {
     if (const auto& constant = schedule.program.stages[id].constant) std::ignore = constant->bytes();
   }
 }
 
-/// Weights count only where they are packed. The others stay in their mapped files, which give way.
+/// Weights count only where they are packed and kept. The others stay in files, which give way.
 std::int64_t bytesToRun(const Plan& plan) {
   std::vector<Kernel> packing;
-  std::ranges::copy_if(plan.schedule->kernels, std::back_inserter(packing),
-                       [](const Kernel& kernel) { return !std::holds_alternative<LoopNest>(kernel.work); });
-  return plan.activationBytes + weightBytesOf(*plan.schedule, packing);
+  std::ranges::copy_if(plan.schedule->kernels, std::back_inserter(packing), [](const Kernel& kernel) {
+    return !std::holds_alternative<LoopNest>(kernel.work) && !kernel.weightOffset;
+  });
+  return plan.activationBytes + plan.schedule->weightRoomBytes + weightBytesOf(*plan.schedule, packing);
 }
 
 CompileOptions forRegion(CompileOptions options, int number) {
@@ -84,6 +86,7 @@ class CpuBackend : public Backend {
   };
 
   std::unique_ptr<Executable> compileKernels(const PlanPtr& plan, const CompileOptions& options, Memory& memory) {
+    memory::requireWithinBudget(*plan);
     requireMemory(bytesToRun(*plan), "running the model at these shapes");
     const std::vector<Kernel>& kernels = plan->schedule->kernels;
     std::vector<Launch> launches(kernels.size());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <functional>
 #include <ranges>
 
@@ -11,26 +12,6 @@
 
 namespace fusescope::cpu {
 
-namespace {
-
-bool writesWindow(const Schedule& schedule, std::size_t kernel) {
-  return schedule.buffers[schedule.placements[schedule.kernels[kernel].writes[0]].buffer].home == Buffer::Home::Window;
-}
-
-std::vector<std::int64_t> generatedTasks(const Schedule& schedule) {
-  std::vector<std::int64_t> tasks;
-  tasks.reserve(schedule.kernels.size());
-  for (const Kernel& kernel : schedule.kernels)
-    tasks.push_back(std::holds_alternative<kernel::HeavyOp>(kernel.work) ? 0 : kernel.tasks);
-  for (const Pipeline& pipeline : schedule.pipelines) {
-    std::fill_n(tasks.begin() + pipeline.firstKernel, pipeline.windows.size(), 0);
-    tasks[pipeline.lastKernel()] = std::ssize(pipeline.strips);
-  }
-  return tasks;
-}
-
-}  // namespace
-
 CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedWeights weights,
                              std::shared_ptr<Arena> arena, const CompileOptions& options)
     : m_plan(std::move(plan)),
@@ -38,13 +19,16 @@ CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedW
       m_launches(std::move(launches)),
       m_weights(std::move(weights)),
       m_arena(std::move(arena)),
-      m_team(m_plan->target.threads, generatedTasks(m_schedule), std::bind_front(&CpuExecutable::runTask, this)),
+      m_phases(m_schedule),
+      m_patchOperands(m_phases.all.size()),
+      m_team(m_plan->target.threads, {std::from_range, m_phases.all | std::views::transform(&Phase::tasks)},
+             std::bind_front(&CpuExecutable::runTask, this)),
+      m_mover(m_schedule, m_weights),
       m_faults(m_launches.size() * m_plan->target.threads),
       m_stripRunners(m_launches.size()),
-      m_optimizes(options.optimize),
-      m_checks(options.checks),
-      m_intact(m_schedule.buffers.size()) {
-  m_arena->growTo(m_plan->activationBytes);
+      m_optimizes(options.optimize) {
+  if (options.checks) m_checks.emplace(m_schedule);
+  m_arena->growTo(m_schedule.arenaBytes + m_schedule.weightRoomBytes);
   for (const Pipeline& pipeline : m_schedule.pipelines) {
     const auto own = std::span(m_launches).subspan(pipeline.firstKernel, pipeline.windows.size() + 1);
     for (int thread = 0; thread < m_plan->target.threads; ++thread)
@@ -55,14 +39,35 @@ CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedW
 void CpuExecutable::bind(std::span<const Tensor> inputs) {
   requireInputs(m_schedule.program, inputs);
   m_inputs.assign(inputs.begin(), inputs.end());
-  for (auto&& [launch, panels] : std::views::zip(m_launches, m_weights.panels)) {
+  for (auto&& [number, launch] : std::views::enumerate(m_launches)) {
     launch.operands.clear();
     for (const Argument& argument : launch.arguments) {
-      launch.operands.push_back(argument.kind == Argument::Kind::Panels ? panels
+      launch.operands.push_back(argument.kind == Argument::Kind::Panels ? panelsFor(number)
                                                                         : operandFor(argument.stage, argument.offset));
     }
   }
+  for (auto&& [phase, operands] : std::views::zip(m_phases.all, m_patchOperands)) {
+    if (phase.patch && phase.kind == Phase::Kind::Tasks) operands = operandsInPatch(phase);
+  }
   m_isBound = true;
+}
+
+Operand CpuExecutable::panelsFor(std::size_t kernel) const {
+  const std::optional<std::int64_t> offset = m_schedule.kernels[kernel].weightOffset;
+  if (!offset) return m_weights.panels[kernel];
+  const std::byte* begin = m_arena->data() + m_schedule.arenaBytes + *offset;
+  return {.data = begin, .begin = begin, .end = begin + m_weights.inFile[kernel].second};
+}
+
+// Kernels address whole tensors, so their pointers are moved back by where each window is.
+std::vector<Operand> CpuExecutable::operandsInPatch(const Phase& phase) const {
+  const Launch& launch = m_launches[phase.kernel];
+  std::vector<Operand> operands = launch.operands;
+  for (auto&& [argument, operand] : std::views::zip(launch.arguments, operands)) {
+    if (argument.kind == Argument::Kind::Stage)
+      operand.data -= phase.run->startOf(m_schedule.bufferOf(argument.stage), *phase.patch);
+  }
+  return operands;
 }
 
 Operand CpuExecutable::operandFor(StageId id, std::int64_t offset) const {
@@ -80,35 +85,32 @@ Operand CpuExecutable::operandFor(StageId id, std::int64_t offset) const {
   return {.data = begin + shift, .begin = begin, .end = begin + buffer.bytes};
 }
 
-// Judges by what has really been written where, not by the planned lifetimes, which are what is being checked.
-void CpuExecutable::trackLifetimes(std::size_t number) {
-  if (number == 0) m_intact.assign(m_intact.size(), false);
-  for (const StageId stage : m_schedule.kernels[number].writes) {
-    const Buffer& written = m_schedule.buffers[m_schedule.placements[stage].buffer];
-    if (written.home == Buffer::Home::Window) continue;
-    for (const auto& [id, other] : std::views::enumerate(m_schedule.buffers)) {
-      const bool overlaps =
-          other.offset < written.offset + written.bytes && written.offset < other.offset + other.bytes;
-      if (overlaps) m_intact[id] = &other == &written;
-    }
+void CpuExecutable::runTask(std::size_t number, std::int64_t task, int thread) {
+  const Phase& phase = m_phases.all[number];
+  if (phase.kind == Phase::Kind::Slides) {
+    const PatchRun::Slide& slide = phase.patch->slides[task];
+    std::byte* window = m_arena->data() + m_schedule.buffers[phase.run->windows[task]].offset;
+    if (slide.keptBytes > 0) std::memmove(window, window + slide.shift, slide.keptBytes);
+    return;
   }
-  Launch& launch = m_launches[number];
-  for (auto&& [argument, operand] : std::views::zip(launch.arguments, launch.operands)) {
-    if (argument.kind != Argument::Kind::Stage) continue;
-    const int buffer = m_schedule.placements[argument.stage].buffer;
-    if (m_schedule.buffers[buffer].home == Buffer::Home::Arena && !m_intact[buffer]) operand.end = operand.begin;
+  const Kernel& kernel = m_schedule.kernels[phase.kernel];
+  std::byte* scratch = m_arena->data() + kernel.scratchOffset + (thread * kernel.scratchStride);
+  const auto faults = std::span(m_faults).subspan(thread * m_launches.size(), phase.kernel + 1);
+  if (phase.kind == Phase::Kind::Strips) {
+    m_stripRunners[phase.kernel][thread].run(task, scratch, faults);
+    return;
   }
+  const Launch& launch = m_launches[phase.kernel];
+  (*launch.entry)((phase.patch ? m_patchOperands[number] : launch.operands).data(), phase.firstTask + task, scratch,
+                  &faults.back());
 }
 
-void CpuExecutable::runTask(std::size_t number, std::int64_t task, int thread) {
-  const Launch& launch = m_launches[number];
-  std::byte* scratch = m_arena->data() + m_schedule.arenaBytes + (thread * m_schedule.scratchBytes);
-  const auto faults = std::span(m_faults).subspan(thread * m_launches.size(), number + 1);
-  if (m_stripRunners[number].empty()) {
-    (*launch.entry)(launch.operands.data(), task, scratch, &faults.back());
-  } else {
-    m_stripRunners[number][thread].run(task, scratch, faults);
-  }
+std::size_t CpuExecutable::endOfStretch(std::size_t first, std::size_t stop) const {
+  const auto isInSameSpan = [&](std::size_t kernel) { return m_phases.before[kernel] == m_phases.before[first]; };
+  std::size_t end = first + 1;
+  if (m_launches[first].library) return end;
+  while (end < stop && (m_checks ? isInSameSpan(end) : !m_launches[end].library && !m_mover.actsBefore(end))) ++end;
+  return end;
 }
 
 void CpuExecutable::throwAnyFault(std::size_t number) {
@@ -131,22 +133,22 @@ void CpuExecutable::runKernels(std::size_t begin, std::size_t stop, std::span<do
   };
 
   for (std::size_t first = begin, end = 0; first < stop; first = end) {
-    end = first + 1;
-    if (m_checks) trackLifetimes(first);
+    end = endOfStretch(first, stop);
+    if (m_mover.actsBefore(first)) {
+      m_mover.moveBefore(first, m_arena->data());
+      before = Clock::now();
+    }
+    if (m_checks) m_checks->before({static_cast<int>(first), static_cast<int>(end) - 1}, m_launches);
     if (Launch& launch = m_launches[first]; launch.library) {
       launch.library(launch.operands);
       if (timed) launch.libraryStint = {before, Clock::now()};
       charge(first, launch.libraryStint.end);
       continue;
     }
-    // The threads stay together for as many generated kernels as follow each other.
-    while (!m_checks && end < stop && !m_launches[end].library) ++end;
-    while (m_checks && writesWindow(m_schedule, end - 1)) trackLifetimes(end++);
-    m_team.run(first, end, timed);
-    for (std::size_t number = first; number < end; ++number) {
-      throwAnyFault(number);
-      charge(number, m_team.endOf(number));
-    }
+    m_team.run(m_phases.before[first], m_phases.before[end], timed);
+    for (std::size_t number = first; number < end; ++number) throwAnyFault(number);
+    for (std::size_t phase = m_phases.before[first]; timed && phase < m_phases.before[end]; ++phase)
+      charge(m_phases.all[phase].kernel, m_team.endOf(phase));
   }
 }
 

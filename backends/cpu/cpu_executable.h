@@ -1,12 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "backends/backend.h"
 #include "backends/cpu/launch.h"
-#include "backends/cpu/packing.h"
+#include "backends/cpu/lifetime_check.h"
+#include "backends/cpu/mover.h"
 #include "backends/cpu/pages.h"
+#include "backends/cpu/phases.h"
 #include "backends/cpu/strip_runner.h"
 #include "backends/cpu/thread_team.h"
 #include "optimizer/schedule.h"
@@ -25,7 +28,7 @@ class CpuExecutable : public Executable {
   [[nodiscard]] std::vector<Tensor> outputs() const override;
   [[nodiscard]] std::string backendOf(std::size_t /*cluster*/) const override { return "cpu"; }
   [[nodiscard]] std::vector<Listing> listingsOf(std::size_t cluster) const override;
-  [[nodiscard]] RunTrace trace() const override { return {.spans = spansOf(0, m_launches.size(), m_start)}; }
+  [[nodiscard]] RunTrace trace() const override;
 
   // For a back end that leaves some of its kernels to this one.
   /// Adds their times to `clusterMilliseconds`, which is empty for a run that is not timed.
@@ -37,25 +40,29 @@ class CpuExecutable : public Executable {
 
  private:
   [[nodiscard]] Operand operandFor(StageId id, std::int64_t offset) const;
+  [[nodiscard]] Operand panelsFor(std::size_t kernel) const;
+  [[nodiscard]] std::vector<Operand> operandsInPatch(const Phase& phase) const;
+  /// The kernels from `first` on that the threads can run without a stop, up to `stop` at most.
+  [[nodiscard]] std::size_t endOfStretch(std::size_t first, std::size_t stop) const;
   void runTask(std::size_t number, std::int64_t task, int thread);
-
   void throwAnyFault(std::size_t number);
-  void trackLifetimes(std::size_t number);
 
   PlanPtr m_plan;
   const Schedule& m_schedule;
   std::vector<Launch> m_launches;
   PackedWeights m_weights;
-  std::shared_ptr<Arena> m_arena;  ///< followed by each thread's scratch
+  std::shared_ptr<Arena> m_arena;  ///< followed by the room for streamed weights
+  Phases m_phases;
+  std::vector<std::vector<Operand>> m_patchOperands;  ///< for each phase that is a part of a patch
   ThreadTeam m_team;
+  Mover m_mover;
   std::vector<Fault> m_faults;  ///< for each thread, one for each kernel
-  /// For the last kernel of each pipeline, whose phase has the strips for its tasks: one for each thread.
+  /// For the last kernel of each pipeline: one for each thread.
   std::vector<std::vector<StripRunner>> m_stripRunners;
   std::vector<Tensor> m_inputs;
   bool m_isBound = false;
   bool m_optimizes;
-  bool m_checks;
-  std::vector<bool> m_intact;  ///< with checks: the buffers that have been written, and not overwritten by another
+  std::optional<LifetimeCheck> m_checks;
   ThreadTeam::Clock::time_point m_start;  ///< of the last timed run
 };
 

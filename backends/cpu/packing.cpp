@@ -9,15 +9,10 @@
 #include "backends/cpu/winograd_weights.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/panels.h"
-#include "optimizer/dfp/winograd.h"
+#include "optimizer/memory/weights.h"
 
 namespace fusescope::cpu {
 namespace {
-
-std::int64_t packedBytes(const Contraction& work) {
-  return work.batch.extent * work.panels() *
-         (work.winograd ? dfp::winogradPanelBytes(work) : dfp::Panel(work).packedBytes);
-}
 
 /// One part of each panel, whose elements are of T's size. `panels` starts zeroed, which fills up words and panels.
 template <class T>
@@ -44,6 +39,7 @@ void packPart(const Contraction& work, const dfp::WeightWalk& walk, std::int64_t
 }
 
 void packPanels(const Schedule& schedule, const Contraction& work, std::byte* panels) {
+  const PassingReads once;
   if (work.winograd) {
     packWinogradWeights(schedule, work, *work.winograd, panels);
     return;
@@ -67,7 +63,7 @@ Extents packingOf(const Schedule& schedule, const Contraction& work) {
   Extents key{work.tileColumns, work.group(), work.winograd ? work.winograd->size : 1};
   for (const dfp::Panel::Part& part : dfp::Panel(work).parts) {
     const kernel::Index address = schedule.addressOf(part.source);
-    key.append_range(Extents{reinterpret_cast<std::intptr_t>(weightOf(schedule, part.source).bytes().data()),
+    key.append_range(Extents{reinterpret_cast<std::intptr_t>(weightOf(schedule, part.source).identity()),
                              address.constant(), std::ssize(part.depth)});
     std::vector<kernel::Variable> counters{work.batch, work.column};
     counters.append_range(part.depth);
@@ -81,6 +77,28 @@ Extents packingOf(const Schedule& schedule, const Contraction& work) {
   return key;
 }
 
+void packIntoFile(const Schedule& schedule, PackedWeights& packed) {
+  std::map<Extents, std::int64_t> offsets;
+  std::vector<std::size_t> jobs;
+  std::int64_t fileBytes = 0;
+  packed.inFile.resize(schedule.kernels.size());
+  for (const auto& [number, kernel] : std::views::enumerate(schedule.kernels)) {
+    if (!kernel.weightOffset) continue;
+    const auto [entry, isNew] = offsets.try_emplace(packingOf(schedule, std::get<Contraction>(kernel.work)), fileBytes);
+    packed.inFile[number] = {entry->second, memory::packedBytesOf(kernel)};
+    if (!isNew) continue;
+    jobs.push_back(number);
+    fileBytes += packed.inFile[number].second;
+  }
+  packed.file = std::make_unique<SpillFile>(fileBytes);
+  for (const std::size_t number : jobs) {  // one at a time, as memory is short
+    const auto [offset, bytes] = packed.inFile[number];
+    const Pages panels(bytes);
+    packPanels(schedule, std::get<Contraction>(schedule.kernels[number].work), panels.data());
+    packed.file->write(offset, std::span(panels.data(), bytes));
+  }
+}
+
 }  // namespace
 
 PackedWeights WeightPacker::pack(const Schedule& schedule) {
@@ -88,6 +106,7 @@ PackedWeights WeightPacker::pack(const Schedule& schedule) {
     const Contraction* work = nullptr;
     Extents packing;
     std::int64_t offset = 0;
+    std::int64_t bytes = 0;
   };
   std::erase_if(m_packed, [](const auto& entry) { return entry.second.block.expired(); });
   std::vector<Job> jobs;
@@ -95,9 +114,9 @@ PackedWeights WeightPacker::pack(const Schedule& schedule) {
   std::int64_t bytes = 0;
   for (const auto& [number, kernel] : std::views::enumerate(schedule.kernels)) {
     const auto* work = std::get_if<Contraction>(&kernel.work);
-    if (!work || !work->packedAhead) continue;
+    if (!work || !work->packedAhead || kernel.weightOffset) continue;
     const auto [entry, isNew] = m_packed.try_emplace(packingOf(schedule, *work));
-    if (isNew) jobs.push_back({work, entry->first, std::exchange(bytes, bytes + packedBytes(*work))});
+    if (isNew) bytes += jobs.emplace_back(work, entry->first, bytes, memory::packedBytesOf(kernel)).bytes;
     ofKernel[number] = &entry->second;
   }
 
@@ -107,7 +126,7 @@ PackedWeights WeightPacker::pack(const Schedule& schedule) {
   });
   for (const Job& job : jobs) {
     const std::byte* panels = block->memory.data() + job.offset;
-    m_packed[job.packing] = {block, {panels, panels, panels + packedBytes(*job.work)}};
+    m_packed[job.packing] = {block, {panels, panels, panels + job.bytes}};
     for (const kernel::Expr& load : loadsOf(job.work->right)) block->sources.push_back(weightOf(schedule, load));
   }
 
@@ -116,6 +135,7 @@ PackedWeights WeightPacker::pack(const Schedule& schedule) {
     packed.blocks.insert(entry->block.lock());
     packed.panels[number] = entry->panels;
   }
+  if (schedule.weightRoomBytes > 0) packIntoFile(schedule, packed);
   return packed;
 }
 

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/kernel_abi.h"
 #include "backends/cpu/pages.h"
+#include "model/spill_file.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope::cpu {
@@ -16,12 +17,15 @@ struct PanelBlock {
   explicit PanelBlock(std::int64_t bytes) : memory(bytes) {}
 
   Pages memory;
-  std::vector<Tensor> sources;  ///< kept alive, as their addresses are keys
+  std::vector<Tensor> sources;  ///< kept alive, as their identities are keys
 };
 
 struct PackedWeights {
   std::set<std::shared_ptr<const PanelBlock>> blocks;
   std::vector<Operand> panels;  ///< for each kernel
+  /// Of the panels that are streamed: for each kernel, their offset and size.
+  std::unique_ptr<SpillFile> file;
+  std::vector<std::pair<std::int64_t, std::int64_t>> inFile;
 };
 
 /// Kernels that read a weight in the same way share its panels, as the steps of a recurrence do, and the Schedules of

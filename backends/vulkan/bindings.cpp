@@ -56,7 +56,8 @@ class Accessors {
       : m_device(device),
         m_dispatch(dispatch),
         m_extensions(shader.extensions),
-        m_bySubgroups(shader.needsFullSubgroups) {}
+        m_bySubgroups(shader.needsFullSubgroups),
+        m_isFirstGroupPushed(!dispatch.offsets.empty()) {}
 
   void add(std::size_t number, const Operand& operand, const Pages& pages) {
     const std::int64_t size = byteSize(operand.type);
@@ -102,8 +103,10 @@ class Accessors {
     text += formatted("#define THREAD int({})\n", m_bySubgroups
                                                       ? "gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID"
                                                       : "gl_LocalInvocationIndex");
-    text += R"(#define GROUP int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
-#define INFINITY uintBitsToFloat(0x7f800000u)
+    text += formatted("#define GROUP int({})\n", m_isFirstGroupPushed
+                                                     ? "gl_WorkGroupID.x + starts[0]"
+                                                     : "gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x");
+    text += R"(#define INFINITY uintBitsToFloat(0x7f800000u)
 #define NAN uintBitsToFloat(0x7fc00000u)
 layout(local_size_x_id = 0) in;
 )";
@@ -163,6 +166,7 @@ layout(local_size_x_id = 0) in;
   Dispatch& m_dispatch;
   std::set<std::string> m_extensions;
   bool m_bySubgroups;
+  bool m_isFirstGroupPushed;
   Library m_views;
   std::string m_functions;
 };
@@ -177,8 +181,11 @@ Pages pagesOf(const Range& range, const Capabilities& device) {
   return pages;
 }
 
-BoundShader bindShader(const Shader& shader, std::span<const Pages> operands, const Capabilities& device) {
-  Dispatch dispatch{.bindings = windowsFor(shader, operands, device), .workgroups = shader.workgroups};
+BoundShader bindShader(const Shader& shader, std::span<const Pages> operands, const Capabilities& device,
+                       std::optional<kernel::Interval> workgroups) {
+  Dispatch dispatch{.bindings = windowsFor(shader, operands, device),
+                    .workgroups = workgroups ? workgroups->size() : shader.workgroups};
+  if (workgroups) dispatch.offsets.push_back(static_cast<std::int32_t>(workgroups->first));
   Accessors accessors(shader, device, dispatch);
   for (std::size_t number = 0; number < operands.size(); ++number)
     accessors.add(number, shader.operands[number], operands[number]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,7 +26,8 @@ struct BoundShader {
 };
 
 /// Gives each page a binding, or where the device has too few, lets neighbours share one. Then completes the shader.
-/// Throws Unsupported.
-BoundShader bindShader(const Shader& shader, std::span<const Pages> operands, const Capabilities& device);
+/// With `workgroups`, only those are dispatched. Throws Unsupported.
+BoundShader bindShader(const Shader& shader, std::span<const Pages> operands, const Capabilities& device,
+                       std::optional<kernel::Interval> workgroups = {});
 
 }  // namespace fusescope::vulkan

@@ -37,6 +37,7 @@ struct Copy {
 
 struct Clear {
   Range range;
+  std::uint32_t word = 0;  ///< that it is filled with
 };
 
 /// Notes when all the commands before it have finished.

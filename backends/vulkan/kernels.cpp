@@ -7,6 +7,7 @@
 #include "backends/cpu/thread_team.h"
 #include "model/error.h"
 #include "model/files.h"
+#include "optimizer/memory/mapping.h"
 
 namespace fusescope::vulkan {
 namespace {
@@ -28,11 +29,11 @@ class KernelCompiler {
   DeviceKernels run() && {
     forEachKernel([this](std::size_t number) { generate(number); });
     placeMemory();
-    std::vector<BoundShader> bound(m_shaders.size());
+    std::vector<std::vector<BoundShader>> bound(m_shaders.size());
     forEachKernel([&](std::size_t number) { bound[number] = bind(number); });
     std::size_t done = 0;
     forEachKernel([&](std::size_t number) {
-      createPipeline(number, bound[number]);
+      for (BoundShader& each : bound[number]) createPipeline(number, each);
       const std::scoped_lock lock(m_mutex);
       if (m_options.progress) m_options.progress(++done, m_shaders.size());
     });
@@ -73,7 +74,8 @@ class KernelCompiler {
   void generate(std::size_t number) {
     const Kernel& kernel = m_schedule.kernels[number];
     m_shaders[number] = generateShader(m_schedule, kernel, m_device.capabilities());
-    for (const StageId id : kernel.reads()) {  // constants are lazy, and this shares the work among the cores
+    const PassingReads once;
+    for (const StageId id : kernel.reads()) {  // constants are lazy, and this shares the slow ones among the cores
       if (const auto& constant = m_schedule.program.stages[id].constant) std::ignore = constant->bytes();
     }
   }
@@ -100,32 +102,69 @@ class KernelCompiler {
     for (const std::size_t number : numbers) {
       const Shader& shader = m_shaders[number];
       if (auto& fault = m_result.launches[number].fault) fault->memory = m_result.arena.get();
-      for (const Operand& operand : shader.operands)
-        m_weights[number].push_back(isWeight(operand)
-                                        ? &m_memory.weights.add(m_schedule, m_schedule.kernels[number], shader, operand)
-                                        : nullptr);
+      const Kernel& kernel = m_schedule.kernels[number];
+      for (const Operand& operand : shader.operands) {
+        WeightStore& store = isStreamed(kernel, operand) ? m_memory.streamedWeights : m_memory.weights;
+        m_weights[number].push_back(isWeight(operand) ? &store.add(m_schedule, kernel, shader, operand) : nullptr);
+      }
     }
     m_memory.weights.upload();
+    m_memory.streamedWeights.upload();
+    if (m_schedule.weightRoomBytes > 0) m_room = m_memory.weightRoom(m_schedule.weightRoomBytes);
   }
 
-  [[nodiscard]] BoundShader bind(std::size_t number) const {
+  [[nodiscard]] bool isStreamed(const Kernel& kernel, const Operand& operand) const {
+    return kernel.weightOffset && isWeight(operand) && operand.kind != Operand::Kind::Table;
+  }
+
+  /// Where each operand lies while the kernel runs. Adds the copies that bring streamed weights there.
+  std::vector<Pages> placeOperands(std::size_t number) {
+    const Kernel& kernel = m_schedule.kernels[number];
+    DeviceKernels::Launch& launch = m_result.launches[number];
+    std::int64_t offset = kernel.weightOffset.value_or(0);
+    std::map<const Pages*, Pages> fetched;
     std::vector<Pages> operands;
     for (const auto& [operand, weight] : std::views::zip(m_shaders[number].operands, m_weights[number])) {
-      if (weight) {
+      if (isStreamed(kernel, operand)) {
+        const auto [inRoom, isNew] = fetched.try_emplace(weight);
+        for (const Range& page : isNew ? *weight : Pages()) {
+          launch.fetches.push_back({page, inRoom->second.emplace_back(m_room, offset, page.bytes)});
+          offset += kernel::roundUp(page.bytes, memoryAlignment);
+        }
+        operands.push_back(inRoom->second);
+      } else if (weight) {
         operands.push_back(*weight);
       } else if (operand.kind == Operand::Kind::Fault) {
-        operands.push_back({m_result.launches[number].fault.value_or(Range())});
+        operands.push_back({launch.fault.value_or(Range())});
       } else {
-        const int buffer = m_schedule.placements[operand.stage].buffer;
+        const int buffer = m_schedule.bufferOf(operand.stage);
         operands.push_back(pagesOf({m_result.arena.get(), m_result.offsets[buffer], m_schedule.buffers[buffer].bytes},
                                    m_device.capabilities()));
       }
     }
-    return bindShader(m_shaders[number], operands, m_device.capabilities());
+    if (offset > m_schedule.weightRoomBytes) throw internalError("streamed weights do not fit into their room");
+    return operands;
+  }
+
+  /// Shaders address whole tensors, so in a patch their bases are moved back by where each window is.
+  std::vector<BoundShader> bind(std::size_t number) {
+    const std::vector<Pages> operands = placeOperands(number);
+    const PatchRun* run = m_schedule.patchRunOf(static_cast<int>(number));
+    if (!run) return {bindShader(m_shaders[number], operands, m_device.capabilities())};
+    std::vector<BoundShader> bound;
+    for (const PatchRun::Patch& patch : run->patches) {
+      Shader shader = m_shaders[number];
+      for (Operand& operand : shader.operands) {
+        if (operand.kind == Operand::Kind::Stage)
+          operand.base -= run->startOf(m_schedule.bufferOf(operand.stage), patch) / byteSize(operand.type);
+      }
+      bound.push_back(bindShader(shader, operands, m_device.capabilities(), patch.tasks[number - run->firstKernel]));
+    }
+    return bound;
   }
 
   void createPipeline(std::size_t number, BoundShader& bound) {
-    if (!m_options.sourceFolder.empty()) {
+    if (!m_options.sourceFolder.empty() && m_result.launches[number].dispatches.empty()) {
       std::error_code ignored;  // writing says what is wrong
       std::filesystem::create_directories(m_options.sourceFolder, ignored);
       writeFile(m_options.sourceFolder /
@@ -139,7 +178,7 @@ class KernelCompiler {
     DeviceKernels::Launch& launch = m_result.launches[number];
     launch.source = source;
     launch.threads = bound.source.constants[0];
-    launch.dispatch = std::move(bound.dispatch);
+    launch.dispatches.push_back(std::move(bound.dispatch));
   }
 
   const Schedule& m_schedule;
@@ -149,6 +188,7 @@ class KernelCompiler {
   std::vector<Shader> m_shaders;                     ///< by kernel
   std::vector<std::vector<const Pages*>> m_weights;  ///< by kernel and operand; null for what is in the arena
   std::map<const Pipeline*, std::shared_ptr<const std::string>> m_sources;
+  const Memory* m_room = nullptr;
   std::mutex m_mutex;
   DeviceKernels m_result;
 };
@@ -168,8 +208,15 @@ std::shared_ptr<Memory> ModelMemory::atLeast(std::int64_t bytes, Device::Use use
   return given.back();
 }
 
+const Memory* ModelMemory::weightRoom(std::int64_t bytes) {
+  if (m_rooms.empty() || m_rooms.back()->bytes < bytes)
+    m_rooms.push_back(device->allocate(bytes, Device::Use::Storage, "the streamed weights"));
+  return m_rooms.back().get();
+}
+
 DeviceUse ModelMemory::deviceUse() const {
-  DeviceUse sum{.device = device->info(), .weightBytes = weights.bytes()};
+  DeviceUse sum{.device = device->info(), .weightBytes = weights.bytes(), .stagingBytes = streamedWeights.bytes()};
+  for (const std::shared_ptr<Memory>& room : m_rooms) sum.weightBytes += room->bytes;
   for (const auto& [use, given] : m_given) {
     for (const std::shared_ptr<Memory>& memory : given)
       (use == Device::Use::Storage ? sum.activationBytes : sum.stagingBytes) += memory->bytes;
@@ -178,6 +225,7 @@ DeviceUse ModelMemory::deviceUse() const {
 }
 
 DeviceKernels compileKernels(const Plan& plan, const CompileOptions& options, ModelMemory& memory) {
+  memory::requireWithinBudget(plan);
   return KernelCompiler(plan, options, memory).run();
 }
 

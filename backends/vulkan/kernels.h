@@ -12,24 +12,33 @@ namespace fusescope::vulkan {
 /// What the regions of one model share. They run one at a time.
 class ModelMemory {
  public:
-  explicit ModelMemory(std::shared_ptr<Device> owner) : device(std::move(owner)), weights(*device) {}
+  explicit ModelMemory(std::shared_ptr<Device> owner)
+      : device(std::move(owner)),
+        weights(*device, Device::Use::Storage),
+        streamedWeights(*device, Device::Use::Staging) {}
 
   /// The buffer that was given last, if it is large enough. Those before it stay with the regions that have them.
   std::shared_ptr<Memory> atLeast(std::int64_t bytes, Device::Use use);
+  /// For streamed weights to pass through.
+  const Memory* weightRoom(std::int64_t bytes);
   [[nodiscard]] DeviceUse deviceUse() const;
 
   std::shared_ptr<Device> device;
   WeightStore weights;
+  WeightStore streamedWeights;
 
  private:
+  std::vector<std::shared_ptr<Memory>> m_rooms;
   std::map<Device::Use, std::vector<std::shared_ptr<Memory>>> m_given;
 };
 
 /// A Plan's kernels, ready for the device.
 struct DeviceKernels {
   struct Launch {
-    std::optional<Dispatch> dispatch;  ///< absent on the CPU, or if its result is empty
-    std::optional<Range> fault;        ///< see Operand::Kind::Fault
+    /// One, or one for each patch, where it may have no workgroups. None on the CPU, or if its result is empty.
+    std::vector<Dispatch> dispatches;
+    std::vector<Copy> fetches;   ///< of its weights, if they are streamed
+    std::optional<Range> fault;  ///< see Operand::Kind::Fault
     std::shared_ptr<const std::string> source;
     int threads = 0;
   };

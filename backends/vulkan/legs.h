@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "optimizer/schedule.h"
@@ -11,6 +12,7 @@ struct Leg {
   std::vector<int> uploads;  ///< buffers of the Schedule
   std::size_t first = 0;     ///< the device's kernels
   std::size_t end = 0;
+  std::span<const Move> moves;  ///< those that begin before one of them, or before the kernel at `end`
   std::vector<int> downloads;
   std::size_t cpuEnd = 0;  ///< the CPU's follow from `end`
 };

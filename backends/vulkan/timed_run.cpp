@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "backends/vulkan/vulkan_executable.h"
-#include "model/text.h"
 
 namespace fusescope::vulkan {
 
@@ -35,26 +34,13 @@ std::vector<double> VulkanExecutable::submitTimed(Submission& submission) const 
   return submission.timed.size() == 1 ? submission.timed[0]->intervals() : times;
 }
 
-Transfer VulkanExecutable::transferOf(const Section& section, const Leg& leg) const {
-  constexpr std::size_t mostNamed = 4;
-  Transfer transfer{.isUpload = section.kind == Kind::Upload, .cluster = section.cluster};
-  const std::vector<int>& buffers = transfer.isUpload ? leg.uploads : leg.downloads;
-  transfer.tensors = joined(std::span(buffers).first(std::min(mostNamed, buffers.size())), ", ", [&](int buffer) {
-    const std::string& name = m_schedule.program.stages[m_schedule.buffers[buffer].stage].name;
-    return name.empty() ? "an inner tensor" : name;
-  });
-  if (buffers.size() > mostNamed) transfer.tensors += formatted(" and {} more", buffers.size() - mostNamed);
-  for (const int buffer : buffers) transfer.bytes += m_schedule.buffers[buffer].bytes;
-  return transfer;
-}
-
 void VulkanExecutable::traceDevice(Submission& submission, std::span<double> clusterMilliseconds) {
   const double begun = elapsed();
   stageUploads(submission.leg);
   const double submitted = elapsed();
   const std::vector<double> times = submitTimed(submission);
   const double woken = elapsed();
-  takeDownloads(submission);
+  takeDownloads(submission.leg);
   const double ended = elapsed();
 
   m_trace.spans.push_back({Kind::Host, "Host", none, submitted, woken - submitted});
@@ -63,11 +49,14 @@ void VulkanExecutable::traceDevice(Submission& submission, std::span<double> clu
     if (section.kind == Kind::Cluster) {
       clusterMilliseconds[section.cluster] += time;
       m_trace.spans.push_back({section.kind, "Vulkan queue", section.cluster, start, time});
-    } else if (Transfer transfer = transferOf(section, submission.leg); transfer.bytes > 0) {
-      // A transfer is the device's copy, and the host's into or out of the staging memory.
-      const double staging = transfer.isUpload ? submitted - begun : ended - woken;
-      transfer.milliseconds = time + staging;
-      m_trace.spans.push_back({section.kind, "Host", section.cluster, transfer.isUpload ? begun : woken, staging});
+    } else if (Transfer transfer = section.transfer; transfer.bytes > 0) {
+      transfer.milliseconds = time;
+      // A leg's own transfers are also the host's copies into and out of the staging memory.
+      if (&section == &submission.sections.front() || &section == &submission.sections.back()) {
+        const double staging = transfer.isUpload ? submitted - begun : ended - woken;
+        transfer.milliseconds += staging;
+        m_trace.spans.push_back({section.kind, "Host", section.cluster, transfer.isUpload ? begun : woken, staging});
+      }
       m_trace.spans.push_back({section.kind, "Transfers", section.cluster, start, time});
       m_trace.transfers.push_back(std::move(transfer));
     }

@@ -13,8 +13,6 @@
 
 namespace fusescope::vulkan {
 
-using Kind = TimeSpan::Kind;
-
 VulkanExecutable::VulkanExecutable(PlanPtr plan, const CompileOptions& options, std::shared_ptr<ModelMemory> memory,
                                    Backend& cpu)
     : m_plan(std::move(plan)),
@@ -31,58 +29,9 @@ VulkanExecutable::VulkanExecutable(PlanPtr plan, const CompileOptions& options, 
     m_cpu.reset(&dynamic_cast<cpu::CpuExecutable&>(*cpu.compile(share.plan, forCpu).release()));
     m_cpuKernelsBefore = std::move(share.kernelsBefore);
   }
-  for (Leg& leg : planLegs(m_schedule, m_kernels.onDevice)) m_submissions.push_back({.leg = std::move(leg)});
-  placeStaging();
-  for (Submission& submission : m_submissions) addSections(submission);
-}
-
-void VulkanExecutable::placeStaging() {
-  std::int64_t used = 0;
-  const auto take = [&](std::int64_t bytes) {
-    return std::exchange(used, used + kernel::roundUp(bytes, memoryAlignment));
-  };
-  for (Submission& submission : m_submissions) {
-    const Leg& leg = submission.leg;
-    for (const std::vector<int>* buffers : {&leg.uploads, &leg.downloads}) {
-      for (const int buffer : *buffers) {
-        if (!m_staged.contains(buffer)) m_staged[buffer] = take(m_schedule.buffers[buffer].bytes);
-      }
-    }
-    for (std::size_t number = leg.first; number < leg.end; ++number) {
-      if (const auto& fault = m_kernels.launches[number].fault)
-        submission.faults.emplace_back(number, take(fault->bytes));
-    }
-  }
-  m_staging = m_memory->atLeast(used, Device::Use::Staging);
-}
-
-void VulkanExecutable::addSections(Submission& submission) const {
-  const Leg& leg = submission.leg;
-  if (leg.first == leg.end) return;
-  const auto onDevice = [&](int buffer) {
-    return Range{m_kernels.arena.get(), m_kernels.offsets[buffer], m_schedule.buffers[buffer].bytes};
-  };
-  const auto staged = [&](int buffer) {
-    return Range{m_staging.get(), m_staged.at(buffer), m_schedule.buffers[buffer].bytes};
-  };
-  Section upload{Kind::Upload, m_schedule.kernels[leg.first].cluster};
-  Section download{Kind::Download, m_schedule.kernels[leg.end - 1].cluster};
-  for (const int buffer : leg.uploads) upload.commands.emplace_back(Copy{staged(buffer), onDevice(buffer)});
-  for (const int buffer : leg.downloads) download.commands.emplace_back(Copy{onDevice(buffer), staged(buffer)});
-  for (const auto& [number, offset] : submission.faults) {
-    const Range fault = m_kernels.launches[number].fault.value_or(Range());
-    upload.commands.emplace_back(Clear{fault});
-    download.commands.emplace_back(Copy{fault, {m_staging.get(), offset, fault.bytes}});
-  }
-
-  std::vector<Section>& sections = submission.sections;
-  sections.push_back(std::move(upload));
-  for (std::size_t number = leg.first; number < leg.end; ++number) {
-    const int cluster = m_schedule.kernels[number].cluster;
-    if (sections.size() == 1 || sections.back().cluster != cluster) sections.push_back({Kind::Cluster, cluster});
-    if (const auto& dispatch = m_kernels.launches[number].dispatch) sections.back().commands.emplace_back(*dispatch);
-  }
-  sections.push_back(std::move(download));
+  const std::vector<Leg> legs = planLegs(m_schedule, m_kernels.onDevice);
+  m_staging = placeStaging(m_schedule, m_kernels, legs, *m_memory);
+  for (const Leg& leg : legs) m_submissions.push_back({leg, sectionsOf(m_schedule, m_kernels, m_staging, leg)});
 }
 
 void VulkanExecutable::bind(std::span<const Tensor> inputs) {
@@ -103,24 +52,25 @@ void VulkanExecutable::stageUploads(const Leg& leg) const {
     const std::byte* source = buffer.home == Buffer::Home::Input
                                   ? (*m_inputs)[std::ranges::find(inputs, buffer.stage) - inputs.begin()].bytes().data()
                                   : m_cpu->arena() + buffer.offset;
-    std::memcpy(m_staging->mapped + m_staged.at(id), source, buffer.bytes);
+    std::memcpy(m_staging.memory->mapped + m_staging.buffers.at(id), source, buffer.bytes);
   }
 }
 
-void VulkanExecutable::takeDownloads(const Submission& submission) const {
-  for (const auto& [number, offset] : submission.faults) {
+void VulkanExecutable::takeDownloads(const Leg& leg) const {
+  for (const auto& [number, offset] :
+       std::ranges::subrange(m_staging.faults.lower_bound(leg.first), m_staging.faults.lower_bound(leg.end))) {
     struct {
       std::uint32_t isSet, limit;
       std::int64_t index;
     } words{};
-    std::memcpy(&words, m_staging->mapped + offset, sizeof words);
+    std::memcpy(&words, m_staging.memory->mapped + offset, sizeof words);
     if (words.isSet == 0) continue;
     const cpu::Fault fault{.kind = cpu::Fault::Kind::IndexOutOfRange, .index = words.index, .limit = words.limit};
     throw explainFault(*m_plan, m_schedule.kernels[number], {}, fault);
   }
   if (!m_cpu) return;  // then they are the outputs, which stay where they are
-  for (const int id : submission.leg.downloads)
-    std::memcpy(m_cpu->arena() + m_schedule.buffers[id].offset, m_staging->mapped + m_staged.at(id),
+  for (const int id : leg.downloads)
+    std::memcpy(m_cpu->arena() + m_schedule.buffers[id].offset, m_staging.memory->mapped + m_staging.buffers.at(id),
                 m_schedule.buffers[id].bytes);
 }
 
@@ -135,7 +85,7 @@ void VulkanExecutable::run() {
       }
       stageUploads(leg);
       submission.plain->run();
-      takeDownloads(submission);
+      takeDownloads(leg);
     }
     if (leg.cpuEnd > leg.end) m_cpu->runKernels(m_cpuKernelsBefore[leg.end], m_cpuKernelsBefore[leg.cpuEnd], {});
   }
@@ -149,8 +99,8 @@ std::vector<Tensor> VulkanExecutable::outputs() const {
     const Placement& place = m_schedule.placements[id];
     const Tensor held = Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
       if (!bytes.empty())
-        std::copy_n(m_staging->mapped + m_staged.at(place.buffer) + byteSize(stage.type, place.offset), bytes.size(),
-                    bytes.begin());
+        std::copy_n(m_staging.memory->mapped + m_staging.buffers.at(place.buffer) + byteSize(stage.type, place.offset),
+                    bytes.size(), bytes.begin());
     });
     tensors.push_back(kernel::leavingTensor(m_schedule.program, tensors.size(), held));
   }
@@ -161,11 +111,12 @@ std::vector<Listing> VulkanExecutable::listingsOf(std::size_t cluster) const {
   if (!m_clustersOnDevice.at(cluster)) return m_cpu->listingsOf(cluster);
   std::vector<Listing> listings;
   for (const auto& [kernel, launch] : std::views::zip(m_schedule.kernels, m_kernels.launches)) {
-    if (std::cmp_not_equal(kernel.cluster, cluster) || !launch.dispatch) continue;
-    listings.push_back(
-        {"GLSL",
-         formatted("{} of {}", counted(launch.dispatch->workgroups, "workgroup"), counted(launch.threads, "thread")),
-         *launch.source});
+    if (std::cmp_not_equal(kernel.cluster, cluster) || launch.dispatches.empty()) continue;
+    const std::int64_t workgroups =
+        std::ranges::fold_left(launch.dispatches | std::views::transform(&Dispatch::workgroups), 0L, std::plus());
+    listings.push_back({"GLSL",
+                        formatted("{} of {}", counted(workgroups, "workgroup"), counted(launch.threads, "thread")),
+                        *launch.source});
   }
   return listings;
 }

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 #include <memory>
 #include <vector>
 
 #include "backends/cpu/cpu_executable.h"
-#include "backends/vulkan/kernels.h"
-#include "backends/vulkan/legs.h"
+#include "backends/vulkan/sections.h"
 
 namespace fusescope::vulkan {
 
@@ -33,34 +31,22 @@ class VulkanExecutable : public Executable {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// Commands that are timed as one: a cluster's, or a leg's uploads or downloads.
-  struct Section {
-    TimeSpan::Kind kind = TimeSpan::Kind::Cluster;
-    int cluster = 0;
-    std::vector<Command> commands;
-  };
-
   struct Submission {
     Leg leg;
     std::vector<Section> sections;  ///< none if the leg is all on the CPU
-    std::vector<std::pair<std::size_t, std::int64_t>>
-        faults;  ///< a kernel, and its words' offset in the staging memory
     // Each is recorded when it is first needed.
     std::unique_ptr<Recording> plain;
     std::vector<std::unique_ptr<Recording>> timed;  ///< one with timestamps, or else one for each section
   };
 
-  void placeStaging();
-  void addSections(Submission& submission) const;
   void stageUploads(const Leg& leg) const;
   /// Throws if a kernel met an index out of range.
-  void takeDownloads(const Submission& submission) const;
+  void takeDownloads(const Leg& leg) const;
   /// The milliseconds of each section.
   std::vector<double> submitTimed(Submission& submission) const;
   void recordTimed(Submission& submission) const;
   void traceDevice(Submission& submission, std::span<double> clusterMilliseconds);
   void traceCpu(const Leg& leg, std::span<double> clusterMilliseconds);
-  [[nodiscard]] Transfer transferOf(const Section& section, const Leg& leg) const;
   [[nodiscard]] double elapsed() const {
     return std::chrono::duration<double, std::milli>(Clock::now() - m_start).count();
   }
@@ -72,8 +58,7 @@ class VulkanExecutable : public Executable {
   std::vector<bool> m_clustersOnDevice;
   std::unique_ptr<cpu::CpuExecutable> m_cpu;  ///< null if it has nothing to do
   std::vector<std::size_t> m_cpuKernelsBefore;
-  std::shared_ptr<Memory> m_staging;
-  std::map<int, std::int64_t> m_staged;  ///< from a buffer that crosses to its offset there
+  Staging m_staging;
   std::vector<Submission> m_submissions;
   std::optional<std::vector<Tensor>> m_inputs;
   RunTrace m_trace;

@@ -109,7 +109,7 @@ const Pages& WeightStore::add(const Schedule& schedule, const Kernel& kernel, co
         operand.kind == Operand::Kind::Panels ? std::get<Contraction>(kernel.work).right->stage : operand.stage;
     source =
         schedule.program.stages[schedule.buffers[schedule.placements[stage].buffer].stage].constant.value_or(Tensor());
-    key = formatted("{} {}", static_cast<const void*>(source.bytes().data()), source.byteSize());
+    key = formatted("{} {}", source.identity(), source.byteSize());
   }
   if (operand.kind == Operand::Kind::Panels) {
     const PanelSource panels(schedule, std::get<Contraction>(kernel.work));
@@ -139,7 +139,7 @@ void WeightStore::place(const std::vector<Pending>& weights) {
   std::vector<Range*> open;
   std::int64_t used = 0;
   const auto closeBlock = [&] {
-    m_blocks.push_back(m_device.allocate(std::exchange(used, 0), Device::Use::Storage, "the weights"));
+    m_blocks.push_back(m_device.allocate(std::exchange(used, 0), m_use, "the weights"));
     for (Range* page : std::exchange(open, {})) page->memory = m_blocks.back().get();
   };
   for (const Pending& weight : weights) {
@@ -160,6 +160,7 @@ void WeightStore::upload() try {
   place(m_pending);
   Uploader uploader(m_device, bytes() - before);
   for (const Pending& weight : m_pending) {
+    const PassingReads once;
     const Tensor contents = weight.contents();
     const auto parts = contents.bytes() | std::views::chunk(pageBytes(m_device.capabilities()));
     for (const auto& [part, page] : std::views::zip(parts, *weight.pages)) uploader.add(part, page);

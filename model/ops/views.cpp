@@ -164,8 +164,9 @@ void inferBitCast(Inference& call) {
 
 /// For the types that kernels do not compute in.
 std::vector<Tensor> computeBitCast(const Computation& call) {
-  const auto source = std::make_shared<const Tensor>(call.tensor(0));
-  return {Tensor::borrowed(call.resultType().element, source->extents(), source->bytes(), source)};
+  const Tensor& source = call.tensor(0);
+  return {Tensor::filled(call.resultType().element, source.extents(),
+                         [&](std::span<std::byte> bytes) { std::ranges::copy(source.bytes(), bytes.begin()); })};
 }
 
 bool bitCastsOtherTypes(const Call& call) {

@@ -58,7 +58,7 @@ std::vector<Implementation> implementationsOf(const Draft& draft, const HeavyOp&
   if (hasLibrary && choice == HeavyKernels::OneDnn) return {library};
 
   std::vector<Implementation> found{{.name = "generated"}};
-  if (suitsWinograd(draft, call)) {
+  if (!draft.thrift.avoidsWinograd && suitsWinograd(draft, call)) {
     const Extents& result = draft.stage(call.outputs[0]).extents;
     const ConvolutionShape shape{result[0], draft.stage(call.inputs[1]).extents[1], result[1], result[2], result[3]};
     found[0].cost = convolutionCost(shape, 1, draft.target);

@@ -73,6 +73,7 @@ std::optional<Obstacle> joinNest(const Draft& draft, LoopNest& nest, StageId id)
   }
   LoopNest grown = nest;
   if (!inlineStage(draft, grown, id)) grown.members.insert(grown.members.begin(), memberFor(draft, id));
+  if (grown.members.size() > 1 && draft.recipe.memory.tileCache == "none") return Obstacle{"tiles are switched off"};
   if (grown.members.size() > mostMembers) return Obstacle{"the loop nest after it is as long as one may be"};
   // On a CPU these only cost time, so the user may overrule them. A GPU's shared memory is a hard limit.
   const bool mayBeAsked = !gpu::isOnGpu(draft, draft.stage(id).node);

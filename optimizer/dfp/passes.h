@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "optimizer/draft.h"
 
 // The passes that turn stages into kernels, a file each.
@@ -36,8 +38,10 @@ void tabulateConstants(Draft& draft);
 /// Chooses the axis of each loop's vectors, and lays constants out along it.
 void vectorizeLoops(Draft& draft);
 
+/// How many bytes all threads may have for scratch and windows, if these kernels run as one. Negative if they cannot.
+using ScratchRoom = std::function<std::int64_t(KernelSpan)>;
 /// Joins kernels into pipelines where that keeps the tensors between them in the cache. They must be in order.
-void formPipelines(Draft& draft);
+void formPipelines(Draft& draft, const ScratchRoom& room);
 
 /// Has loops with a window, such as a depthwise convolution's, sum several neighbours at a time.
 void chooseSweeps(Draft& draft);

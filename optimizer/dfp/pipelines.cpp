@@ -5,12 +5,11 @@
 #include <ranges>
 
 #include "model/units.h"
-#include "optimizer/dfp/blocking.h"
-#include "optimizer/dfp/footprints.h"
+#include "optimizer/dfp/bands.h"
 #include "optimizer/dfp/knobs.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/strips.h"
-#include "optimizer/dfp/tiling.h"
+#include "optimizer/dfp/times.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -18,17 +17,8 @@ namespace {
 using kernel::ceilDiv;
 
 constexpr std::size_t longestPipeline = 8;
-/// Times, in vector multiply-adds for each byte.
-constexpr double spilledByteCost = 0.16;  ///< of an activation that leaves L2 and comes back
-constexpr double fetchedByteCost = 0.02;  ///< of a weight that comes back, in good time
-constexpr double copiedByteCost = 0.04;
 /// A thread that is held up cannot be helped with its strip.
 constexpr double lastStripCost = 0.02;
-/// Panels that come from far, or are made in each task, need this many rows to pay.
-constexpr std::int64_t fewestRowsForFarPanels = 48;
-constexpr std::int64_t fewestRowsForMadePanels = 128;
-
-double real(std::int64_t number) { return static_cast<double>(number); }
 
 /// Kernels with their tasks cut for a pipeline, and what it would save.
 struct Candidate {
@@ -39,14 +29,23 @@ struct Candidate {
 
 class PipelineFormer {
  public:
-  explicit PipelineFormer(Draft& draft)
-      : m_draft(draft), m_schedule(draft.schedule), m_target(draft.target), m_users(m_schedule.buffers.size()) {
+  PipelineFormer(Draft& draft, const ScratchRoom& room)
+      : m_draft(draft),
+        m_schedule(draft.schedule),
+        m_target(draft.target),
+        m_room(room),
+        m_users(m_schedule.buffers.size()) {
     for (const auto& [number, launch] : std::views::enumerate(m_schedule.kernels)) {
       std::vector<StageId> stages = launch.reads();
       stages.append_range(launch.writes);
       for (const StageId stage : stages) m_users[bufferOf(stage)].insert(static_cast<int>(number));
     }
     for (const StageId output : m_schedule.program.outputs) m_users[bufferOf(output)].insert(none);
+    for (const auto& [id, buffer] : std::views::enumerate(m_schedule.buffers)) {
+      if (buffer.swapOf == none) continue;
+      m_users[id].insert(none);
+      m_users[buffer.swapOf].insert(none);
+    }
   }
 
   void run() {
@@ -57,26 +56,20 @@ class PipelineFormer {
       if (last > first) adopt(first, last);
       first = last + 1;
     }
-    numberClusters();
+    joinClusters(m_schedule);
   }
 
  private:
-  [[nodiscard]] int bufferOf(StageId stage) const { return m_schedule.placements[stage].buffer; }
-  [[nodiscard]] std::int64_t resultBytes(const Kernel& launch) const {
-    const kernel::Stage& stage = m_draft.stage(launch.writes[0]);
-    return byteSize(stage.type, elementCount(stage.extents));
-  }
+  [[nodiscard]] int bufferOf(StageId stage) const { return m_schedule.bufferOf(stage); }
 
   /// Whether the next kernel alone needs this one's result.
   [[nodiscard]] bool feedsOnlyTheNext(int number) const {
     if (number + 1 == std::ssize(m_schedule.kernels)) return false;
-    const auto isGenerated = [](const Kernel& launch) {
-      return launch.tasks > 0 && !std::holds_alternative<kernel::HeavyOp>(launch.work);
-    };
+    if (m_schedule.patchRunOf(number) || m_schedule.patchRunOf(number + 1)) return false;
     const Kernel& writer = m_schedule.kernels[number];
     const Kernel& reader = m_schedule.kernels[number + 1];
     const int buffer = bufferOf(writer.writes[0]);
-    return isGenerated(writer) && isGenerated(reader) && bufferOf(reader.writes[0]) != buffer &&
+    return hasTasks(writer) && hasTasks(reader) && bufferOf(reader.writes[0]) != buffer &&
            m_users[buffer] == std::set{number, number + 1};
   }
 
@@ -88,25 +81,31 @@ class PipelineFormer {
     const StageId between = writer.writes[0];
     const NodeId from = m_draft.stage(between).node;
     const bool isAsked = from != reader.node && m_draft.isJoinAsked(between);
-    if (!isAsked && resultBytes(writer) < m_target.l2Bytes / 8) return false;
+    if (!isAsked && resultBytes(m_draft, writer) < m_target.l2Bytes / 8) return false;
     if (const auto barrier = m_draft.barrier(depthFirst, from, reader.node)) return refuse(between, *barrier);
 
-    Candidate longer = bestCandidate(first, last + 1, defaultBand());
+    Candidate longer = bestCandidate(first, last + 1, usualBand(m_draft));
+    if (!fits(first, last + 1, longer.pipeline))
+      return refuse(between, {"there is no memory for each thread's lines of " + m_draft.label(between)});
     // What only a node's own kernels see, such as an attention's scores, may be far larger than any of the model's
     // tensors.
-    const bool savesMemory = writer.node == reader.node && resultBytes(writer) > m_target.l2Bytes &&
-                             longer.pipeline.windows.back().bytes * m_target.threads < resultBytes(writer);
+    const bool savesMemory = writer.node == reader.node && resultBytes(m_draft, writer) > m_target.l2Bytes &&
+                             longer.pipeline.windows.back().bytes * m_target.threads < resultBytes(m_draft, writer);
     bool joins = savesMemory || longer.gain > candidate.gain;
     const std::vector<std::string> values{joins ? "join" : "cut", joins ? "cut" : "join"};
     const std::string key = formatted("boundary:{}+{}", shapeKey(m_draft, writer), shapeKey(m_draft, reader));
     joins = isAsked || values[m_draft.choose(Knob::Kind::Boundary, key, values, writer.node)] == "join";
     if (!joins) {
       const std::string reason = formatted("tiles of {} ({}) would cost more time than they save",
-                                           m_draft.label(between), formatBytes(real(resultBytes(writer))));
+                                           m_draft.label(between), formatBytes(real(resultBytes(m_draft, writer))));
       return refuse(between, m_draft.obstacleAfter(between, reason, Obstacle::Remedy::Join));
     }
     candidate = std::move(longer);
     return true;
+  }
+
+  [[nodiscard]] bool fits(int first, int last, const Pipeline& pipeline) const {
+    return pipeline.scratchBytes * m_target.threads <= m_room({first, last});
   }
 
   bool refuse(StageId between, const Obstacle& obstacle) {
@@ -117,58 +116,12 @@ class PipelineFormer {
     return false;
   }
 
-  [[nodiscard]] std::int64_t defaultBand() const { return m_target.l2Bytes / 32; }
-
-  /// The kernel with tasks that each write about `band` bytes, in the order of their addresses.
-  [[nodiscard]] Kernel inBands(Kernel launch, std::int64_t band) const {
-    const auto* work = std::get_if<Contraction>(&launch.work);
-    if (!work) {
-      applyTiling(m_draft, bandOf(m_draft, std::get<LoopNest>(launch.work), band), launch);
-      return launch;
-    }
-    const std::int64_t rowBytes = std::max(resultBytes(launch) / work->batch.extent / work->rows(), rowBytesOf(*work));
-    std::int64_t rows = band / rowBytes;
-    if (work->prefetches) rows = std::max(rows, fewestRowsForFarPanels);
-    if (launch.scratchBytes > 0) rows = work->winograd ? work->blockRows : std::max(rows, fewestRowsForMadePanels);
-    const std::int64_t tiles = ceilDiv(work->rows(), work->tileRows);
-    const std::int64_t blocks = ceilDiv(tiles, std::max<std::int64_t>(ceilDiv(rows, work->tileRows), 1));
-    setBlocks(launch, ceilDiv(tiles, blocks) * work->tileRows, work->panels());
-    return launch;
-  }
-
-  /// Of all of its tasks.
-  [[nodiscard]] double workOf(const Kernel& launch) const {
-    const auto* work = std::get_if<Contraction>(&launch.work);
-    if (!work) return totalWork(std::get<LoopNest>(launch.work)) / m_target.vectorLanes;
-    const double epilogue = real(elementCount(m_draft.stage(work->product).extents)) * operationsOf(work->epilogue);
-    return (real(executedMacs(*work) / work->group()) + epilogue) / m_target.vectorLanes;
-  }
-
-  /// How much of what a thread uses over and over has left L2 when it is next needed.
-  [[nodiscard]] double shareThatSpills(std::int64_t bytes) const {
-    return std::clamp((2 * real(bytes) / real(m_target.l2Bytes)) - 1, 0.0, 1.0);
-  }
-
-  [[nodiscard]] double weightTraffic(const Kernel& launch, std::int64_t inUse) const {
-    const auto* work = std::get_if<Contraction>(&launch.work);
-    if (!work) return 0;
-    return real(panelBytesOf(*work) * work->batch.extent * work->rowBlocks()) * fetchedByteCost *
-           shareThatSpills(inUse);
-  }
-
-  static std::int64_t bytesInUse(const Kernel& launch) {
-    const auto* work = std::get_if<Contraction>(&launch.work);
-    return work ? panelBytesOf(*work) : 0;
-  }
-
   /// The time of the kernels one after another, over all threads.
   [[nodiscard]] double timeApart(std::span<const Kernel> kernels) const {
     double time = 0;
     for (const Kernel& launch : kernels) {
-      time += workOf(launch) + weightTraffic(launch, bytesInUse(launch) + launch.scratchBytes);
-      const std::int64_t bytes = resultBytes(launch);
-      if (&launch != &kernels.back())
-        time += real(bytes) * spilledByteCost * shareThatSpills(bytes * 3 / 2 / m_target.threads);
+      time += timeAlone(m_draft, launch);
+      if (&launch != &kernels.back()) time += resultTraffic(m_draft, launch);
     }
     return time;
   }
@@ -178,8 +131,9 @@ class PipelineFormer {
     for (const Kernel& launch : kernels) inUse += bytesInUse(launch);
     std::vector<double> ofTask;
     for (const Kernel& launch : kernels) {
-      double time = workOf(launch) + weightTraffic(launch, inUse);
-      if (&launch != &kernels.back()) time += real(resultBytes(launch)) * spilledByteCost * shareThatSpills(inUse / 2);
+      double time = workOf(m_draft, launch) + weightTraffic(m_target, launch, inUse);
+      if (&launch != &kernels.back())
+        time += real(resultBytes(m_draft, launch)) * spilledByteCost * shareThatSpills(m_target, inUse / 2);
       ofTask.push_back(time / real(launch.tasks));
     }
     std::vector<double> ofThread(m_target.threads);
@@ -195,7 +149,7 @@ class PipelineFormer {
   [[nodiscard]] Candidate bestCandidate(int first, int last, std::int64_t band) const {
     const auto apart = std::span(m_schedule.kernels).subspan(first, last - first + 1);
     Candidate best;
-    for (const Kernel& launch : apart) best.kernels.push_back(inBands(launch, band));
+    for (const Kernel& launch : apart) best.kernels.push_back(inBands(m_draft, launch, band));
     const StripPlanner planner(m_schedule, best.kernels);
     const double before = timeApart(apart);
     for (const int stripsEach : {1, 4}) {
@@ -212,9 +166,10 @@ class PipelineFormer {
     const Kernel& head = m_schedule.kernels[first];
     const std::string key =
         formatted("band:{}+{}-{}", shapeKey(m_draft, head), shapeKey(m_draft, m_schedule.kernels[last]), last - first);
-    const std::int64_t usual = defaultBand();
+    const std::int64_t usual = usualBand(m_draft);
     const Extents band = chooseSizes(m_draft, Knob::Kind::Tile, key, {{usual}, {usual * 3}, {usual / 3}}, head.node);
     Candidate chosen = bestCandidate(first, last, band[0]);
+    if (!fits(first, last, chosen.pipeline)) chosen = bestCandidate(first, last, usual);
     std::ranges::move(chosen.kernels, m_schedule.kernels.begin() + first);
     for (int number = first; number < last; ++number) {
       const StageId between = m_schedule.kernels[number].writes[0];
@@ -226,27 +181,18 @@ class PipelineFormer {
     m_schedule.pipelines.push_back(std::move(chosen.pipeline));
   }
 
-  void numberClusters() {
-    int cluster = none;
-    int oldCluster = none;
-    bool continues = false;
-    for (Kernel& launch : m_schedule.kernels) {
-      if (std::exchange(oldCluster, launch.cluster) != launch.cluster && !continues) ++cluster;
-      launch.cluster = cluster;
-      continues = m_schedule.buffers[bufferOf(launch.writes[0])].home == Buffer::Home::Window;
-    }
-  }
-
   Draft& m_draft;
   Schedule& m_schedule;
   const Target& m_target;
-  std::vector<std::set<int>> m_users;  ///< of each buffer: the kernels that touch it, and `none` for an output
+  const ScratchRoom& m_room;
+  std::vector<std::set<int>> m_users;  ///< of each buffer: the kernels that touch it, and `none` if it must be whole
 };
 
 }  // namespace
 
-void formPipelines(Draft& draft) {
-  if (std::ranges::none_of(draft.schedule.kernels, &Kernel::onGpu)) PipelineFormer(draft).run();
+void formPipelines(Draft& draft, const ScratchRoom& room) {
+  if (draft.recipe.memory.tileCache == "none") return;
+  if (std::ranges::none_of(draft.schedule.kernels, &Kernel::onGpu)) PipelineFormer(draft, room).run();
 }
 
 }  // namespace fusescope::dfp

@@ -177,6 +177,10 @@ std::vector<Extents> tilesNear(const Draft& draft, const LoopNest& nest, const E
   return tiles;
 }
 
+std::int64_t tileBytes(const Recipe& recipe, const Target& target) {
+  return std::min(target.l2Bytes / 8, recipe.memory.tileCache == "l1" ? target.l1Bytes / 2 : INT64_MAX);
+}
+
 Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
   const RegionFinder finder(draft, nest);
   const LoopNest::Member& result = nest.members.back();
@@ -188,7 +192,7 @@ Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
   const auto overflowsCache = [&] {
     // What a tile reads is about the size of its result, and is read again by each member.
     return nest.members.size() > 1 &&
-           best.scratchBytes + byteSize(result.body->type, elementCount(best.tile)) > target.l2Bytes / 8;
+           best.scratchBytes + byteSize(result.body->type, elementCount(best.tile)) > tileBytes(draft.recipe, target);
   };
 
   std::vector<int> axes = result.order;

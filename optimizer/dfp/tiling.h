@@ -13,6 +13,9 @@ struct Tiling {
   bool sharesWell = true;         ///< there are enough tiles for the threads, or too little work to matter
 };
 
+/// What a tile and its members should take together: a part of the cache that the Recipe names.
+std::int64_t tileBytes(const Recipe& recipe, const Target& target);
+
 /// Halves the tile, outermost axis first, until it fits the cache and keeps every thread busy. An axis is passed over
 /// where cutting it would repeat too much work, as cutting a softmax's rows would.
 Tiling chooseTiling(const Draft& draft, const LoopNest& nest);

@@ -46,28 +46,53 @@ void storeLeft(Schedule& schedule, const Kernel& launch, Contraction& work, std:
   work.left = schedule.program.load(id, kernel::Point(counters.begin(), counters.end()));
 }
 
+/// Kernels that the device turns out not to run get other tasks here, so they cannot go patch by patch.
+void storeWindowsWhole(Schedule& schedule, const std::vector<bool>& onDevice) {
+  for (const PatchRun& run : std::exchange(schedule.patchRuns, {})) {
+    if (onDevice[run.firstKernel]) continue;
+    for (const int id : run.windows) {
+      Buffer& buffer = schedule.buffers[id];
+      const kernel::Stage& stage = schedule.program.stages[buffer.stage];
+      buffer.role = Buffer::Role::Result;
+      buffer.bytes = byteSize(stage.type, elementCount(stage.extents));
+      buffer.offset = schedule.arenaBytes;
+      schedule.arenaBytes += kernel::roundUp(buffer.bytes, memoryAlignment);
+    }
+  }
+}
+
 }  // namespace
 
 CpuShare cpuShareOf(const Plan& plan, const std::vector<bool>& onDevice) {
   Schedule schedule = *plan.schedule;
   schedule.kernels.clear();
+  schedule.moves.clear();
+  schedule.weightRoomBytes = 0;
+  storeWindowsWhole(schedule, onDevice);
+  const std::int64_t spare = schedule.arenaBytes;
+  std::int64_t scratch = 0;
   CpuShare share{.kernelsBefore = {0}};
   for (const auto& [planned, isElsewhere] : std::views::zip(plan.schedule->kernels, onDevice)) {
     if (!isElsewhere) {
       Kernel launch = planned;
       if (auto* work = std::get_if<Contraction>(&launch.work); work && launch.onGpu) {
         if (work->depth.empty()) work->depth = {{.id = kernel::firstReductionId}};
-        if (!isStreamed(schedule, *work)) storeLeft(schedule, launch, *work, plan.schedule->arenaBytes);
+        if (!isStreamed(schedule, *work)) storeLeft(schedule, launch, *work, spare);
         dfp::chooseBlocking(launch, plan.target);
       }
-      launch.onGpu = false;
-      schedule.scratchBytes = std::max(schedule.scratchBytes, kernel::roundUp(launch.scratchBytes, memoryAlignment));
+      launch.onGpu = launch.isPatched = false;
+      launch.weightOffset.reset();
+      scratch = std::max(scratch, kernel::roundUp(launch.scratchBytes, memoryAlignment));
       schedule.kernels.push_back(std::move(launch));
     }
     share.kernelsBefore.push_back(schedule.kernels.size());
   }
+  for (Kernel& launch : schedule.kernels) {
+    launch.scratchOffset = schedule.arenaBytes;
+    launch.scratchStride = scratch;
+  }
   Plan part = plan;
-  part.activationBytes = schedule.arenaBytes + (schedule.scratchBytes * plan.target.threads);
+  part.activationBytes = schedule.arenaBytes += scratch * plan.target.threads;
   part.schedule = std::make_shared<const Schedule>(std::move(schedule));
   share.plan = std::make_shared<const Plan>(std::move(part));
   return share;

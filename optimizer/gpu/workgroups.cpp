@@ -152,6 +152,8 @@ void shapeWorkgroups(Draft& draft) {
     orderDepth(draft, *work);
     choosePacking(draft, launch, *work);
     chooseWorkgroup(draft, launch, *work);
+    work->blockRows = work->workgroup.rows;
+    work->tileColumns = work->workgroup.columns;
     launch.tasks = tileCount(*work, work->workgroup);
   }
 }
@@ -159,7 +161,7 @@ void shapeWorkgroups(Draft& draft) {
 void describeWorkgroups(const Draft& draft, std::span<Cluster> clusters) {
   std::vector<bool> hasContraction(clusters.size());
   for (const Kernel& launch : draft.schedule.kernels) {
-    if (!launch.onGpu) continue;
+    if (!launch.onGpu || launch.isPatched) continue;
     if (const auto* work = std::get_if<Contraction>(&launch.work)) {
       describe(launch, *work, clusters[launch.cluster]);
       hasContraction[launch.cluster] = true;

@@ -1,86 +1,100 @@
-// Greedy by size: the largest buffer first, each into the tightest gap among those whose lifetimes meet its own.
 #include <algorithm>
-#include <limits>
 #include <ranges>
 
+#include "optimizer/memory/kernel_flow.h"
+#include "optimizer/memory/offsets.h"
 #include "optimizer/memory/passes.h"
+#include "optimizer/memory/strategies.h"
 
 namespace fusescope::memory {
 namespace {
 
-/// Sets the lifetimes, and returns the buffers that are in the arena.
-std::vector<Buffer*> findLifetimes(Schedule& schedule) {
-  std::vector<Buffer*> used;
-  std::vector<bool> seen(schedule.buffers.size());
-  const auto touch = [&](StageId stage, int moment) {
-    const int id = schedule.placements[stage].buffer;
-    Buffer& buffer = schedule.buffers[id];
+void findLifetimes(Schedule& schedule, std::span<const KernelSpan> spans) {
+  const auto touch = [&](StageId stage, KernelSpan span) {
+    Buffer& buffer = schedule.buffers[schedule.bufferOf(stage)];
     if (buffer.home != Buffer::Home::Arena) return;
-    if (!seen[id]) {
-      buffer.firstKernel = buffer.lastKernel = moment;
-      used.push_back(&buffer);
-    }
-    seen[id] = true;
-    buffer.firstKernel = std::min(buffer.firstKernel, moment);
-    buffer.lastKernel = std::max(buffer.lastKernel, moment);
+    if (!buffer.isPlaced()) buffer.firstKernel = span.first;
+    buffer.lastKernel = span.last;
   };
-  for (const auto& [moment, launch] : std::views::enumerate(schedule.kernels)) {
-    for (const StageId stage : launch.reads()) touch(stage, static_cast<int>(moment));
-    for (const StageId stage : launch.writes) touch(stage, static_cast<int>(moment));
-  }
-  // A pipeline's kernels take turns, so what one of them touches is in use during all.
-  for (const Pipeline& pipeline : schedule.pipelines) {
-    for (const Kernel& launch :
-         std::span(schedule.kernels).subspan(pipeline.firstKernel, pipeline.windows.size() + 1)) {
-      for (const StageId stage : launch.reads()) touch(stage, pipeline.lastKernel());
-      for (const StageId stage : launch.writes) touch(stage, pipeline.firstKernel);
+  for (const KernelSpan span : spans) {
+    for (int number = span.first; number <= span.last; ++number) {
+      for (const StageId stage : schedule.kernels[number].reads()) touch(stage, span);
+      for (const StageId stage : schedule.kernels[number].writes) touch(stage, span);
     }
   }
-  for (const StageId output : schedule.program.outputs) touch(output, static_cast<int>(schedule.kernels.size()) - 1);
-  return used;
+  for (const StageId output : schedule.program.outputs) touch(output, spans.back());
 }
 
-std::int64_t endOf(const Buffer& buffer) { return kernel::roundUp(buffer.offset + buffer.bytes, memoryAlignment); }
-
-std::int64_t tightestGap(std::vector<const Buffer*> neighbours, std::int64_t bytes) {
-  std::ranges::sort(neighbours, {}, &Buffer::offset);
-  std::optional<std::int64_t> best;
-  std::int64_t bestSize = std::numeric_limits<std::int64_t>::max();
-  std::int64_t top = 0;
-  for (const Buffer* neighbour : neighbours) {
-    if (const std::int64_t size = neighbour->offset - top; size >= bytes && size < bestSize) {
-      best = top;
-      bestSize = size;
-    }
-    top = std::max(top, endOf(*neighbour));
+/// A buffer for each span that has any.
+void addScratch(Schedule& schedule, std::span<const KernelSpan> spans, const Target& target) {
+  for (const KernelSpan span : spans) {
+    const auto kernels = std::span(schedule.kernels).subspan(span.first, span.last - span.first + 1);
+    const Pipeline* pipeline = schedule.pipelineOf(span.first);
+    const std::int64_t stride =
+        pipeline ? pipeline->scratchBytes : std::ranges::max(kernels | std::views::transform(scratchStrideOf));
+    if (stride == 0) continue;
+    for (Kernel& launch : kernels) launch.scratchStride = stride;
+    schedule.buffers.push_back(
+        {.role = Buffer::Role::Scratch,
+         .bytes = kernels.size() > 1 ? stride * target.threads : scratchBytesOf(kernels[0], target),
+         .firstKernel = span.first,
+         .lastKernel = span.last});
   }
-  return best.value_or(top);
+}
+
+/// Buffers that are written over one another share one lease.
+void placeBuffers(Schedule& schedule, bool reuses) {
+  std::vector<int> byBirth = rowMajorOrder(schedule.buffers.size());
+  std::erase_if(byBirth, [&](int id) { return !schedule.buffers[id].isPlaced(); });
+  std::ranges::stable_sort(byBirth, {}, [&](int id) {
+    return std::pair(schedule.buffers[id].firstKernel, schedule.buffers[id].inPlaceOf != none);
+  });
+  std::vector<Lease> leases;
+  std::vector<std::size_t> leaseOf(schedule.buffers.size());
+  for (const int id : byBirth) {
+    const Buffer& buffer = schedule.buffers[id];
+    leaseOf[id] = buffer.inPlaceOf == none ? leases.size() : leaseOf[buffer.inPlaceOf];
+    if (buffer.inPlaceOf == none)
+      leases.push_back({kernel::roundUp(buffer.bytes, memoryAlignment), buffer.firstKernel});
+    leases[leaseOf[id]].last = buffer.lastKernel;
+  }
+  if (reuses) {
+    schedule.arenaBytes = placeLeases(leases);
+  } else {
+    for (Lease& lease : leases) lease.offset = std::exchange(schedule.arenaBytes, schedule.arenaBytes + lease.bytes);
+  }
+  for (const int id : byBirth) {
+    Buffer& buffer = schedule.buffers[id];
+    buffer.offset = leases[leaseOf[id]].offset;
+    if (buffer.role != Buffer::Role::Scratch) continue;
+    for (int number = buffer.firstKernel; number <= buffer.lastKernel; ++number)
+      schedule.kernels[number].scratchOffset = buffer.offset;
+  }
 }
 
 }  // namespace
 
-void planArena(Draft& draft) {
-  Schedule& schedule = draft.schedule;
-  std::vector<Buffer*> buffers = findLifetimes(schedule);
-  std::ranges::stable_sort(buffers, std::greater(), &Buffer::bytes);
+std::vector<std::int64_t> liveBytesOf(const Schedule& schedule) {
+  StepSums live(schedule.kernels.size());
+  for (const Buffer& buffer : schedule.buffers) {
+    if (!buffer.isPlaced()) continue;
+    live.add(buffer.firstKernel + (buffer.inPlaceOf == none ? 0 : 1), buffer.lastKernel,
+             kernel::roundUp(buffer.bytes, memoryAlignment));
+  }
+  return live.sums();
+}
 
-  std::vector<std::vector<const Buffer*>> alive(schedule.kernels.size());
-  std::vector<std::vector<const Buffer*>> born(schedule.kernels.size());
-  for (Buffer* buffer : buffers) {
-    std::vector<const Buffer*> neighbours = alive[buffer->firstKernel];
-    for (int moment = buffer->firstKernel + 1; moment <= buffer->lastKernel; ++moment)
-      neighbours.append_range(born[moment]);
-    buffer->offset = tightestGap(std::move(neighbours), buffer->bytes);
-    schedule.arenaBytes = std::max(schedule.arenaBytes, endOf(*buffer));
-    born[buffer->firstKernel].push_back(buffer);
-    for (int moment = buffer->firstKernel; moment <= buffer->lastKernel; ++moment) alive[moment].push_back(buffer);
-  }
-  for (const Kernel& launch : schedule.kernels) {
-    if (launch.onGpu) continue;
-    schedule.scratchBytes = std::max(schedule.scratchBytes, kernel::roundUp(launch.scratchBytes, memoryAlignment));
-  }
-  for (const Pipeline& pipeline : schedule.pipelines)
-    schedule.scratchBytes = std::max(schedule.scratchBytes, pipeline.scratchBytes);
+void planArena(Draft& draft, std::int64_t limit) {
+  Schedule& schedule = draft.schedule;
+  if (schedule.kernels.empty()) return;
+  const Strategies strategies = strategiesOf(draft.recipe);
+  const std::vector<KernelSpan> spans = schedule.spans();
+  findLifetimes(schedule, spans);
+  addScratch(schedule, spans, draft.target);
+  if (strategies.worksInPlace) workInPlace(schedule);
+  addSwaps(schedule, strategies.overlaps, limit);
+  if (draft.recipe.memory.poison) addPoison(schedule);
+  placeBuffers(schedule, strategies.reuses);
 }
 
 }  // namespace fusescope::memory

@@ -71,6 +71,8 @@ class ConcatPlacer {
     if (m_draft.notes[id].isOutput) return "is also a graph output";
     if (m_draft.notes[id].libraryCall != none) return "comes from oneDNN, which writes it whole";
     if (m_draft.schedule.isStored(id)) return "already lies in another Concat";
+    if (m_draft.thrift.copiesEarlyParts && isEarlyPart(m_draft, id, m_id))
+      return "is ready so early that it waits in a buffer of its own, to save memory";
     const Extents own = denseStrides(stage.extents, m_draft.notes[id].order);
     return layoutOf(stage.extents, own) == layoutOf(stage.extents, slot.strides) ? "" : "has another layout";
   }
@@ -100,6 +102,11 @@ class ConcatPlacer {
 };
 
 }  // namespace
+
+bool isEarlyPart(const Draft& draft, StageId part, StageId whole) {
+  constexpr int nearNodes = 6;
+  return draft.stage(part).node != none && draft.stage(whole).node - draft.stage(part).node > nearNodes;
+}
 
 void placeConcatenations(Draft& draft) {
   // Backwards, so that a Concat has its place before those inside it.

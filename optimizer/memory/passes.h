@@ -8,13 +8,25 @@ namespace fusescope::memory {
 
 /// Places the parts of each Concat inside its result where they can be written there, and copies the others.
 void placeConcatenations(Draft& draft);
+/// Whether many nodes lie between a part and its Concat.
+bool isEarlyPart(const Draft& draft, StageId part, StageId whole);
 
 /// Gives a buffer of its own to each input, constant and kernel's result that has no place yet.
 void placeRemainingStages(Draft& draft);
 /// Gives one stage a buffer of its own, dense in its order.
 void placeAlone(Draft& draft, StageId id);
 
-/// Finds each buffer's lifetime and its offset in the arena. The kernels must be in their final order.
-void planArena(Draft& draft);
+/// Finds each buffer's lifetime and its offset in the arena, scratch included. The spans must be final. Swaps overlap
+/// with kernels only where the bytes alive stay within `limit`, or under the peak.
+void planArena(Draft& draft, std::int64_t limit);
+/// The bytes of the arena that are in use during each kernel.
+std::vector<std::int64_t> liveBytesOf(const Schedule& schedule);
+
+// Parts of planArena(), for when the lifetimes are known.
+void workInPlace(Schedule& schedule);
+void addSwaps(Schedule& schedule, bool overlaps, std::int64_t limit);
+void addPoison(Schedule& schedule);
+/// At its turn among the others.
+void addMove(Schedule& schedule, const Move& move);
 
 }  // namespace fusescope::memory

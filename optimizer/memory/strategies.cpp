@@ -14,20 +14,19 @@ using Use = MemoryChoices::Use;
 struct Preset {
   std::string_view name;
   Reach recompute;
-  bool recomputesCheapValues;
   bool schedules;
   Reach swap;
 };
 
 constexpr auto presets = std::to_array<Preset>({
-    {"auto", ToFit, false, true, ToFit},
-    {"default-mem-opt", Never, false, true, ToFit},
-    {"no-mem-opt", Never, false, false, Never},
-    {"manual", Marked, false, false, Marked},
-    {"heuristics", ToFit, true, true, ToFit},
-    {"swapping-heuristics", Never, false, false, ToFit},
-    {"recomputation-heuristics", ToFit, true, false, Never},
-    {"scheduling-heuristics", Never, false, true, Never},
+    {"auto", ToFit, true, ToFit},
+    {"default-mem-opt", Never, true, ToFit},
+    {"no-mem-opt", Never, false, Never},
+    {"manual", Marked, false, Marked},
+    {"heuristics", Wherever, true, ToFit},
+    {"swapping-heuristics", Never, false, ToFit},
+    {"recomputation-heuristics", Wherever, false, Never},
+    {"scheduling-heuristics", Never, true, Never},
 });
 
 bool isOn(Use use, bool byDefault) { return use == Use::Auto ? byDefault : use == Use::On; }
@@ -42,12 +41,14 @@ Reach reachOf(Use use, Reach byDefault) {
 Strategies strategiesOf(const Recipe& recipe) {
   const MemoryChoices& chosen = recipe.memory;
   const Preset& preset = *std::ranges::find(presets, chosen.preset, &Preset::name);
+  const bool isAsked = chosen.budget > 0 || &preset != presets.data();  // for a change to the graph itself
   return {.reuses = isOn(chosen.reuse, true),
           .worksInPlace = isOn(chosen.reuse, true) && isOn(chosen.inPlace, true),
           .reorders = isOn(chosen.reorder, preset.schedules),
+          .reordersExports = isOn(chosen.reorder, preset.schedules && isAsked),
+          .staysNearPlainRun = preset.schedules && chosen.reuse != Use::Off,
           .overlaps = isOn(chosen.overlap, recipe.running.backend == "vulkan"),
-          .recomputesCheapValues = preset.recomputesCheapValues && chosen.recompute != Use::Off,
-          .splitSums = reachOf(chosen.splitSums, preset.schedules ? ToFit : Never),
+          .splitSums = reachOf(chosen.splitSums, preset.schedules && isAsked ? ToFit : Never),
           .recompute = reachOf(chosen.recompute, preset.recompute),
           .swap = reachOf(chosen.swap, preset.swap),
           .streamWeights = reachOf(chosen.streamWeights, preset.swap == ToFit ? ToFit : Never),

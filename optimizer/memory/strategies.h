@@ -16,7 +16,7 @@ enum class Reach : std::uint8_t {
   Never,
   Marked,    ///< at the nodes that the user or the model marks
   ToFit,     ///< as far as a budget needs
-  Wherever,  ///< it lowers the peak
+  Wherever,  ///< it lowers the peak; recomputing, as far as that is cheap
 };
 
 /// What the preset and the switches come to.
@@ -24,8 +24,9 @@ struct Strategies {
   bool reuses = true;
   bool worksInPlace = true;
   bool reorders = true;
+  bool reordersExports = false;
+  bool staysNearPlainRun = true;  ///< with no budget, where that is cheap
   bool overlaps = false;
-  bool recomputesCheapValues = false;  ///< element-wise ones, wherever that lowers the peak
   Reach splitSums = Reach::Never;
   Reach recompute = Reach::Never;
   Reach swap = Reach::Never;

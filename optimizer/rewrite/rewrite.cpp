@@ -4,6 +4,7 @@
 
 #include "model/format/versions.h"
 #include "model/inference.h"
+#include "optimizer/memory/portable.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"
 #include "optimizer/precision/retyping.h"
@@ -42,7 +43,10 @@ Rewritten rewrite(const Model& model, const Recipe& recipe, const std::stop_toke
   if (firstInvalid(edited)) return {std::move(edited)};  // it can still be drawn
   if (choosesPrecision(recipe)) return rewriteWithPrecisions(model, recipe, stop, cache);
   if (cache) cache->begin(model);
-  return rewriting::drive(edited, {.recipe = withNodesLocated(recipe, model), .stop = stop, .cache = cache});
+  Rewritten result =
+      rewriting::drive(edited, {.recipe = withNodesLocated(recipe, model), .stop = stop, .cache = cache});
+  result.model = memory::withPortableSavings(std::move(result.model), recipe);
+  return result;
 }
 
 Rewritten rewriteForExport(const Model& model, const Recipe& recipe, const std::stop_token& stop,
@@ -59,6 +63,7 @@ Rewritten rewriteForExport(const Model& model, const Recipe& recipe, const std::
     format::dropUnusedFunctions(result.model);
     result.model.irVersion = format::lowestIrVersion(result.model);
   }
+  result.model = memory::withPortableSavings(std::move(result.model), recipe);
   if (choosesPrecision(recipe)) {
     Retyped retyped = retype(result.model, model, recipe);
     result.model = std::move(retyped.model);

@@ -8,6 +8,7 @@
 #include "model/files.h"
 #include "model/memory.h"
 #include "model/onnx_file.h"
+#include "model/units.h"
 #include "optimizer/gpu/placement.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
@@ -46,6 +47,19 @@ std::int64_t bytesOf(const Graph& graph, const std::vector<ValueId>& values) {
 /// The outputs are copied here, and again in the client. A provisional Plan has run by now, and has its memory.
 std::int64_t bytesToRunOnce(const Plan& plan) {
   return plan.isProvisional ? 0 : plan.activationBytes + (2 * bytesOf(*plan.model.graph, plan.model.graph->outputs));
+}
+
+bool isMeasured(protocol::Action action) {
+  return action == protocol::Action::Profile || action == protocol::Action::ProfileWithOutputs;
+}
+
+/// Each region of a Plan with steps meets the budget by itself. What lies between them is known only after a run.
+void requireWithinBudget(const Plan& settled, const MemoryChoices& choices) {
+  const std::int64_t bytes = settled.activationBytes + (choices.countsTotal ? settled.weightBytes : 0);
+  if (choices.budget == 0 || bytes <= choices.budget) return;
+  throw Error(Error::Kind::CheckFailed,
+              formatted("a budget of {} is not met: with the tensors that wait between its steps, the model needs {}",
+                        formatBytes(static_cast<double>(choices.budget)), formatBytes(static_cast<double>(bytes))));
 }
 
 }  // namespace
@@ -98,8 +112,10 @@ protocol::Result Server::perform(const protocol::Request& request) {
     report({"Running"});
     result.profiles = {runOnce(runners[0])};
     result.outputs = first.outputs();
-  } else if (request.action == protocol::Action::Profile || request.action == protocol::Action::ProfileWithOutputs) {
+  } else if (isMeasured(request.action)) {
     result.profiles = measure(runners, request.effort, progress);
+    if (const auto footprint = std::exchange(m_compiled[0].footprint, {}))
+      m_compiled[0].residentBytes = footprint->bytes(request.tasks[0].inputs);
     if (request.action == protocol::Action::ProfileWithOutputs) result.outputs = first.outputs();
   } else if (request.action == protocol::Action::ListCode) {
     for (const int cluster : request.clusters) {
@@ -112,6 +128,7 @@ protocol::Result Server::perform(const protocol::Request& request) {
   }
   for (std::size_t i = 0; i < result.profiles.size(); ++i) {
     result.profiles[i].compileMilliseconds = m_compiled[i].compileMilliseconds;
+    result.profiles[i].residentBytes = m_compiled[i].residentBytes;
     if (m_compiled[i].plan->isProvisional || m_compiled[i].settled != m_compiled[i].plan)
       result.profiles[i].plan = m_compiled[i].settled;
   }
@@ -142,6 +159,7 @@ void Server::prepare(const protocol::Request& request) {
     if (same != m_compiled.end()) {
       wanted.push_back(
           {source, same->model, task.recipe, same->plan, std::move(same->executable), same->compileMilliseconds});
+      wanted.back().residentBytes = same->residentBytes;
       continue;
     }
     // One reading serves all its Recipes, which can then share their folded weights too.
@@ -158,6 +176,7 @@ void Server::prepare(const protocol::Request& request) {
     Compiled& compiled = m_compiled[i];
     const Recipe& recipe = compiled.recipe;
     const bool isNew = !compiled.executable;
+    if (isNew && tasks.size() == 1 && isMeasured(request.action)) compiled.footprint.emplace();
     if (isNew) compile(compiled, tasks[i]);
     if (isNew && tasks[i].inputs.empty()) {  // the arena is untouched, and so still counts as available
       const Graph& graph = *compiled.plan->model.graph;
@@ -172,6 +191,8 @@ void Server::prepare(const protocol::Request& request) {
     compiled.settled = needsClusters ? compiled.executable->settle() : compiled.plan;
     // Regions are compiled as they first run.
     if (isNew && compiled.plan->steps) compiled.compileMilliseconds += watch.milliseconds();
+    if (compiled.plan->steps) requireWithinBudget(*compiled.settled, recipe.memory);
+    if (compiled.footprint) Footprint::settle(*compiled.plan);
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "optimizer/rewrite/weight_cache.h"
 #include "profiler/protocol.h"
+#include "profiler/worker/footprint.h"
 #include "profiler/worker/judged_files.h"
 #include "profiler/worker/measure.h"
 
@@ -27,7 +29,9 @@ class Server {
     PlanPtr plan;
     std::unique_ptr<Executable> executable;
     double compileMilliseconds = 0;
-    PlanPtr settled;  ///< for the inputs that are bound
+    PlanPtr settled;                     ///< for the inputs that are bound
+    std::optional<Footprint> footprint;  ///< until its first run, if it was compiled by itself
+    std::int64_t residentBytes = 0;
   };
 
   protocol::Reply answerNext();

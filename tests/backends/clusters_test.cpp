@@ -4,6 +4,7 @@
 #include "model/lowering.h"
 #include "optimizer/dfp/rules.h"
 #include "optimizer/schedule.h"
+#include "tests/backends/collisions.h"
 #include "tests/backends/running.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
@@ -16,18 +17,6 @@ constexpr double tolerance = 2e-5;
 
 QString summariesOf(const Plan& plan) {
   return QString::fromStdString(joined(plan.clusters, " | ", [](const Cluster& cluster) { return cluster.summary; }));
-}
-
-/// Whether two buffers share bytes at a time when both are needed.
-bool buffersCollide(const Schedule& schedule) {
-  for (const Buffer& a : schedule.buffers) {
-    for (const Buffer& b : schedule.buffers) {
-      if (&a == &b || a.home != Buffer::Home::Arena || b.home != Buffer::Home::Arena) continue;
-      const bool meetInTime = a.firstKernel <= b.lastKernel && b.firstKernel <= a.lastKernel;
-      if (meetInTime && std::max(a.offset, b.offset) < std::min(a.offset + a.bytes, b.offset + b.bytes)) return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace

@@ -6,49 +6,12 @@
 #include "optimizer/schedule.h"
 #include "tests/backends/running.h"
 #include "tests/support/models.h"
+#include "tests/support/random_layers.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope::test {
 namespace {
-
-/// Convolutions and pools in a row, with random windows on an image of odd sizes.
-std::string randomLayers(std::mt19937& random) {
-  const auto between = [&](int least, int most) { return least + static_cast<int>(random() % (most - least + 1)); };
-  int channels = between(1, 12);
-  std::array size{between(15, 33), between(9, 21)};
-  std::string inputs = formatted("float[{},{},{},{}] t0", between(1, 2), channels, size[0], size[1]);
-  std::string nodes;
-  const int layers = between(2, 4);
-  for (int layer = 0; layer < layers; ++layer) {
-    const int kind = between(0, 5);
-    const bool isPlain = kind == 0;  // as Winograd's algorithm needs it
-    std::array<std::array<int, 2>, 5> window{};
-    auto& [taps, strides, dilations, before, after] = window;
-    for (std::size_t axis = 0; axis < size.size(); ++axis) {
-      taps.at(axis) = isPlain ? 3 : between(1, 4);
-      strides.at(axis) = isPlain || size.at(axis) < 10 ? 1 : between(1, 2);
-      dilations.at(axis) = isPlain || kind > 3 || size.at(axis) < 10 ? 1 : between(1, 2);
-      before.at(axis) = size.at(axis) < 6 ? taps.at(axis) - 1 : between(0, taps.at(axis) - 1);
-      after.at(axis) = between(0, taps.at(axis) - 1);
-      const int span = ((taps.at(axis) - 1) * dilations.at(axis)) + 1;
-      size.at(axis) = ((size.at(axis) + before.at(axis) + after.at(axis) - span) / strides.at(axis)) + 1;
-    }
-    const std::string attributes = formatted("kernel_shape=[{},{}], strides=[{},{}], pads=[{},{},{},{}]", taps[0],
-                                             taps[1], strides[0], strides[1], before[0], before[1], after[0], after[1]);
-    if (kind > 3) {
-      nodes += formatted("t{} = {}Pool<{}>(t{})\n", layer + 1, kind == 4 ? "Max" : "Average", attributes, layer);
-      continue;
-    }
-    const int groups = kind == 3 ? channels : 1;
-    const int results = kind == 3 ? channels : between(8, 20);
-    inputs += formatted(", float[{},{},{},{}] w{}", results, channels / groups, taps[0], taps[1], layer);
-    nodes += formatted("c{0} = Conv<{1}, dilations=[{2},{3}], group={4}>(t{0}, w{0})\nt{5} = LeakyRelu(c{0})\n", layer,
-                       attributes, dilations[0], dilations[1], groups, layer + 1);
-    channels = results;
-  }
-  return formatted("g ({}) => (float[n,c,h,w] t{}) {{\n{}}}", inputs, layers, nodes);
-}
 
 /// Sets every knob to any of its values, and again for those that this brings up. Boundaries are mostly joined.
 Recipe withRandomKnobs(const Model& model, const Target& target, std::mt19937& random) {
@@ -99,10 +62,6 @@ bool slides(const Schedule& schedule) {
 double errorOf(const PlanPtr& plan, const Model& model) {
   const std::vector<Tensor> inputs = seededInputs(model);
   return relativeError(runPlan(plan, inputs, {.checks = true}), evaluateModel(model, inputs));
-}
-
-int layerGraphsToTry() {
-  return qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 40;
 }
 
 constexpr Target smallCache{.l1Bytes = 4 << 10, .l2Bytes = 64 << 10, .threads = 2};

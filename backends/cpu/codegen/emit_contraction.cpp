@@ -168,17 +168,25 @@ class ContractionLoops {
                    .strideOf(m_work.column.id) == 1;
   }
 
-  /// Rows past the end store the last again.
-  void finishInRegisters(Value* firstRow, const Scope& scope) {
+  void finishRows(Value* firstRow, std::int64_t begin, std::int64_t end, const Scope& scope) {
     const std::int64_t lanes = m_emitter.vectorLanes();
-    for (std::int64_t row = 0; row < m_work.tileRows; ++row) {
-      const Scope ofRow = scope.with(m_work.row.id, rowAt(firstRow, row));
+    for (std::int64_t row = begin; row < end; ++row) {
+      const Scope ofRow = scope.with(m_work.row.id, m_ir.CreateNSWAdd(firstRow, number(row)));
       for (std::int64_t column = 0; column < m_work.tileColumns; column += lanes) {
         Scope vector = ofRow.with(m_work.column.id, m_ir.CreateNSWAdd(m_panels.firstColumn(), number(column)), lanes);
         vector.registers[m_work.product] = m_sums.sumsAt(row, column);
         m_emitter.store(m_result, m_work.destination, m_emitter.emit(m_work.epilogue, vector), vector);
       }
     }
+  }
+
+  /// No row is stored twice, as the result may lie over what the epilogue reads.
+  void finishInRegisters(Value* firstRow, const Scope& scope) {
+    const std::int64_t inLastTile = ((m_work.row.extent - 1) % m_work.tileRows) + 1;
+    finishRows(firstRow, 0, inLastTile, scope);
+    if (inLastTile == m_work.tileRows) return;
+    m_function.when(m_ir.CreateICmpSLT(firstRow, number(m_work.row.extent - inLastTile)),
+                    [&] { finishRows(firstRow, inLastTile, m_work.tileRows, scope); });
   }
 
   /// Otherwise the epilogue runs a row at a time, from a copy of the sums, so that its code exists once and has the

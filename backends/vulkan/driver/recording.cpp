@@ -126,7 +126,7 @@ class CommandBuffer : public Recording {
   }
 
   void add(const Clear& clear) const {
-    m_buffer.fillBuffer(bufferOf(clear.range), clear.range.offset, clear.range.bytes, 0);
+    m_buffer.fillBuffer(bufferOf(clear.range), clear.range.offset, clear.range.bytes, clear.word);
   }
 
   /// What follows waits for it. Otherwise two clusters could overlap, and the second would seem to take no time.

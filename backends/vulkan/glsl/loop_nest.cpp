@@ -236,8 +236,8 @@ class NestWriter {
 
 }  // namespace
 
-void writeLoopNest(Writer& writer, const LoopNest& nest) {
-  if (nest.members.size() == 1) {
+void writeLoopNest(Writer& writer, const LoopNest& nest, bool keepsTiles) {
+  if (nest.members.size() == 1 && !keepsTiles) {
     NestWriter(writer, nest).writeAlone();
   } else {
     NestWriter(writer, nest).writeTiled();

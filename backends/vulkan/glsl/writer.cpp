@@ -220,7 +220,7 @@ Shader generateShader(const Schedule& schedule, const Kernel& kernel, const Capa
   if (const auto* work = std::get_if<Contraction>(&kernel.work)) {
     writeContraction(writer, *work, kernel.writes[0]);
   } else {
-    writeLoopNest(writer, std::get<LoopNest>(kernel.work));
+    writeLoopNest(writer, std::get<LoopNest>(kernel.work), kernel.isPatched);
   }
   return writer.finish();
 }

@@ -109,7 +109,8 @@ kernel::Expr boundTo(const kernel::Expr& expr, std::span<const kernel::Variable>
                      const kernel::Point& indices);
 
 // The templates. They write a whole shader, and set its constants and its number of workgroups.
-void writeLoopNest(Writer& writer, const LoopNest& nest);
+/// With `keepsTiles`, each workgroup is one of the nest's tasks, even if it has only one member.
+void writeLoopNest(Writer& writer, const LoopNest& nest, bool keepsTiles);
 void writeContraction(Writer& writer, const Contraction& work, StageId result);
 
 }  // namespace fusescope::vulkan

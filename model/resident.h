@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+// The memory that this process really holds.
+
+namespace fusescope {
+
+/// Its heap and its other private pages, and the pages of its MappedFiles. Not its code. 0 if the system does not say.
+std::int64_t residentBytes();
+
+/// Gives back what the heap has free, and the pages of all MappedFiles, which come in again when they are read.
+void releaseIdleMemory();
+
+/// Reads a byte of each page.
+void makeResident(std::span<const std::byte> bytes);
+
+// For MappedFile.
+void noteMapping(std::span<const std::byte> bytes);
+void forgetMapping(std::span<const std::byte> bytes);
+
+}  // namespace fusescope

@@ -1,0 +1,271 @@
+#include "optimizer/memory/budget.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <memory>
+#include <ranges>
+
+#include "optimizer/dfp/passes.h"
+#include "optimizer/dfp/times.h"
+#include "optimizer/memory/eviction.h"
+#include "optimizer/memory/marks.h"
+#include "optimizer/memory/passes.h"
+#include "optimizer/memory/patches.h"
+#include "optimizer/memory/strategies.h"
+#include "optimizer/memory/weights.h"
+
+namespace fusescope::memory {
+namespace {
+
+using dfp::real;
+
+constexpr std::int64_t unlimited = INT64_MAX / 4;
+/// Recomputing that no budget asks for may add this share to the estimated time.
+constexpr double cheapRecomputing = 0.18;
+/// With no budget, a plan may need this much more than a plain run, and take this share more time to stay there.
+constexpr std::int64_t slackOverPlainRun = 1 << 20;
+constexpr double timeToStayNear = 1.1;
+/// What patches are hoped to leave of the tensors in use, when it is chosen what to evict.
+constexpr std::array busyShares{1.0, 0.5, 0.15};
+
+/// How far each strategy is taken.
+struct Mix {
+  EvictionGoal eviction;
+  PatchGoal patching{.limit = unlimited};
+  /// For the arena and the weights together; a lower one than can be met streams all that helps.
+  std::optional<std::int64_t> streamsToFit;
+};
+
+struct Candidate {
+  std::unique_ptr<Draft> draft;  ///< null if the limit was not met
+  double time = 0;
+  std::int64_t bytes = 0;  ///< that the budget counts
+};
+
+bool usesGpu(const Draft& draft) { return std::ranges::any_of(draft.schedule.kernels, &Kernel::onGpu); }
+
+/// Out and back, through a file or over a bus.
+double swapByteCostOf(const Draft& draft) {
+  constexpr double throughFile = 3;
+  constexpr double overBus = 40;
+  const double cost = usesGpu(draft) ? overBus : throughFile * draft.target.threads;
+  return strategiesOf(draft.recipe).overlaps ? cost / 2 : cost;
+}
+
+/// On a GPU, the outputs go from the arena to the host.
+std::int64_t portBytesOf(const Draft& draft) {
+  const Schedule& schedule = draft.schedule;
+  return bytesOfStages(schedule, schedule.program.inputs) +
+         (usesGpu(draft) ? 0 : bytesOfStages(schedule, schedule.program.outputs));
+}
+
+/// Takes a Draft whose kernels are in order to the end.
+Candidate finish(Draft formed, const Mix& mix) {
+  auto draft = std::make_unique<Draft>(std::move(formed));
+  Schedule& schedule = draft->schedule;
+  if (mix.eviction.recomputes || mix.eviction.swaps || !draft->recipe.memory.marks.empty()) {
+    Flow flow = flowOf(*draft);
+    evictMarked(*draft, flow);
+    evictToFit(flow, mix.eviction);
+    follow(*draft, flow);
+  }
+  const Occupancy occupancy(*draft);
+  const std::optional<Patched> patched = formPatches(*draft, occupancy, mix.patching);
+  if (!patched) return {};
+  // Swaps were chosen for a lower peak, which pipelines must not take back.
+  const std::int64_t limit = mix.eviction.limit == 0 && (mix.eviction.recomputes || mix.eviction.swaps)
+                                 ? std::min(patched->limit, occupancy.flow().peak())
+                                 : patched->limit;
+  dfp::formPipelines(*draft, [&](KernelSpan span) { return limit - occupancy.bytesBeside(span).value_or(limit + 1); });
+  dfp::chooseSweeps(*draft);  // after the last change of tiles
+  planArena(*draft, limit);
+  if (mix.streamsToFit) {
+    const std::int64_t room =
+        *mix.streamsToFit == 0 ? 0 : std::max<std::int64_t>(*mix.streamsToFit - schedule.arenaBytes, 1);
+    streamWeights(schedule, room, strategiesOf(draft->recipe).overlaps);
+  }
+
+  const bool countsTotal = draft->recipe.memory.countsTotal;
+  const WeightBytes weights = countsTotal || mix.streamsToFit ? weightBytesIn(schedule) : WeightBytes();
+  const double time =
+      patched->time + (swapByteCostOf(*draft) * (real(schedule.swapBytes) + (real(weights.streamed) / 2)));
+  const std::int64_t bytes = schedule.arenaBytes + (countsTotal ? weights.resident + portBytesOf(*draft) : 0);
+  return {std::move(draft), time, bytes};
+}
+
+class BudgetPlanner {
+ public:
+  BudgetPlanner(const KernelFormer& form, const std::stop_token& stop)
+      : m_form(form),
+        m_stop(stop),
+        m_formed(1, form({})),
+        m_choices(m_formed[0].recipe.memory),
+        m_strategies(strategiesOf(m_formed[0].recipe)) {}
+
+  Draft run() {
+    Candidate best = withNoBudget();
+    if (m_choices.budget == 0 || best.bytes <= m_choices.budget) return std::move(*best.draft);
+    formThriftyDrafts();
+    if (Candidate fitting = quickestWithin(m_choices.budget); fitting.draft) return std::move(*fitting.draft);
+    for (const Draft& formed : m_formed) {
+      for (const Mix& mix : leanestMixes(formed)) {
+        if (Candidate lean = attempt(formed, mix); lean.bytes < best.bytes) best = std::move(lean);
+      }
+    }
+    return std::move(*best.draft);
+  }
+
+ private:
+  [[nodiscard]] Candidate attempt(const Draft& formed, const Mix& mix) const {
+    throwIfCancelled(m_stop);
+    return finish(formed, mix);
+  }
+
+  void formThriftyDrafts() {
+    if (std::exchange(m_areFormed, true)) return;
+    const Draft& plain = m_formed[0];
+    const auto hasEarlyPart = [&](StageId id) {
+      const auto& concatenation = plain.stage(id).concatenation;
+      return concatenation && plain.notes[id].isNeeded &&
+             std::ranges::any_of(concatenation->parts, [&](StageId part) { return isEarlyPart(plain, part, id); });
+    };
+    const bool copies = std::ranges::any_of(std::views::iota(0, plain.stageCount()), hasEarlyPart);
+    const bool avoids = m_choices.budget > 0 && !plain.winogradSizes.empty();
+    if (copies) m_formed.push_back(m_form({.copiesEarlyParts = true}));
+    if (avoids) m_formed.push_back(m_form({.avoidsWinograd = true}));
+    if (copies && avoids) m_formed.push_back(m_form({.copiesEarlyParts = true, .avoidsWinograd = true}));
+  }
+
+  /// What is switched on goes as far as it helps.
+  [[nodiscard]] Mix switchedOn(const Draft& formed) const {
+    const bool patches = m_strategies.patches == Reach::Wherever;
+    Mix mix{.eviction = {.busyShare = patches ? busyShares.back() : 1,
+                         .recomputes = m_strategies.recompute == Reach::Wherever,
+                         .swaps = m_strategies.swap == Reach::Wherever,
+                         .swapByteCost = swapByteCostOf(formed),
+                         .mostRepeatedTime = 0}};
+    for (const Flow::Task& task : mix.eviction.recomputes ? flowOf(formed).tasks : std::vector<Flow::Task>())
+      mix.eviction.mostRepeatedTime += cheapRecomputing * task.time;
+    if (patches) mix.patching = {.isStrict = false, .settles = true};
+    if (m_strategies.streamWeights == Reach::Wherever) mix.streamsToFit = 0;
+    return mix;
+  }
+
+  Candidate withNoBudget() {
+    Candidate best = attempt(m_formed[0], switchedOn(m_formed[0]));
+    if (std::ranges::contains(std::array{m_strategies.recompute, m_strategies.swap, m_strategies.patches},
+                              Reach::Wherever)) {
+      formThriftyDrafts();
+      for (const Draft& formed : m_formed | std::views::drop(1)) {
+        if (formed.thrift.avoidsWinograd) continue;
+        if (Candidate other = attempt(formed, switchedOn(formed)); other.bytes < best.bytes) best = std::move(other);
+      }
+      return best;
+    }
+    if (!m_strategies.staysNearPlainRun || best.draft->schedule.arenaBytes <= slackOverPlainRun) return best;
+    const std::int64_t near = flowOf(m_formed[0].graph).peak() + slackOverPlainRun;
+    if (best.draft->schedule.arenaBytes <= near) return best;
+    formThriftyDrafts();
+    double mostTime = timeToStayNear * best.time;
+    for (const Draft& formed : m_formed) {
+      if (formed.thrift.avoidsWinograd) continue;
+      Mix mix = switchedOn(formed);
+      mix.patching = {.patches = m_strategies.patches != Reach::Never && !usesGpu(formed), .isStrict = false};
+      if (Candidate other = withArenaOf(near, formed, mix); other.draft && other.time < mostTime) {
+        mostTime = other.time;
+        best = std::move(other);
+      }
+    }
+    return best;
+  }
+
+  /// The arena may come out larger than the bytes that are alive. Then those are brought lower.
+  [[nodiscard]] Candidate withArenaOf(std::int64_t bytes, const Draft& formed, Mix mix) const {
+    constexpr int mostTries = 3;
+    for (std::int64_t limit = bytes, tries = 0; limit > 0 && tries < mostTries; ++tries) {
+      mix.eviction.limit = mix.patching.limit = limit;
+      Candidate candidate = attempt(formed, mix);
+      if (!candidate.draft || candidate.draft->schedule.arenaBytes <= bytes) return candidate;
+      limit = std::min(limit, std::ranges::max(liveBytesOf(candidate.draft->schedule))) -
+              (candidate.draft->schedule.arenaBytes - bytes);
+    }
+    return {};
+  }
+
+  /// With no limit set yet.
+  [[nodiscard]] std::vector<Mix> mixesFor(const Draft& formed) const {
+    const bool patches = m_strategies.patches >= Reach::ToFit;
+    const Mix keepingAll{.patching = {.patches = patches}};
+    std::vector<Mix> mixes{keepingAll};
+    const bool recomputes = m_strategies.recompute >= Reach::ToFit;
+    const bool swaps = m_strategies.swap >= Reach::ToFit;
+    if (!recomputes && !swaps) return mixes;
+    for (const double share : std::span(busyShares).first(patches ? busyShares.size() : 1)) {
+      mixes.push_back(keepingAll);
+      mixes.back().eviction = {
+          .busyShare = share, .recomputes = recomputes, .swaps = swaps, .swapByteCost = swapByteCostOf(formed)};
+    }
+    return mixes;
+  }
+
+  [[nodiscard]] bool mayStream() const { return m_choices.countsTotal && m_strategies.streamWeights >= Reach::ToFit; }
+
+  /// What a budget leaves for the arena: with all weights resident, and with as few as can be.
+  [[nodiscard]] std::vector<std::int64_t> roomsForArena(const Draft& formed, std::int64_t budget) const {
+    if (!m_choices.countsTotal) return {budget};
+    const std::int64_t shared = budget - portBytesOf(formed);
+    std::vector<std::int64_t> rooms{shared - weightBytesIn(formed.schedule).resident};
+    if (mayStream()) rooms.push_back(shared - leastResidentWeights(formed.schedule));
+    return rooms;
+  }
+
+  [[nodiscard]] Candidate quickestWithin(std::int64_t budget) const {
+    Candidate best;
+    for (const Draft& formed : m_formed) {
+      for (const std::int64_t room : roomsForArena(formed, budget)) {
+        for (Mix mix : mixesFor(formed)) {
+          if (mayStream()) mix.streamsToFit = budget - portBytesOf(formed);
+          if (m_strategies.streamWeights == Reach::Wherever) mix.streamsToFit = 0;
+          Candidate candidate = withArenaOf(room, formed, mix);
+          if (candidate.draft && candidate.bytes <= budget && (!best.draft || candidate.time < best.time))
+            best = std::move(candidate);
+        }
+      }
+    }
+    return best;
+  }
+
+  /// They do not depend on the budget, so the least that is named is met when it is asked for.
+  [[nodiscard]] std::vector<Mix> leanestMixes(const Draft& formed) const {
+    std::vector<Mix> mixes = mixesFor(formed);
+    for (Mix& mix : mixes) {
+      mix.patching.settles = true;
+      mix.eviction.swapByteCost /= 2;  // no tensor stays behind for a swap, so it gets further
+      if (mayStream()) mix.streamsToFit = 1;
+    }
+    return mixes;
+  }
+
+  const KernelFormer& m_form;
+  const std::stop_token& m_stop;
+  std::deque<Draft> m_formed;  ///< the plain one first
+  bool m_areFormed = false;
+  const MemoryChoices& m_choices;
+  Strategies m_strategies;
+};
+
+}  // namespace
+
+Draft planWithinBudget(const KernelFormer& form, const std::stop_token& stop) {
+  return BudgetPlanner(form, stop).run();
+}
+
+std::int64_t bytesOfStages(const Schedule& schedule, std::span<const StageId> stages) {
+  std::int64_t bytes = 0;
+  for (const StageId id : stages)
+    bytes += byteSize(schedule.program.stages[id].type, elementCount(schedule.program.stages[id].extents));
+  return bytes;
+}
+
+}  // namespace fusescope::memory

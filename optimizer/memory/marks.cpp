@@ -1,0 +1,69 @@
+#include "optimizer/memory/marks.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "optimizer/memory/eviction.h"
+#include "optimizer/memory/strategies.h"
+#include "optimizer/node_choices.h"
+
+namespace fusescope::memory {
+namespace {
+
+constexpr std::string_view recomputeAttribute = "_recompute_hint";
+constexpr std::string_view swapAttribute = "_swap_to_host";
+
+/// The buffer of the kernel that computes the original node, or of the Concat that it is.
+int bufferWith(const Draft& draft, const NodePath& origin) {
+  for (StageId id = draft.stageCount() - 1; id >= 0; --id) {
+    const NodeId node = draft.stage(id).node;
+    if (node == none || draft.stage(id).name.empty() || !std::ranges::contains(draft.graph.nodes[node].origins, origin))
+      continue;
+    const int owner = draft.notes[id].kernel;
+    const int buffer = draft.schedule.bufferOf(owner == none ? id : draft.schedule.kernels[owner].writes[0]);
+    if (buffer != none) return buffer;
+  }
+  return none;
+}
+
+}  // namespace
+
+Recipe withMarksOf(const Model& original, Recipe recipe) {
+  const Graph& graph = *original.graph;
+  const auto mark = [&](std::string_view how, const Node& node) {
+    recipe.memory.marks.insert({std::string(how), {node.origins.at(0), nameForChoosing(graph, node)}});
+  };
+  for (const Node& node : graph.nodes) {
+    if (std::ranges::contains(node.attributes, recomputeAttribute, &Attribute::name)) mark(recomputeMark, node);
+    Extents slots = node.attribute(swapAttribute, Extents());
+    if (const auto* slot = node.find<std::int64_t>(swapAttribute)) slots = {*slot};
+    for (const std::int64_t slot : slots) {
+      if (slot < 0 || slot >= std::ssize(node.inputs))
+        throw node.error(formatted("'{}' names input {}, but it has {}", swapAttribute, slot, node.inputs.size()));
+      const ValueId input = node.inputs[slot];
+      if (input != none && graph.values[input].producer != none)
+        mark(swapMark, graph.nodes[graph.values[input].producer]);
+    }
+  }
+  return recipe;
+}
+
+void evictMarked(Draft& draft, Flow& flow) {
+  const Strategies strategies = strategiesOf(draft.recipe);
+  for (const auto& [how, node] : draft.recipe.memory.marks) {
+    const bool swaps = how == swapMark;
+    const int buffer = bufferWith(draft, node.path);
+    Decision decision{.rule = how, .nodes = {node.path}};
+    if ((swaps ? strategies.swap : strategies.recompute) == Reach::Never) {
+      decision.reason = formatted("'{}' is off, by its switch or by the preset", how);
+    } else if (buffer == none) {
+      decision.reason = "it has no memory of its own";
+    } else if (decision.applied = evictItem(flow, buffer, swaps); !decision.applied) {
+      decision.reason = swaps ? "it is an output, or waits for no other kernel"
+                              : "it is an output or oneDNN's, or waits for no other kernel";
+    }
+    draft.decisions.push_back(std::move(decision));
+  }
+}
+
+}  // namespace fusescope::memory

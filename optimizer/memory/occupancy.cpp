@@ -1,0 +1,48 @@
+#include "optimizer/memory/occupancy.h"
+
+#include <ranges>
+
+namespace fusescope::memory {
+
+Occupancy::Occupancy(const Draft& draft)
+    : m_flow(flowOf(draft)),
+      m_touches(m_flow.touches()),
+      m_live(m_flow.liveBytes()),
+      m_born(m_flow.tasks.size()),
+      m_staysWhole(m_flow.items.size()) {
+  for (const auto& [id, item] : std::views::enumerate(m_flow.items)) {
+    if (item.bytes > 0 && !m_touches[id].empty()) m_born[m_touches[id].front()].push_back(static_cast<int>(id));
+    if (item.isOutput || item.swapOf != none) m_staysWhole[id] = true;
+    if (item.swapOf != none) m_staysWhole[item.swapOf] = true;
+  }
+}
+
+bool Occupancy::isWindow(int buffer, KernelSpan span) const {
+  const std::vector<int>& users = m_touches[buffer];
+  return !m_staysWhole[buffer] && users.size() > 1 && users.back() <= span.last;
+}
+
+std::vector<int> Occupancy::windowsIn(KernelSpan span) const {
+  std::vector<int> windows;
+  for (int kernel = span.first; kernel <= span.last; ++kernel) {
+    for (const int buffer : m_born[kernel]) {
+      if (isWindow(buffer, span)) windows.push_back(buffer);
+    }
+  }
+  return windows;
+}
+
+std::optional<std::int64_t> Occupancy::bytesBeside(KernelSpan span) const {
+  std::int64_t bytes = liveAt(span.first);
+  for (int kernel = span.first; kernel <= span.last; ++kernel) {
+    for (const int buffer : m_born[kernel]) {
+      const Flow::Item& item = m_flow.items[buffer];
+      if (item.swapOf != none && m_touches[item.swapOf].back() >= span.first) return std::nullopt;
+      if (kernel > span.first) bytes += item.bytes;
+      if (isWindow(buffer, span)) bytes -= item.bytes;
+    }
+  }
+  return bytes;
+}
+
+}  // namespace fusescope::memory

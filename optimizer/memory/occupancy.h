@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "optimizer/memory/kernel_flow.h"
+
+namespace fusescope::memory {
+
+/// What a Draft's kernels would need of the arena if some of them ran as one, with windows between them.
+class Occupancy {
+ public:
+  explicit Occupancy(const Draft& draft);
+
+  /// The buffers that only these kernels use, and that may thus be windows.
+  [[nodiscard]] std::vector<int> windowsIn(KernelSpan span) const;
+  /// The bytes of all other buffers that are alive while they run. Absent if a tensor must be swapped among them.
+  [[nodiscard]] std::optional<std::int64_t> bytesBeside(KernelSpan span) const;
+
+  [[nodiscard]] const Flow& flow() const { return m_flow; }
+  /// While one kernel runs by itself, without its scratch.
+  [[nodiscard]] std::int64_t liveAt(int kernel) const { return m_live[kernel] - m_flow.tasks[kernel].scratchBytes; }
+
+ private:
+  [[nodiscard]] bool isWindow(int buffer, KernelSpan span) const;
+
+  Flow m_flow;
+  std::vector<std::vector<int>> m_touches;
+  std::vector<std::int64_t> m_live;
+  std::vector<std::vector<int>> m_born;  ///< at each kernel
+  std::vector<bool> m_staysWhole;
+};
+
+}  // namespace fusescope::memory
