@@ -34,7 +34,17 @@ Kernel inBands(const Draft& draft, Kernel launch, std::int64_t band, bool isStri
   const std::int64_t tiles = ceilDiv(work->rows(), work->tileRows);
   const std::int64_t blocks = ceilDiv(tiles, std::max<std::int64_t>(ceilDiv(rows, work->tileRows), 1));
   setBlocks(launch, ceilDiv(tiles, blocks) * work->tileRows, work->panels());
+  countAlongResult(draft.schedule, launch);
   return launch;
+}
+
+void countAlongResult(const Schedule& schedule, Kernel& launch) {
+  auto& work = std::get<Contraction>(launch.work);
+  const kernel::Index address = schedule.addressOf(schedule.program.load(launch.writes[0], work.destination));
+  const auto reachOf = [&](kernel::Variable moved) {
+    return address.range([&](kernel::Variable v) { return kernel::Interval{0, v.id == moved.id ? v.extent - 1 : 0}; }).size();
+  };
+  work.batchIsInner = work.batch.extent > 1 && reachOf(work.batch) < reachOf(work.row);
 }
 
 void joinClusters(Schedule& schedule) {

@@ -46,11 +46,13 @@ Interval pixelsOf(const Winograd& form, Interval squares) {
 
 Interval rangeInTask(const Contraction& work, std::int64_t task, Variable variable) {
   const std::int64_t rest = task / work.panelBlocks();
-  if (variable.id == work.batch.id) return {rest / work.rowBlocks(), rest / work.rowBlocks()};
+  const std::int64_t batch = work.batchIsInner ? rest % work.batch.extent : rest / work.rowBlocks();
+  const std::int64_t block = work.batchIsInner ? rest / work.batch.extent : rest % work.rowBlocks();
+  if (variable.id == work.batch.id) return {batch, batch};
   if (variable.id == work.column.id)
     return blockOf(task % work.panelBlocks(), work.blockPanels * work.tileColumns, work.column.extent);
   if (variable.id == work.row.id) {
-    const Interval rows = blockOf(rest % work.rowBlocks(), work.blockRows, work.rows());
+    const Interval rows = blockOf(block, work.blockRows, work.rows());
     return work.winograd ? pixelsOf(*work.winograd, rows) : rows;
   }
   const bool isReadInWords = variable.id == work.depth.back().id;

@@ -76,6 +76,8 @@ Expr copyLeft(Draft& draft, const Contraction& work, const Expr& element, const 
       kernel::Stage{.type = element->type, .extents = extents, .node = draft.stage(work.product).node, .body = body});
   std::vector<int>& order = draft.notes[copy].order;
   if (work.left->op == Op::Guard || !isView(draft.stage(load->stage))) order = draft.notes[load->stage].order;
+  // With the channels inside the lines, a band of an image is one stretch of memory, and can be a window.
+  if (work.left->op == Op::Guard && order.size() > 3 && order == rowMajorOrder(order.size())) std::swap(order[1], order[2]);
   if (run) std::ranges::stable_partition(order, [&](int axis) { return axis != axisMovedBy(load, *run); });
   addLoopNest(draft, copy);
   memory::placeAlone(draft, copy);

@@ -33,6 +33,7 @@ Pace paceOf(const Kernel& launch, const Target& target) {
 /// A GPU's contractions and tiled nests have small tasks already. One that goes element by element gets tiles.
 Kernel inWorkgroups(const Draft& draft, Kernel launch) {
   const auto* nest = std::get_if<LoopNest>(&launch.work);
+  if (!nest) dfp::countAlongResult(draft.schedule, launch);
   if (!nest || nest->members.size() > 1) return launch;
   constexpr std::int64_t usualElements = 1024;
   constexpr std::int64_t mostTiles = 16384;

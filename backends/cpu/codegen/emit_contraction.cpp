@@ -42,8 +42,11 @@ class ContractionLoops {
   void emit() {
     Value* rest = m_ir.CreateUDiv(m_function.task(), number(m_work.panelBlocks()));
     Value* firstPanel = times(m_ir.CreateURem(m_function.task(), number(m_work.panelBlocks())), m_work.blockPanels);
-    Value* firstRow = times(m_ir.CreateURem(rest, number(m_work.rowBlocks())), m_work.blockRows);
-    Value* batch = m_work.batch.extent == 1 ? number(0) : m_ir.CreateUDiv(rest, number(m_work.rowBlocks()));
+    Value* innerCount = number(m_work.batchIsInner ? m_work.batch.extent : m_work.rowBlocks());
+    Value* block = m_ir.CreateURem(rest, innerCount);
+    Value* batch = m_work.batch.extent == 1 ? number(0) : m_ir.CreateUDiv(rest, innerCount);
+    if (m_work.batchIsInner) std::swap(block, batch);
+    Value* firstRow = times(block, m_work.blockRows);
     const Scope scope = Scope().with(m_work.batch.id, batch);
     if (m_isGuarded) m_padding = paddingRow();
 

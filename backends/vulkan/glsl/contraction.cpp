@@ -66,6 +66,7 @@ class ContractionWriter {
     m_writer.line(formatted("const int BATCHES = {}, ROWS = {}, COLUMNS4 = {}, DEPTH = {}, DEPTH4 = (DEPTH + 3) / 4;",
                             m_work.batch.extent, m_work.row.extent, ceilDiv(m_work.column.extent, 4),
                             m_work.depthSize()));
+    m_writer.line(formatted("const bool BATCH_IS_INNER = {};", m_work.batchIsInner));
   }
 
   /// The four indices that `name` counts. Those past the end are the last one again.

@@ -21,8 +21,9 @@ const int TILES_ACROSS = (COLUMNS4 + TILE_COLUMNS4 - 1) / TILE_COLUMNS4, TILES_D
 int batch, firstRow, firstColumn4, slice, down, across;
 
 bool findTile() {
-  batch = GROUP / (TILES_ACROSS * TILES_DOWN);
-  firstRow = GROUP / TILES_ACROSS % TILES_DOWN * TILE_ROWS;
+  int rest = GROUP / TILES_ACROSS;
+  batch = BATCH_IS_INNER ? rest % BATCHES : rest / TILES_DOWN;
+  firstRow = (BATCH_IS_INNER ? rest / BATCHES : rest % TILES_DOWN) * TILE_ROWS;
   firstColumn4 = GROUP % TILES_ACROSS * TILE_COLUMNS4;
   slice = SLICES > 1 ? THREAD / (ACROSS * DOWN) : 0;
   down = THREAD / ACROSS % DOWN;
