@@ -35,7 +35,8 @@ void requireAttributesUnderstood(const ops::Operator& op, const ops::Call& call)
   const auto& attributes = call.node().attributes;
   for (std::size_t i = 0; i < attributes.size(); ++i) {
     const std::string& name = attributes[i].name;
-    call.require(call.wasConsulted(i) || name == "consumed_inputs" || std::ranges::contains(op.harmless, name),
+    const bool isHint = name.starts_with('_') || name == "consumed_inputs";
+    call.require(call.wasConsulted(i) || isHint || std::ranges::contains(op.harmless, name),
                  "attribute '{}' is not supported", name);
   }
 }

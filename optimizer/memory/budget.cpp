@@ -41,6 +41,10 @@ struct Candidate {
   std::unique_ptr<Draft> draft;  ///< null if the limit was not met
   double time = 0;
   std::int64_t bytes = 0;  ///< that the budget counts
+
+  void keepQuicker(Candidate other) {
+    if (other.draft && (!draft || other.time < time)) *this = std::move(other);
+  }
 };
 
 bool usesGpu(const Draft& draft) { return std::ranges::any_of(draft.schedule.kernels, &Kernel::onGpu); }
@@ -64,7 +68,8 @@ std::int64_t portBytesOf(const Draft& draft) {
 Candidate finish(Draft formed, const Mix& mix) {
   auto draft = std::make_unique<Draft>(std::move(formed));
   Schedule& schedule = draft->schedule;
-  if (mix.eviction.recomputes || mix.eviction.swaps || !draft->recipe.memory.marks.empty()) {
+  const bool evicts = mix.eviction.recomputes || mix.eviction.swaps || !draft->recipe.memory.marks.empty();
+  if (evicts) {
     Flow flow = flowOf(*draft);
     evictMarked(*draft, flow);
     evictToFit(flow, mix.eviction);
@@ -73,10 +78,8 @@ Candidate finish(Draft formed, const Mix& mix) {
   const Occupancy occupancy(*draft);
   const std::optional<Patched> patched = formPatches(*draft, occupancy, mix.patching);
   if (!patched) return {};
-  // Swaps were chosen for a lower peak, which pipelines must not take back.
-  const std::int64_t limit = mix.eviction.limit == 0 && (mix.eviction.recomputes || mix.eviction.swaps)
-                                 ? std::min(patched->limit, occupancy.flow().peak())
-                                 : patched->limit;
+  // With no limit, pipelines and overlapping swaps must still not take back what evicting has gained.
+  const std::int64_t limit = evicts && patched->limit == unlimited ? occupancy.flow().peak() : patched->limit;
   dfp::formPipelines(*draft, [&](KernelSpan span) { return limit - occupancy.bytesBeside(span).value_or(limit + 1); });
   dfp::chooseSweeps(*draft);  // after the last change of tiles
   planArena(*draft, limit);
@@ -107,16 +110,13 @@ class BudgetPlanner {
     Candidate best = withNoBudget();
     if (m_choices.budget == 0 || best.bytes <= m_choices.budget) return std::move(*best.draft);
     formThriftyDrafts();
-    if (Candidate fitting = quickestWithin(m_choices.budget); fitting.draft) return std::move(*fitting.draft);
-    for (const Draft& formed : m_formed) {
-      for (const Mix& mix : leanestMixes(formed)) {
-        if (Candidate lean = attempt(formed, mix); lean.bytes < best.bytes) best = std::move(lean);
-      }
-    }
-    return std::move(*best.draft);
+    if (Candidate fitting = within(m_choices.budget, Wanted::Quickest); fitting.draft) return std::move(*fitting.draft);
+    return std::move(*leanest(std::move(best)).draft);
   }
 
  private:
+  enum class Wanted : std::uint8_t { Quickest, Any };
+
   [[nodiscard]] Candidate attempt(const Draft& formed, const Mix& mix) const {
     throwIfCancelled(m_stop);
     return finish(formed, mix);
@@ -202,9 +202,13 @@ class BudgetPlanner {
     const bool swaps = m_strategies.swap >= Reach::ToFit;
     if (!recomputes && !swaps) return mixes;
     for (const double share : std::span(busyShares).first(patches ? busyShares.size() : 1)) {
-      mixes.push_back(keepingAll);
-      mixes.back().eviction = {
+      Mix mix = keepingAll;
+      mix.eviction = {
           .busyShare = share, .recomputes = recomputes, .swaps = swaps, .swapByteCost = swapByteCostOf(formed)};
+      mixes.push_back(mix);
+      // What is swapped comes back whole, but what is computed again may be a window.
+      mix.eviction.swaps = false;
+      if (recomputes && swaps && share == busyShares.back()) mixes.push_back(mix);
     }
     return mixes;
   }
@@ -220,31 +224,45 @@ class BudgetPlanner {
     return rooms;
   }
 
-  [[nodiscard]] Candidate quickestWithin(std::int64_t budget) const {
+  [[nodiscard]] Candidate within(std::int64_t budget, const Draft& formed, Wanted wanted) const {
     Candidate best;
-    for (const Draft& formed : m_formed) {
-      for (const std::int64_t room : roomsForArena(formed, budget)) {
-        for (Mix mix : mixesFor(formed)) {
-          if (mayStream()) mix.streamsToFit = budget - portBytesOf(formed);
-          if (m_strategies.streamWeights == Reach::Wherever) mix.streamsToFit = 0;
-          Candidate candidate = withArenaOf(room, formed, mix);
-          if (candidate.draft && candidate.bytes <= budget && (!best.draft || candidate.time < best.time))
-            best = std::move(candidate);
-        }
+    for (const std::int64_t room : roomsForArena(formed, budget)) {
+      for (Mix mix : mixesFor(formed)) {
+        if (mayStream())
+          mix.streamsToFit = m_strategies.streamWeights == Reach::Wherever ? 0 : budget - portBytesOf(formed);
+        if (Candidate candidate = withArenaOf(room, formed, mix); candidate.bytes <= budget)
+          best.keepQuicker(std::move(candidate));
+        if (best.draft && wanted == Wanted::Any) return best;
       }
     }
     return best;
   }
 
-  /// They do not depend on the budget, so the least that is named is met when it is asked for.
-  [[nodiscard]] std::vector<Mix> leanestMixes(const Draft& formed) const {
-    std::vector<Mix> mixes = mixesFor(formed);
-    for (Mix& mix : mixes) {
-      mix.patching.settles = true;
-      mix.eviction.swapByteCost /= 2;  // no tensor stays behind for a swap, so it gets further
-      if (mayStream()) mix.streamsToFit = 1;
+  [[nodiscard]] Candidate within(std::int64_t budget, Wanted wanted) const {
+    Candidate best;
+    for (const Draft& formed : m_formed) {
+      // Doing without Winograd's algorithm is quicker only where its weights would have to be streamed.
+      const bool isLastResort = wanted == Wanted::Any || (formed.thrift.avoidsWinograd && !m_choices.countsTotal);
+      if (!best.draft || !isLastResort) best.keepQuicker(within(budget, formed, wanted));
     }
-    return mixes;
+    return best;
+  }
+
+  /// It does not depend on the budget, so the least that is named is met when it is asked for.
+  [[nodiscard]] Candidate leanest(Candidate best) const {
+    for (const Draft& formed : m_formed) {
+      for (Mix mix : mixesFor(formed)) {
+        mix.patching.settles = true;
+        if (mayStream()) mix.streamsToFit = 1;
+        if (Candidate lean = attempt(formed, mix); lean.bytes < best.bytes) best = std::move(lean);
+      }
+    }
+    // Evicting all that waits can be worse than evicting some.
+    while (true) {
+      Candidate leaner = within(best.bytes - (best.draft->schedule.arenaBytes / 16) - 1, Wanted::Any);
+      if (!leaner.draft) return best;
+      best = std::move(leaner);
+    }
   }
 
   const KernelFormer& m_form;

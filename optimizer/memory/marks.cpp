@@ -48,6 +48,18 @@ Recipe withMarksOf(const Model& original, Recipe recipe) {
   return recipe;
 }
 
+Model withoutMarks(Model model) {
+  const auto isMark = [](const Attribute& each) {
+    return each.name == recomputeAttribute || each.name == swapAttribute;
+  };
+  const auto isMarked = [&](const Node& node) { return std::ranges::any_of(node.attributes, isMark); };
+  if (std::ranges::none_of(model.graph->nodes, isMarked)) return model;
+  Graph graph = *model.graph;
+  for (Node& node : graph.nodes) std::erase_if(node.attributes, isMark);
+  model.graph = std::make_shared<const Graph>(std::move(graph));
+  return model;
+}
+
 void evictMarked(Draft& draft, Flow& flow) {
   const Strategies strategies = strategiesOf(draft.recipe);
   for (const auto& [how, node] : draft.recipe.memory.marks) {

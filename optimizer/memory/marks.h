@@ -8,6 +8,8 @@ namespace fusescope::memory {
 /// The Recipe with the marks that the main graph's own attributes make: `_recompute_hint` on a node, for its result,
 /// and `_swap_to_host`, for the inputs that it lists.
 Recipe withMarksOf(const Model& original, Recipe recipe);
+/// Without those attributes, which are not valid ONNX.
+Model withoutMarks(Model model);
 
 /// Evicts the results of the marked nodes in the Draft's Flow, and records what became of each mark.
 void evictMarked(Draft& draft, Flow& flow);

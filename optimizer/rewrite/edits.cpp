@@ -5,6 +5,7 @@
 #include "model/edits/operators.h"
 #include "model/interface_edits.h"
 #include "model/near_names.h"
+#include "optimizer/memory/marks.h"
 #include "optimizer/rewrite/rewrite.h"
 
 namespace fusescope {
@@ -48,7 +49,7 @@ DimensionSetting dimensionSetting(const std::string& text) {
 }  // namespace
 
 Model applyEdits(const Model& model, const Edits& edits) {
-  Model edited = edits.operators.empty() ? model : mapOperators(model, edits.operators);
+  Model edited = memory::withoutMarks(edits.operators.empty() ? model : mapOperators(model, edits.operators));
   if (!edits.keptNodes.empty()) edited = cutOut(edited, locateNodes(*edited.graph, edits.keptNodes));
   if (!edits.outNodes.empty()) edited = cutAt(edited, edits.outNodes);
   if (!edits.dimensions.empty()) {

@@ -50,21 +50,21 @@ Recipe withRandomStrategies(Recipe recipe, const Model& model, const Target& tar
     if (random() % 3 == 0) choices.*each.use = random() % 4 == 0 ? MemoryChoices::Use::Off : MemoryChoices::Use::On;
   }
   for (const Node& node : model.graph->nodes) {
-    if (random() % 12 == 0) choices.marks.insert({random() % 2 == 0 ? "swap" : "recompute", {node.origins[0]}});
+    if (random() % 6 == 0) choices.marks.insert({random() % 2 == 0 ? "swap" : "recompute", {node.origins[0]}});
   }
   if (random() % 4 == 0) return recipe;
   const std::int64_t free = makePlan(model, recipe, target)->memory->counted();
   choices.budget = 1;
   const std::int64_t least = std::max<std::int64_t>(makePlan(model, recipe, target)->memory->counted(), 1);
-  choices.budget = least + (std::max<std::int64_t>(free - least, 0) * static_cast<std::int64_t>(random() % 3) / 3);
+  choices.budget = least + (std::max<std::int64_t>(free - least, 0) * static_cast<std::int64_t>(random() % 3) / 4);
   return recipe;
 }
 
-/// Runs random graphs under random strategies, and counts how often each did something.
-std::map<std::string, int> tryStrategies(
+/// Runs random graphs under random strategies, and counts those that work in place, recompute, swap, patch and stream.
+std::array<int, 5> tryStrategies(
     int graphs, const Recipe& base,
     const std::function<std::vector<Tensor>(const PlanPtr&, std::span<const Tensor>)>& run) {
-  std::map<std::string, int> seen;
+  std::array<int, 5> seen{};
   const int first = qEnvironmentVariableIntValue("FUSESCOPE_FIRST_GRAPH");
   for (int seed = first; seed < first + graphs; ++seed) {
     std::mt19937 random(seed);
@@ -90,8 +90,12 @@ std::map<std::string, int> tryStrategies(
       QTest::qFail(formatted("{} at seed {}", fault, seed).c_str(), __FILE__, __LINE__);
       break;
     }
-    for (const MemoryMap::Saving& saving : plan->memory->savings)
-      seen[saving.strategy] += saving.what.contains(" mark") ? 0 : 1;
+    const Schedule& schedule = *plan->schedule;
+    const auto has = [&](Buffer::Role role) { return std::ranges::contains(schedule.buffers, role, &Buffer::role); };
+    const std::array<bool, 5> done{saves(*plan, "in-place"), has(Buffer::Role::Recomputed),
+                                   has(Buffer::Role::SwappedIn), has(Buffer::Role::Patch),
+                                   schedule.weightRoomBytes > 0};
+    for (auto&& [count, isDone] : std::views::zip(seen, done)) count += isDone ? 1 : 0;
   }
   return seen;
 }
@@ -207,8 +211,8 @@ class MemoryTest : public QObject {
   void aModelLargerThanTheDeviceStreamsItsWeights() {
     const Model model = withSeededWeights(modelOf(withLargeWeights));
     const std::vector<Tensor> inputs = seededInputs(model);
-    constexpr std::int64_t budget = 40 << 10;  // the weights take 64 KiB
     Recipe recipe = onVulkan();
+    const std::int64_t budget = makePlan(model, recipe, avx2)->memory->budgeted().weights * 5 / 8;
     recipe.memory = {.budget = budget, .countsTotal = true};
     const VulkanBench::Run run = m_vulkan.run(model, inputs, recipe);
     QCOMPARE_LT(relativeError(run.outputs, evaluateModel(model, inputs)), 1e-5);
@@ -262,25 +266,22 @@ class MemoryTest : public QObject {
 
   void noStrategyChangesAResultOnTheCpu() {
     const int graphs = layerGraphsToTry();
-    std::map<std::string, int> seen =
-        tryStrategies(graphs, {}, [](const PlanPtr& plan, std::span<const Tensor> inputs) {
-          return runPlan(plan, inputs, {.checks = plan->clusters.size() % 2 == 0});
-        });
-    for (const char* strategy : {"in-place", "recompute", "swap", "stream-weights", "patches"})
-      QVERIFY2(seen[strategy] >= graphs / 20, strategy);
+    const std::array seen = tryStrategies(graphs, {}, [](const PlanPtr& plan, std::span<const Tensor> inputs) {
+      return runPlan(plan, inputs, {.checks = plan->clusters.size() % 2 == 0});
+    });
+    for (const int count : seen) QCOMPARE_GE(count, graphs / 10);
   }
 
   void noStrategyChangesAResultOnVulkan() {
-    const int graphs = layerGraphsToTry(6);
-    std::map<std::string, int> seen =
-        tryStrategies(graphs, onVulkan(), [&](const PlanPtr& plan, std::span<const Tensor> inputs) {
-          const auto executable = m_vulkan.backend().compile(plan, {});
-          executable->bind(inputs);
-          executable->run();
-          executable->run();
-          return executable->outputs();
-        });
-    QCOMPARE_GE(seen["patches"], graphs / 6);
+    const int graphs = layerGraphsToTry(8);
+    const std::array seen = tryStrategies(graphs, onVulkan(), [&](const PlanPtr& plan, std::span<const Tensor> inputs) {
+      const auto executable = m_vulkan.backend().compile(plan, {});
+      executable->bind(inputs);
+      executable->run();
+      executable->run();
+      return executable->outputs();
+    });
+    for (const int count : seen) QCOMPARE_GE(count, graphs / 8);
   }
 };
 

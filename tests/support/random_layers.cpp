@@ -49,7 +49,7 @@ std::string randomSkips(std::mt19937& random) {
   const auto between = [&](int least, int most) { return least + static_cast<int>(random() % (most - least + 1)); };
   const int channels = between(2, 10);
   std::string inputs =
-      formatted("float[{},{},{},{}] t0", between(1, 2), channels, 2 * between(8, 16), 2 * between(3, 7));
+      formatted("float[{},{},{},{}] t0", between(1, 2), channels, 2 * between(16, 40), 2 * between(3, 7));
   std::string nodes;
   int weights = 0;
   const auto weight = [&](int results, int sources, int taps) {
