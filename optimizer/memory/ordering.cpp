@@ -11,7 +11,8 @@ using TaskSet = std::uint64_t;
 
 constexpr int longestPiece = 64;
 constexpr std::size_t mostSets = 1000;
-constexpr int mostPieces = 64;
+/// Sets of tasks that are tried, and tasks that are walked, in all.
+constexpr std::int64_t mostWork = 1'000'000;
 
 /// For each task, the earlier ones that write what it reads.
 std::vector<std::vector<int>> prerequisitesOf(const Flow& flow) {
@@ -50,8 +51,12 @@ Flow branchByBranch(const Flow& flow) {
 /// The tasks from `begin` up to `end`, whose order is searched.
 class Piece {
  public:
-  Piece(const Flow& flow, int peakPlace) : m_flow(flow), m_touches(flow.touches()) {
-    cutAround(peakPlace);
+  /// One that `isWide` is as long as it may be, wherever that cuts.
+  Piece(const Flow& flow, int peakPlace, bool isWide) : m_flow(flow), m_touches(flow.touches()) {
+    const int count = static_cast<int>(flow.tasks.size());
+    m_begin = std::max(0, std::min(peakPlace - (longestPiece / 2), count - longestPiece));
+    m_end = std::min(count, m_begin + longestPiece);
+    if (!isWide) cutAround(peakPlace);
     const std::vector<std::vector<int>> before = prerequisitesOf(flow);
     for (int place = m_begin; place < m_end; ++place) {
       Move& move = m_moves.emplace_back(Move{.needs = setOf(before[place]), .scratch = flow.tasks[place].scratchBytes});
@@ -63,10 +68,12 @@ class Piece {
     }
   }
 
-  /// Empty if no order stays under `bound`.
-  [[nodiscard]] std::vector<Flow::Task> bestOrder(std::int64_t bound) const {
+  /// Empty if no order stays under `bound`. Adds what it does to `work`.
+  [[nodiscard]] std::vector<Flow::Task> bestOrder(std::int64_t bound, std::int64_t& work) const {
+    work += 4 * std::ssize(m_flow.tasks);
     std::vector<Level> levels{{{0, {.live = liveAtStart()}}}};
     while (levels.size() <= m_moves.size()) {
+      work += std::ssize(levels.back()) * std::ssize(m_moves);
       levels.push_back(after(levels.back(), bound));
       if (levels.back().empty()) return {};
     }
@@ -177,12 +184,14 @@ Flow withLowestPeak(const Flow& flow) {
   const std::int64_t before = flow.peak();
   Flow best = branchByBranch(flow);
   if (best.peak() >= before) best = flow;
-  for (int round = 0; round < mostPieces; ++round) {
+  bool isWide = false;
+  for (std::int64_t work = 0; work < mostWork;) {
     const std::vector<std::int64_t> live = best.liveBytes();
     const auto peak = std::ranges::max_element(live);
-    const Piece piece(best, static_cast<int>(peak - live.begin()));
-    const std::vector<Flow::Task> order = piece.bestOrder(*peak);
-    if (order.empty()) break;
+    const Piece piece(best, static_cast<int>(peak - live.begin()), isWide);
+    const std::vector<Flow::Task> order = piece.bestOrder(*peak, work);
+    if (order.empty() && isWide) break;
+    isWide = order.empty();
     std::ranges::copy(order, best.tasks.begin() + piece.begin());
   }
   return best.peak() < before ? best : flow;

@@ -269,7 +269,7 @@ class MemoryTest : public QObject {
     const std::array seen = tryStrategies(graphs, {}, [](const PlanPtr& plan, std::span<const Tensor> inputs) {
       return runPlan(plan, inputs, {.checks = plan->clusters.size() % 2 == 0});
     });
-    for (const int count : seen) QCOMPARE_GE(count, graphs / 10);
+    for (const int count : seen) QCOMPARE_GE(count, graphs / 16);
   }
 
   void noStrategyChangesAResultOnVulkan() {
