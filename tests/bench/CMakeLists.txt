@@ -8,3 +8,6 @@ find_package(ONNX CONFIG REQUIRED)
 add_executable(bench_viewer EXCLUDE_FROM_ALL viewer.cpp)
 target_compile_options(bench_viewer PRIVATE -O0)
 target_link_libraries(bench_viewer PRIVATE fusescope::ui fusescope_test_support ONNX::onnx protobuf::libprotobuf)
+
+add_executable(bench_placing EXCLUDE_FROM_ALL placing.cpp)
+target_link_libraries(bench_placing PRIVATE fusescope::optimizer)
