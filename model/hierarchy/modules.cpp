@@ -5,6 +5,8 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "model/gradients/roles.h"
+
 namespace fusescope {
 namespace {
 
@@ -83,12 +85,25 @@ class ModuleFinder {
   explicit ModuleFinder(const Graph& graph) : m_graph(graph) {}
 
   Modules find() && {
-    m_byStep.reserve(m_graph.nodes.size());
-    for (const Node& node : m_graph.nodes) m_modules.ofNode.push_back(statedModule(node));
-    for (std::size_t id = 0; id < m_graph.nodes.size(); ++id) {
-      if (m_modules.ofNode[id] == none) m_modules.ofNode[id] = moduleOfWeights(m_graph.nodes[id]);
+    placeNodes();
+    return std::move(m_modules);
+  }
+
+  /// What a training step adds has modules of its own, beside those of its origins.
+  Modules findFor(const Graph& derived) && {
+    placeNodes();
+    const auto isAdded = [](const Node& node) { return gradients::purposeOf(node) != gradients::Purpose::Model; };
+    // A path counts nodes as the file has them, which is not always their sorted order.
+    std::unordered_map<int, int> moduleAt;
+    for (const auto& [node, module] : std::views::zip(m_graph.nodes, m_modules.ofNode)) {
+      if (!node.origins.empty() && !isAdded(node)) moduleAt[node.origins.front().steps.front()] = module;
     }
-    placeByNeighbours();
+    m_modules.ofNode.clear();
+    for (const Node& node : derived.nodes) {
+      const int inherited = node.origins.empty() ? Modules::top : moduleAt[node.origins.front().steps.front()];
+      const int own = isAdded(node) ? statedModule(node) : none;
+      m_modules.ofNode.push_back(own == none ? inherited : own);
+    }
     return std::move(m_modules);
   }
 
@@ -98,6 +113,15 @@ class ModuleFinder {
   struct StepHash {
     std::size_t operator()(const Step& step) const { return std::hash<std::string_view>()(step.second) + step.first; }
   };
+
+  void placeNodes() {
+    m_byStep.reserve(m_graph.nodes.size());
+    for (const Node& node : m_graph.nodes) m_modules.ofNode.push_back(statedModule(node));
+    for (std::size_t id = 0; id < m_graph.nodes.size(); ++id) {
+      if (m_modules.ofNode[id] == none) m_modules.ofNode[id] = moduleOfWeights(m_graph.nodes[id]);
+    }
+    placeByNeighbours();
+  }
 
   int statedModule(const Node& node) {
     const std::vector<ScopeStep> steps = stepsOf(node);
@@ -191,18 +215,6 @@ int Modules::commonAncestor(int a, int b) const {
 
 Modules modulesOf(const Graph& graph) { return ModuleFinder(graph).find(); }
 
-Modules modulesOf(const Graph& derived, const Graph& original) {
-  Modules modules = modulesOf(original);
-  // A path counts nodes as the file has them, which is not always their sorted order.
-  std::unordered_map<int, int> moduleAt;
-  for (const auto& [node, module] : std::views::zip(original.nodes, modules.ofNode)) {
-    if (!node.origins.empty()) moduleAt[node.origins.front().steps.front()] = module;
-  }
-  modules.ofNode.clear();
-  for (const Node& node : derived.nodes) {
-    modules.ofNode.push_back(node.origins.empty() ? Modules::top : moduleAt[node.origins.front().steps.front()]);
-  }
-  return modules;
-}
+Modules modulesOf(const Graph& derived, const Graph& original) { return ModuleFinder(original).findFor(derived); }
 
 }  // namespace fusescope

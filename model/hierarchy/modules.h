@@ -33,7 +33,8 @@ struct Modules {
 /// ("/layer1/conv1/Conv", "layer1.conv1.matmul"). A node that has neither goes with its weights or its neighbours.
 Modules modulesOf(const Graph& graph);
 
-/// Each node of a graph that was derived from `original` goes in the module of its chief origin.
+/// Each node of a graph that was derived from `original` goes in the module of its chief origin. A training
+/// step's loss and gradients go in those that their names state.
 Modules modulesOf(const Graph& derived, const Graph& original);
 
 }  // namespace fusescope

@@ -42,29 +42,8 @@ void inferConv(Inference& call) {
   call.setShape(windowedShape(call, call.shape(1)[0], windows));
 }
 
-std::vector<Window> transposedWindows(const Call& call) {
-  std::vector<Window> windows = statedWindows(call, kernelOf(call));
-  const Extents extra = call.integers("output_padding", Extents(windows.size()));
-  const Extents wanted = call.integers("output_shape");
-  const std::string mode = call.text("auto_pad", "NOTSET");
-  call.require(extra.size() == windows.size() && (wanted.empty() || wanted.size() >= windows.size()),
-               "'output_padding' or 'output_shape' has the wrong length");
-  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
-    Window& w = windows[axis];
-    const Dim& size = call.shape(0)[axis + 2];
-    const Dim full = ((size - 1) * w.stride) + w.span() + extra[axis];
-    w.outputSize = full - w.padBefore - w.padAfter;
-    if (!wanted.empty() || mode.starts_with("SAME")) {
-      w.outputSize = wanted.empty() ? size * w.stride : Dim(wanted[wanted.size() - windows.size() + axis]);
-      w.padBefore = (Dim::max(full - w.outputSize, 0) + (mode == "SAME_UPPER" ? 0 : 1)) / 2;
-    }
-    w.padAfter = full - extra[axis] - w.outputSize - w.padBefore;
-  }
-  return windows;
-}
-
 void inferConvTranspose(Inference& call) {
-  const std::vector<Window> windows = transposedWindows(call);
+  const std::vector<Window> windows = transposedWindows(call, kernelOf(call));
   const Dim channels = call.shape(1)[1] * groupsOf(call);
   checkChannels(call, call.shape(1)[0], channels);
   call.setShape(windowedShape(call, channels, windows));
@@ -192,7 +171,7 @@ StageId scatteredSums(Builder& b, const ConvolutionInputs& inputs, const std::ve
 }
 
 void lowerConvTranspose(Builder& b) {
-  const std::vector<Window> windows = transposedWindows(b);
+  const std::vector<Window> windows = transposedWindows(b, kernelOf(b));
   const bool inBlocks = groupsOf(b) == 1 && std::ranges::all_of(windows, [](const Window& w) {
                           return w.taps == w.stride && w.dilation == 1 && w.padBefore == 0 && w.padAfter == 0;
                         });

@@ -92,19 +92,6 @@ ElementType sumType(const Call& call) {
   return widened(kernel::constant(call.element(0), 0))->type;
 }
 
-/// For each output position along an axis, how many of its taps lie in [first, end).
-std::vector<double> tapsWithin(const Window& w, std::int64_t first, std::int64_t end) {
-  std::vector<double> counts(fixed(w.outputSize));
-  for (std::int64_t i = 0; i < std::ssize(counts); ++i) {
-    const std::int64_t start = (i * w.stride) - fixed(w.padBefore);
-    const auto tapsBefore = [&](std::int64_t limit) {
-      return std::clamp<std::int64_t>(kernel::ceilDiv(limit - start, w.dilation), 0, fixed(w.taps));
-    };
-    counts[i] = static_cast<double>(tapsBefore(end) - tapsBefore(first));
-  }
-  return counts;
-}
-
 /// The divisor is a product over the axes, each a number or, where windows overhang, a small table.
 void lowerAveragePool(Builder& b) {
   const ElementType type = sumType(b);

@@ -59,6 +59,39 @@ std::vector<Window> slidingWindows(const Call& call, const Shape& taps) {
   return windows;
 }
 
+std::vector<Window> transposedWindows(const Call& call, const Shape& taps) {
+  std::vector<Window> windows = statedWindows(call, taps);
+  const Extents extra = call.integers("output_padding", Extents(windows.size()));
+  const Extents wanted = call.integers("output_shape");
+  const std::string mode = call.text("auto_pad", "NOTSET");
+  call.require(extra.size() == windows.size() && (wanted.empty() || wanted.size() >= windows.size()),
+               "'output_padding' or 'output_shape' has the wrong length");
+  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+    Window& w = windows[axis];
+    const Dim& size = call.shape(0)[axis + 2];
+    const Dim full = ((size - 1) * w.stride) + w.span() + extra[axis];
+    w.outputSize = full - w.padBefore - w.padAfter;
+    if (!wanted.empty() || mode.starts_with("SAME")) {
+      w.outputSize = wanted.empty() ? size * w.stride : Dim(wanted[wanted.size() - windows.size() + axis]);
+      w.padBefore = (Dim::max(full - w.outputSize, 0) + (mode == "SAME_UPPER" ? 0 : 1)) / 2;
+    }
+    w.padAfter = full - extra[axis] - w.outputSize - w.padBefore;
+  }
+  return windows;
+}
+
+std::vector<double> tapsWithin(const Window& w, std::int64_t first, std::int64_t end) {
+  std::vector<double> counts(fixed(w.outputSize));
+  for (std::int64_t i = 0; i < std::ssize(counts); ++i) {
+    const std::int64_t start = (i * w.stride) - fixed(w.padBefore);
+    const auto tapsBefore = [&](std::int64_t limit) {
+      return std::clamp<std::int64_t>(kernel::ceilDiv(limit - start, w.dilation), 0, fixed(w.taps));
+    };
+    counts[i] = static_cast<double>(tapsBefore(end) - tapsBefore(first));
+  }
+  return counts;
+}
+
 Shape windowedShape(const Call& call, const Dim& channels, const std::vector<Window>& windows) {
   Shape shape{call.shape(0)[0], channels};
   for (const Window& window : windows) shape.push_back(window.outputSize);

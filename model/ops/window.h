@@ -25,6 +25,10 @@ std::vector<Window> kernelWindows(const Call& call, const Shape& taps);
 std::vector<Window> statedWindows(const Call& call, const Shape& taps);
 /// The same after `auto_pad` and `ceil_mode`, with their output sizes.
 std::vector<Window> slidingWindows(const Call& call, const Shape& taps);
+/// Those of a ConvTranspose, after `auto_pad` and `output_shape`, with their output sizes.
+std::vector<Window> transposedWindows(const Call& call, const Shape& taps);
+/// For each output position along an axis, how many of its taps lie in [first, end).
+std::vector<double> tapsWithin(const Window& w, std::int64_t first, std::int64_t end);
 /// [N, channels, the output sizes...]
 Shape windowedShape(const Call& call, const Dim& channels, const std::vector<Window>& windows);
 /// The number that a size is, once the model is specialized.
