@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/gradients/roles.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/widening.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/gpu/narrow_operands.h"
 #include "optimizer/gpu/placement.h"
 #include "optimizer/node_choices.h"
+#include "optimizer/training/phases.h"
 
 namespace fusescope {
 
@@ -26,10 +28,11 @@ std::vector<NodePath> originsOfStages(const Draft& draft, std::initializer_list<
 }
 
 /// One that has none comes after all that have.
-std::int64_t rankOf(const Tuning& tuning, std::string_view implementation, std::string_view op) {
-  for (const std::string_view type : {op, std::string_view("*")}) {
-    const auto found = tuning.ranks.find(formatted("{}:{}", implementation, type));
-    if (found != tuning.ranks.end()) return found->second;
+std::int64_t rankOf(const Recipe& recipe, std::string_view implementation, const Node& node) {
+  const std::string pass = recipe.edits.training ? formatted(":{}", passOf(node)) : "";
+  for (const std::string_view type : {gradients::layerOf(node), std::string_view("*")}) {
+    const auto found = recipe.tuning.ranks.find(formatted("{}:{}{}", implementation, type, pass));
+    if (found != recipe.tuning.ranks.end()) return found->second;
   }
   return INT64_MAX;
 }
@@ -159,7 +162,7 @@ std::size_t Draft::choose(Knob::Kind kind, std::string key, std::vector<std::str
   auto chosen = wish == recipe.tuning.choices.end() ? values.end() : std::ranges::find(values, wish->second);
   if (chosen == values.end() && kind == Knob::Kind::Implementation && node != none) {
     chosen = std::ranges::min_element(
-        values, {}, [&](const std::string& value) { return rankOf(recipe.tuning, value, graph.nodes[node].op); });
+        values, {}, [&](const std::string& value) { return rankOf(recipe, value, graph.nodes[node]); });
   }
   if (chosen == values.end()) chosen = values.begin();
   const std::size_t place = chosen - values.begin();

@@ -19,6 +19,7 @@
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/sparsity/lowering.h"
 #include "optimizer/stepped_plan.h"
+#include "optimizer/training/phases.h"
 
 namespace fusescope {
 namespace {
@@ -63,6 +64,7 @@ Plan planKernels(Model specialized, const Recipe& recipe, const Target& target, 
   Draft draft = memory::planWithinBudget(formKernels, stop);
 
   plan.clusters = describeClusters(draft, plan.model.opset());
+  assignPhases(draft.graph, plan.clusters);
   gpu::describeWorkgroups(draft, plan.clusters);
   arithmetic::describeArithmetic(draft, plan.clusters);
   plan.memory = std::make_shared<const MemoryMap>(memory::mapOf(draft, plan.clusters));

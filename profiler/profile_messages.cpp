@@ -22,6 +22,7 @@ std::vector<NodePath> pathsOf(const auto& messages) {
 
 void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
   message.set_kind(std::to_underlying(cluster.kind));
+  message.set_phase(std::to_underlying(cluster.phase));
   message.set_name(cluster.name);
   message.set_summary(cluster.summary);
   message.set_implementation(cluster.implementation);
@@ -76,6 +77,7 @@ void encodeCluster(const Cluster& cluster, wire::Cluster& message) {
 
 Cluster decodeCluster(const wire::Cluster& message) {
   Cluster cluster{.kind = static_cast<Cluster::Kind>(message.kind()),
+                  .phase = static_cast<Cluster::Phase>(message.phase()),
                   .name = std::string(message.name()),
                   .summary = std::string(message.summary()),
                   .implementation = std::string(message.implementation()),

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/gradients/roles.h"
 #include "model/numeric.h"
 #include "model/value_file.h"
 #include "profiler/accuracy/polygraphy.h"
@@ -56,7 +57,7 @@ class SampleReader {
     } else if (extensionOf(files.source) == ".npz") {
       const std::vector<NamedTensor> tensors = readNpz(files.source);
       const bool unnamed = !tensors.empty() && tensors[0].name == "arr_0";
-      add(fromArchive(tensors, files.source, !unnamed && (tensors.size() > 1 || m_graph.inputs.size() > 1)),
+      add(fromArchive(tensors, files.source, !unnamed && (tensors.size() > 1 || gradients::ownInputCount(m_graph) > 1)),
           files.source);
     } else {
       for (std::size_t place = 0; const auto& tensors : readPolygraphyInputs(files.source)) {
@@ -82,19 +83,22 @@ class SampleReader {
 
   /// By name where the tensors have names of their own, and otherwise in order.
   [[nodiscard]] Sample fromArchive(const std::vector<NamedTensor>& tensors, const fs::path& source, bool byName) const {
-    if (!byName && tensors.size() != m_graph.inputs.size()) throw wrongTensorCount(source, m_graph, tensors.size());
-    Sample sample;
-    for (std::size_t place = 0; place < m_graph.inputs.size(); ++place) {
+    if (!byName) requireTensorCount(source, m_graph, tensors.size());
+    Sample sample{.inputs = std::vector<Tensor>(m_graph.inputs.size())};
+    InputShapes shapes;
+    for (std::size_t place = 0; place < (byName ? m_graph.inputs.size() : tensors.size()); ++place) {
       const Value& input = inputAt(place);
       const auto found = byName ? std::ranges::find(tensors, input.name, &NamedTensor::name)
                                 : tensors.begin() + static_cast<std::ptrdiff_t>(place);
       if (found == tensors.end()) {
+        if (place >= gradients::ownInputCount(m_graph)) continue;
         throw badInput("{}: there is no tensor for input '{}', only {}", source.string(), input.name,
                        joined(tensors, ", ", [](const NamedTensor& each) { return formatted("'{}'", each.name); }));
       }
-      sample.inputs.push_back(suitedTo(input, found->tensor, source));
+      shapes[input.name] = found->tensor.extents();
+      sample.inputs[place] = suitedTo(input, found->tensor, source);
     }
-    return sample;
+    return completed(std::move(sample), shapes);
   }
 
   [[nodiscard]] NotedTensor fromFile(const fs::path& file, const Value& input) const {
@@ -118,12 +122,16 @@ class SampleReader {
       sample.followsShapes = sample.followsShapes || isPicture(file);
       if (!note.empty()) sample.notes.push_back(std::move(note));
     }
-    if (files.byInput.size() == m_graph.inputs.size()) return sample;
+    return completed(std::move(sample), shapes);
+  }
 
+  /// Generates the inputs that `shapes` does not name.
+  [[nodiscard]] Sample completed(Sample sample, const InputShapes& shapes) const {
+    if (shapes.size() == m_graph.inputs.size()) return sample;
     const std::vector<Tensor> generated = seededInputs(m_model, shapesAround(m_model, m_recipe, shapes));
     std::vector<std::string> names;
     for (std::size_t place = 0; place < generated.size(); ++place) {
-      if (files.byInput.contains(place)) continue;
+      if (shapes.contains(inputAt(place).name)) continue;
       sample.inputs[place] = generated[place];
       names.push_back(formatted("'{}'", inputAt(place).name));
     }

@@ -25,7 +25,14 @@ Layout channelsLast(const Extents& extents) {
   return {extents, f32, tags.at(extents.size() - 3)};
 }
 
-/// A primitive with its arguments. The weights are its own; the others are pointed at the operands for each run.
+/// Of a convolution's weights that change in each run: [window..., input, group, output].
+Layout outputsLast(const Extents& window, bool hasGroups) {
+  constexpr std::array plain{Tag::wio, Tag::hwio, Tag::dhwio};
+  constexpr std::array grouped{Tag::wigo, Tag::hwigo, Tag::dhwigo};
+  return {window, f32, hasGroups ? grouped.at(window.size() - 4) : plain.at(window.size() - 3)};
+}
+
+/// A primitive with its arguments. Constant weights are its own; the others are pointed at the operands for each run.
 class Primitive {
  public:
   Primitive(const kernel::Program& program, const kernel::HeavyOp& op) {
@@ -48,6 +55,8 @@ class Primitive {
     return m_stages[slot]->constant.value_or(Tensor()).as<float>().data();
   }
 
+  [[nodiscard]] bool packsWeights() const { return m_stages[1]->constant.has_value(); }
+
   void bindOperand(int role, std::size_t slot, const Layout& layout) {
     m_arguments[role] = m_operands.emplace_back(slot, dnnl::memory(layout, m_engine, DNNL_MEMORY_NONE)).second;
   }
@@ -57,6 +66,14 @@ class Primitive {
     dnnl::memory& packed = m_arguments[role] = dnnl::memory(wanted, m_engine);
     dnnl::reorder(source, packed).execute(m_stream, source, packed);
     m_stream.wait();
+  }
+
+  void takeWeights(const Layout& ofConstant, const Layout& wanted) {
+    if (packsWeights()) {
+      pack(DNNL_ARG_WEIGHTS, weights(1), ofConstant, wanted);
+    } else {
+      bindOperand(DNNL_ARG_WEIGHTS, 1, wanted);
+    }
   }
 
   void create(const dnnl::primitive_desc& description) {
@@ -82,8 +99,9 @@ class Primitive {
     const Layout image = channelsLast(extents(0));
     const Layout output = channelsLast(extents(result));
     const Layout bias = hasBias ? rowMajor(extents(2)) : Layout();
+    const Layout filter = packsWeights() ? anyLayout(window) : outputsLast(window, convolution.groups > 1);
     const auto describe = [&]<class Kind>(dnnl::algorithm algorithm) -> dnnl::primitive_desc {
-      return typename Kind::primitive_desc(m_engine, inference, algorithm, image, anyLayout(window), bias, output,
+      return typename Kind::primitive_desc(m_engine, inference, algorithm, image, filter, bias, output,
                                            convolution.strides, gaps, convolution.padsBefore, convolution.padsAfter,
                                            m_attributes);
     };
@@ -93,17 +111,18 @@ class Primitive {
     create(description);
     bindOperand(DNNL_ARG_SRC, 0, image);
     bindOperand(DNNL_ARG_DST, result, output);
-    pack(DNNL_ARG_WEIGHTS, weights(1), Layout(window, f32, strides), description.weights_desc(0));
+    takeWeights(Layout(window, f32, strides), description.weights_desc(0));
     if (hasBias) pack(DNNL_ARG_BIAS, weights(2), bias, bias);
   }
 
   void prepare(const kernel::MatrixProduct& /*product*/) {
-    const dnnl::matmul::primitive_desc description(m_engine, rowMajor(extents(0)), anyLayout(extents(1)),
-                                                   rowMajor(extents(2)), m_attributes);
+    const Layout right = packsWeights() ? anyLayout(extents(1)) : rowMajor(extents(1));
+    const dnnl::matmul::primitive_desc description(m_engine, rowMajor(extents(0)), right, rowMajor(extents(2)),
+                                                   m_attributes);
     create(description);
     bindOperand(DNNL_ARG_SRC, 0, rowMajor(extents(0)));
     bindOperand(DNNL_ARG_DST, 2, rowMajor(extents(2)));
-    pack(DNNL_ARG_WEIGHTS, weights(1), rowMajor(extents(1)), description.weights_desc());
+    takeWeights(rowMajor(extents(1)), description.weights_desc());
   }
 
   void prepare(const kernel::Lstm& lstm) {

@@ -50,7 +50,7 @@ StepNeeds needsOf(const Contraction& work, const Target& target) {
 std::vector<Extents> registerTiles(const Contraction& work, const Target& target) {
   if (work.winograd) return winogradTiles(work, target);
   const StepNeeds needs = needsOf(work, target);
-  const std::int64_t steps = Panel(work).steps;
+  const std::int64_t steps = Panel(work).pieceSteps;
   Cheapest tiles;
   for (std::int64_t vectors = 1; vectors <= mostTileVectors; ++vectors) {
     for (std::int64_t rows = 1; rows <= std::min(mostTileRows, work.row.extent); ++rows) {
@@ -82,6 +82,14 @@ std::int64_t likeliestRowBlocks(const Contraction& work, const Target& target) {
   return work.batch.extent < target.threads ? roundUp(blocks, target.threads) : blocks;
 }
 
+/// Each block of rows writes every piece of a panel again, so there are as few as fit the cache and suit the threads.
+std::int64_t rowBlocksForPieces(const Contraction& work, const Target& target) {
+  const std::int64_t others = work.batch.extent * work.panels();
+  std::int64_t blocks = ceilDiv(work.row.extent * work.tileColumns * wordBytes, target.l2Bytes / 4);
+  while (blocks * others % target.threads != 0 && blocks * others < tasksPerThread * target.threads) ++blocks;
+  return blocks;
+}
+
 /// {rows, panels} of a task, the likeliest first.
 std::vector<Extents> taskBlocks(const Contraction& work, const Target& target) {
   if (work.winograd) return winogradBlocks(work, target);
@@ -98,8 +106,9 @@ std::vector<Extents> taskBlocks(const Contraction& work, const Target& target) {
     const Extents block{rows, std::max<std::int64_t>(1, work.panels() / panelBlocks)};
     if (!std::ranges::contains(blocks, block)) blocks.push_back(block);
   };
-  const std::int64_t likeliest = likeliestRowBlocks(work, target);
-  add(likeliest, wantedTasks);
+  const bool isInPieces = Panel(work).pieceAxes > 0;
+  const std::int64_t likeliest = (isInPieces ? rowBlocksForPieces : likeliestRowBlocks)(work, target);
+  add(likeliest, isInPieces ? likeliest * work.batch.extent * work.panels() : wantedTasks);
   if (wantedTasks == 1) return blocks;
   add(target.threads, target.threads);  // each thread has its own rows,
   add(1, target.threads);               // or its own columns
@@ -143,7 +152,8 @@ void setBlocks(Kernel& launch, std::int64_t rows, std::int64_t panels) {
 std::int64_t panelBytesOf(const Contraction& work) {
   if (work.winograd) return winogradPanelBytes(work) * work.column.extent / work.tileColumns;
   const Panel panel(work);
-  return (work.packedAhead ? panel.packedBytes : panel.scratchBytes) * work.column.extent / work.tileColumns;
+  const std::int64_t pieces = panel.pieceAxes > 0 ? panel.steps / panel.pieceSteps : 1;
+  return (work.packedAhead ? panel.packedBytes : panel.sumsOffset * pieces) * work.column.extent / work.tileColumns;
 }
 
 // Neighbouring pixels' windows overlap, so a row brings little more than one run of the depth.

@@ -7,6 +7,7 @@
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/winograd.h"
 #include "optimizer/gpu/placement.h"
+#include "optimizer/training/narrowing.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -70,6 +71,7 @@ std::vector<Implementation> implementationsOf(const Draft& draft, const HeavyOp&
     std::ranges::stable_sort(found, {}, &Implementation::cost);
   }
   if (hasLibrary) found.insert(libraryIsBetter(draft, call) ? found.begin() : found.end(), library);
+  if (mayBeNarrowed(draft, call)) found.push_back({.name = std::string(narrowImplementation)});
   return found;
 }
 
@@ -92,6 +94,7 @@ void chooseImplementations(Draft& draft) {
     const Implementation& chosen =
         found[draft.choose(Knob::Kind::Implementation, implementationKey(draft, call), names, node)];
     if (chosen.isLibrary) leaveToLibrary(draft, static_cast<int>(number));
+    if (chosen.name == narrowImplementation) narrow(draft, node);
     if (chosen.winogradSize > 0) draft.winogradSizes[node] = chosen.winogradSize;
   }
 }

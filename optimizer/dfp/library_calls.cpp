@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/gradients/roles.h"
 #include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/widening.h"
@@ -33,12 +34,22 @@ std::vector<int> libraryOrder(const HeavyOp& call, std::size_t rank, bool isFirs
   return order;
 }
 
+/// Weights that change in each run are not packed. A convolution's lie as [window..., input, output].
+std::vector<int> orderOfChangingWeights(const HeavyOp& call, std::size_t rank) {
+  std::vector<int> order = rowMajorOrder(rank);
+  if (!std::holds_alternative<kernel::Convolution>(call.kind)) return order;
+  std::swap(order[0], order[1]);
+  std::ranges::rotate(order, order.begin() + 2);
+  return order;
+}
+
 /// A stored stage with the elements of `source`, dense in the library's order: the memory that they are in already if
 /// that will do, or else a copy.
-StageId denseOperand(Draft& draft, const HeavyOp& call, StageId source) {
+StageId denseOperand(Draft& draft, const HeavyOp& call, StageId source, bool areWeights) {
   const StageId id = draft.addCopy(source, draft.stage(call.outputs[0]).node);
   const kernel::Stage& operand = draft.stage(id);
-  draft.notes[id].order = libraryOrder(call, operand.extents.size(), false);
+  const std::size_t rank = operand.extents.size();
+  draft.notes[id].order = areWeights ? orderOfChangingWeights(call, rank) : libraryOrder(call, rank, false);
   if (operand.body->op == kernel::Op::Load) {
     const Extents strides = denseStrides(operand.extents, draft.notes[id].order);
     const kernel::Index shift =
@@ -78,9 +89,12 @@ bool libraryCanRun(const Draft& draft, const HeavyOp& call) {
     if (std::ranges::any_of(convolution->padsBefore, crops)) return false;
     if (std::ranges::any_of(convolution->padsAfter, crops)) return false;
   }
-  return std::ranges::all_of(call.inputs, fits) && std::ranges::all_of(call.outputs, fits) &&
-         std::ranges::all_of(weightsOf(call),
-                             [&](StageId id) { return isWeight(draft, id, draft.stage(call.outputs[0]).node); });
+  if (!std::ranges::all_of(call.inputs, fits) || !std::ranges::all_of(call.outputs, fits)) return false;
+  const NodeId node = draft.stage(call.outputs[0]).node;
+  // A filter gradient is a product of two activations.
+  if (call.inputs.size() == 2 && gradients::purposeOf(draft.graph.nodes[node]) == gradients::Purpose::FilterGradient)
+    return true;
+  return std::ranges::all_of(weightsOf(call), [&](StageId id) { return isWeight(draft, id, node); });
 }
 
 void leaveToLibrary(Draft& draft, int number) {
@@ -98,7 +112,10 @@ void prepareLibraryCalls(Draft& draft) {
     if (std::ranges::none_of(call.outputs, isWanted)) continue;
     const auto weights = std::ranges::distance(weightsOf(call));
     for (auto&& [slot, input] : std::views::enumerate(call.inputs)) {
-      input = slot >= 1 && slot <= weights ? weightOperand(draft, input) : denseOperand(draft, call, input);
+      const bool areWeights = slot >= 1 && slot <= weights;
+      input = areWeights && isWeight(draft, input, draft.stage(call.outputs[0]).node)
+                  ? weightOperand(draft, input)
+                  : denseOperand(draft, call, input, areWeights);
     }
     for (const StageId output : call.outputs) {
       if (!draft.schedule.isStored(output)) memory::placeAlone(draft, output);  // written whether needed or not

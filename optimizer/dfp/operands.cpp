@@ -5,10 +5,12 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/panels.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/scaled_products.h"
 #include "optimizer/dfp/widening.h"
 #include "optimizer/memory/passes.h"
+#include "optimizer/training/narrowing.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -95,20 +97,34 @@ std::optional<std::pair<Variable, std::int64_t>> blocksIn(const Index& index, co
   return {};
 }
 
+/// Makes two variables of one: its blocks of this size, and the places in them.
+void splitDepth(Contraction& work, Variable whole, std::int64_t size) {
+  const Variable outer{std::ranges::max(work.depth).id + 1, whole.extent / size};
+  const Variable inner{whole.id, size};
+  const auto split = [&](Variable v) { return v.id == whole.id ? (Index(outer) * size) + inner : Index(v); };
+  work.left = substitute(work.left, split);
+  work.right = substitute(work.right, split);
+  const auto place = std::ranges::find(work.depth, whole);
+  *place = inner;
+  work.depth.insert(place, outer);
+}
+
+/// Where a panel is made in pieces, gives each as much of the last axis that counts them as there is room for.
+void fillUpPieces(Contraction& work) {
+  const Panel panel(work);
+  if (panel.pieceAxes == 0) return;
+  const Variable last = work.depth[panel.pieceAxes - 1];
+  std::int64_t size = Panel::mostStepsInAPiece / panel.pieceSteps;
+  while (size > 1 && last.extent % size != 0) --size;
+  if (size > 1) splitDepth(work, last, size);
+}
+
 /// Counts blocks and the places in them apart, so that a block's scale and a byte's two halves have affine addresses.
 void splitIntoBlocks(const Draft& draft, Contraction& work) {
   for (const Expr& load : loadsOf(work.right)) {
     const auto blocks = blocksIn(draft.schedule.addressOf(load), work.depth);
     if (!blocks) continue;
-    const auto [whole, size] = *blocks;
-    const Variable outer{std::ranges::max(work.depth).id + 1, whole.extent / size};
-    const Variable inner{whole.id, size};
-    const auto split = [&](Variable v) { return v.id == whole.id ? (Index(outer) * size) + inner : Index(v); };
-    work.left = substitute(work.left, split);
-    work.right = substitute(work.right, split);
-    const auto place = std::ranges::find(work.depth, whole);
-    *place = inner;
-    work.depth.insert(place, outer);
+    splitDepth(work, blocks->first, blocks->second);
     splitIntoBlocks(draft, work);
     return;
   }
@@ -134,6 +150,28 @@ bool preparePairs(Draft& draft, Contraction& work) {
   streamLeft(draft, work, left, kernel::constant(left->type, 0));
   setRight(draft, work, right);
   return true;
+}
+
+/// Rounds both operands to bfloat16, which the processor multiplies in pairs: the left into a copy, and the right once
+/// if it is constant, or else into its panels.
+void roundOperands(Draft& draft, Contraction& work) {
+  const NodeId node = draft.stage(work.product).node;
+  const auto rounded = [&](const Expr& load) {
+    return kernel::cast(ElementType::BFloat16, draft.throughViews(load, node));
+  };
+  streamLeft(draft, work, rounded(draft.whole(loadIn(work.left)->stage)), kernel::constant(ElementType::BFloat16, 0));
+  const Expr weights = rounded(draft.whole(work.right->stage));
+  if (!loadsOnlyConstants(draft.schedule.program, weights)) {
+    setRight(draft, work, rounded(work.right));
+    return;
+  }
+  const Extents extents = draft.stage(work.right->stage).extents;
+  const StageId id = draft.add(kernel::Stage{.type = ElementType::BFloat16,
+                                             .extents = extents,
+                                             .node = node,
+                                             .constant = lazyConstant(draft.schedule.program, extents, weights)});
+  memory::placeAlone(draft, id);
+  setRight(draft, work, draft.schedule.program.load(id, work.right->indices));
 }
 
 /// Weights that cannot be unpacked in registers are widened once.
@@ -201,6 +239,11 @@ Expr withChannelsLast(Draft& draft, StageId image, NodeId node) {
 void prepareOperands(Draft& draft, Contraction& work) {
   if (prepareBytes(draft, work) || preparePairs(draft, work)) return;
   const NodeId node = draft.stage(work.product).node;
+  if (isNarrowed(draft, node)) {
+    roundOperands(draft, work);
+    fillUpPieces(work);
+    return;
+  }
   const StageId source = loadIn(work.left)->stage;
   // A first layer reads a padded copy of its image and tests nothing, unless the Recipe has it treated like any other.
   const bool testsFewChannels = !draft.recipe.tuning.smallChannels && work.left->op == Op::Guard &&
@@ -212,6 +255,7 @@ void prepareOperands(Draft& draft, Contraction& work) {
   const Expr right = work.right;
   setRight(draft, work, draft.throughViews(right, node));
   if (!work.packedAhead) widenRightAhead(draft, work, right);
+  fillUpPieces(work);
 }
 
 }  // namespace fusescope::dfp

@@ -11,6 +11,7 @@ namespace {
 /// A conversion and a zero point hide behind the multiplications.
 constexpr int mostQuickOperations = 2;
 constexpr std::int64_t fewestTilesToUnpackFor = 3;
+constexpr std::int64_t mostStepsOfAWholePanel = 1024;
 
 /// Lays a part out from `end` on, and moves that past it.
 Panel::Part partFor(const Contraction& work, const kernel::Expr& source, std::vector<kernel::Variable> depth,
@@ -39,8 +40,16 @@ Panel::Panel(const Contraction& work) {
     if (!find(load)) parts.push_back(partFor(work, load, std::move(depth), packedBytes));
   }
   isSlowToUnpack = work.packedAhead && operations > mostQuickOperations;
+
+  pieceSteps = steps;
+  if (!work.packedAhead && steps > mostStepsOfAWholePanel && work.left->op != kernel::Op::Guard) {
+    while (pieceSteps > mostStepsInAPiece && pieceAxes + 1 < work.depth.size())
+      pieceSteps /= work.depth[pieceAxes++].extent;
+  }
   if (!work.packedAhead || (isSlowToUnpack && work.blockRows >= fewestTilesToUnpackFor * work.tileRows))
-    inScratch = partFor(work, work.right, work.depth, scratchBytes);
+    inScratch = partFor(work, work.right, {std::from_range, std::span(work.depth).subspan(pieceAxes)}, scratchBytes);
+  sumsOffset = scratchBytes;
+  if (pieceAxes > 0) scratchBytes += byteSize(work.sumType(), work.blockRows * work.tileColumns);
 }
 
 const Panel::Part* Panel::find(const kernel::Expr& load) const {

@@ -80,7 +80,7 @@ std::vector<std::string> operatorsForLayer(std::string_view layer, const Import&
 
 /// The name is `heuristic::BACKEND::LAYER::PASS`, and the back end may have `::` in it.
 void importRank(const Import& import) {
-  constexpr auto passNames = std::to_array<std::string_view>({"inf", "fwd", "bwd", "fil"});
+  constexpr auto passes = std::to_array<std::string_view>({"inf", "fwd", "bwd", "fil"});
   const std::string name = spelling::normalized(import.name);
   std::string_view backend = std::string_view(name).substr(name.find("::") + 2);
   const auto takeLast = [&] {
@@ -88,13 +88,10 @@ void importRank(const Import& import) {
     if (colons == std::string_view::npos) throw badInput("it is not of the form heuristic::BACKEND::LAYER::inf");
     return std::exchange(backend, backend.substr(0, colons)).substr(colons + 2);
   };
-  const std::string_view pass = takeLast();
+  const std::string_view lastPart = takeLast();
   const std::string_view layer = takeLast();
   const std::int64_t rank = spelling::integerFrom(import.value, INT32_MIN, INT32_MAX);
-  if (spelling::choiceFrom(pass, passNames) != passNames[0]) {
-    import.warn("'{}' concerns training, so it changes nothing in inference", import.name);
-    return;
-  }
+  const std::string pass = spelling::choiceFrom(lastPart, passes);
   const std::string_view implementation = implementationForLibrary(backend);
   if (implementation.empty()) {
     import.warn("'{}' stands for no implementation of ours, so it is ignored{}", backend,
@@ -104,7 +101,7 @@ void importRank(const Import& import) {
   const Option& ranks = *findOption("ranks");
   Option::Items items = ranks.get(import.recipe);
   for (const std::string& op : operatorsForLayer(layer, import))
-    items.push_back(formatted("{}:{}={}", implementation, op, rank));
+    items.push_back(formatted("{}:{}{}={}", implementation, op, pass == passes[0] ? "" : ":" + pass, rank));
   ranks.assign(import.recipe, items);
 }
 
@@ -183,6 +180,8 @@ std::vector<Alias> tuningAliases() {
       [](const Import& import) { passOn(import, "tune-max-runs", import.value); });
   add("SOL", "autotuning::not_improved", "3", {{"tune-patience", "3"}},
       [](const Import& import) { passOn(import, "tune-patience", import.value); });
+  add("SOL", "autotuning::allow_lower_precision_training", "true", {{"narrow-training", "true"}},
+      [](const Import& import) { passOn(import, "narrow-training", import.value); });
   add("SOL", "tvmc::tune", "true", {{"tune-first", "true"}},
       [](const Import& import) { passOn(import, "tune-first", import.value); });
   add("SOL", "heuristic::dnnl::conv::inf", "1", {{"ranks", "onednn:Conv=1"}}, importRank);

@@ -133,7 +133,7 @@ void Editor::describe(Replacement::NewNode& fresh, const Node& chief, std::size_
   }
   const std::string name = node.op == old.op ? "" : nameWithOperator(old, node.op);
   node.name = name.empty() ? old.name : m_ledger.names.forNode(name);
-  node.role = node.op == old.op ? old.role : node.op;
+  node.role = node.op == old.op ? old.role : old.role + node.op;
   node.unparsed = old.unparsed;
 }
 
@@ -167,7 +167,7 @@ std::vector<ValueId> Editor::commit(Replacement replacement) {
   const Node& chief = *replacement.matched.front();
   const Node identity{.op = "Identity",
                       .origins = chief.origins | std::views::take(1) | std::ranges::to<std::vector>(),
-                      .role = "Identity"};
+                      .role = chief.role + "Identity"};
   const NodeId anchor =
       replacement.results.empty() ? idOf(&chief) : m_graph.values[replacement.results[0].first].producer;
   for (const auto& [place, fresh] : std::views::enumerate(replacement.nodes)) describe(fresh, chief, place);

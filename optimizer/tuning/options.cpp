@@ -8,6 +8,8 @@
 #include "model/near_names.h"
 #include "model/ops/operator.h"
 #include "optimizer/option_values.h"
+#include "optimizer/training/narrowing.h"
+#include "optimizer/training/phases.h"
 
 namespace fusescope {
 namespace {
@@ -40,15 +42,17 @@ std::string rankedTypeFrom(std::string_view text) {
   throw badInput("'{}' is not a type of operator{}", text, suggestion(text, names));
 }
 
-/// "IMPLEMENTATION:TYPE=N"
+/// "IMPLEMENTATION:TYPE=N", or for a training step "IMPLEMENTATION:TYPE:PASS=N"
 void setRanks(Recipe& recipe, const Items& items) {
   decltype(Tuning::ranks) ranks;
   for (const auto& [key, rank] : pairsFrom(items)) {
     const std::size_t colon = key.find(':');
     if (colon == std::string::npos) throw badInput("'{}' is not an implementation and a type, as in onednn:Conv", key);
     const std::string implementation = choiceFrom(key.substr(0, colon), implementationNames());
-    ranks[implementation + ":" + rankedTypeFrom(trimmed(key.substr(colon + 1)))] =
-        static_cast<int>(integerFrom(rank, INT32_MIN, INT32_MAX));
+    const std::size_t second = std::min(key.find(':', colon + 1), key.size());
+    const std::string type = rankedTypeFrom(trimmed(key.substr(colon + 1, second - colon - 1)));
+    const std::string pass = second < key.size() ? ":" + choiceFrom(trimmed(key.substr(second + 1)), passNames) : "";
+    ranks[formatted("{}:{}{}", implementation, type, pass)] = static_cast<int>(integerFrom(rank, INT32_MIN, INT32_MAX));
   }
   recipe.tuning.ranks = std::move(ranks);
 }
@@ -89,7 +93,8 @@ std::span<const std::string_view> knobKindNames() {
 }
 
 std::span<const std::string_view> implementationNames() {
-  static constexpr auto names = std::to_array<std::string_view>({"generated", "winograd-2", "winograd-4", "onednn"});
+  static constexpr auto names =
+      std::to_array<std::string_view>({"generated", "winograd-2", "winograd-4", "onednn", narrowImplementation});
   return names;
 }
 
@@ -108,7 +113,7 @@ std::vector<Option> tuningOptions() {
        .type = List,
        .placeholder = "IMPLEMENTATION:TYPE=N,...",
        .help = "Chooses among generated, winograd-2, winograd-4 and onednn without timing them; the lowest wins: "
-               "`onednn:Conv=1`.",
+               "`onednn:Conv=1`, or in a training step `onednn:Conv:bwd=1`.",
        .get = itemsOfTuningPairs<&Tuning::ranks>,
        .set = setRanks},
       tuningFlag<&Tuning::smallChannels>("small-channels",

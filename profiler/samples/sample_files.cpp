@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "model/gradients/roles.h"
 #include "model/near_names.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
@@ -48,7 +49,7 @@ Extents takeSizes(fs::path& path) {
 
 class SampleFinder {
  public:
-  explicit SampleFinder(const Graph& graph) : m_graph(graph) {
+  explicit SampleFinder(const Graph& graph) : m_graph(graph), m_ownInputs(gradients::ownInputCount(graph)) {
     for (const ValueId id : graph.inputs) m_names.emplace_back(graph.values[id].name);
   }
 
@@ -99,14 +100,14 @@ class SampleFinder {
     }
     if (numbered.empty()) return filesByName(files);
     // For a model of one input, numbered arrays are as many samples; ONNX's own test data never is.
-    if (m_names.size() == 1 && numbered.size() > 1 && extensionOf(numbered[0]) != ".pb") return {};
-    if (numbered.size() != m_names.size()) throw wrongTensorCount(folder, m_graph, numbered.size());
+    if (m_ownInputs == 1 && numbered.size() > m_names.size() && extensionOf(numbered[0]) != ".pb") return {};
+    requireTensorCount(folder, m_graph, numbered.size());
     return numbered;
   }
 
   [[nodiscard]] std::size_t inputFor(const fs::path& file) const {
-    if (m_names.size() == 1) return 0;
     if (const auto named = inputCalled(file)) return *named;
+    if (m_ownInputs == 1) return 0;
     const auto takesPictures = [&](ValueId id) {
       const TensorType& type = m_graph.values[id].type;
       return type.shape && type.shape->size() == 4;
@@ -151,7 +152,8 @@ class SampleFinder {
     std::ranges::for_each(files, requireSource);
     FilesByInput byInput = filesByName(files);
     if (byInput.size() != files.size()) {
-      if (files.size() != m_names.size()) throw wrongTensorCount(files[0], m_graph, files.size());
+      requireTensorCount(files[0], m_graph, files.size());
+      byInput.clear();
       for (std::size_t place = 0; place < files.size(); ++place) byInput[place] = files[place];
     }
     m_samples.push_back({files[0], std::move(byInput)});
@@ -218,6 +220,7 @@ class SampleFinder {
   }
 
   const Graph& m_graph;
+  std::size_t m_ownInputs;
   std::vector<std::string_view> m_names;
   std::vector<SampleFiles> m_samples;
 };
@@ -260,6 +263,11 @@ std::string extensionOf(const fs::path& file) { return lowerCased(file.extension
 bool isPicture(const fs::path& file) {
   const std::string extension = extensionOf(file);
   return extension == ".png" || extension == ".jpg" || extension == ".jpeg";
+}
+
+void requireTensorCount(const fs::path& source, const Graph& graph, std::size_t count) {
+  if (count != graph.inputs.size() && count != gradients::ownInputCount(graph))
+    throw wrongTensorCount(source, graph, count);
 }
 
 Error wrongTensorCount(const fs::path& source, const Graph& graph, std::size_t count) {

@@ -41,5 +41,7 @@ bool isPicture(const std::filesystem::path& file);
 
 /// "the model has 2 inputs ('a', 'b'), but there are tensors for 1"
 Error wrongTensorCount(const std::filesystem::path& source, const Graph& graph, std::size_t count);
+/// Throws that error unless there is a tensor for each input. A training step's targets may be left out.
+void requireTensorCount(const std::filesystem::path& source, const Graph& graph, std::size_t count);
 
 }  // namespace fusescope

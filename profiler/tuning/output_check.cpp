@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/units.h"
+#include "optimizer/training/narrowing.h"
 #include "profiler/accuracy/deviation.h"
 
 namespace fusescope {
@@ -20,6 +21,8 @@ std::string failureOfCandidate(const std::function<void()>& work) {
 // The rewrites may have used up some of the tolerance. But where numbers are narrow, a sum that is taken in another
 // order rounds to the next one here and there, and that alone is more than it.
 double toleranceFor(const Plan& plan, double tolerance) {
+  const auto mayRound = [](const Knob& knob) { return std::ranges::contains(knob.values, narrowImplementation); };
+  if (std::ranges::any_of(plan.knobs, mayRound)) return std::max(tolerance, narrowTolerance);
   const bool isNarrow = std::ranges::any_of(plan.clusters, [](const Cluster& cluster) {
     return cluster.precision.starts_with("fp16") || cluster.precision.starts_with("bf16") ||
            cluster.precision.starts_with("int8");

@@ -10,6 +10,7 @@
 #include "profiler/runs/workspace.h"
 #include "profiler/samples/sample_files.h"
 #include "profiler/shell.h"
+#include "renderers/report/phase_section.h"
 
 namespace fusescope {
 namespace {
@@ -77,6 +78,7 @@ std::string commandFor(const Report& report) {
 Json jsonOf(const Report& report) {
   Json result{{"model", report.file.string()}};
   result.update(jsonOf(*report.run, report.outline.get()));
+  report::addPhases(report, result);
   result["decisions"] = jsonOf(report.decisions, *report.outline);
   result["notes"] = report.notes;
   result["reproduce"] = commandFor(report);

@@ -107,6 +107,7 @@ class TuningOptionsTest : public QObject {
     row("tuned=tile:<b>=4", "letters, digits");
     row("ranks=onednn=1", "as in onednn:Conv");
     row("ranks=onednn:Covn=1", "did you mean 'Conv'");
+    row("ranks=onednn:Conv:back=1", "'back' is not one of fwd, bwd, fil");
     row("ranks=onednn:Conv=high", "whole number");
     row("tune-kinds=tiles", "did you mean 'tile'");
     row("job_type=4", "job_type: '4' is not one of 1, 2");
@@ -124,9 +125,8 @@ class TuningOptionsTest : public QObject {
   }
 
   void ranksWithNoCounterpartWarn() {
-    QVERIFY(recipeOf("heuristic::dnnl::conv::bwd=1 heuristic::dnn::cudnn::conv::inf=1 heuristic::mkl::zip::inf=1") ==
-            Recipe());
-    for (const char* part : {"concerns training", "'dnn::cudnn' stands for no implementation", "'zip' stands for no"})
+    QVERIFY(recipeOf("heuristic::dnn::cudnn::conv::inf=1 heuristic::mkl::zip::inf=1") == Recipe());
+    for (const char* part : {"'dnn::cudnn' stands for no implementation", "'zip' stands for no"})
       QVERIFY2(m_warnings.contains(part), qPrintable(m_warnings));
   }
 

@@ -6,6 +6,7 @@
 #include "app/cli/tuning_report.h"
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "profiler/phase_times.h"
 #include "profiler/sweep.h"
 #include "renderers/charts/sweep_chart.h"
 #include "renderers/charts/timeline_chart.h"
@@ -28,6 +29,10 @@ void printTotals(const Job& job, const Profile& profile) {
                  (isOnDevice ? onDevice(profile.device()) : " on " + counted(plan.target.threads, "thread"))});
   table.add({"Clusters", formatMilliseconds(profile.clusterMilliseconds()),
              formatted("the sum of {}, timed in separate runs", counted(std::ssize(plan.clusters), "cluster"))});
+  for (const PhaseTime& time : phaseTimesOf(profile)) {
+    table.add({"  " + titleOf(time.phase), formatMilliseconds(time.milliseconds),
+               formatted("{}, in {}", formatPercent(time.share), counted(time.clusters, "cluster"))});
+  }
   if (isOnDevice) {
     table.add({"Upload", formatMilliseconds(overhead.upload), "from host memory to the device"});
     table.add({"Download", formatMilliseconds(overhead.download), "and back"});

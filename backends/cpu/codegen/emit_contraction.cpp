@@ -52,9 +52,15 @@ class ContractionLoops {
 
     m_function.loop(firstPanel, endOf(firstPanel, m_work.blockPanels, m_work.panels()), 1, [&](Value* panel) {
       m_panels.open(panel, scope);
-      m_function.loop(firstRow, endOf(firstRow, m_work.blockRows, m_work.row.extent), m_work.tileRows, [&](Value* row) {
+      if (m_panels.layout().pieceAxes > 0) sumInPieces(firstRow, scope);
+      forTilesOfBlock(firstRow, [&](Value* row) {
         prefetchForEpilogue(row, scope);
-        sumTile(row, scope);
+        if (m_panels.layout().pieceAxes > 0) {
+          m_sums.loadFrom(waitingSums(firstRow, row));
+        } else {
+          m_sums.clear();
+          sumTile(row, scope);
+        }
         finishTile(row, scope);
       });
     });
@@ -88,12 +94,36 @@ class ContractionLoops {
     return row;
   }
 
+  void forTilesOfBlock(Value* firstRow, const KernelFunction::LoopBody& body) {
+    m_function.loop(firstRow, endOf(firstRow, m_work.blockRows, m_work.row.extent), m_work.tileRows, body);
+  }
+
+  /// Where a tile's sums are between the pieces of a panel.
+  Value* waitingSums(Value* firstRow, Value* row) {
+    const std::int64_t rowBytes = m_work.tileColumns * sumBytes;
+    Value* all = m_function.scratch(m_panels.layout().sumsOffset, m_work.blockRows * rowBytes).data;
+    return m_ir.CreatePtrAdd(all, times(m_ir.CreateNSWSub(row, firstRow), rowBytes));
+  }
+
+  void sumInPieces(Value* firstRow, const Scope& scope) {
+    m_ir.CreateMemSet(waitingSums(firstRow, firstRow), m_ir.getInt8(0),
+                      m_work.blockRows * m_work.tileColumns * sumBytes, llvm::Align(sumBytes));
+    m_emitter.loops(std::span(m_work.depth).first(m_panels.layout().pieceAxes), scope, [&](const Scope& piece) {
+      m_panels.fillPiece(piece);
+      forTilesOfBlock(firstRow, [&](Value* row) {
+        m_sums.loadFrom(waitingSums(firstRow, row));
+        sumTile(row, piece);
+        m_sums.storeTo(waitingSums(firstRow, row));
+      });
+    });
+  }
+
+  /// Adds the products of the panel, or of its piece, to the sums.
   void sumTile(Value* firstRow, const Scope& scope) {
-    m_sums.clear();
     std::vector<Value*> rows;
     while (std::ssize(rows) < m_work.tileRows) rows.push_back(rowAt(firstRow, std::ssize(rows)));
     // The pointers are found again for each tap that is tested for padding, and otherwise once.
-    const std::span<const Variable> depth = m_work.depth;
+    const std::span<const Variable> depth = std::span(m_work.depth).subspan(m_panels.layout().pieceAxes);
     const std::size_t tested = m_isGuarded ? depth.size() - 1 : 0;
     m_emitter.loops(depth.first(tested), scope, [&](const Scope& tap) {
       Scope start = tap;

@@ -56,11 +56,7 @@ void PanelReader::open(Value* panel, const Scope& scope) {
   const auto times = [&](Value* value, std::int64_t factor) { return m_ir.CreateNSWMul(value, m_ir.getInt64(factor)); };
   m_column = times(panel, m_work.tileColumns);
   if (!m_work.packedAhead) {
-    if (liesAlongDepth()) {
-      fillByTransposing(scope);
-    } else {
-      fill(scope);
-    }
+    if (m_layout.pieceAxes == 0) fillPiece(scope);
     return;
   }
   Value* number = m_ir.CreateAdd(times(scope.variables.at(m_work.batch.id), m_work.panels()), panel);
@@ -68,6 +64,18 @@ void PanelReader::open(Value* panel, const Scope& scope) {
   m_function.checkAccess(m_packed, m_panel, m_layout.packedBytes);
   m_ahead.moveTo(m_ir.CreatePtrAdd(m_panel, m_function.integer(m_layout.packedBytes)));
   if (m_layout.scratchBytes > 0) unpack(scope);
+}
+
+void PanelReader::fillPiece(const Scope& scope) {
+  if (liesAlongDepth()) {
+    fillByTransposing(scope);
+  } else {
+    fill(scope);
+  }
+}
+
+std::span<const kernel::Variable> PanelReader::tapsOfPiece() const {
+  return std::span(m_work.depth).first(m_work.depth.size() - 1).subspan(m_layout.pieceAxes);
 }
 
 Value* PanelReader::pointerTo(const dfp::Panel::Part& part, Scope step) {
@@ -105,7 +113,7 @@ void PanelReader::fill(const Scope& scope) {
   const kernel::Variable run = m_work.depth.back();
   const llvm::Align word(byteSize(m_work.sumType()));
   forItsWidth([&](std::int64_t width) {
-    m_emitter.loops(std::span(m_work.depth).first(m_work.depth.size() - 1), scope, [&](const Scope& tap) {
+    m_emitter.loops(tapsOfPiece(), scope, [&](const Scope& tap) {
       m_function.loop(m_function.integer(0), m_function.integer(run.extent), m_work.group(), [&](Value* first) {
         Value* words = wordsAt(tap, first, width);
         Value* destination = pointerTo(m_layout.inScratch, tap.with(run.id, first));
@@ -144,7 +152,7 @@ void PanelReader::fillByTransposing(const Scope& scope) {
                               llvm::Align(wordBytes));
     }
   };
-  m_emitter.loops(std::span(m_work.depth).first(m_work.depth.size() - 1), scope, [&](const Scope& tap) {
+  m_emitter.loops(tapsOfPiece(), scope, [&](const Scope& tap) {
     m_function.loop(number(0), number(m_work.tileColumns), lanes, [&](Value* column) {
       m_function.loop(number(0), number(run.extent), lanes, [&](Value* first) { fillSquare(tap, first, column); });
     });

@@ -19,6 +19,9 @@ class PanelReader {
 
   /// Turns to a panel of the scope's batch: finds it among those that were packed ahead, or fills it, or both.
   void open(llvm::Value* panel, const Scope& scope);
+  /// One that is made in pieces is left to this, for each: the scope has the variables that count them.
+  void fillPiece(const Scope& scope);
+  [[nodiscard]] const dfp::Panel& layout() const { return m_layout; }
   [[nodiscard]] llvm::Value* firstColumn() const { return m_column; }
   void forItsWidth(const std::function<void(std::int64_t)>& body) {
     forWidthOfPanel(m_function, m_work, m_column, body);
@@ -34,6 +37,8 @@ class PanelReader {
   llvm::Value* read(const dfp::Panel::Part& part, ElementType type, const Scope& step, std::int64_t column);
   llvm::Value* unpacked(const Scope& step, std::int64_t column);
   void unpack(const Scope& scope);
+  /// Its share of the depth, but for the last variable.
+  [[nodiscard]] std::span<const kernel::Variable> tapsOfPiece() const;
   void fill(const Scope& scope);
   [[nodiscard]] bool liesAlongDepth() const;
   void fillByTransposing(const Scope& scope);

@@ -40,6 +40,11 @@ void RegisterTile::storeTo(Value* pointer) {
     m_ir.CreateStore(m_ir.CreateLoad(m_vector, sums), m_ir.CreateGEP(m_vector, pointer, m_function.integer(place)));
 }
 
+void RegisterTile::loadFrom(Value* pointer) {
+  for (const auto& [place, sums] : std::views::enumerate(m_sums))
+    m_ir.CreateStore(m_ir.CreateLoad(m_vector, m_ir.CreateGEP(m_vector, pointer, m_function.integer(place))), sums);
+}
+
 void RegisterTile::alongRun(std::int64_t length, const std::function<void(std::int64_t)>& prefetch,
                             const KernelFunction::LoopBody& step) {
   constexpr std::int64_t unrolledSteps = 4;

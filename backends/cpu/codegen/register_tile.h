@@ -23,6 +23,7 @@ class RegisterTile {
   [[nodiscard]] llvm::Value* sumsAt(std::int64_t row, std::int64_t column);
   /// Writes the sums, row after row.
   void storeTo(llvm::Value* pointer);
+  void loadFrom(llvm::Value* pointer);
 
   /// Calls `step` with the first element of each word of a run, in an unrolled loop. Each turn of the loop begins with
   /// `prefetch` for its number of steps.
