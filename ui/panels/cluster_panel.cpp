@@ -1,14 +1,19 @@
 #include "ui/panels/cluster_panel.h"
 
+#include <QBoxLayout>
 #include <QHeaderView>
 
 #include "model/units.h"
 #include "profiler/device_comparison.h"
+#include "profiler/phase_times.h"
 #include "renderers/precision_mix.h"
 #include "ui/document/workbench.h"
 #include "ui/inspector/wording.h"
 #include "ui/style/icons.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/label.h"
 #include "ui/widgets/strings.h"
+#include "ui/widgets/table.h"
 
 namespace fusescope::ui {
 namespace {
@@ -30,6 +35,7 @@ std::vector<Column> clusterColumns(const Workbench& workbench) {
   const bool hasPrecisions = plan && (!plan->precisions.empty() || std::ranges::any_of(plan->clusters, isNarrow));
   return {{"#", 46, true, "The order in which the clusters run"},
           {"Cluster"},
+          {"Phase", 112, false, "Its part in the training step", false, !plan || !isTrainingStep(*plan)},
           isSoftware ? Column{"Time (software)", 120, true, wording::softwareDevice}
                      : Column{"Time", 80, true, wording::clusterTime},
           {"Share", 116, true, "Of the sum of all clusters' times"},
@@ -69,6 +75,7 @@ class ClusterCells {
     switch (column) {
       case ClusterPanel::Order: return {.text = QString::number(record + 1), .tone = Tone::Muted, .number = record};
       case ClusterPanel::Title: return {.text = shown(cluster.summary), .detail = shown(cluster.name)};
+      case ClusterPanel::Phase: return {.text = shown(titleOf(cluster.phase)), .tone = Tone::Muted};
       case ClusterPanel::ComputesIn:
         return {.text = shown(cluster.precision),
                 .detail = cluster.emulation.empty() ? "" : "emulated",
@@ -150,37 +157,59 @@ class ClusterCells {
 }  // namespace
 
 ClusterPanel::ClusterPanel(Workbench& workbench)
-    : Table("Clusters", clusterColumns(workbench)), m_workbench(&workbench) {
+    : m_workbench(&workbench), m_table(new Table("Clusters", clusterColumns(workbench))), m_phases(new Label) {
   setWindowTitle("Clusters");
-  setSelectionMode(ExtendedSelection);
+  setFocusProxy(m_table);
+  m_table->setSelectionMode(Table::ExtendedSelection);
+  m_phases->setObjectName("Phases");
+  QFrame* footer = makeFrame("footer");
+  makeRow(footer, {14, 6, 8, 6}, 6)->addWidget(m_phases);
+  QVBoxLayout* column = makeColumn(this);
+  column->addWidget(m_table, 1);
+  column->addWidget(footer);
+  footer->hide();
+
   connect(&workbench.measurer, &Measurer::changed, this, &ClusterPanel::refresh);
   connect(&workbench.deviceComparer, &DeviceComparer::changed, this, &ClusterPanel::refresh);
   connect(&workbench.measurer, &Measurer::firstMeasured, this, [this] {
-    sortByColumn(Time, Qt::DescendingOrder);
-    scrollToTop();
+    m_table->sortByColumn(Time, Qt::DescendingOrder);
+    m_table->scrollToTop();
   });
-  connect(&workbench.document, &Document::opened, this, [this] { sortByColumn(Order, Qt::AscendingOrder); });
+  connect(&workbench.document, &Document::opened, this, [this] { m_table->sortByColumn(Order, Qt::AscendingOrder); });
   connect(&workbench.planner, &Planner::statusChanged, this,
-          [this] { setPlaceholder(m_workbench->planner.placeholder()); });
+          [this] { m_table->setPlaceholder(m_workbench->planner.placeholder()); });
   connect(&workbench.document, &Document::selectionChanged, this, [this](const QObject* origin) {
     if (origin != this) followSelection();
   });
-  connect(this, &Table::picked, this, [this](const std::vector<int>& clusters) {
+  connect(m_table, &Table::picked, this, [this](const std::vector<int>& clusters) {
     m_workbench->document.select(m_workbench->planner.selectionOf(clusters), this);
   });
 }
 
 void ClusterPanel::refresh() {
   const PlanPtr& plan = m_workbench->planner.plan();
-  setPlaceholder(plan ? "There is nothing to run: every output is a constant or an input."
-                      : m_workbench->planner.placeholder());
-  setColumns(clusterColumns(*m_workbench));
-  setRecords(plan ? static_cast<int>(plan->clusters.size()) : 0, ClusterCells(*m_workbench));
+  m_table->setPlaceholder(plan ? "There is nothing to run: every output is a constant or an input."
+                               : m_workbench->planner.placeholder());
+  m_table->setColumns(clusterColumns(*m_workbench));
+  m_table->setRecords(plan ? static_cast<int>(plan->clusters.size()) : 0, ClusterCells(*m_workbench));
+  showPhases();
   followSelection();
 }
 
+void ClusterPanel::showPhases() {
+  const Measurer& measurer = m_workbench->measurer;
+  const std::vector<PhaseTime> times =
+      measurer.latest() ? phaseTimesOf(measurer.latest()->profile) : std::vector<PhaseTime>();
+  m_phases->setText(shown(joined(times, "   ·   ", [](const PhaseTime& time) {
+    return formatted("{} {} ({})", titleOf(time.phase), formatMilliseconds(time.milliseconds),
+                     formatPercent(time.share));
+  })));
+  m_phases->setTone(measurer.isStale() ? Tone::Faint : Tone::Normal);
+  m_phases->parentWidget()->setVisible(!times.empty());
+}
+
 void ClusterPanel::followSelection() {
-  selectRecords(m_workbench->planner.clustersOf(m_workbench->document.selection()));
+  m_table->selectRecords(m_workbench->planner.clustersOf(m_workbench->document.selection()));
 }
 
 }  // namespace fusescope::ui

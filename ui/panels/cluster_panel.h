@@ -1,17 +1,20 @@
 #pragma once
 
-#include "ui/widgets/table.h"
+#include <QWidget>
 
 namespace fusescope::ui {
 
+class Label;
+class Table;
 struct Workbench;
 
-/// The Plan's clusters with their time and memory.
-class ClusterPanel : public Table {
+/// The Plan's clusters with their time and memory, and under them a training step's time in each phase.
+class ClusterPanel : public QWidget {
  public:
   enum Field : std::uint8_t {
     Order,
     Title,
+    Phase,
     Time,
     Share,
     Backend,
@@ -30,9 +33,12 @@ class ClusterPanel : public Table {
 
  private:
   void refresh();
+  void showPhases();
   void followSelection();
 
   Workbench* m_workbench;
+  Table* m_table;
+  Label* m_phases;
 };
 
 }  // namespace fusescope::ui

@@ -113,6 +113,7 @@ void Menus::addRunMenu() {
   addForModel(menu, "Show the &Runs", "list", {}, [this] { m_workspace->showRuns(); });
   addForModel(menu, "Take &Notes", "edit", QKeySequence("Ctrl+Shift+N"), [this] { m_workspace->showNotes(); });
   menu.addSeparator();
+  addTrainingCommands(menu);
   addDeviceCommands(menu);
   menu.addSeparator();
   addTensorCommands(menu);

@@ -51,6 +51,7 @@ class Menus : public QObject {
   QMenu* addPrecisions(QMenu& menu, const QString& title, const QString& subject,
                        const std::function<void(std::string_view)>& chosen);
   void addRunMenu();
+  void addTrainingCommands(QMenu& menu);
   void addDeviceCommands(QMenu& menu);
   void addTensorCommands(QMenu& menu);
   void addHelpMenu();
