@@ -11,7 +11,7 @@ namespace {
 /// A conversion and a zero point hide behind the multiplications.
 constexpr int mostQuickOperations = 2;
 constexpr std::int64_t fewestTilesToUnpackFor = 3;
-constexpr std::int64_t mostStepsOfAWholePanel = 1024;
+constexpr std::int64_t mostStepsOfAWholePanel = 256;
 
 /// Lays a part out from `end` on, and moves that past it.
 Panel::Part partFor(const Contraction& work, const kernel::Expr& source, std::vector<kernel::Variable> depth,

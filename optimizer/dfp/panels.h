@@ -20,7 +20,7 @@ struct Panel {
     kernel::Index place;  ///< of a step's first column, in bytes from the panel's start
   };
 
-  static constexpr std::int64_t mostStepsInAPiece = 256;
+  static constexpr std::int64_t mostStepsInAPiece = 128;
 
   explicit Panel(const Contraction& work);
 

@@ -21,6 +21,8 @@ using llvm::Value;
 
 constexpr std::int64_t sumBytes = sizeof(float);
 constexpr std::int64_t smallestFarTensor = 512 << 10;
+constexpr std::int64_t smallestTurnedResult = 32 << 10;
+constexpr std::int64_t rowsAhead = 32;  ///< of such a result, two cache lines
 constexpr std::int64_t mostShallowSteps = 128;
 constexpr std::int64_t fewestRowsToUnroll = 128;
 constexpr double longestUnrolledEpilogue = 10;
@@ -196,9 +198,7 @@ class ContractionLoops {
     return m_work.depthSize() / m_work.group() <= mostShallowSteps && m_work.rows() >= fewestRowsToUnroll &&
            m_work.column.extent % m_work.tileColumns == 0 &&
            dfp::operationsOf(m_work.epilogue) <= longestUnrolledEpilogue &&
-           m_emitter.schedule()
-                   .addressOf(m_emitter.schedule().program.load(m_result, m_work.destination))
-                   .strideOf(m_work.column.id) == 1;
+           resultAddress().strideOf(m_work.column.id) == 1;
   }
 
   void finishRows(Value* firstRow, std::int64_t begin, std::int64_t end, const Scope& scope) {
@@ -222,6 +222,38 @@ class ContractionLoops {
                     [&] { finishRows(firstRow, inLastTile, m_work.tileRows, scope); });
   }
 
+  [[nodiscard]] kernel::Index resultAddress() const {
+    return m_emitter.schedule().addressOf(m_emitter.schedule().program.load(m_result, m_work.destination));
+  }
+
+  /// Whether a large result lies along the rows, as a filter's gradient does. A row of a tile would then touch as many
+  /// far cache lines as it has columns.
+  [[nodiscard]] bool finishesByColumns() const {
+    return resultAddress().strideOf(m_work.row.id) == 1 && m_work.tileRows > 1 &&
+           m_work.row.extent >= m_work.tileRows && m_work.epilogue->op == kernel::Op::Load &&
+           m_work.row.extent * m_work.column.extent * sumBytes >= smallestTurnedResult;
+  }
+
+  /// For a whole tile.
+  void finishByColumns(Value* firstRow, const Scope& scope) {
+    llvm::Type* type = KernelFunction::widened(m_sums.word(), m_work.tileRows);
+    Value* columns =
+        m_function.least(m_ir.CreateNSWSub(number(m_work.column.extent), m_panels.firstColumn()), m_work.tileColumns);
+    m_function.loop(number(0), columns, 1, [&](Value* column) {
+      Value* sums = llvm::PoisonValue::get(type);
+      for (std::int64_t row = 0; row < m_work.tileRows; ++row) {
+        Value* sum = m_ir.CreateGEP(m_sums.word(), m_tile, m_ir.CreateNSWAdd(column, number(row * m_work.tileColumns)));
+        sums = m_ir.CreateInsertElement(sums, m_ir.CreateLoad(m_sums.word(), sum), row);
+      }
+      const Scope ofColumn = scope.with(m_work.column.id, m_ir.CreateNSWAdd(m_panels.firstColumn(), column));
+      Scope ahead = ofColumn.with(m_work.row.id, endOf(firstRow, rowsAhead, m_work.row.extent - 1));
+      m_function.prefetch(m_emitter.pointerTo(m_result, m_work.destination, ahead), sumBytes);
+      Scope lanes = ofColumn.with(m_work.row.id, firstRow, m_work.tileRows);
+      lanes.registers[m_work.product] = sums;
+      m_emitter.store(m_result, m_work.destination, m_emitter.emit(m_work.epilogue, lanes), lanes);
+    });
+  }
+
   /// Otherwise the epilogue runs a row at a time, from a copy of the sums, so that its code exists once and has the
   /// registers.
   void finishTile(Value* firstRow, const Scope& scope) {
@@ -231,6 +263,16 @@ class ContractionLoops {
     }
     m_sums.storeTo(m_tile);
     Value* rows = m_function.least(m_ir.CreateNSWSub(number(m_work.row.extent), firstRow), m_work.tileRows);
+    if (!finishesByColumns()) {
+      finishByRows(firstRow, rows, scope);
+      return;
+    }
+    m_function.when(
+        m_ir.CreateICmpEQ(rows, number(m_work.tileRows)), [&] { finishByColumns(firstRow, scope); },
+        [&] { finishByRows(firstRow, rows, scope); });
+  }
+
+  void finishByRows(Value* firstRow, Value* rows, const Scope& scope) {
     m_panels.forItsWidth([&](std::int64_t width) {
       m_function.loop(number(0), rows, 1, [&](Value* row) {
         emitEpilogue(m_emitter, m_work, m_result, m_ir.CreatePtrAdd(m_tile, times(row, m_work.tileColumns * sumBytes)),
