@@ -118,7 +118,7 @@ class PrecisionSurvey {
 
   /// A product of 16-bit floats reads a widened copy, which is a step inside its own node.
   [[nodiscard]] ElementType sourceType(const Expr& factor) const {
-    if (factor->op != Op::Load) return factor->type;
+    if (factor->op != Op::Load || factor->type == ElementType::BFloat16) return factor->type;
     const kernel::Stage& stage = m_draft.stage(factor->stage);
     const Expr source = stage.body && stage.name.empty() ? dfp::loadIn(stage.body) : Expr();
     if (source && source->op == Op::Load) return sourceType(source);

@@ -65,56 +65,71 @@ ValueId byConvTranspose(Writer& w, ValueId dy, ValueId weights, const Slides& sl
                 {"strides", alongAxes(slides, &Slide::stride)}});
 }
 
-/// With a stride of s, every s-th pixel of the image meets the same taps. So each place in a block of s pixels is a
-/// convolution of stride 1 with its share of the weights. One Conv computes all places as channels, and views
-/// interleave them.
-ValueId byPlacesInBlocks(Writer& w, ValueId dy, ValueId weights, const Slides& slides) {
-  const Extents sizes = w.fixedSizes(weights);
+/// With a stride of s, an image falls into blocks of s pixels, and one place in all the blocks meets the same taps.
+struct Blocks {
+  explicit Blocks(const Slide& s)
+      : places(std::min(s.taps, s.stride)),
+        lead(s.taps < s.stride ? s.padBefore % s.stride : 0),
+        count((lead + s.inputs + s.stride - 1) / s.stride) {}
+
+  std::int64_t places;  ///< the first of each block, that any tap reaches
+  std::int64_t lead;    ///< pixels of padding in the first block
+  std::int64_t count;
+};
+
+/// The gradient at one place of every block: a convolution of stride 1, with that place's taps mirrored.
+ValueId gradientAtPlace(Writer& w, ValueId dy, ValueId swappedWeights, const Slides& slides, std::int64_t place) {
+  Slides back(slides.size());
+  Extents lastTaps(slides.size());
+  for (std::size_t axis = slides.size(); axis-- > 0;) {
+    const Slide& s = slides[axis];
+    const Blocks blocks(s);
+    const std::int64_t padded =
+        (std::exchange(place, place / blocks.places) % blocks.places) + s.padBefore - blocks.lead;
+    const std::int64_t taps = (s.taps - (padded % s.stride) + s.stride - 1) / s.stride;
+    lastTaps[axis] = (padded % s.stride) + ((taps - 1) * s.stride);
+    back[axis] = reversed({.inputs = blocks.count, .outputs = s.outputs, .taps = taps, .padBefore = padded / s.stride});
+  }
+  const ValueId share = w.sliced(swappedWeights, spatialAxes(slides), lastTaps, Extents(slides.size(), INT64_MIN),
+                                 alongAxes(slides, [](const Slide& s) { return -s.stride; }));
+  return convolved(w, dy, share, back, 1);
+}
+
+/// [N, places × C, blocks...] as the image. On the way its channels are last, as a Conv lays them out.
+ValueId interleavedPlaces(Writer& w, ValueId stacked, std::int64_t channels, const Slides& slides) {
   const std::int64_t axes = std::ssize(slides);
-  Slides blocks;
-  Extents places;  // in a block, that any tap reaches
-  Extents front;
-  Extents back;
-  Extents split{sizes[0], sizes[1]};
-  for (const Slide& s : slides) {
-    front.push_back((s.stride - (s.padBefore % s.stride)) % s.stride);  // so that a block starts at pixel 0
-    const std::int64_t taps = front.back() + s.taps;
-    places.push_back(std::min(taps, s.stride));
-    blocks.push_back(reversed({.inputs = (s.inputs + s.stride - 1) / s.stride,
-                               .outputs = s.outputs,
-                               .taps = (taps + s.stride - 1) / s.stride,
-                               .padBefore = (s.padBefore + front.back()) / s.stride}));
-    back.push_back((blocks.back().taps * places.back()) - taps);
-    split.append_range(Extents{blocks.back().taps, places.back()});
-  }
-
-  // [M, C, tap, place, tap, place] becomes [place × place × C, M, tap, tap].
-  Extents placeAxes;
-  Extents tapAxes;
-  for (std::int64_t axis = 0; axis < axes; ++axis) {
-    tapAxes.push_back(2 + (2 * axis));
-    placeAxes.push_back(3 + (2 * axis));
-  }
-  ValueId shares = w.reshaped(w.padded(weights, front, back), split);
-  shares = w.transposed(shares, followedBy(followedBy(placeAxes, {1, 0}), tapAxes));
-  shares = w.reshaped(shares, followedBy({-1, sizes[0]}, alongAxes(blocks, &Slide::taps)));
-  ValueId dx = convolved(w, dy, mirrored(w, shares, blocks), blocks, 1);
-
-  // [N, place, place, C, block, block] becomes [N, block, place, block, place, C], as the Conv lays it out.
-  Extents interleaved{0};
+  const Extents places = alongAxes(slides, [](const Slide& s) { return Blocks(s).places; });
+  const Extents counts = alongAxes(slides, [](const Slide& s) { return Blocks(s).count; });
+  Extents order{0};
   Extents unreached;
+  Extents whole{0};
   for (std::int64_t axis = 0; axis < axes; ++axis) {
-    interleaved.append_range(Extents{axes + 2 + axis, 1 + axis});
+    order.append_range(Extents{axes + 2 + axis, 1 + axis});
     unreached.append_range(Extents{0, slides[axis].stride - places[axis]});
+    whole.push_back(counts[axis] * slides[axis].stride);
   }
-  dx = w.reshaped(dx, followedBy(followedBy({0}, places), followedBy({sizes[1]}, alongAxes(blocks, &Slide::outputs))));
-  dx = w.padded(w.transposed(dx, followedBy(interleaved, {axes + 1})), {}, followedBy(unreached, {0}));
-  const Extents whole =
-      alongAxes(slides, [](const Slide& s) { return (s.inputs + s.stride - 1) / s.stride * s.stride; });
-  dx = w.reshaped(dx, followedBy(followedBy({0}, whole), {sizes[1]}));
-  dx = w.transposed(dx, followedBy({0, axes + 1}, countingUp(1, axes + 1)));
-  const Extents wanted = alongAxes(slides, &Slide::inputs);
-  return whole == wanted ? dx : w.sliced(dx, spatialAxes(slides), Extents(axes), wanted, Extents(axes, 1));
+  ValueId image = w.reshaped(stacked, followedBy(followedBy({0}, places), followedBy({channels}, counts)));
+  image = w.padded(w.transposed(image, followedBy(order, {axes + 1})), {}, followedBy(unreached, {0}));
+  image = w.reshaped(image, followedBy(whole, {channels}));
+  image = w.transposed(image, followedBy({0, axes + 1}, countingUp(1, axes + 1)));
+  if (w.fixedSizes(image, 2) == alongAxes(slides, &Slide::inputs)) return image;
+  return w.sliced(image, spatialAxes(slides), alongAxes(slides, [](const Slide& s) { return Blocks(s).lead; }),
+                  alongAxes(slides, [](const Slide& s) { return Blocks(s).lead + s.inputs; }), Extents(axes, 1));
+}
+
+std::int64_t placesInABlock(const Slides& slides) {
+  return elementCount(alongAxes(slides, [](const Slide& s) { return Blocks(s).places; }));
+}
+
+/// Unlike a ConvTranspose, this is plain sums of products, and multiplies no zeros between the pixels.
+ValueId byPlacesInBlocks(Writer& w, ValueId dy, ValueId weights, const Slides& slides) {
+  const ValueId swapped = withFirstAxesSwapped(w, weights);
+  Writer::Ids parts;
+  for (const std::int64_t place : countingUp(0, placesInABlock(slides)))
+    parts.push_back(gradientAtPlace(w, dy, swapped, slides, place));
+  ValueId stacked = parts[0];
+  if (parts.size() > 1) stacked = w.add("Concat", parts, {{"axis", std::int64_t{1}}});
+  return interleavedPlaces(w, stacked, w.fixedSizes(weights, 1)[0], slides);
 }
 
 }  // namespace
@@ -156,7 +171,9 @@ ValueId imageGradient(Writer& w, ValueId dy, ValueId weights, const Slides& slid
     std::ranges::transform(slides, back.begin(), reversed);
     return convolved(w, dy, mirrored(w, withFirstAxesSwapped(w, weights, groups), slides), back, groups);
   }
-  if (groups == 1 && areAllOne(slides, &Slide::dilation)) return byPlacesInBlocks(w, dy, weights, slides);
+  constexpr std::int64_t mostPlaces = 16;
+  if (groups == 1 && areAllOne(slides, &Slide::dilation) && placesInABlock(slides) <= mostPlaces)
+    return byPlacesInBlocks(w, dy, weights, slides);
   return byConvTranspose(w, dy, weights, slides, groups);
 }
 
