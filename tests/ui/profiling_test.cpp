@@ -24,6 +24,28 @@ class ProfilingTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void aTrainingStepIsDrawnAndTimedByPhase() {
+    const Driver driver;
+    driver.openSample("Small CNN");
+    const auto& table = driver.find<QTreeView>("Clusters");
+    QVERIFY(table.isColumnHidden(ClusterPanel::Phase));
+
+    driver.command("Train by Cross-Entropy");
+    driver.settle();
+    QCOMPARE(driver.document().recipe().edits.loss, "cross-entropy");
+    driver.profile();
+    const auto& phases = driver.find<QLabel>("Phases");
+    QVERIFY2(phases.isVisible(), qPrintable(driver.notice().text));
+    for (const char* phase : {"Forward", "Data gradient", "Filter gradient"}) QVERIFY(phases.text().contains(phase));
+    QVERIFY(!table.isColumnHidden(ClusterPanel::Phase));
+
+    driver.command("No Training Step");
+    driver.settle();
+    driver.profile();
+    QVERIFY(driver.document().recipe().edits == Edits());
+    QVERIFY(!phases.isVisible());
+  }
+
   void opensProfilesTogglesUndoesAndExports() {
     const Driver driver;
     driver.openSample("Small CNN");
