@@ -6,6 +6,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "optimizer/training/phases.h"
+
 namespace fusescope {
 namespace {
 
@@ -47,6 +49,17 @@ Colouring::Totals countsOf(const Diagram& diagram, Overlay::Count count) {
 
 bool converts(const Diagram::Item& item) { return item.node != none && isConversion(item.graph->nodes[item.node]); }
 
+/// Those of the figure's nodes, and of its pass if the diagram has any.
+std::vector<ItemId> itemsSharing(const Diagram& diagram, const Series::Figure& figure) {
+  std::vector<ItemId> items = diagram.itemsOf(figure.nodes);
+  const auto isOfPass = [&](ItemId id) {
+    const Diagram::Item& item = diagram.items[id];
+    return item.node == none ? figure.pass == passNames[0] : passOf(item.graph->nodes[item.node]) == figure.pass;
+  };
+  if (std::ranges::any_of(items, isOfPass)) std::erase_if(items, std::not_fn(isOfPass));
+  return items;
+}
+
 /// Each figure goes to one item, so that sums count it once.
 Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
   auto totals = emptyTotals(diagram, series.title, series.unit, series.source);
@@ -77,7 +90,7 @@ Colouring::Totals totalsOf(const Diagram& diagram, const Series& series) {
       add(cluster->second, figure.value, figure.weight);
       continue;
     }
-    const std::vector<ItemId> items = diagram.itemsOf(figure.nodes);
+    const std::vector<ItemId> items = itemsSharing(diagram, figure);
     if (items.empty()) continue;
     add(std::ranges::max(items, {}, weight), figure.value, figure.weight);
     for (const ItemId item : items) share(item, figure.value);

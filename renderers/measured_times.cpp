@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "optimizer/plan.h"
+#include "optimizer/training/phases.h"
 
 namespace fusescope {
 namespace {
@@ -11,8 +12,9 @@ Series seriesOfPoints(const Explanation& explanation, const QString& title, Seri
                       const std::function<double(const Roofline::Point&)>& figure) {
   Series series{title, unit, Series::Source::Measured};
   for (const Roofline::Point& point : explanation.roofline.points) {
+    const Cluster& cluster = explanation.plan->clusters[point.cluster];
     series.figures.push_back(
-        {figure(point), explanation.plan->clusters[point.cluster].origins, point.cluster, point.milliseconds});
+        {figure(point), cluster.origins, point.cluster, point.milliseconds, passOf(cluster.phase)});
   }
   return series;
 }

@@ -5,6 +5,7 @@
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/sparsity/sparse_weights.h"
+#include "optimizer/training/phases.h"
 #include "profiler/runs/run_comparison.h"
 
 namespace fusescope {
@@ -38,7 +39,8 @@ Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds)
                 .unit = Series::Unit::Milliseconds,
                 .source = Series::Source::Measured};
   for (int cluster = 0; cluster < std::min(std::ssize(plan.clusters), std::ssize(clusterMilliseconds)); ++cluster) {
-    series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster});
+    series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster, 1,
+                              passOf(plan.clusters[cluster].phase)});
   }
   return series;
 }
@@ -56,8 +58,8 @@ Series memorySeries(const Plan& plan) {
   Series series{.title = "Memory", .unit = Series::Unit::Bytes, .source = Series::Source::Counted};
   for (int cluster = 0; cluster < std::ssize(plan.clusters); ++cluster) {
     if (ort::runsWhole(plan) && plan.isProvisional) continue;
-    series.figures.push_back(
-        {static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins, cluster});
+    series.figures.push_back({static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins,
+                              cluster, 1, passOf(plan.clusters[cluster].phase)});
   }
   return series;
 }

@@ -34,6 +34,7 @@ struct Series {
     std::vector<NodePath> nodes;  ///< that share it; the heaviest carries the badge
     int cluster = none;           ///< in the DFP view, the figure goes to this cluster
     double weight = 1;            ///< in a mean
+    std::string_view pass;        ///< tells a training step's layers from their gradients, which have the same origins
   };
 
   QString title;  ///< "Time"

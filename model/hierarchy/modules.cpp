@@ -101,7 +101,10 @@ class ModuleFinder {
     m_modules.ofNode.clear();
     for (const Node& node : derived.nodes) {
       const int inherited = node.origins.empty() ? Modules::top : moduleAt[node.origins.front().steps.front()];
-      const int own = isAdded(node) ? statedModule(node) : none;
+      // One that a rewrite left without a name goes with what it reads.
+      const NodeId source = node.input(0) == none ? none : derived.values[node.input(0)].producer;
+      const Node& named = node.name.empty() && source != none ? derived.nodes[source] : node;
+      const int own = isAdded(node) ? statedModule(named) : none;
       m_modules.ofNode.push_back(own == none ? inherited : own);
     }
     return std::move(m_modules);

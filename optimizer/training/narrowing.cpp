@@ -15,8 +15,13 @@ bool mayBeNarrowed(const Draft& draft, const kernel::HeavyOp& call) {
   if (!draft.recipe.edits.training || !draft.recipe.tuning.narrowTraining || !draft.target.hasBf16Products)
     return false;
   const auto* convolution = std::get_if<kernel::Convolution>(&call.kind);
-  return convolution && !convolution->transposed && convolution->groups == 1 &&
-         draft.stage(call.outputs[0]).extents[1] >= fewestNarrowedChannels;
+  if (!convolution || convolution->transposed || convolution->groups != 1) return false;
+  // The two halves of a word are neighbouring channels, or else neighbouring taps.
+  const Extents& weights = draft.stage(call.inputs[1]).extents;
+  bool hasPairs = weights[1] > 1;
+  for (std::size_t axis = 2; axis < weights.size(); ++axis)
+    hasPairs = hasPairs || (weights[axis] > 1 && convolution->dilations[axis - 2] == 1);
+  return hasPairs && weights[0] >= fewestNarrowedChannels;
 }
 
 void narrow(Draft& draft, NodeId node) { draft.remarks[node].emplace(narrowedRemark); }

@@ -18,7 +18,11 @@ Cluster::Phase phaseOfNode(const Node& node) {
 
 }  // namespace
 
-std::string_view passOf(const Node& node) { return passNames.at(std::to_underlying(phaseOfNode(node))); }
+std::string_view passOf(const Node& node) { return passOf(phaseOfNode(node)); }
+
+std::string_view passOf(Cluster::Phase phase) {
+  return passNames.at(phase == Cluster::Phase::Recomputation ? 0 : std::to_underlying(phase));
+}
 
 // Where phases are fused, a convolution or a product decides, and otherwise what the work leads to.
 void assignPhases(const Graph& graph, std::span<Cluster> clusters) {

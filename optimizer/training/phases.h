@@ -13,6 +13,8 @@ constexpr auto passNames = std::to_array<std::string_view>({"fwd", "bwd", "fil"}
 
 /// The one of those that a node of a training step belongs to.
 std::string_view passOf(const Node& node);
+/// What is recomputed is work of the forward pass.
+std::string_view passOf(Cluster::Phase phase);
 
 /// Gives each cluster the phase of its nodes. One that is a recomputation stays so.
 void assignPhases(const Graph& graph, std::span<Cluster> clusters);

@@ -116,6 +116,34 @@ class TrainingTest : public QObject {
     QCOMPARE_GT(error, 1e-4);
     QCOMPARE_LT(error, 2e-2);
   }
+
+  void anyWindowMayBeNarrowed_data() {
+    QTest::addColumn<int>("batch");
+    QTest::addColumn<int>("taps");
+    QTest::addColumn<int>("stride");
+    for (const int batch : {1, 3}) {
+      for (const auto& [taps, stride] : {std::pair(1, 1), {1, 2}, {3, 1}, {3, 2}})
+        QTest::addRow("batch %d, %d taps, stride %d", batch, taps, stride) << batch << taps << stride;
+    }
+  }
+  void anyWindowMayBeNarrowed() {
+    QFETCH(const int, batch);
+    QFETCH(const int, taps);
+    QFETCH(const int, stride);
+    const Model model = withSeededWeights(
+        modelOf(formatted("g (float[{0},9,13,11] x, float[9,1,1] b, float[11,9,{1},{1}] w) => (float[] y)"
+                          "{{ s = Add(x, b)  y = Conv<strides=[{2},{2}], auto_pad=\"SAME_LOWER\">(s, w) }}",
+                          batch, taps, stride)));
+    Target target = avx512;
+    target.hasBf16Products = true;
+    const Recipe recipe = trainingWith("narrow-training=true ranks=bfloat16:*:fwd=1,bfloat16:*:bwd=1,bfloat16:*:fil=1");
+    const Model step = applyEdits(model, recipe.edits);
+    const std::vector<Tensor> inputs = seededInputs(step);
+    const double error =
+        relativeError(runPlan(makePlan(model, recipe, target), inputs, {.checks = true}), evaluateModel(step, inputs));
+    QCOMPARE_GT(error, 1e-4);
+    QCOMPARE_LT(error, 2e-2);
+  }
 };
 
 FUSESCOPE_TEST(TrainingTest)

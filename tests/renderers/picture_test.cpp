@@ -4,6 +4,7 @@
 
 #include "model/files.h"
 #include "model/units.h"
+#include "optimizer/rewrite/rewrite.h"
 #include "renderers/charts/histogram.h"
 #include "renderers/charts/treemap.h"
 #include "renderers/colouring.h"
@@ -150,6 +151,16 @@ class PictureTest : public QObject {
     QCOMPARE(Colouring(*scene, picture.overlay).scale(), HeatScale::Cool);
     QVERIFY(textsOf(picture).contains("≈ 6.00 ms"));
     QVERIFY(textsOf(picture).contains("estimated"));
+  }
+
+  void aGradientsTimeIsNotItsLayers() {
+    const Model model = withSeededWeights(modelOf(R"(g (float[1,3,8,8] x, float[4,3,3,3] w) => (float[1,4,6,6] y)
+        { ["/stem/Conv"] c = Conv(x, w)  ["/stem/Relu"] y = Relu(c) })"));
+    const DiagramPtr diagram = diagramOf(applyEdits(model, {.training = true}));
+    Series times = timesOfStemAndHead();
+    times.figures = {{.value = 2, .nodes = {{{0}}}, .pass = "fwd"}, {.value = 5, .nodes = {{{0}}}, .pass = "fil"}};
+    const QString texts = textsOf({diagram, Folds::toDepth(*diagram, 0), {.heat = times}}).join('|');
+    QVERIFY2(texts.contains("stem|2.00 ms") && texts.contains("gradients|5.00 ms"), qPrintable(texts));
   }
 
   void marksReachTheBlocksAroundThem() {

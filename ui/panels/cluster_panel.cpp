@@ -30,7 +30,7 @@ std::vector<Column> clusterColumns(const Workbench& workbench) {
   const bool isMixed = latest && std::ranges::any_of(latest->profile.clusters, ranElsewhere);
   const PlanPtr& plan = workbench.planner.plan();
   const auto isNarrow = [](const Cluster& cluster) {
-    return !cluster.precision.empty() && cluster.precision != "fp32";
+    return !cluster.precision.empty() && cluster.precision != "fp32" && cluster.precision != "bool";
   };
   const bool hasPrecisions = plan && (!plan->precisions.empty() || std::ranges::any_of(plan->clusters, isNarrow));
   return {{"#", 46, true, "The order in which the clusters run"},
