@@ -51,7 +51,8 @@ def by_pytorch(model: nn.Module, images: Tensor, target: Tensor, loss: str, dtyp
 
 def by_fusescope(command: list[str], folder: Path, images: Tensor, target: Tensor) -> Results:
     np.savez(folder / "sample.npz", image=images.numpy(), target=target.numpy())
-    subprocess.run([*command, "--inputs", "sample.npz", "--outputs", "out"], cwd=folder, check=True, capture_output=True)
+    flags = ["--inputs", "sample.npz", "--outputs", "out"]
+    subprocess.run([*command, *flags], cwd=folder, check=True, capture_output=True)
     tensors = [onnx.load_tensor(str(file)) for file in (folder / "out").glob("output_*.pb")]
     return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
 
