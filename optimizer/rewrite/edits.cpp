@@ -7,6 +7,7 @@
 #include "model/near_names.h"
 #include "optimizer/memory/marks.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/training/step.h"
 
 namespace fusescope {
 namespace {
@@ -60,7 +61,7 @@ Model applyEdits(const Model& model, const Edits& edits) {
   if (!edits.renames.empty()) edited = renameInterface(edited, edits.renames);
   if (!edits.inputTypes.empty() || !edits.outputTypes.empty())
     edited = withEdgeTypes(edited, edits.inputTypes, edits.outputTypes);
-  return edited;
+  return edits.training ? asTrainingStep(edited, edits.loss) : edited;
 }
 
 }  // namespace fusescope
