@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <ranges>
+#include <set>
 
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/times.h"
@@ -26,12 +27,18 @@ constexpr double cheapRecomputing = 0.18;
 /// With no budget, a plan may need this much more than a plain run, and take this share more time to stay there.
 constexpr std::int64_t slackOverPlainRun = 1 << 20;
 constexpr double timeToStayNear = 1.1;
-/// What patches are hoped to leave of the tensors in use, when it is chosen what to evict.
-constexpr std::array busyShares{1.0, 0.5, 0.15};
+
+/// What patches will leave of the tensors in use is not known while it is chosen what to evict, so several are guessed.
+struct Guess {
+  double busyShare = 1;
+  double limitShare = 1;  ///< the rest of the limit is kept for windows and scratch
+};
+constexpr auto guesses = std::to_array<Guess>({{1, 1}, {0.4, 1}, {0.1, 1}, {0.1, 0.75}, {0.1, 0.55}, {0.1, 0.35}});
 
 /// How far each strategy is taken.
 struct Mix {
   EvictionGoal eviction;
+  double limitShare = 1;
   PatchGoal patching{.limit = unlimited};
   /// For the arena and the weights together; a lower one than can be met streams all that helps.
   std::optional<std::int64_t> streamsToFit;
@@ -64,17 +71,32 @@ std::int64_t portBytesOf(const Draft& draft) {
          (usesGpu(draft) ? 0 : bytesOfStages(schedule, schedule.program.outputs));
 }
 
+/// Many mixes come to the same evictions, and need to be finished only once.
+class Repeats {
+ public:
+  bool isNew(const Flow& flow, std::int64_t limit) {
+    std::vector<std::int64_t> outline{limit};
+    for (const Flow::Task& task : flow.tasks) outline.push_back(task.source);
+    for (const Flow::Item& item : flow.items) {
+      if (item.swapOf != none) outline.push_back(item.origin);
+    }
+    return m_seen.insert(std::move(outline)).second;
+  }
+
+ private:
+  std::set<std::vector<std::int64_t>> m_seen;
+};
+
 /// Takes a Draft whose kernels are in order to the end.
-Candidate finish(Draft formed, const Mix& mix) {
+Candidate finish(Draft formed, const Mix& mix, Repeats& repeats) {
   auto draft = std::make_unique<Draft>(std::move(formed));
   Schedule& schedule = draft->schedule;
   const bool evicts = mix.eviction.recomputes || mix.eviction.swaps || !draft->recipe.memory.marks.empty();
-  if (evicts) {
-    Flow flow = flowOf(*draft);
-    evictMarked(*draft, flow);
-    evictToFit(flow, mix.eviction);
-    follow(*draft, flow);
-  }
+  Flow flow = flowOf(*draft);
+  evictMarked(*draft, flow);
+  evictToFit(flow, mix.eviction);
+  if (!repeats.isNew(flow, mix.patching.limit)) return {};
+  if (evicts) follow(*draft, flow);
   const Occupancy occupancy(*draft);
   const std::optional<Patched> patched = formPatches(*draft, occupancy, mix.patching);
   if (!patched) return {};
@@ -117,9 +139,13 @@ class BudgetPlanner {
  private:
   enum class Wanted : std::uint8_t { Quickest, Any };
 
-  [[nodiscard]] Candidate attempt(const Draft& formed, const Mix& mix) const {
+  [[nodiscard]] Candidate attempt(const Draft& formed, const Mix& mix, Repeats& repeats) const {
     throwIfCancelled(m_stop);
-    return finish(formed, mix);
+    return finish(formed, mix, repeats);
+  }
+  [[nodiscard]] Candidate attempt(const Draft& formed, const Mix& mix) const {
+    Repeats repeats;
+    return attempt(formed, mix, repeats);
   }
 
   void formThriftyDrafts() {
@@ -140,7 +166,7 @@ class BudgetPlanner {
   /// What is switched on goes as far as it helps.
   [[nodiscard]] Mix switchedOn(const Draft& formed) const {
     const bool patches = m_strategies.patches == Reach::Wherever;
-    Mix mix{.eviction = {.busyShare = patches ? busyShares.back() : 1,
+    Mix mix{.eviction = {.busyShare = patches ? guesses.back().busyShare : 1,
                          .recomputes = m_strategies.recompute == Reach::Wherever,
                          .swaps = m_strategies.swap == Reach::Wherever,
                          .swapByteCost = swapByteCostOf(formed),
@@ -172,7 +198,8 @@ class BudgetPlanner {
       if (formed.thrift.avoidsWinograd) continue;
       Mix mix = switchedOn(formed);
       mix.patching = {.patches = m_strategies.patches != Reach::Never && !usesGpu(formed), .isStrict = false};
-      if (Candidate other = withArenaOf(near, formed, mix); other.draft && other.time < mostTime) {
+      Repeats repeats;
+      if (Candidate other = withArenaOf(near, formed, mix, repeats); other.draft && other.time < mostTime) {
         mostTime = other.time;
         best = std::move(other);
       }
@@ -181,11 +208,12 @@ class BudgetPlanner {
   }
 
   /// The arena may come out larger than the bytes that are alive. Then those are brought lower.
-  [[nodiscard]] Candidate withArenaOf(std::int64_t bytes, const Draft& formed, Mix mix) const {
+  [[nodiscard]] Candidate withArenaOf(std::int64_t bytes, const Draft& formed, Mix mix, Repeats& repeats) const {
     constexpr int mostTries = 3;
     for (std::int64_t limit = bytes, tries = 0; limit > 0 && tries < mostTries; ++tries) {
-      mix.eviction.limit = mix.patching.limit = limit;
-      Candidate candidate = attempt(formed, mix);
+      mix.patching.limit = limit;
+      mix.eviction.limit = static_cast<std::int64_t>(mix.limitShare * real(limit));
+      Candidate candidate = attempt(formed, mix, repeats);
       if (!candidate.draft || candidate.draft->schedule.arenaBytes <= bytes) return candidate;
       limit = std::min(limit, std::ranges::max(liveBytesOf(candidate.draft->schedule))) -
               (candidate.draft->schedule.arenaBytes - bytes);
@@ -201,14 +229,15 @@ class BudgetPlanner {
     const bool recomputes = m_strategies.recompute >= Reach::ToFit;
     const bool swaps = m_strategies.swap >= Reach::ToFit;
     if (!recomputes && !swaps) return mixes;
-    for (const double share : std::span(busyShares).first(patches ? busyShares.size() : 1)) {
+    for (const auto [share, limitShare] : std::span(guesses).first(patches ? guesses.size() : 1)) {
       Mix mix = keepingAll;
+      mix.limitShare = limitShare;
       mix.eviction = {
           .busyShare = share, .recomputes = recomputes, .swaps = swaps, .swapByteCost = swapByteCostOf(formed)};
       mixes.push_back(mix);
       // What is swapped comes back whole, but what is computed again may be a window.
       mix.eviction.swaps = false;
-      if (recomputes && swaps && share == busyShares.back()) mixes.push_back(mix);
+      if (recomputes && swaps && share < 1) mixes.push_back(mix);
     }
     return mixes;
   }
@@ -226,11 +255,12 @@ class BudgetPlanner {
 
   [[nodiscard]] Candidate within(std::int64_t budget, const Draft& formed, Wanted wanted) const {
     Candidate best;
+    Repeats repeats;
     for (const std::int64_t room : roomsForArena(formed, budget)) {
       for (Mix mix : mixesFor(formed)) {
         if (mayStream())
           mix.streamsToFit = m_strategies.streamWeights == Reach::Wherever ? 0 : budget - portBytesOf(formed);
-        if (Candidate candidate = withArenaOf(room, formed, mix); candidate.bytes <= budget)
+        if (Candidate candidate = withArenaOf(room, formed, mix, repeats); candidate.bytes <= budget)
           best.keepQuicker(std::move(candidate));
         if (best.draft && wanted == Wanted::Any) return best;
       }
@@ -251,10 +281,12 @@ class BudgetPlanner {
   /// It does not depend on the budget, so the least that is named is met when it is asked for.
   [[nodiscard]] Candidate leanest(Candidate best) const {
     for (const Draft& formed : m_formed) {
+      Repeats repeats;
       for (Mix mix : mixesFor(formed)) {
         mix.patching.settles = true;
         if (mayStream()) mix.streamsToFit = 1;
-        if (Candidate lean = attempt(formed, mix); lean.bytes < best.bytes) best = std::move(lean);
+        if (Candidate lean = attempt(formed, mix, repeats); lean.draft && lean.bytes < best.bytes)
+          best = std::move(lean);
       }
     }
     // Evicting all that waits can be worse than evicting some.

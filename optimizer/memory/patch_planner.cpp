@@ -50,7 +50,7 @@ Kernel inWorkgroups(const Draft& draft, Kernel launch) {
 Kernel cutForPatches(const Draft& draft, const Kernel& launch, bool isStrict) {
   if (launch.onGpu) return inWorkgroups(draft, launch);
   constexpr std::int64_t leastBand = 2048;
-  constexpr std::int64_t mostTasks = 4096;
+  constexpr std::int64_t mostTasks = 1024;
   const std::int64_t band = isStrict ? leastBand : dfp::usualBand(draft) / 2;
   return dfp::inBands(draft, launch, std::max(band, dfp::resultBytes(draft, launch) / mostTasks), isStrict);
 }
