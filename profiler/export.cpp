@@ -8,6 +8,7 @@
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"
 #include "profiler/accuracy/calibration.h"
+#include "profiler/memory/budget.h"
 #include "profiler/runs/outline.h"
 #include "profiler/tensorrt_command.h"
 
@@ -104,6 +105,13 @@ void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& re
   result.verification = verifier.verification();
 }
 
+/// At the shapes that it is verified at.
+void requireExportToFit(const ExportRequest& request, Recipe recipe, const Monitor& monitor) {
+  if (monitor.report) monitor.report({"Planning"});
+  recipe.inputShapes = shapesOfExport(request);
+  requireBudgetMet(*makeJob(request.source, request.model, std::move(recipe), {}, monitor.stop).plan);
+}
+
 /// What is known without running the file.
 std::vector<std::string> warningsOfUnverified(const Model& original, const Recipe& recipe,
                                               const std::stop_token& stop) {
@@ -125,6 +133,7 @@ std::string ExportFault::describe() const {
 ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor) {
   const Recipe recipe = calibrateMissing(worker, request.model, withNodesLocated(request.recipe, request.model),
                                          SampleSet(request.samples), monitor);
+  if (recipe.memory.budget > 0) requireExportToFit(request, recipe, monitor);
   if (monitor.report) monitor.report({"Rewriting"});
   Rewritten rewritten = rewriteForExport(request.model, recipe, monitor.stop, request.trial);
   ExportResult result{

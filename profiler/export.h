@@ -62,6 +62,7 @@ struct ExportResult {
 
 /// Writes the optimized model as standard ONNX, unless it computes something else than the original. If the Recipe
 /// chooses precisions, ranges that it lacks are calibrated, and the file must also meet its budget.
+/// Throws Error::Kind::CheckFailed if the Recipe has a memory budget that no plan meets.
 [[nodiscard]] ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor = {});
 
 }  // namespace fusescope

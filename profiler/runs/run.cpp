@@ -105,7 +105,8 @@ Run runOf(const Profile& profile, Recipe recipe, SampleChoice samples, std::stri
           .weightBytes = plan.weightBytes,
           .clusters = measuredClustersOf(profile),
           .deviceUse = std::move(deviceUse),
-          .trace = {.transfers = profile.trace.transfers, .hostMilliseconds = profile.trace.hostMilliseconds}};
+          .trace = {.transfers = profile.trace.transfers, .hostMilliseconds = profile.trace.hostMilliseconds},
+          .residentBytes = profile.residentBytes};
 }
 
 std::vector<OptionChange> changesBetween(const Recipe& before, const Recipe& after) {

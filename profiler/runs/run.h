@@ -55,8 +55,9 @@ struct Run {
   std::int64_t weightBytes = 0;
   std::optional<double> error;  ///< of the worst output against the original model's, if that was checked
   std::vector<MeasuredCluster> clusters;
-  DeviceUse deviceUse;  ///< without the device's properties
-  RunTrace trace;       ///< without its spans
+  DeviceUse deviceUse;             ///< without the device's properties
+  RunTrace trace;                  ///< without its spans
+  std::int64_t residentBytes = 0;  ///< as in the Profile
 
   [[nodiscard]] double clusterMilliseconds() const;
   /// "cpu", "vulkan: NVIDIA H100", or "cpu and vulkan: llvmpipe (software device)"

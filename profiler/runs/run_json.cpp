@@ -142,6 +142,7 @@ Json jsonOf(const Run& run, const NodeOutline* outline) {
             {"compile_ms", run.compileMilliseconds},
             {"activation_bytes", orNull(run.activationBytes)},
             {"weight_bytes", run.weightBytes},
+            {"resident_bytes", run.residentBytes > 0 ? Json(run.residentBytes) : Json()},
             {"error", error},
             {"machine", jsonOfMachine(run.machine)},
             {"model_hash", run.modelHash},
@@ -170,6 +171,14 @@ Json jsonOf(const std::optional<Gains::Pair>& pair) {
           {"within_noise", !pair->fused.differsFrom(pair->unfused)}};
 }
 
+Json jsonOf(const Race& race) {
+  return {{"without_ms", jsonOf(race.without)},
+          {"with_ms", jsonOf(race.with)},
+          {"gain_ms", race.gain()},
+          {"noise_ms", race.noise()},
+          {"within_noise", race.isNoise}};
+}
+
 Json jsonOf(std::span<const PatternGain> ranking) {
   Json list = Json::array();
   for (const PatternGain& each : ranking) {
@@ -178,11 +187,7 @@ Json jsonOf(std::span<const PatternGain> ranking) {
       entry["not_measured"] = each.failure;
       continue;
     }
-    entry.update({{"without_ms", jsonOf(each.without)},
-                  {"with_ms", jsonOf(each.with)},
-                  {"gain_ms", each.gain()},
-                  {"noise_ms", each.noise()},
-                  {"within_noise", each.change().isNoise}});
+    entry.update(jsonOf(static_cast<const Race&>(each)));
   }
   return list;
 }
@@ -224,6 +229,7 @@ Run runFrom(const JsonField& field) {
   for (const JsonField& cluster : field["clusters"].items()) run.clusters.push_back(clusterFrom(cluster));
   run.deviceUse = deviceUseFrom(field);
   run.trace = transfersFrom(field);
+  run.residentBytes = field["resident_bytes"].count();
   return run;
 }
 

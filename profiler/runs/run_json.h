@@ -23,6 +23,7 @@ Json jsonOf(std::span<const Decision> decisions, const NodeOutline& outline);
 Json jsonOf(const Run& run, const NodeOutline* outline);
 Json jsonOf(const RunComparison& comparison);
 Json jsonOf(const std::optional<Gains::Pair>& pair);
+Json jsonOf(const Race& race);
 Json jsonOf(std::span<const PatternGain> ranking);
 /// As a recipe's file, so without what loads native code.
 Json jsonOf(const Recipe& recipe);

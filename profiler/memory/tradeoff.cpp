@@ -1,0 +1,61 @@
+#include "profiler/memory/tradeoff.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "model/text.h"
+#include "profiler/memory/budget.h"
+#include "profiler/memory/figures.h"
+
+namespace fusescope {
+
+std::string Tradeoff::Point::strategies() const {
+  std::vector<std::string_view> titles;
+  for (const MemoryMap::Saving& saving : savings) {
+    const std::string_view title = titleOfStrategy(saving.strategy);
+    if (!std::ranges::contains(titles, title)) titles.push_back(title);
+  }
+  return joined(titles, ", ", std::identity());
+}
+
+std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& monitor) {
+  constexpr std::size_t mostRungs = 8;
+  std::size_t planned = 0;
+  const auto within = [&](std::int64_t budget) {
+    if (monitor.report) monitor.report({"Planning budgets", planned++, mostRungs + 1});
+    if (budget == job.recipe.memory.budget) return job;
+    Recipe recipe = job.recipe;
+    recipe.memory.budget = budget;
+    recipe.debugging.dumps.clear();  // or each rung would write its kernels
+    return makeJob(job.file, model, std::move(recipe), job.inputs, monitor.stop);
+  };
+  const auto bytesOf = [](const Job& rung) { return static_cast<double>(memoryMapOf(*rung.plan).counted()); };
+
+  std::vector ladder{within(0)};
+  const double least = bytesOf(within(1));
+  // Each rung divides the ratio that is left, so one that lands far under its budget wastes none of the others.
+  double ceiling = bytesOf(ladder.front());
+  for (std::size_t left = mostRungs - 1; left > 0 && ceiling > least; --left) {
+    ceiling *= std::pow(least / ceiling, 1 / static_cast<double>(left));
+    Job rung = within(left == 1 ? roundedBudget(least) : roundedBudget(ceiling, 2));
+    if (!rung.plan->memory->shortfall.empty() || bytesOf(rung) >= bytesOf(ladder.back())) continue;
+    ceiling = std::min(ceiling, bytesOf(rung));
+    ladder.push_back(std::move(rung));
+  }
+  return ladder;
+}
+
+Tradeoff measureTradeoff(Worker& worker, const Job& job, const Model& model, const Effort& effort,
+                         const Monitor& monitor) {
+  const std::vector<Job> ladder = planLadder(job, model, monitor);
+  Tradeoff tradeoff{.countsTotal = job.recipe.memory.countsTotal,
+                    .device = deviceOfRaces(worker, ladder.front(), monitor)};
+  for (const auto& [rung, latency] : std::views::zip(ladder, worker.race(ladder, effort, monitor))) {
+    const MemoryMap& map = *rung.plan->memory;
+    tradeoff.points.push_back({rung.recipe.memory.budget, map.counted(), latency, map.savings});
+  }
+  return tradeoff;
+}
+
+}  // namespace fusescope
