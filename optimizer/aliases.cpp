@@ -226,6 +226,7 @@ std::span<const Alias> aliases() {
       {"SOL", "onnx::debug", "true", {{"dump", "original"}, solFolder}},
       {"SOL", "compiler::debug_graph", "true", {{"dump", "optimized"}, solFolder}},
       {"SOL", "compiler::debug_text", "true", {{"dump", "schedule"}, solFolder}},
+      {"SOL", "compiler::debug_memory_consumption", "true", {{"dump", "memory"}, solFolder}},
       {"SOL", "dfp::debug", "true", {{"dump", "dfp"}, solFolder}},
       {"SOL", "dfp::debug_details", "true", {{"dump", "dfp-details"}, solFolder}},
       {"SOL", "compiler::profile", "true", {{"cluster-times", "true"}}},

@@ -3,6 +3,8 @@
 #include "model/files.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/stepped_plan.h"
+#include "profiler/memory/figures.h"
+#include "renderers/charts/memory_chart.h"
 #include "renderers/export.h"
 
 namespace fusescope {
@@ -40,6 +42,9 @@ void dumpPlanViews(const Plan& plan, const Model& original, const Recipe& recipe
   if (recipe.debugging.dumps.contains("schedule")) {
     writeFile(fileInDebugFolder(recipe, "schedule.txt"), schedulesOf(plan));
   }
+  if (!recipe.debugging.dumps.contains("memory")) return;
+  writeFile(fileInDebugFolder(recipe, "memory.txt"), estimateAsText(plan));
+  if (plan.memory) exportDrawing(memoryDrawing(plan, Theme::light()), fileInDebugFolder(recipe, "memory.svg"));
 }
 
 }  // namespace fusescope

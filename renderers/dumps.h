@@ -11,7 +11,7 @@ namespace fusescope {
 /// original.svg and optimized.svg
 void dumpModelViews(const Model& original, const Recipe& recipe);
 
-/// dfp.svg, dfp-details.svg (with the clusters open too) and schedule.txt
+/// dfp.svg, dfp-details.svg (with the clusters open too), schedule.txt, memory.txt and memory.svg
 void dumpPlanViews(const Plan& plan, const Model& original, const Recipe& recipe);
 
 }  // namespace fusescope

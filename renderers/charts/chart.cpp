@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/units.h"
 #include "renderers/export.h"
 
 namespace fusescope {
@@ -55,13 +56,40 @@ Axis Axis::linear(std::span<const double> values, std::string (*format)(double),
   const double room = std::max({(most - least) * 0.06, std::abs(most) * 0.03, 1e-9});
   axis.m_low = least >= 0 ? std::max(0.0, least - room) : least - room;
   axis.m_high = most + room;
-  const double step = roundStep((axis.m_high - axis.m_low) / unit / 7) * unit;
-  for (auto tick = std::llround(std::ceil(axis.m_low / step)); static_cast<double>(tick) * step <= axis.m_high;
-       ++tick) {
-    const double value = static_cast<double>(tick) * step;
-    axis.m_ticks.push_back({axis.placeOf(value), QString::fromStdString(format(value))});
-  }
+  axis.addTicks(roundStep((axis.m_high - axis.m_low) / unit / 7) * unit,
+                [format](double value) { return QString::fromStdString(format(value)); });
   return axis;
+}
+
+Axis Axis::ofCounts(double low, double high, double ticks) {
+  Axis axis;
+  axis.m_low = low;
+  axis.m_high = high;
+  axis.addTicks(roundStep(std::max(1.0, (high - low) / ticks)),
+                [](double value) { return QString::fromStdString(formatInteger(std::llround(value))); });
+  return axis;
+}
+
+Axis Axis::ofBytes(double low, double high, double ticks) {
+  constexpr std::array units{" B", " KiB", " MiB", " GiB", " TiB"};
+  const int power = std::clamp(static_cast<int>(std::log2(std::max(high, 1.0)) / 10), 0, 4);
+  const double unit = std::pow(1024, power);
+  const double step = roundStep(std::max(1.0, (high - low) / ticks) / unit);
+  const int digits = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-9)));
+  Axis axis;
+  axis.m_low = low;
+  axis.m_high = high;
+  axis.addTicks(step * unit, [&](double value) {
+    return value == 0 ? QString("0") : QString(QString::number(value / unit, 'f', digits) + units[power]);
+  });
+  return axis;
+}
+
+void Axis::addTicks(double step, const std::function<QString(double)>& label) {
+  for (auto tick = std::llround(std::ceil(m_low / step)); static_cast<double>(tick) * step <= m_high; ++tick) {
+    const double value = static_cast<double>(tick) * step;
+    m_ticks.push_back({placeOf(value), label(value)});
+  }
 }
 
 Axis Axis::logarithmic(std::span<const double> values, double least) {
@@ -165,6 +193,25 @@ void Plot::paintHeading(Surface& surface, const QString& title, std::span<const 
 void Plot::paintLevel(Surface& surface, double value, const QColor& color) const {
   const double y = std::round(yOf(value)) + 0.5;
   surface.line(std::array{QPointF(m_area.left(), y), QPointF(m_area.right(), y)}, {color, 1, true});
+}
+
+void Plot::paintRing(Surface& surface, QPointF at, const QString& title, const Theme& theme) const {
+  const QRectF right = pillAt(at + QPointF(12, 0), title, Qt::AlignLeft);
+  paintDot(surface, at, 8, {}, {theme.text, 1.5});
+  paintPill(surface, right.right() < m_area.right() ? right : pillAt(at - QPointF(12, 0), title, Qt::AlignRight), title,
+            theme.text, theme.surface);
+}
+
+QRectF pillAt(QPointF at, const QString& text, Qt::AlignmentFlag alignment) {
+  const double width = std::round(textWidth(text, TextStyle::Badge) + 12);
+  const double before = alignment == Qt::AlignLeft ? 0 : alignment == Qt::AlignRight ? width : width / 2;
+  return {at.x() - before, at.y() - 8, width, 16};
+}
+
+void paintPill(Surface& surface, const QRectF& pill, const QString& text, const QColor& fill, const QColor& ink,
+               const Surface::Stroke& stroke) {
+  surface.box(pill, pill.height() / 2, fill, stroke);
+  surface.text(pill.center(), text, TextStyle::Badge, ink, Qt::AlignHCenter);
 }
 
 std::vector<QPointF> stairsThrough(const std::vector<QPointF>& points) {

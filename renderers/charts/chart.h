@@ -37,6 +37,10 @@ class Axis {
 
   /// Round these values, with round numbers for ticks. `format` writes them.
   static Axis linear(std::span<const double> values, std::string (*format)(double), double unit = 1);
+  /// From exactly `low` to `high`, with at most about `ticks` ticks, at whole numbers.
+  static Axis ofCounts(double low, double high, double ticks);
+  /// Likewise, at round amounts of memory, with as many digits as tell them apart.
+  static Axis ofBytes(double low, double high, double ticks);
   /// Whole powers of ten. Zero, and what is not finite, each get a place of their own at an end.
   /// So does whatever is under `least`.
   static Axis logarithmic(std::span<const double> values, double least = 1e-10);
@@ -48,6 +52,8 @@ class Axis {
   [[nodiscard]] const std::vector<Tick>& ticks() const { return m_ticks; }
 
  private:
+  void addTicks(double step, const std::function<QString(double)>& label);
+
   bool m_isLogarithmic = false;
   double m_least = 0;
   double m_low = 0;
@@ -78,6 +84,8 @@ class Plot {
   /// Keys that do not fit are left out, the last first.
   void paintHeading(Surface& surface, const QString& title, std::span<const Key> keys, const Theme& theme) const;
   void paintLevel(Surface& surface, double value, const QColor& color) const;
+  /// Marks one point, and names it.
+  void paintRing(Surface& surface, QPointF at, const QString& title, const Theme& theme) const;
 
  private:
   Axis m_upright;
@@ -86,6 +94,11 @@ class Plot {
 
 /// A line in steps, for where nothing is known between two points.
 std::vector<QPointF> stairsThrough(const std::vector<QPointF>& points);
+
+/// Room for a few words, whose left end, centre or right end is `at`.
+QRectF pillAt(QPointF at, const QString& text, Qt::AlignmentFlag alignment);
+void paintPill(Surface& surface, const QRectF& pill, const QString& text, const QColor& fill, const QColor& ink,
+               const Surface::Stroke& stroke = {});
 
 void paintDot(Surface& surface, QPointF at, double radius, const QColor& fill, const Surface::Stroke& stroke = {});
 

@@ -84,12 +84,7 @@ Chart trialChart(const TrialPlot& trials, QSizeF size, const Theme& theme) {
                         : paintDot(surface, at, 4, theme.surface, {ring, 1.5});
     }
     if (const auto chosen = std::ranges::find(spots, trials.chosen, &Chart::Spot::record); chosen != spots.end()) {
-      const double width = textWidth(trials.chosenTitle, TextStyle::Badge) + 12;
-      const bool fitsRight = chosen->at.x() + 12 + width < plot.area().right();
-      const QRectF pill(chosen->at.x() + (fitsRight ? 12 : -12 - width), chosen->at.y() - 8, width, 16);
-      paintDot(surface, chosen->at, 8, {}, {theme.text, 1.5});
-      surface.box(pill, 8, theme.text, {});
-      surface.text(pill.center(), trials.chosenTitle, TextStyle::Badge, theme.surface, Qt::AlignHCenter);
+      plot.paintRing(surface, chosen->at, trials.chosenTitle, theme);
     }
   };
   return {{{QPointF(), size}, theme.surface, paint}, spots};

@@ -6,6 +6,7 @@
 #include "optimizer/native_code.h"
 #include "optimizer/options.h"
 #include "profiler/device_comparison.h"
+#include "profiler/memory/memory_json.h"
 #include "profiler/runs/run_json.h"
 #include "profiler/runs/workspace.h"
 #include "profiler/samples/sample_files.h"
@@ -78,6 +79,7 @@ Json jsonOf(const Report& report) {
   Json result{{"model", report.file.string()}};
   result.update(jsonOf(*report.run, report.outline.get()));
   result["decisions"] = jsonOf(report.decisions, *report.outline);
+  result["memory"] = report.plan ? jsonOfMemory(*report.plan, MemoryTaken::of(*report.run)) : Json();
   result["notes"] = report.notes;
   result["reproduce"] = commandFor(report);
   if (report.baseline) {

@@ -23,9 +23,9 @@ Section graphOf(const Report& report) {
 }  // namespace
 
 std::vector<Section> sectionsOf(const Report& report) {
-  constexpr std::array makers{summaryOf,  notesOf,     precisionOf, searchOf, gainsOf,  rankingOf,
-                              graphOf,    clustersOf,  rooflineOf,  adviceOf, deviceOf, deviceComparisonOf,
-                              baselineOf, decisionsOf, runsOf,      recipeOf, methodOf};
+  constexpr std::array makers{summaryOf,   notesOf,     precisionOf, searchOf, gainsOf,  rankingOf,          graphOf,
+                              clustersOf,  memoryUseOf, rooflineOf,  adviceOf, deviceOf, deviceComparisonOf, baselineOf,
+                              decisionsOf, runsOf,      recipeOf,    methodOf};
   std::vector<Section> sections;
   for (const auto make : makers) {
     if (Section section = make(report); !section.blocks.empty()) sections.push_back(std::move(section));

@@ -13,6 +13,7 @@ Section precisionOf(const Report& report);
 Section searchOf(const Report& report);
 Section rankingOf(const Report& report);
 Section clustersOf(const Report& report);
+Section memoryUseOf(const Report& report);
 Section rooflineOf(const Report& report);
 Section adviceOf(const Report& report);
 Section deviceOf(const Report& report);

@@ -8,23 +8,6 @@ namespace fusescope {
 class TimelineTest : public QObject {
   Q_OBJECT
 
-  /// Counts the boxes of one colour.
-  struct CountingSurface : Surface {
-    void box(const QRectF& /*rect*/, double /*radius*/, const QColor& fill, const Stroke& /*stroke*/) override {
-      ++boxes[fill.rgb()];
-    }
-    void wire(QPointF /*from*/, double /*bend*/, QPointF /*to*/, const Stroke& /*stroke*/) override {}
-    void line(std::span<const QPointF> /*points*/, const Stroke& /*stroke*/) override {}
-    void triangle(std::span<const QPointF, 3> /*corners*/, const QColor& /*fill*/) override {}
-    void text(QPointF /*at*/, const QString& text, TextStyle /*style*/, const QColor& /*color*/,
-              Qt::AlignmentFlag /*alignment*/) override {
-      texts << text;
-    }
-
-    std::map<QRgb, int> boxes;
-    QStringList texts;
-  };
-
   static Timeline timelineOf(std::vector<TimeSpan> spans) {
     const Plan plan{.clusters = {{.name = "stem", .summary = "Conv"}, {.name = "rare", .summary = "Relu"}}};
     return Timeline({.plan = std::make_shared<const Plan>(plan), .trace = {.spans = std::move(spans)}});
@@ -70,4 +53,5 @@ FUSESCOPE_TEST(TimelineTest)
 
 }  // namespace fusescope
 
+#include "tests/renderers/counting_surface.h"
 #include "timeline_test.moc"

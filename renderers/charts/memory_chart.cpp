@@ -1,0 +1,382 @@
+#include "renderers/charts/memory_chart.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <ranges>
+
+#include "model/units.h"
+#include "profiler/memory/figures.h"
+#include "renderers/diagram/labels.h"
+
+namespace fusescope {
+namespace {
+
+using BlockKind = MemoryMap::Block::Kind;
+
+QString amountOfMemory(std::int64_t bytes) { return QString::fromStdString(formatBytes(static_cast<double>(bytes))); }
+
+QString budgetTitleOf(const MemoryChart& chart) {
+  if (chart.budget == 0) return chart.offersBudget ? "Drag to set a budget" : "";
+  const MemoryShapes& content = *chart.content;
+  const double level = content.levelOf(chart.budget);
+  const char* direction = level > chart.window.bottom() ? "▲ " : level < chart.window.top() ? "▼ " : "";
+  return QString("%1%2 budget %3")
+      .arg(direction, content.map->countsTotal ? "Total" : "Arena", amountOfMemory(chart.budget));
+}
+
+/// Collects rectangles that are thinner than a few pixels, and paints those that touch as one.
+class Slivers {
+ public:
+  static constexpr double thickest = 3;
+
+  void add(const QRectF& box, int look) {
+    const auto pixel = [](double place) { return static_cast<int>(std::lround(place)); };
+    const int left = pixel(box.left());
+    const int top = pixel(box.top());
+    const int right = std::max(pixel(box.right()), left + 1);
+    const int bottom = std::max(pixel(box.bottom()), top + 1);
+    const bool isUpright = right - left <= bottom - top;
+    for (int line = isUpright ? left : top; line < (isUpright ? right : bottom); ++line) {
+      const auto key = (std::uint64_t(look) << 1 | (isUpright ? 1 : 0)) << 16 | std::uint16_t(line);
+      m_runs.push_back(key << 32 | std::uint64_t(isUpright ? top : left) << 16 |
+                       std::uint16_t(isUpright ? bottom : right));
+    }
+  }
+
+  /// Later looks are painted over earlier ones.
+  void paint(Surface& surface, std::span<const QColor> looks) {
+    std::ranges::sort(m_runs);
+    const auto field = [](std::uint64_t run, int place) { return static_cast<std::uint16_t>(run >> (16 * place)); };
+    for (auto run = m_runs.begin(); run != m_runs.end();) {
+      const std::uint64_t first = *run;
+      std::uint16_t end = field(first, 0);
+      for (; run != m_runs.end() && *run >> 32 == first >> 32 && field(*run, 1) <= end; ++run)
+        end = std::max(end, field(*run, 0));
+      const double start = field(first, 1);
+      const double line = field(first, 2);
+      const bool isUpright = field(first, 3) % 2 == 1;
+      surface.box(isUpright ? QRectF(line, start, 1, end - start) : QRectF(start, line, end - start, 1), 0,
+                  looks[field(first, 3) / 2], {});
+    }
+  }
+
+ private:
+  /// Stretches of one row or column, as numbers because those sort quickest. From the top, 16 bits each: the look and
+  /// the direction, the row or column, the start and the end.
+  std::vector<std::uint64_t> m_runs;
+};
+
+class MemoryPainter {
+ public:
+  MemoryPainter(const MemoryChart& chart, Surface& surface, const Theme& theme)
+      : m_chart(chart),
+        m_map(*chart.content->map),
+        m_surface(surface),
+        m_theme(theme),
+        m_plot(chart.plot()),
+        m_area(m_plot.area()),
+        m_window(chart.window) {}
+
+  void paint() const {
+    paintHeading();
+    paintGround();
+    // Step 1 lies between 0 and 1, and has its tick in its middle.
+    const Axis steps = Axis::ofCounts(m_window.left() + 0.5, m_window.right() + 0.5, m_area.width() / 60);
+    m_plot.paintAxes(m_surface, steps.ticks(), m_theme);
+    paintBlocks();
+    paintSelectedSteps();
+    paintLiveBytes();
+    paintPeak();
+    paintBudget();
+  }
+
+ private:
+  [[nodiscard]] double xOf(double step) const {
+    return m_area.left() + ((step - m_window.left()) / m_window.width() * m_area.width());
+  }
+  [[nodiscard]] double yOf(double bytes) const {
+    return m_area.bottom() - ((bytes - m_window.top()) / m_window.height() * m_area.height());
+  }
+  /// The part that is in view.
+  [[nodiscard]] QRectF boxOf(const QRectF& rect) const {
+    return QRectF(QPointF(xOf(rect.left()), yOf(rect.bottom())), QPointF(xOf(rect.right()), yOf(rect.top()))) & m_area;
+  }
+  [[nodiscard]] QColor greyed(const QColor& color) const { return m_chart.isStale ? m_theme.faintText : color; }
+  [[nodiscard]] QColor tintOf(BlockKind kind, double strength) const {
+    return mixed(m_theme.surface, greyed(colorOf(kind, m_theme)), strength);
+  }
+  [[nodiscard]] QColor curveColor() const { return greyed(mixed(m_theme.text, m_theme.surface, 0.15)); }
+  [[nodiscard]] bool showsLevel(double bytes) const { return bytes >= m_window.top() && bytes <= m_window.bottom(); }
+
+  void paintHeading() const {
+    using enum Plot::Key::Shape;
+    std::vector<Plot::Key> keys;
+    for (const BlockKind kind : m_chart.content->kinds)
+      keys.push_back({Bar, tintOf(kind, 0.75), QString::fromUtf8(nameOf(kind))});
+    keys.push_back({Line, curveColor(), "Alive"});
+    keys.push_back({Dashes, m_theme.faintText, "Lower bound"});
+    const QString arena = (m_map.device ? "Device arena " : "Arena ") + amountOfMemory(m_map.budgeted().arena());
+    constexpr double widthForAll = 760;
+    m_plot.paintHeading(
+        m_surface, m_area.width() < widthForAll ? arena : arena + ", " + QString::fromStdString(describeWaste(m_map)),
+        keys, m_theme);
+  }
+
+  /// The arena, so that the gaps in it show; and what a budget that is missed leaves out.
+  void paintGround() const {
+    const auto arena = static_cast<double>(m_map.budgeted().arena());
+    const auto fill = [&](double from, double to, const QColor& color) {
+      if (to > from) m_surface.box(boxOf({m_window.left(), from, m_window.width(), to - from}), 0, color, {});
+    };
+    fill(0, arena, mixed(m_theme.surface, m_theme.hover, 0.45));
+    if (m_chart.budget > 0)
+      fill(m_chart.content->levelOf(m_chart.budget), arena, mixed(m_theme.surface, budgetColor(), 0.1));
+  }
+
+  void paintBlocks() const {
+    constexpr int selectedLook = static_cast<int>(BlockKind::Scratch) + 1;
+    Slivers slivers;
+    auto selected = m_chart.selectedBlocks.begin();
+    for (const auto& [place, shape] : std::views::enumerate(m_chart.content->shapes)) {
+      const bool isSelected = selected != m_chart.selectedBlocks.end() && *selected == place;
+      if (isSelected) ++selected;
+      if (shape.rect.right() <= m_window.left() || shape.rect.left() >= m_window.right()) continue;
+      const QRectF box = boxOf(shape.rect);
+      if (box.isEmpty()) continue;
+      if (std::min(box.width(), box.height()) < Slivers::thickest) {
+        slivers.add(box, isSelected ? selectedLook : static_cast<int>(shape.kind));
+      } else {
+        paintBlock(static_cast<int>(place), box, isSelected);
+      }
+    }
+    std::array<QColor, selectedLook + 1> looks;
+    for (int kind = 0; kind < selectedLook; ++kind) looks[kind] = tintOf(static_cast<BlockKind>(kind), 0.62);
+    looks[selectedLook] = m_theme.accent;
+    slivers.paint(m_surface, looks);
+  }
+
+  void paintBlock(int place, const QRectF& whole, bool isSelected) const {
+    const MemoryMap::Block& block = m_map.blocks[place];
+    const QRectF box = whole.adjusted(0, 1, -1, 0);  // a gap parts it from its neighbours
+    const bool isSmall = std::min(box.width(), box.height()) < 7;
+    const double strength = (isSmall ? 0.62 : 0.4) + (place == m_chart.hoveredBlock ? 0.2 : 0);
+    const QColor fill = isSelected ? m_theme.accent : tintOf(block.kind, strength);
+    m_surface.box(box, isSmall ? 0 : 2, fill, {});
+
+    constexpr double inset = 5;
+    constexpr double lineHeight = 13;
+    const double room = box.width() - (2 * inset);
+    if (room < 34 || box.height() < lineHeight) return;
+    const QColor ink = isSelected ? m_theme.onAccent : m_chart.isStale ? m_theme.mutedText : m_theme.text;
+    const QString size = amountOfMemory(block.bytes);
+    QString name = shortValueName(printable(block.name, longestName));
+    constexpr int fewestLetters = 8;
+    for (qsizetype kept = name.size() - 2; textWidth(name, TextStyle::Shape) > room; --kept)
+      name = kept < fewestLetters ? QString() : "…" + name.right(kept);
+    const bool hasTwoLines = !name.isEmpty() && box.height() >= (2 * lineHeight) + 4;
+    const QPointF at(box.left() + inset, box.center().y() - (hasTwoLines ? lineHeight / 2 : 0));
+    m_surface.text(at, name, TextStyle::Shape, ink, Qt::AlignLeft);
+    const double beside = hasTwoLines || name.isEmpty() ? 0 : textWidth(name, TextStyle::Shape) + 7;
+    if (beside + textWidth(size, TextStyle::Shape) > room) return;
+    m_surface.text(at + QPointF(beside, hasTwoLines ? lineHeight : 0), size, TextStyle::Shape, mixed(ink, fill, 0.3),
+                   Qt::AlignLeft);
+  }
+
+  /// A bar on the axis, for each row of steps.
+  void paintSelectedSteps() const {
+    double painted = 0;
+    for (const auto row : m_chart.selectedSteps | std::views::chunk_by([](int a, int b) { return b == a + 1; })) {
+      const double left = std::max(xOf(row.front()), m_area.left());
+      const double right = std::min(xOf(row.back() + 1), m_area.right());
+      if (right <= std::max(left, painted)) continue;
+      painted = std::max(right, left + 2);
+      m_surface.box({left, m_area.bottom() + 1, painted - left, 4}, 0, m_theme.accent, {});
+    }
+  }
+
+  /// Where several steps share a column of pixels, the highest stands for them.
+  void paintLiveBytes() const {
+    const auto first = static_cast<int>(std::max(0.0, m_window.left()));
+    const auto end = static_cast<int>(std::min(std::ceil(m_window.right()), static_cast<double>(m_map.steps.size())));
+    const int stride = std::max(1, static_cast<int>(std::ceil(3 * m_window.width() / m_area.width())));
+    std::vector<QPointF> points;
+    for (int step = first - (first % stride); step < end; step += stride) {
+      const auto some = std::span(m_map.steps).subspan(step, std::min(stride, end - step));
+      const std::int64_t bytes = std::ranges::max(some, {}, &MemoryMap::Step::liveBytes).liveBytes;
+      points.emplace_back(std::max(xOf(step), m_area.left()), m_plot.yOf(static_cast<double>(bytes)));
+    }
+    if (points.empty()) return;
+    points.emplace_back(std::min(xOf(end), m_area.right()), points.back().y());
+    // Stretch by stretch, as a long smoothed path is slow to fill.
+    const std::vector<QPointF> stairs = stairsThrough(points);
+    for (const auto& [from, to] : stairs | std::views::pairwise) {
+      const QRectF stretch = QRectF(from, to).normalized();
+      m_surface.box({std::round(stretch.left()), std::round(stretch.top()),
+                     std::round(stretch.right()) - std::round(stretch.left()) + 1,
+                     std::round(stretch.bottom()) - std::round(stretch.top()) + 1},
+                    0, curveColor(), {});
+    }
+  }
+
+  void paintPeak() const {
+    if (m_map.steps.empty()) return;
+    if (showsLevel(static_cast<double>(m_map.lowerBound)))
+      m_plot.paintLevel(m_surface, static_cast<double>(m_map.lowerBound), m_theme.faintText);
+    const std::int64_t bytes = m_map.steps[m_map.peakStep].liveBytes;
+    const QPointF at(xOf(m_map.peakStep + 0.5), yOf(static_cast<double>(bytes)));
+    if (!m_area.contains(at)) return;
+    const QString title = "Peak " + amountOfMemory(bytes);
+    QRectF pill = pillAt(at - QPointF(0, 15), title, Qt::AlignHCenter);
+    pill.moveLeft(std::max(m_area.left(), std::min(pill.left(), m_area.right() - pill.width())));
+    if (const QRectF handle = m_chart.budgetHandle(); pill.intersects(handle)) pill.moveRight(handle.left() - 4);
+    paintDot(m_surface, at, 4, curveColor(), {m_theme.surface});
+    paintPill(m_surface, pill, title, curveColor(), m_theme.surface);
+  }
+
+  [[nodiscard]] QColor budgetColor() const {
+    if (m_chart.budget != m_map.budget || m_chart.budget == 0) return m_theme.accent;  // it is yet to be planned for
+    return greyed(m_map.shortfall.empty() ? m_theme.good : m_theme.danger);
+  }
+
+  void paintBudget() const {
+    const QRectF handle = m_chart.budgetHandle();
+    if (handle.isEmpty()) return;
+    const bool isSet = m_chart.budget > 0;
+    const QColor color = isSet || m_chart.isBudgetHovered ? budgetColor() : m_theme.mutedText;
+    if (isSet ? showsLevel(m_chart.content->levelOf(m_chart.budget)) : m_chart.isBudgetHovered) {
+      const double thickness = m_chart.isBudgetHovered ? 3 : 2;
+      m_surface.box(
+          {m_area.left(), handle.center().y() - (thickness / 2), handle.center().x() - m_area.left(), thickness}, 0,
+          color, {});
+    }
+    isSet ? paintPill(m_surface, handle, budgetTitleOf(m_chart), color, m_theme.surface)
+          : paintPill(m_surface, handle, budgetTitleOf(m_chart), m_theme.surface, color, {m_theme.outline});
+  }
+
+  const MemoryChart& m_chart;
+  const MemoryMap& m_map;
+  Surface& m_surface;
+  const Theme& m_theme;
+  Plot m_plot;
+  QRectF m_area;
+  QRectF m_window;
+};
+
+}  // namespace
+
+MemoryShapes::MemoryShapes(std::shared_ptr<const MemoryMap> whole)
+    : map(std::move(whole)), top(static_cast<double>(map->budgeted().arena())) {
+  std::multimap<int, const MemoryMap::Block*> overwriting;  // by the step in which they do
+  for (const MemoryMap::Block& block : map->blocks) {
+    if (block.isInPlace) overwriting.emplace(block.firstStep, &block);
+  }
+  shapes.reserve(map->blocks.size());
+  for (const MemoryMap::Block& block : map->blocks) {
+    const auto [first, last] = overwriting.equal_range(block.lastStep);
+    const bool isOverwritten = std::any_of(first, last, [&](const auto& entry) {
+      const MemoryMap::Block& other = *entry.second;
+      return &other != &block && other.offset < block.offset + block.bytes && block.offset < other.offset + other.bytes;
+    });
+    const double from = block.firstStep + (block.isInPlace ? 0.5 : 0);
+    const double to = std::max(block.lastStep + (isOverwritten ? 0.5 : 1), from + 0.25);
+    shapes.push_back(
+        {{from, static_cast<double>(block.offset), to - from, static_cast<double>(block.bytes)}, block.kind});
+    top = std::max(top, shapes.back().rect.bottom());
+    if (!std::ranges::contains(kinds, block.kind)) kinds.push_back(block.kind);
+  }
+  std::ranges::sort(kinds);
+}
+
+double MemoryShapes::levelOf(std::int64_t budget) const { return static_cast<double>(budget) - budgetAt(0); }
+
+double MemoryShapes::budgetAt(double level) const {
+  return level + static_cast<double>(map->counted() - map->budgeted().arena());
+}
+
+QRectF MemoryShapes::bounds() const {
+  constexpr double roomForLabels = 1.2;
+  const double level = map->budget > 0 && levelOf(map->budget) <= 2 * top ? levelOf(map->budget) : 0;
+  return {0, 0, std::max(1.0, static_cast<double>(map->steps.size())), std::max({top, level, 1.0}) * roomForLabels};
+}
+
+Plot MemoryChart::plot() const {
+  return {size, Axis::ofBytes(window.top(), window.bottom(), std::max(2.0, size.height() / 36))};
+}
+
+QPointF MemoryChart::valueAt(QPointF point) const {
+  const QRectF area = plot().area();
+  return {window.left() + ((point.x() - area.left()) / area.width() * window.width()),
+          window.top() + ((area.bottom() - point.y()) / area.height() * window.height())};
+}
+
+QPointF MemoryChart::pointOf(QPointF value) const {
+  const QRectF area = plot().area();
+  return {area.left() + ((value.x() - window.left()) / window.width() * area.width()),
+          area.bottom() - ((value.y() - window.top()) / window.height() * area.height())};
+}
+
+int MemoryChart::blockAt(QPointF point) const {
+  constexpr double reach = 2;
+  const QRectF area = plot().area();
+  if (!area.contains(point)) return none;
+  const QPointF at = valueAt(point);
+  const double stepWidth = area.width() / window.width();
+  const double byteHeight = area.height() / window.height();
+  int nearest = none;
+  double least = reach;
+  for (int place = 0; place < std::ssize(content->shapes) && least > 0; ++place) {
+    const QRectF& rect = content->shapes[place].rect;
+    const double across = std::max(rect.left() - at.x(), at.x() - rect.right()) * stepWidth;
+    if (across >= least) continue;
+    const double distance = std::max(across, std::max(rect.top() - at.y(), at.y() - rect.bottom()) * byteHeight);
+    if (distance >= least) continue;
+    least = distance;
+    nearest = place;
+  }
+  return nearest;
+}
+
+int MemoryChart::stepAt(QPointF point) const {
+  const QRectF area = plot().area();
+  const double step = valueAt(point).x();
+  const bool isOver = point.x() >= area.left() && point.x() < area.right() && point.y() >= area.top();
+  return isOver && step < static_cast<double>(content->map->steps.size()) ? static_cast<int>(step) : none;
+}
+
+QRectF MemoryChart::budgetHandle() const {
+  const QString title = budgetTitleOf(*this);
+  if (title.isEmpty()) return {};
+  const Plot whole = plot();
+  const double y = budget > 0 ? whole.yOf(content->levelOf(budget)) : whole.area().top() + 2;
+  return pillAt({whole.area().right(), std::round(y)}, title, Qt::AlignRight);
+}
+
+bool MemoryChart::isOnBudget(QPointF point) const {
+  constexpr double reach = 3;
+  const QRectF handle = budgetHandle();
+  if (handle.isEmpty()) return false;
+  const QRectF line(QPointF(plot().area().left(), handle.center().y()), handle.center());
+  return handle.adjusted(-reach, -reach, reach, reach).contains(point) ||
+         (budget > 0 && line.adjusted(0, -reach, 0, reach).contains(point));
+}
+
+void MemoryChart::paint(Surface& surface, const Theme& theme) const { MemoryPainter(*this, surface, theme).paint(); }
+
+QColor colorOf(BlockKind kind, const Theme& theme) {
+  using enum Family;
+  constexpr std::array hues{Convolution, Normalization, Matrix, Activation, Arithmetic, Data};
+  return theme.colorOf(hues[std::to_underlying(kind)]);
+}
+
+Drawing memoryDrawing(const Plan& plan, const Theme& theme) {
+  const auto content = std::make_shared<const MemoryShapes>(plan.memory);
+  const MemoryChart chart{content, {1100, 420}, content->bounds(), plan.memory->budget};
+  return {{QPointF(), chart.size}, theme.surface, [chart, theme](Surface& surface, double /*detail*/) {
+            chart.paint(surface, theme);
+          }};
+}
+
+}  // namespace fusescope
