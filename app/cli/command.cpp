@@ -19,11 +19,31 @@ void saveRecipe(const Arguments& arguments) {
 
 }  // namespace
 
+std::vector<Flag> flagsOf(const Command& command) {
+  std::vector<Flag> flags = command.flags;
+  if (!command.takesRecipe) return flags;
+  if (std::ranges::contains(flags, "MODEL", &Flag::names)) {
+    flags.push_back(
+        {"--model,--model-path", "PATH", "In place of MODEL: a file, or a folder with models to take in turn."});
+  }
+  flags.insert(flags.end(),
+               {{"--inputs", "[INPUT=]PATH",
+                 "Tensors, pictures or a folder of samples, in place of generated inputs. It can be repeated."},
+                {"--sample", "N", "Starts with this one of several samples, counted from 1."},
+                jsonFlag,
+                {"--workspace", "FILE",
+                 "Takes the model, Recipe and samples from a workspace, unless they are given. `profile` adds its run "
+                 "to the file, and makes it if need be."},
+                {"--recipe", "FILE", "Starts from the options in this recipe."},
+                outputFlag("--save-recipe", "Writes the options in effect as a recipe.", Flag::Writes::OneFile)});
+  return flags;
+}
+
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(), renderCommand(),   runModelCommand(),  profileCommand(),
-                              fusionCommand(),  optimizeCommand(), precisionCommand(), tuneCommand(),
-                              compareCommand(), runsCommand(),     accuracyCommand(),  codeCommand(),
-                              devicesCommand(), optionsCommand()};
+  static const std::array all{inspectCommand(), renderCommand(),  runModelCommand(), profileCommand(),
+                              fusionCommand(),  memoryCommand(),  optimizeCommand(), precisionCommand(),
+                              tuneCommand(),    compareCommand(), runsCommand(),     accuracyCommand(),
+                              codeCommand(),    devicesCommand(), optionsCommand()};
   return all;
 }
 

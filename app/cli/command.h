@@ -15,14 +15,33 @@ namespace fusescope::cli {
 
 /// An argument of one command. The options that make up a Recipe are declared in optimizer/options.cpp instead.
 struct Flag {
+  /// What it names, for the guard against overwriting and for a folder of models.
+  enum class Writes : std::uint8_t { Nothing, OneFile, FilePerModel, FolderPerModel };
+
   std::string_view names;        ///< "-o,--output", or "MODEL" for one given by its place; it goes by the last
   std::string_view placeholder;  ///< empty for a flag without a value
   std::string_view help;
   bool required = false;
   std::vector<std::string> choices;
+  Writes writes = Writes::Nothing;
+
+  /// Its name in Arguments.
+  [[nodiscard]] std::string key() const { return std::string(names.substr(names.rfind(',') + 1)); }
 };
 
-inline const Flag jsonFlag{"--json", "FILE", "Writes the results as JSON too; - writes only that, to standard output."};
+/// One that names a file to write.
+inline Flag outputFlag(std::string_view names, std::string_view help,
+                       Flag::Writes writes = Flag::Writes::FilePerModel) {
+  return {.names = names, .placeholder = "FILE", .help = help, .writes = writes};
+}
+
+inline Flag required(Flag flag) {
+  flag.required = true;
+  return flag;
+}
+
+inline const Flag jsonFlag = outputFlag(
+    "--json", "Writes the results as JSON too; - writes only that, to standard output.", Flag::Writes::OneFile);
 
 struct Command;
 
@@ -70,6 +89,7 @@ Command inspectCommand();
 Command renderCommand();
 Command runModelCommand();
 Command profileCommand();
+Command memoryCommand();
 Command optimizeCommand();
 Command precisionCommand();
 Command tuneCommand();
@@ -80,6 +100,9 @@ Command runsCommand();
 Command codeCommand();
 Command devicesCommand();
 Command optionsCommand();
+
+/// Its own, and those that it shares with others.
+std::vector<Flag> flagsOf(const Command& command);
 
 std::span<const Command> commands();
 /// Null if there is none.

@@ -17,16 +17,15 @@ Arguments argumentsFor(Arguments arguments, const fs::path& model, const fs::pat
   std::string name = model.lexically_relative(folder).replace_extension().string();
   std::ranges::replace(name, '/', '_');
   arguments.given["MODEL"] = {model.string()};
-  for (const char* flag :
-       {"--output", "--chart", "--roofline", "--report", "--trace", "--save-inputs", "--save-outputs"}) {
-    if (!arguments.has(flag)) continue;
-    for (std::string& text : arguments.given[flag]) {
-      const fs::path file = text;
-      text = (file.parent_path() / (name + "." + file.filename().string())).string();
+  for (const Flag& flag : flagsOf(*arguments.command)) {
+    if (!arguments.has(flag.key())) continue;
+    for (std::string& text : arguments.given[flag.key()]) {
+      const fs::path path = text;
+      if (flag.writes == Flag::Writes::FilePerModel)
+        text = (path.parent_path() / (name + "." + path.filename().string())).string();
+      if (flag.writes == Flag::Writes::FolderPerModel) text = (path / name).string();
     }
   }
-  if (arguments.has("--outputs"))
-    arguments.given["--outputs"] = {(fs::path(arguments.text("--outputs")) / name).string()};
   return arguments;
 }
 

@@ -16,9 +16,6 @@ struct Source {
   std::string_view role;
 };
 
-constexpr std::array<std::string_view, 11> outputFlags{
-    "--json",    "--save-recipe",       "--output",      "--chart",       "--roofline", "--trace", "--report",
-    "--picture", "--write-switch-file", "--save-inputs", "--save-outputs"};
 constexpr std::array<Source, 13> sources{{{"MODEL", "the model"},
                                           {"DESCRIPTION", "the description"},
                                           {"A", "the model"},
@@ -66,10 +63,11 @@ void requireNoSource(const Arguments& arguments, std::string_view flag, const fs
 }  // namespace
 
 void requireSafeOutputs(const Arguments& arguments) {
-  for (const std::string_view flag : outputFlags) {
-    for (const std::string& file : arguments.list(flag)) {
+  for (const Flag& flag : flagsOf(*arguments.command)) {
+    if (flag.writes != Flag::Writes::OneFile && flag.writes != Flag::Writes::FilePerModel) continue;
+    for (const std::string& file : arguments.list(flag.key())) {
       requireFolderOf(file);
-      requireNoSource(arguments, flag, file);
+      requireNoSource(arguments, flag.key(), file);
     }
   }
 }

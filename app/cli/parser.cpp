@@ -15,26 +15,6 @@
 namespace fusescope::cli {
 namespace {
 
-std::vector<Flag> flagsOf(const Command& command) {
-  std::vector<Flag> flags = command.flags;
-  if (!command.takesRecipe) return flags;
-  if (std::ranges::contains(flags, "MODEL", &Flag::names)) {
-    flags.push_back(
-        {"--model,--model-path", "PATH", "In place of MODEL: a file, or a folder with models to take in turn."});
-  }
-  flags.insert(flags.end(),
-               {{"--inputs", "[INPUT=]PATH",
-                 "Tensors, pictures or a folder of samples, in place of generated inputs. It can be repeated."},
-                {"--sample", "N", "Starts with this one of several samples, counted from 1."},
-                jsonFlag,
-                {"--workspace", "FILE",
-                 "Takes the model, Recipe and samples from a workspace, unless they are given. `profile` adds its run "
-                 "to the file, and makes it if need be."},
-                {"--recipe", "FILE", "Starts from the options in this recipe."},
-                {"--save-recipe", "FILE", "Writes the options in effect as a recipe."}});
-  return flags;
-}
-
 /// "--input_shape", as other tools spell it, beside "--input-shape".
 std::string withDashes(std::string word) {
   if (!word.starts_with("--")) return word;
@@ -162,7 +142,7 @@ Arguments argumentsFrom(const CLI::App& parser) {
   rejectLeftovers(parser);
   Arguments arguments{.command = findCommand(parser.get_name())};
   for (const Flag& flag : flagsOf(*arguments.command)) {
-    const std::string name(flag.names.substr(flag.names.rfind(',') + 1));
+    const std::string name = flag.key();
     const CLI::Option* option = parser.get_option(name);
     if (option->count() > 0) arguments.given[name] = option->results();
   }

@@ -67,8 +67,8 @@ void addToWorkspace(const fs::path& file, WorkspaceState& state, Run run) {
 }  // namespace
 
 std::vector<Flag> Recording::flags() {
-  return {{"--report", "FILE", "Writes a report: .html, .md, .csv or .json. It can be repeated."},
-          {"--roofline", "FILE", "Draws the clusters under the device's measured roof: .svg, .png or .pdf."},
+  return {outputFlag("--report", "Writes a report: .html, .md, .csv or .json. It can be repeated."),
+          outputFlag("--roofline", "Draws the clusters under the device's measured roof: .svg, .png or .pdf."),
           measureEachFlag,
           {"--compare-devices", "", "Also measures the CPU against Vulkan, cluster by cluster."},
           {"--check", "", "Compares the outputs with the original's, and exits 1 beyond the tolerance."},

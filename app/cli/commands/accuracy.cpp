@@ -63,8 +63,8 @@ Command accuracyCommand() {
            goldenFlag,
            {"--against", "PATH", "Tests another runtime's tensors, in files as for --golden, in place of our run."},
            {"--all", "", "Lists every tensor, and not only the worst."},
-           {"--save-inputs", "FILE", "Writes the samples as a Polygraphy JSON file."},
-           {"--save-outputs", "FILE", "Writes the outputs of our run as a Polygraphy JSON file."},
+           outputFlag("--save-inputs", "Writes the samples as a Polygraphy JSON file."),
+           outputFlag("--save-outputs", "Writes the outputs of our run as a Polygraphy JSON file."),
            {"--layerwise", "", "Has --save-outputs write every inner tensor of floats too."}},
           examineModel};
 }

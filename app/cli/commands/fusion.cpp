@@ -137,9 +137,6 @@ Json explainFusion(const Arguments& arguments) {
     if (!pattern) throw badInput("--picture draws the example of a --pattern; give both");
     requireDrawingFormat(arguments.text("--picture"));
   }
-  for (const std::string_view flag : {"--picture", "--write-switch-file"}) {
-    if (arguments.has(flag)) requireFolderOf(arguments.text(flag));
-  }
   Loaded loaded = load(arguments);
   if (loaded.samples.empty())
     loaded.recipe.inputShapes = suggestShapes(loaded.edited, loaded.recipe.inputShapes, loaded.recipe.shaping);
@@ -183,12 +180,14 @@ Command fusionCommand() {
           {modelFlag,
            {"--all", "", "Lists the patterns that match nothing too."},
            {"--pattern", "NAME", "Lists each place where this pattern applied or was refused."},
-           {"--picture", "FILE", "Draws that pattern's example, before and after: .svg, .png or .pdf."},
+           outputFlag("--picture", "Draws that pattern's example, before and after: .svg, .png or .pdf.",
+                      Flag::Writes::OneFile),
            {"--why", "NODE",
             "Explains the edges around this node's cluster, or with `all` every edge. It can be repeated."},
            measureEachFlag,
            runsFlag,
-           {"--write-switch-file", "FILE", "Writes which patterns are on and off, for --fusion-switch-file."}},
+           outputFlag("--write-switch-file", "Writes which patterns are on and off, for --fusion-switch-file.",
+                      Flag::Writes::OneFile)},
           explainFusion};
 }
 

@@ -36,7 +36,7 @@ Command optimizeCommand() {
   return {"optimize",
           "Writes the optimized model as standard ONNX, after checking that it computes the same.",
           {modelFlag,
-           {"-o,--output", "FILE", "The ONNX file to write.", true},
+           required(outputFlag("-o,--output", "The ONNX file to write.")),
            goldenFlag,
            {"--no-verify", "", "Writes it without checking, running or timing it."},
            {"--no-latency", "", "Verifies it, but does not time it on ONNX Runtime."}},

@@ -120,7 +120,7 @@ Command precisionCommand() {
       .summary = "Searches for the lowest precisions that meet an error budget, and writes that model.",
       .flags = {modelFlag,
                 {"--to", "NAME", "What to lower it to: fp16, bf16, int8, int8-weights or int4-weights."},
-                {"-o,--output", "FILE", "The ONNX file to write. --save-recipe writes the Recipe that was found."},
+                outputFlag("-o,--output", "The ONNX file to write. --save-recipe writes the Recipe that was found."),
                 {"--fallback", "NAME",
                  "What the other nodes get: fp32, fp16, bf16 or int8-weights. By default fp32, or int8-weights if that "
                  "is enough."},
@@ -134,7 +134,7 @@ Command precisionCommand() {
                 {"--time-limit", "SECONDS", "Ends with the best so far, once the budget has been met. So does Ctrl-C."},
                 goldenFlag,
                 {"--no-latency", "", "Times nothing, and goes by counted costs."},
-                {"--report", "FILE", "Writes a report with a plot of the trials: .html or .md. It can be repeated."}},
+                outputFlag("--report", "Writes a report with a plot of the trials: .html or .md. It can be repeated.")},
       .run = searchForPrecisions,
       .savesOwnRecipe = true};
 }

@@ -1,6 +1,7 @@
 #include "app/cli/console.h"
 #include "app/cli/imported_report.h"
 #include "app/cli/loading.h"
+#include "app/cli/memory_report.h"
 #include "app/cli/recording.h"
 #include "app/cli/reports.h"
 #include "app/cli/tuning_report.h"
@@ -55,6 +56,7 @@ void printTotals(const Job& job, const Profile& profile) {
 void printProfile(const Arguments& arguments, const Job& job, const Profile& profile) {
   constexpr std::size_t usualRows = 15;
   printTotals(job, profile);
+  printMemoryInBrief(profile);
   printClusters(*profile.plan, profile, arguments.has("--all") ? profile.clusters.size() : usualRows);
   printTransfers(profile, arguments.has("--all") ? profile.trace.transfers.size() : usualRows / 3);
 }
@@ -148,8 +150,8 @@ Command profileCommand() {
                    runsFlag,
                    importProfileFlag,
                    {"--all", "", "Lists every cluster, and not only the slowest."},
-                   {"--trace", "FILE", "Writes the timeline of one run: .json for Perfetto, or .svg, .png or .pdf."},
-                   {"--chart", "FILE", "Draws time and memory over the shape profiles: .svg, .png or .pdf."}},
+                   outputFlag("--trace", "Writes the timeline of one run: .json for Perfetto, or .svg, .png or .pdf."),
+                   outputFlag("--chart", "Draws time and memory over the shape profiles: .svg, .png or .pdf.")},
                   profileModel};
   command.flags.append_range(Recording::flags());
   return command;

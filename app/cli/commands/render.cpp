@@ -112,7 +112,7 @@ Command renderCommand() {
   return {"render",
           "Draws the graph.",
           {modelFlag,
-           {"-o,--output", "FILE", "The picture to write: .svg, .png, .pdf, .dot or .txt.", true},
+           required(outputFlag("-o,--output", "The picture to write: .svg, .png, .pdf, .dot or .txt.")),
            {"--view",
             "VIEW",
             "The model as it is (the default), rewritten, or as clusters.",

@@ -95,7 +95,12 @@ Command runModelCommand() {
       "run",
       "Runs the model, and shows and writes its outputs or any tensors inside it.",
       {modelFlag,
-       {"--output,--outputs", "DIR", "The folder for output_N.pb; several samples get a folder each."},
+       {"--output,--outputs",
+        "DIR",
+        "The folder for output_N.pb; several samples get a folder each.",
+        false,
+        {},
+        Flag::Writes::FolderPerModel},
        {"--format", "KIND", "What the files are; pb by default.", false, {"pb", "npy", "bin", "png"}},
        {"--tensor", "NAME", "Gives this tensor, or this node's results, in place of the outputs. It can be repeated."}},
       runModel};

@@ -36,7 +36,7 @@ Command tuneCommand() {
       .name = "tune",
       .summary = "Searches for the fastest tiles and kernels on this device, and writes them as a recipe.",
       .flags = {modelFlag,
-                {"-o,--output", "FILE", "The recipe to write, for --recipe."},
+                outputFlag("-o,--output", "The recipe to write, for --recipe."),
                 {"--time-limit", "SECONDS", "Ends by then with the best so far; by default 60. So does Ctrl-C."},
                 {"--reload", "", "Resumes the last search of this model and Recipe, after a kill or a time limit."}},
       .run = tuneAndWrite,
