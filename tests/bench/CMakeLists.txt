@@ -8,3 +8,7 @@ find_package(ONNX CONFIG REQUIRED)
 add_executable(bench_viewer EXCLUDE_FROM_ALL viewer.cpp)
 target_compile_options(bench_viewer PRIVATE -O0)
 target_link_libraries(bench_viewer PRIVATE fusescope::ui fusescope_test_support ONNX::onnx protobuf::libprotobuf)
+
+add_executable(bench_memory_map EXCLUDE_FROM_ALL memory_map.cpp)
+target_compile_options(bench_memory_map PRIVATE -O0)
+target_link_libraries(bench_memory_map PRIVATE fusescope::ui)

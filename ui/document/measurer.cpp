@@ -2,6 +2,9 @@
 
 #include <map>
 
+#include "optimizer/memory/map.h"
+#include "ui/document/memory_choices.h"
+
 namespace fusescope::ui {
 
 namespace {
@@ -84,7 +87,13 @@ void Measurer::followPlan() {
 
 void Measurer::measureIfWanted() {
   if (m_measuring.isBusy() || m_calibrator->isBusy() || !m_planner->isCurrent()) return;
-  if (std::exchange(m_isWanted, false) && m_planner->plan()) measure();
+  const PlanPtr& plan = m_planner->plan();
+  if (!std::exchange(m_isWanted, false) || !plan) return;
+  if (plan->memory && !plan->memory->shortfall.empty()) {
+    emit m_document->noticed(noticeOfShortfall(*m_document, *plan->memory));
+    return;
+  }
+  measure();
 }
 
 void Measurer::measure() {

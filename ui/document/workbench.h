@@ -10,6 +10,7 @@
 #include "ui/document/ranker.h"
 #include "ui/document/sweeper.h"
 #include "ui/document/tuner.h"
+#include "ui/document/weigher.h"
 
 namespace fusescope::ui {
 
@@ -28,6 +29,7 @@ struct Workbench {
   Colouring colouring{document, planner, measurer, journal, deviceComparer, checker, explainer};
   Lister lister{document, planner};
   Ranker ranker{document};
+  Weigher weigher{document};
   Sweeper sweeper{document};
   Tuner tuner{document};
   Prober prober{document};

@@ -8,6 +8,7 @@
 #include "ui/dialogs/file_dialogs.h"
 #include "ui/document/precision_choices.h"
 #include "ui/document/workbench.h"
+#include "ui/panels/option_button.h"
 #include "ui/panels/precision_panel.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
@@ -46,18 +47,6 @@ class PrecisionBar : public QWidget {
   PrecisionMix m_mix;
   bool m_isStale;
 };
-
-ChoiceButton* makeOptionButton(Document& document, const QString& name, std::string_view optionName) {
-  const Option& option = *findOption(optionName);
-  auto* button =
-      new ChoiceButton(name, option.choices, option.text(document.recipe()), [&document, &option](std::size_t place) {
-        Recipe recipe = document.recipe();
-        option.assign(recipe, {std::string(option.choices[place])});
-        document.setRecipe(recipe, "changing " + shown(option.name));
-      });
-  button->setToolTip(plainToolTip(shown(option.help).remove('`')));
-  return button;
-}
 
 /// Empty if there is no cast.
 QString describeCasts(const Workbench& workbench) {

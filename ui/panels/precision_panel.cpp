@@ -3,7 +3,6 @@
 #include <QApplication>
 #include <QLineEdit>
 #include <QStackedWidget>
-#include <QTimer>
 
 #include "optimizer/precision/choices.h"
 #include "ui/document/precision_choices.h"
@@ -15,42 +14,23 @@
 namespace fusescope::ui {
 namespace {
 
-/// A sheet that is written again after a change, but only once it can be seen.
-class PrecisionPage : public SheetView {
- public:
-  PrecisionPage(const QString& name, Workbench& workbench, void (*write)(Sheet&, Workbench&)) : SheetView(name) {
-    m_pending.setSingleShot(true);
-    connect(&m_pending, &QTimer::timeout, this, [this, &workbench, write] {
-      if (!isVisible() || !workbench.document.isOpen()) return;
-      auto* sheet = new Sheet;
-      write(*sheet, workbench);
-      setSheet(sheet, true);
-    });
-  }
-
-  void outdate() { m_pending.start(); }
-
- protected:
-  void showEvent(QShowEvent* event) override {
-    SheetView::showEvent(event);
-    outdate();
-  }
-
- private:
-  QTimer m_pending;
-};
+SheetPage* makePrecisionPage(const QString& name, Workbench& workbench, void (*write)(Sheet&, Workbench&)) {
+  return new SheetPage(name, [&workbench, write](Sheet& sheet) {
+    if (workbench.document.isOpen()) write(sheet, workbench);
+  });
+}
 
 }  // namespace
 
 PrecisionPanel::PrecisionPanel(Workbench& workbench) {
   setWindowTitle("Precision");
   Searcher& searcher = workbench.searcher;
-  auto* choices = new PrecisionPage("Precision choices", workbench, writePrecisionChoices);
-  connect(&workbench.measurer, &Measurer::changed, choices, &PrecisionPage::outdate);
-  connect(&workbench.calibrator, &Calibrator::changed, choices, &PrecisionPage::outdate);
-  auto* settings = new PrecisionPage("Budget and search", workbench, writeBudgetAndSearch);
-  connect(&workbench.document, &Document::recipeChanged, settings, &PrecisionPage::outdate);
-  connect(&searcher, &Searcher::settingsChanged, settings, &PrecisionPage::outdate);
+  auto* choices = makePrecisionPage("Precision choices", workbench, writePrecisionChoices);
+  connect(&workbench.measurer, &Measurer::changed, choices, &SheetPage::outdate);
+  connect(&workbench.calibrator, &Calibrator::changed, choices, &SheetPage::outdate);
+  auto* settings = makePrecisionPage("Budget and search", workbench, writeBudgetAndSearch);
+  connect(&workbench.document, &Document::recipeChanged, settings, &SheetPage::outdate);
+  connect(&searcher, &Searcher::settingsChanged, settings, &SheetPage::outdate);
 
   auto* pages = new QStackedWidget;
   pages->addWidget(choices);

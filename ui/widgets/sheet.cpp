@@ -169,4 +169,19 @@ void SheetView::setSheet(Sheet* sheet, bool keepPosition) {
   if (position > 0) QTimer::singleShot(0, sheet, [this, position] { verticalScrollBar()->setValue(position); });
 }
 
+SheetPage::SheetPage(const QString& name, std::function<void(Sheet&)> write) : SheetView(name) {
+  m_pending.setSingleShot(true);
+  connect(&m_pending, &QTimer::timeout, this, [this, write = std::move(write)] {
+    if (!isVisible()) return;
+    auto* sheet = new Sheet;
+    write(*sheet);
+    setSheet(sheet, true);
+  });
+}
+
+void SheetPage::showEvent(QShowEvent* event) {
+  SheetView::showEvent(event);
+  outdate();
+}
+
 }  // namespace fusescope::ui

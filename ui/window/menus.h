@@ -50,6 +50,7 @@ class Menus : public QObject {
   void addPrecisionCommands(QMenu& menu);
   QMenu* addPrecisions(QMenu& menu, const QString& title, const QString& subject,
                        const std::function<void(std::string_view)>& chosen);
+  void addMemoryCommands(QMenu& optimize);
   void addRunMenu();
   void addDeviceCommands(QMenu& menu);
   void addTensorCommands(QMenu& menu);

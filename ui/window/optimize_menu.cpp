@@ -55,6 +55,8 @@ void Menus::addOptimizeMenu() {
   menu.addSeparator();
   addPrecisionCommands(menu);
   menu.addSeparator();
+  addMemoryCommands(menu);
+  menu.addSeparator();
   addForModel(menu, "&Read a Fusion Switch File…", {}, {}, [this, &document] {
     askWhatToOpen(m_window, "Read a Fusion Switch File", switchFilter,
                   [&document](const auto& file) { document.importFile("fusion_switch_file", file); });

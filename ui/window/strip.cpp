@@ -1,6 +1,7 @@
 #include "ui/window/strip.h"
 
 #include "model/units.h"
+#include "optimizer/memory/map.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/precision/choices.h"
 #include "ui/document/workbench.h"
@@ -132,6 +133,10 @@ void Strip::showPlan() {
     return bytes > 0 ? formatBytes(static_cast<double>(bytes)) + " on device" : "";
   };
   m_memory.set(formatBytes(static_cast<double>(plan->activationBytes)), isStale, onDevice(&DeviceUse::activationBytes));
+  if (plan->memory && !plan->memory->shortfall.empty()) {
+    m_memory.set(formatBytes(static_cast<double>(plan->activationBytes)), isStale, "over budget");
+    if (!isStale) m_memory.remark->setTone(Tone::Danger);
+  }
   if (ort::runsWhole(*plan)) m_memory.set("–", true, "not known");
   m_weights.set(formatBytes(static_cast<double>(plan->weightBytes)), isStale, onDevice(&DeviceUse::weightBytes));
   m_clusters.set(formatInteger(std::ssize(plan->clusters)), isStale,

@@ -10,6 +10,8 @@
 #include "ui/panels/cluster_panel.h"
 #include "ui/panels/compare_panel.h"
 #include "ui/panels/fusion_panel.h"
+#include "ui/panels/memory_map_panel.h"
+#include "ui/panels/memory_panel.h"
 #include "ui/panels/notes_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/precision_panel.h"
@@ -33,6 +35,8 @@ Workspace::Workspace(Workbench& workbench)
       m_runs(new RunsPanel(workbench)),
       m_notes(new NotesPanel(workbench.journal)),
       m_timeline(new TimelinePanel(workbench)),
+      m_memoryMap(new MemoryMapPanel(workbench)),
+      m_memory(new MemoryPanel(workbench)),
       m_code(new CodePanel(workbench)),
       m_accuracy(new AccuracyPanel(workbench)),
       m_tuning(new TuningPanel(workbench)),
@@ -57,11 +61,13 @@ Workspace::Workspace(Workbench& workbench)
   m_outline->addPanel(m_search);
   m_fusion->addPanel(new FusionPanel(workbench));
   m_fusion->addPanel(new PrecisionPanel(workbench));
+  m_fusion->addPanel(m_memory);
   m_inspector->addPanel(new Inspector(workbench));
   m_inspector->addPanel(m_code);
   m_inspector->addPanel(m_notes);
   m_tables->addPanel(new ClusterPanel(workbench));
   m_tables->addPanel(m_timeline);
+  m_tables->addPanel(m_memoryMap);
   m_tables->addPanel(m_roofline);
   m_tables->addPanel(m_accuracy);
   m_tables->addPanel(trials);
@@ -87,11 +93,12 @@ Workspace::Workspace(Workbench& workbench)
     for (QWidget* panel : std::to_array<QWidget*>({ranking, trials})) m_tables->offerPanel(panel, false);
   });
   connect(&workbench.searcher, &Searcher::started, this, [this, trials] { m_tables->showPanel(trials); });
+  connect(&workbench.weigher, &Weigher::tradeoffStarted, this, [this] { m_tables->showPanel(m_memoryMap); });
   connect(&workbench.tuner, &Tuner::started, this, &Workspace::showTuning);
   connect(m_tables->panels(), &QStackedWidget::currentChanged, this, [this, trials] {
     // Charts need more height than tables.
-    const int wanted = std::min(310, height() * 2 / 5);
-    const auto charts = std::to_array<QWidget*>({m_accuracy, trials, m_tuning, m_roofline});
+    const int wanted = std::min(m_memoryMap->isVisible() ? 350 : 310, height() * 2 / 5);
+    const auto charts = std::to_array<QWidget*>({m_accuracy, trials, m_tuning, m_roofline, m_memoryMap});
     if (std::ranges::any_of(charts, &QWidget::isVisible) && m_tables->height() < wanted)
       resizeDocks({m_tables}, {wanted}, Qt::Vertical);
   });
@@ -108,6 +115,12 @@ QList<QAction*> Workspace::dockActions() const {
 void Workspace::showRuns() { m_tables->showPanel(m_runs); }
 
 void Workspace::showTimeline() { m_tables->showPanel(m_timeline); }
+
+void Workspace::showMemory() {
+  m_fusion->showPanel(m_memory);
+  m_tables->showPanel(m_memoryMap);
+  m_memoryMap->showMap();
+}
 
 void Workspace::showAccuracy() { m_tables->showPanel(m_accuracy); }
 

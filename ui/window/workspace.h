@@ -4,6 +4,7 @@
 
 namespace fusescope::ui {
 
+class MemoryMapPanel;
 class PanelDock;
 class SearchPanel;
 class Views;
@@ -21,6 +22,8 @@ class Workspace : public QMainWindow {
   void showRuns();
   void showNotes();
   void showTimeline();
+  /// The map, and the choices beside it.
+  void showMemory();
   void showCode();
   void showAccuracy();
   void showTuning();
@@ -36,6 +39,8 @@ class Workspace : public QMainWindow {
   QWidget* m_runs;
   QWidget* m_notes;
   QWidget* m_timeline;
+  MemoryMapPanel* m_memoryMap;
+  QWidget* m_memory;
   QWidget* m_code;
   QWidget* m_accuracy;
   QWidget* m_tuning;

@@ -1,0 +1,43 @@
+#include "ui/document/memory_choices.h"
+
+#include "optimizer/memory/strategies.h"
+#include "optimizer/node_choices.h"
+#include "profiler/memory/budget.h"
+#include "ui/widgets/strings.h"
+
+namespace fusescope::ui {
+
+void setMemoryBudget(Document& document, std::int64_t bytes) {
+  Recipe recipe = document.recipe();
+  recipe.memory.budget = bytes;
+  document.setRecipe(recipe, bytes > 0 ? "setting the memory budget" : "removing the memory budget");
+}
+
+void markNodes(Document& document, std::span<const NodePath> nodes, std::string_view mark) {
+  try {
+    Recipe recipe = withNodesLocated(document.recipe(), document.source());
+    for (const std::string_view before : {memory::recomputeMark, memory::swapMark})
+      unchoose(recipe.memory.marks, before, nodes);
+    if (!mark.empty()) {
+      for (const NodeChoice& node : choicesOf(document.source(), nodes)) recipe.memory.marks.emplace(mark, node);
+    }
+    document.setRecipe(recipe, mark.empty() ? QString("removing a mark") : "marking a result to " + shown(mark));
+  } catch (const Error& error) {
+    document.report(error, "The marks stay as they were");
+  }
+}
+
+NodeChoices locatedMarks(const Document& document) {
+  try {
+    return withNodesLocated({.memory = document.recipe().memory}, document.source()).memory.marks;
+  } catch (const Error&) {
+    return {};  // planning meets the same error, and reports it
+  }
+}
+
+Notice noticeOfShortfall(Document& document, const MemoryMap& map) {
+  return {Notice::Kind::Warning, sentence(map.shortfall), "Use the least that fits",
+          [&document, least = roundedBudget(static_cast<double>(map.counted()))] { setMemoryBudget(document, least); }};
+}
+
+}  // namespace fusescope::ui

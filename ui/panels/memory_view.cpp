@@ -1,0 +1,289 @@
+#include "ui/panels/memory_view.h"
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+#include <cmath>
+
+#include "model/text.h"
+#include "model/units.h"
+#include "profiler/memory/budget.h"
+#include "profiler/memory/figures.h"
+#include "ui/style/appearance.h"
+#include "ui/widgets/chart_view.h"
+#include "ui/widgets/strings.h"
+
+namespace fusescope::ui {
+namespace {
+
+std::string describeMemoryBlock(const Plan& plan, const MemoryMap::Block& block) {
+  const auto nameAll = [&](const char* role, const std::vector<int>& clusters) {
+    constexpr std::size_t most = 3;
+    if (clusters.empty()) return std::string();
+    return formatted(
+        "\n{} {}{}", role,
+        joined(clusters | std::views::take(most), ", ", [&](int cluster) { return plan.clusters.at(cluster).summary; }),
+        clusters.size() > most ? formatted(" and {} more", clusters.size() - most) : "");
+  };
+  return formatted("{}\n{}, {}{}\nAt offset {}, in {}{}{}", block.name, nameOf(block.kind),
+                   formatBytes(static_cast<double>(block.bytes)), block.isInPlace ? ", written in place" : "",
+                   formatBytes(static_cast<double>(block.offset)), describeLife(block),
+                   nameAll("Written by", block.producers), nameAll("Read by", block.consumers));
+}
+
+}  // namespace
+
+MemoryView::MemoryView() {
+  setAccessibleName("Memory map");
+  setMouseTracking(true);
+  setFocusPolicy(Qt::StrongFocus);
+  setMinimumHeight(90);
+}
+
+void MemoryView::setPlan(PlanPtr plan, const QString& placeholder) {
+  m_placeholder = placeholder;
+  update();
+  if (plan == m_plan) return;
+  m_plan = std::move(plan);
+  m_chart.hoveredBlock = none;
+  m_chart.selectedBlocks.clear();
+  m_chart.selectedSteps.clear();
+  m_chart.content = m_plan ? std::make_shared<const MemoryShapes>(m_plan->memory) : nullptr;
+  if (!m_plan) {
+    endDrag();
+    m_bounds = {};
+    setAccessibleDescription(placeholder);
+    return;
+  }
+  const QRectF before = std::exchange(m_bounds, m_chart.content->bounds());
+  if (std::exchange(m_keepsScale, false)) m_bounds.setHeight(std::max(m_bounds.height(), before.height()));
+  showWindow(before.isEmpty()
+                 ? m_bounds
+                 : QTransform::fromScale(m_bounds.width() / before.width(), m_bounds.height() / before.height())
+                       .mapRect(m_chart.window));
+  const MemoryMap& map = *m_plan->memory;
+  setAccessibleDescription(shown(formatted("{}; the peak is at {}", counted(std::ssize(map.blocks), "buffer"),
+                                           describeStep(*m_plan, map.peakStep))));
+}
+
+void MemoryView::setBudget(std::int64_t budget, bool isStale) {
+  m_budget = budget;
+  if (m_drag != Drag::Budget) m_chart.budget = budget;
+  m_chart.isStale = isStale;
+  update();
+}
+
+void MemoryView::setSelected(std::vector<int> blocks, std::vector<int> steps, bool reveal) {
+  m_chart.selectedBlocks = std::move(blocks);
+  m_chart.selectedSteps = std::move(steps);
+  update();
+  const QRectF& window = m_chart.window;
+  const auto isInView = [&](int step) { return step + 1 > window.left() && step < window.right(); };
+  if (reveal && !m_chart.selectedSteps.empty() && std::ranges::none_of(m_chart.selectedSteps, isInView))
+    showWindow(window.translated(m_chart.selectedSteps.front() + 0.5 - window.center().x(), 0));
+}
+
+void MemoryView::zoomToFit() {
+  if (!m_plan) return;
+  m_bounds = m_chart.content->bounds();
+  showWindow(m_bounds);
+}
+
+QPointF MemoryView::middle() const {
+  const QRectF& window = m_chart.window;
+  const double step = m_chart.selectedSteps.empty() ? -1 : m_chart.selectedSteps.front() + 0.5;
+  return {step >= window.left() && step <= window.right() ? step : window.center().x(), window.center().y()};
+}
+
+void MemoryView::showWindow(QRectF window) {
+  window.setSize(window.size().boundedTo(m_bounds.size()));
+  window.moveTo(std::clamp(window.left(), 0.0, m_bounds.width() - window.width()),
+                std::clamp(window.top(), 0.0, m_bounds.height() - window.height()));
+  m_chart.window = window;
+  update();
+}
+
+void MemoryView::zoomBy(QSizeF factors, QPointF fixed) {
+  if (!m_plan) return;
+  constexpr QSizeF least(3, 256);
+  const QRectF& window = m_chart.window;
+  const QSizeF size = QSizeF(window.width() / factors.width(), window.height() / factors.height())
+                          .expandedTo(least)
+                          .boundedTo(m_bounds.size());
+  const QPointF before = fixed - window.topLeft();
+  showWindow({fixed - QPointF(before.x() * size.width() / window.width(), before.y() * size.height() / window.height()),
+              size});
+}
+
+void MemoryView::panBy(QPointF pixels) {
+  showWindow(m_chart.window.translated(m_chart.valueAt(pixels) - m_chart.valueAt({})));
+}
+
+void MemoryView::step(int direction) {
+  const MemoryMap& map = *m_plan->memory;
+  if (map.steps.empty()) return;
+  const std::vector<int>& selected = m_chart.selectedSteps;
+  const int next = selected.empty() ? map.peakStep : (direction < 0 ? selected.front() : selected.back()) + direction;
+  emit stepPicked(std::clamp(next, 0, static_cast<int>(map.steps.size()) - 1));
+}
+
+void MemoryView::hover(int block, bool isOnBudget) {
+  if (block == m_chart.hoveredBlock && isOnBudget == m_chart.isBudgetHovered) return;
+  m_chart.hoveredBlock = block;
+  m_chart.isBudgetHovered = isOnBudget;
+  setCursor(isOnBudget ? Qt::SplitVCursor : Qt::ArrowCursor);
+  update();
+}
+
+void MemoryView::endDrag() {
+  m_pressed.reset();
+  m_drag = Drag::None;
+  m_chart.budget = m_budget;
+  m_chart.isBudgetHovered = false;
+  unsetCursor();
+  update();
+}
+
+QString MemoryView::describe(QPointF point) const {
+  const MemoryMap& map = *m_plan->memory;
+  if (m_chart.isOnBudget(point)) {
+    return shown(formatted("The budget counts {}.\nDrag it up or down{}.", whatIsCounted(map.countsTotal),
+                           m_budget > 0 ? ", or double-click to remove it" : ""));
+  }
+  if (const int block = m_chart.blockAt(point); block != none)
+    return shown(describeMemoryBlock(*m_plan, map.blocks[block]));
+  const int step = m_chart.stepAt(point);
+  if (step == none) return {};
+  return sentence(formatted("{}\n{} alive", describeStep(*m_plan, step),
+                            formatBytes(static_cast<double>(map.steps[step].liveBytes))));
+}
+
+bool MemoryView::event(QEvent* event) {
+  if (!m_plan) return QWidget::event(event);
+  if (event->type() == QEvent::Leave && m_drag == Drag::None) hover(none, false);
+  if (event->type() == QEvent::ShortcutOverride && m_drag != Drag::None) {  // so that Escape ends the drag
+    event->accept();
+    return true;
+  }
+  if (event->type() == QEvent::ToolTip) {
+    const auto* help = static_cast<QHelpEvent*>(event);
+    QToolTip::showText(help->globalPos(), plainToolTip(describe(help->pos())), this);
+    return true;
+  }
+  if (event->type() != QEvent::NativeGesture) return QWidget::event(event);
+  const auto* pinch = static_cast<QNativeGestureEvent*>(event);
+  if (pinch->gestureType() == Qt::ZoomNativeGesture)
+    zoomBy({1 + pinch->value(), 1}, m_chart.valueAt(pinch->position()));
+  return true;
+}
+
+void MemoryView::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  if (!m_plan) {
+    paintPlaceholder(painter, rect(), m_placeholder);
+    return;
+  }
+  painter.fillRect(rect(), currentTheme().surface);
+  PainterSurface surface(painter, 1, {}, &m_cache);
+  m_chart.paint(surface, currentTheme());
+}
+
+void MemoryView::resizeEvent(QResizeEvent* /*event*/) { m_chart.size = size(); }
+
+/// The wheel zooms the steps, and with Ctrl or over the upright axis the offsets.
+void MemoryView::wheelEvent(QWheelEvent* event) {
+  constexpr double turnToDouble = 300;
+  if (!m_plan) return;
+  const QPoint turn = event->angleDelta();
+  if (event->modifiers() & Qt::ShiftModifier || std::abs(turn.x()) > std::abs(turn.y())) {
+    panBy(QPointF(-(turn.x() + turn.y()), 0));
+    return;
+  }
+  const double factor = std::exp2(turn.y() / turnToDouble);
+  const bool isUpright =
+      event->modifiers() & Qt::ControlModifier || event->position().x() < m_chart.plot().area().left();
+  zoomBy(isUpright ? QSizeF(1, factor) : QSizeF(factor, 1), m_chart.valueAt(event->position()));
+}
+
+void MemoryView::mousePressEvent(QMouseEvent* event) {
+  if (m_plan && event->button() == Qt::LeftButton) m_pressed = event->position();
+}
+
+void MemoryView::mouseMoveEvent(QMouseEvent* event) {
+  if (!m_plan) return;
+  const QPointF at = event->position();
+  if (!m_pressed) {
+    const bool isOnBudget = m_chart.isOnBudget(at);
+    hover(isOnBudget ? none : m_chart.blockAt(at), isOnBudget);
+    return;
+  }
+  if (m_drag == Drag::None) {
+    const bool isOnBudget = m_chart.isOnBudget(*m_pressed);
+    if ((at - *m_pressed).manhattanLength() < (isOnBudget ? 3 : QApplication::startDragDistance())) return;
+    m_drag = isOnBudget ? Drag::Budget : Drag::Pan;
+    setCursor(isOnBudget ? Qt::SplitVCursor : Qt::ClosedHandCursor);
+  }
+  if (m_drag == Drag::Pan) {
+    panBy(*std::exchange(m_pressed, at) - at);
+    return;
+  }
+  // With as many digits as one pixel can tell.
+  const double pixel = m_chart.window.height() / m_chart.plot().area().height();
+  const double bytes = std::max(m_chart.content->budgetAt(m_chart.valueAt(at).y()), pixel);
+  m_chart.budget = roundedBudget(bytes, bytes < 300 * pixel ? 2 : 3);
+  update();
+}
+
+void MemoryView::mouseReleaseEvent(QMouseEvent* event) {
+  if (!m_pressed || event->button() != Qt::LeftButton) return;
+  const QPointF at = event->position();
+  const Drag drag = m_drag;
+  const std::int64_t budget = m_chart.budget;
+  endDrag();
+  if (drag == Drag::Budget) {
+    m_keepsScale = budget != m_budget;
+    emit budgetChosen(budget);
+  }
+  if (drag != Drag::None || m_chart.isOnBudget(at)) return;
+  const int block = m_chart.blockAt(at);
+  const int step = m_chart.stepAt(at);
+  block == none&& step != none ? emit stepPicked(step) : emit blockPicked(block);
+}
+
+void MemoryView::mouseDoubleClickEvent(QMouseEvent* event) {
+  if (!m_plan) return;
+  if (m_chart.isOnBudget(event->position())) {
+    emit budgetChosen(0);
+  } else if (const int block = m_chart.blockAt(event->position()); block != none) {
+    const QRectF& rect = m_chart.content->shapes[block].rect;
+    showWindow(rect.adjusted(-rect.width() - 1, -rect.height(), rect.width() + 1, rect.height()));
+  } else {
+    zoomToFit();
+  }
+}
+
+void MemoryView::contextMenuEvent(QContextMenuEvent* event) {
+  const int block = m_plan ? m_chart.blockAt(event->pos()) : none;
+  if (block == none) return;
+  emit blockPicked(block);
+  emit menuRequested(block, event->globalPos());
+}
+
+void MemoryView::keyPressEvent(QKeyEvent* event) {
+  const int direction = event->key() == Qt::Key_Left ? -1 : 1;
+  switch (m_plan ? event->key() : 0) {
+    case Qt::Key_Left:
+    case Qt::Key_Right:
+      event->modifiers() & Qt::ShiftModifier ? panBy({direction * width() / 4.0, 0}) : step(direction);
+      break;
+    case Qt::Key_Plus:
+    case Qt::Key_Equal: zoomIn(); break;
+    case Qt::Key_Minus: zoomOut(); break;
+    case Qt::Key_F: zoomToFit(); break;
+    case Qt::Key_Escape: m_drag == Drag::None ? emit blockPicked(none) : endDrag(); break;
+    default: QWidget::keyPressEvent(event);
+  }
+}
+
+}  // namespace fusescope::ui
