@@ -28,6 +28,8 @@ std::int64_t roundedBudget(double bytes, int digits) {
   return std::llround(std::ceil(std::max(bytes, std::floor(rounded)) / kibibyte) * kibibyte);
 }
 
+std::int64_t leastBudgetFor(const MemoryMap& map) { return (map.counted() + 1023) / 1024 * 1024; }
+
 void requireBudgetMet(const Plan& plan) {
   if (plan.memory && !plan.memory->shortfall.empty()) throw Error(Error::Kind::CheckFailed, plan.memory->shortfall);
 }

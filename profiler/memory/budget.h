@@ -16,7 +16,9 @@ std::string_view whatIsCounted(bool countsTotal);
 std::string describeFit(const MemoryMap& map);
 
 /// Up to the next amount that is easy to read: one with this many digits in its unit, in whole KiB.
-std::int64_t roundedBudget(double bytes, int digits = 3);
+std::int64_t roundedBudget(double bytes, int digits);
+/// The least in whole KiB that this map meets.
+std::int64_t leastBudgetFor(const MemoryMap& map);
 
 /// Throws Error::Kind::CheckFailed with the Plan's shortfall, if it has one.
 void requireBudgetMet(const Plan& plan);

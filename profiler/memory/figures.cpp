@@ -57,8 +57,10 @@ std::string_view nameOf(MemoryMap::Block::Kind kind) {
 
 std::string describeLife(const MemoryMap::Block& block) {
   const std::string first = formatInteger(block.firstStep + 1);
-  return block.firstStep == block.lastStep ? "step " + first
-                                           : formatted("steps {}–{}", first, formatInteger(block.lastStep + 1));
+  const std::string steps = block.firstStep == block.lastStep
+                                ? "step " + first
+                                : formatted("steps {}–{}", first, formatInteger(block.lastStep + 1));
+  return block.isInPlace ? steps + ", in place" : steps;
 }
 
 std::string describeStep(const Plan& plan, int step) {
@@ -105,9 +107,9 @@ std::string estimateAsText(const Plan& plan) {
   if (!map.shortfall.empty()) text += map.shortfall + '\n';
   for (const MemoryMap::Saving& saving : map.savings)
     text += formatted("{}: {} ({})\n", titleOfStrategy(saving.strategy), saving.what, describeReach(saving));
-  text += formatted("\n{:>14}{:>16}  {:<22}{:<12}Name\n", "Offset", "Bytes", "Alive", "Kind");
+  text += formatted("\n{:>14}{:>16}  {:<28}{:<12}Name\n", "Offset", "Bytes", "Alive", "Kind");
   for (const MemoryMap::Block& block : map.blocks) {
-    text += formatted("{:>14}{:>16}  {:<22}{:<12}{}\n", formatInteger(block.offset), formatInteger(block.bytes),
+    text += formatted("{:>14}{:>16}  {:<28}{:<12}{}\n", formatInteger(block.offset), formatInteger(block.bytes),
                       describeLife(block), nameOf(block.kind), block.name);
   }
   return text;

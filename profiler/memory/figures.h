@@ -42,7 +42,7 @@ std::vector<MemoryFigure> figuresOf(const MemoryMap& map, const MemoryTaken& tak
 
 /// "Activation", "Swapped in"
 std::string_view nameOf(MemoryMap::Block::Kind kind);
-/// "step 12", or "steps 12–15". For people, steps count from 1.
+/// "step 12", or "steps 12–15, in place". For people, steps count from 1.
 std::string describeLife(const MemoryMap::Block& block);
 /// "step 12 of 56, Conv + Relu '/layer1/conv1'"
 std::string describeStep(const Plan& plan, int step);

@@ -33,12 +33,13 @@ std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& m
   const auto bytesOf = [](const Job& rung) { return static_cast<double>(memoryMapOf(*rung.plan).counted()); };
 
   std::vector ladder{within(0)};
-  const double least = bytesOf(within(1));
+  const Job smallest = within(1);
+  const double least = bytesOf(smallest);
   // Each rung divides the ratio that is left, so one that lands far under its budget wastes none of the others.
   double ceiling = bytesOf(ladder.front());
   for (std::size_t left = mostRungs - 1; left > 0 && ceiling > least; --left) {
     ceiling *= std::pow(least / ceiling, 1 / static_cast<double>(left));
-    Job rung = within(left == 1 ? roundedBudget(least) : roundedBudget(ceiling, 2));
+    Job rung = within(left == 1 ? leastBudgetFor(*smallest.plan->memory) : roundedBudget(ceiling, 2));
     if (!rung.plan->memory->shortfall.empty() || bytesOf(rung) >= bytesOf(ladder.back())) continue;
     ceiling = std::min(ceiling, bytesOf(rung));
     ladder.push_back(std::move(rung));

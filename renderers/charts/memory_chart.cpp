@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <ranges>
 
 #include "model/units.h"
 #include "profiler/memory/figures.h"
+#include "renderers/charts/slivers.h"
 #include "renderers/diagram/labels.h"
 
 namespace fusescope {
@@ -26,48 +26,6 @@ QString budgetTitleOf(const MemoryChart& chart) {
   return QString("%1%2 budget %3")
       .arg(direction, content.map->countsTotal ? "Total" : "Arena", amountOfMemory(chart.budget));
 }
-
-/// Collects rectangles that are thinner than a few pixels, and paints those that touch as one.
-class Slivers {
- public:
-  static constexpr double thickest = 3;
-
-  void add(const QRectF& box, int look) {
-    const auto pixel = [](double place) { return static_cast<int>(std::lround(place)); };
-    const int left = pixel(box.left());
-    const int top = pixel(box.top());
-    const int right = std::max(pixel(box.right()), left + 1);
-    const int bottom = std::max(pixel(box.bottom()), top + 1);
-    const bool isUpright = right - left <= bottom - top;
-    for (int line = isUpright ? left : top; line < (isUpright ? right : bottom); ++line) {
-      const auto key = (std::uint64_t(look) << 1 | (isUpright ? 1 : 0)) << 16 | std::uint16_t(line);
-      m_runs.push_back(key << 32 | std::uint64_t(isUpright ? top : left) << 16 |
-                       std::uint16_t(isUpright ? bottom : right));
-    }
-  }
-
-  /// Later looks are painted over earlier ones.
-  void paint(Surface& surface, std::span<const QColor> looks) {
-    std::ranges::sort(m_runs);
-    const auto field = [](std::uint64_t run, int place) { return static_cast<std::uint16_t>(run >> (16 * place)); };
-    for (auto run = m_runs.begin(); run != m_runs.end();) {
-      const std::uint64_t first = *run;
-      std::uint16_t end = field(first, 0);
-      for (; run != m_runs.end() && *run >> 32 == first >> 32 && field(*run, 1) <= end; ++run)
-        end = std::max(end, field(*run, 0));
-      const double start = field(first, 1);
-      const double line = field(first, 2);
-      const bool isUpright = field(first, 3) % 2 == 1;
-      surface.box(isUpright ? QRectF(line, start, 1, end - start) : QRectF(start, line, end - start, 1), 0,
-                  looks[field(first, 3) / 2], {});
-    }
-  }
-
- private:
-  /// Stretches of one row or column, as numbers because those sort quickest. From the top, 16 bits each: the look and
-  /// the direction, the row or column, the start and the end.
-  std::vector<std::uint64_t> m_runs;
-};
 
 class MemoryPainter {
  public:
@@ -146,7 +104,7 @@ class MemoryPainter {
       if (shape.rect.right() <= m_window.left() || shape.rect.left() >= m_window.right()) continue;
       const QRectF box = boxOf(shape.rect);
       if (box.isEmpty()) continue;
-      if (std::min(box.width(), box.height()) < Slivers::thickest) {
+      if (Slivers::isOne(box)) {
         slivers.add(box, isSelected ? selectedLook : static_cast<int>(shape.kind));
       } else {
         paintBlock(static_cast<int>(place), box, isSelected);
@@ -210,15 +168,11 @@ class MemoryPainter {
     }
     if (points.empty()) return;
     points.emplace_back(std::min(xOf(end), m_area.right()), points.back().y());
-    // Stretch by stretch, as a long smoothed path is slow to fill.
+    // As boxes, since a long smoothed path is slow to paint.
     const std::vector<QPointF> stairs = stairsThrough(points);
-    for (const auto& [from, to] : stairs | std::views::pairwise) {
-      const QRectF stretch = QRectF(from, to).normalized();
-      m_surface.box({std::round(stretch.left()), std::round(stretch.top()),
-                     std::round(stretch.right()) - std::round(stretch.left()) + 1,
-                     std::round(stretch.bottom()) - std::round(stretch.top()) + 1},
-                    0, curveColor(), {});
-    }
+    for (const auto& [from, to] : stairs | std::views::pairwise)
+      m_surface.box(QRectF(QPointF(from.toPoint()), QPointF(to.toPoint())).normalized().adjusted(0, 0, 1, 1), 0,
+                    curveColor(), {});
   }
 
   void paintPeak() const {

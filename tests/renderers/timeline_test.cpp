@@ -1,6 +1,7 @@
 #include <QTest>
 
 #include "renderers/charts/timeline_chart.h"
+#include "tests/renderers/counting_surface.h"
 #include "tests/support/registry.h"
 
 namespace fusescope {
@@ -53,5 +54,4 @@ FUSESCOPE_TEST(TimelineTest)
 
 }  // namespace fusescope
 
-#include "tests/renderers/counting_surface.h"
 #include "timeline_test.moc"

@@ -26,10 +26,9 @@ std::string describeMemoryBlock(const Plan& plan, const MemoryMap::Block& block)
         joined(clusters | std::views::take(most), ", ", [&](int cluster) { return plan.clusters.at(cluster).summary; }),
         clusters.size() > most ? formatted(" and {} more", clusters.size() - most) : "");
   };
-  return formatted("{}\n{}, {}{}\nAt offset {}, in {}{}{}", block.name, nameOf(block.kind),
-                   formatBytes(static_cast<double>(block.bytes)), block.isInPlace ? ", written in place" : "",
-                   formatBytes(static_cast<double>(block.offset)), describeLife(block),
-                   nameAll("Written by", block.producers), nameAll("Read by", block.consumers));
+  return formatted("{}\n{}, {}\nAt offset {}, in {}{}{}", block.name, nameOf(block.kind),
+                   formatBytes(static_cast<double>(block.bytes)), formatBytes(static_cast<double>(block.offset)),
+                   describeLife(block), nameAll("Written by", block.producers), nameAll("Read by", block.consumers));
 }
 
 }  // namespace
