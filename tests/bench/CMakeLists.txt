@@ -11,3 +11,7 @@ target_link_libraries(bench_viewer PRIVATE fusescope::ui fusescope_test_support 
 
 add_executable(bench_placing EXCLUDE_FROM_ALL placing.cpp)
 target_link_libraries(bench_placing PRIVATE fusescope::optimizer)
+
+add_executable(bench_memory_map EXCLUDE_FROM_ALL memory_map.cpp)
+target_compile_options(bench_memory_map PRIVATE -O0)
+target_link_libraries(bench_memory_map PRIVATE fusescope::ui)
