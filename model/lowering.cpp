@@ -124,13 +124,14 @@ kernel::Program lowerAlone(const Graph& graph, const Node& node, int opset) {
   return program;
 }
 
-/// Runs a program once, for whichever of its outputs is read first.
+/// Runs a program once, for whichever of its outputs is read first. A lone output is for its own tensor to keep.
 class SharedEvaluation {
  public:
   explicit SharedEvaluation(kernel::Program program) : m_program(std::move(program)) {}
 
   Tensor output(std::size_t index) {
     const std::scoped_lock lock(m_mutex);
+    if (m_program.outputs.size() == 1) return kernel::evaluate(m_program, {})[0];
     if (m_outputs.empty()) {
       m_outputs = kernel::evaluate(m_program, {});
       m_program = {};

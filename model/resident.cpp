@@ -62,6 +62,12 @@ void releaseIdleMemory() {
     madvise(const_cast<std::byte*>(bytes.data()), bytes.size(), MADV_DONTNEED);
 }
 
+std::shared_ptr<void> ownPages(std::size_t bytes) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  return {pages, [bytes](void* block) { munmap(block, bytes); }};
+}
+
 void makeResident(std::span<const std::byte> bytes) {
   for (const volatile std::byte& first : bytes | std::views::stride(getpagesize())) std::ignore = std::byte{first};
 }

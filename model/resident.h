@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 // The memory that this process really holds.
@@ -13,6 +14,10 @@ std::int64_t residentBytes();
 
 /// Gives back what the heap has free, and the pages of all MappedFiles, which come in again when they are read.
 void releaseIdleMemory();
+
+/// Zeroed pages that go straight back to the system when they are let go of, as a thread's heap's do not. Null if
+/// there are none.
+std::shared_ptr<void> ownPages(std::size_t bytes);
 
 /// Reads a byte of each page.
 void makeResident(std::span<const std::byte> bytes);

@@ -10,6 +10,7 @@
 
 #include "model/error.h"
 #include "model/numeric.h"
+#include "model/resident.h"
 
 namespace fusescope {
 namespace {
@@ -115,7 +116,11 @@ Tensor Tensor::filled(ElementType type, Extents extents, const std::function<voi
   // calloc gets large blocks from the system already zeroed. A kernel's vectors should not straddle cache lines.
   constexpr std::size_t line = 64;
   std::size_t room = size + line;
-  const std::shared_ptr<void> memory(std::calloc(room, 1), [](void* block) { std::free(block); });
+  constexpr std::size_t leastInOwnPages = 128 << 10;
+  const std::shared_ptr<void> memory =
+      size >= leastInOwnPages && passingElements().scopes > 0
+          ? ownPages(room)
+          : std::shared_ptr<void>(std::calloc(room, 1), [](void* block) { std::free(block); });
   if (!memory) throw badInput("there is not enough memory for a tensor of {}{}", nameOf(type), toString(extents));
   void* start = memory.get();
   const std::span bytes(static_cast<std::byte*>(std::align(line, size, start, room)), size);

@@ -21,7 +21,9 @@ std::byte* mapPages(std::size_t bytes) {
 Pages::Pages(std::int64_t bytes)
     : m_bytes(bytes < hugePageBytes / 2 ? bytes + 1 : kernel::roundUp(bytes, hugePageBytes)),
       m_data(mapPages(m_bytes)) {
-  madvise(m_data, m_bytes, MADV_HUGEPAGE);
+  // The last huge page only if nearly all of it is wanted, so that no more is taken than was planned.
+  constexpr std::int64_t mostUnused = hugePageBytes / 8;
+  madvise(m_data, (bytes + mostUnused) / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
 }
 
 Pages::~Pages() { munmap(m_data, m_bytes); }

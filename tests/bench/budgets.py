@@ -42,10 +42,10 @@ def main() -> None:
             if result := profile(args.program, model, [*options, "--memory-budget", str(budget)]):
                 times[budget].append(result["latency_ms"]["median"])
         costs = [f"{min(times[budget]) / min(times[0]):.2f}x" if times[budget] else "no fit" for budget in budgets[1:]]
-        total = memory["host"]["total_bytes"]
+        total = memory["host"]["total"]
         print(
-            f"{folder.name:18} arena {arena / MIB:6.2f} MiB, {arena / memory['lower_bound_bytes']:.3f} of its bound;"
-            f" planned {total / MIB:6.1f} MiB, took {memory['resident_bytes'] / total:.3f} of that;",
+            f"{folder.name:18} arena {arena / MIB:6.2f} MiB, {arena / memory['lower_bound']:.3f} of its bound;"
+            f" planned {total / MIB:6.1f} MiB, took {memory['host']['measured'] / total:.3f} of that;",
             *costs,
             flush=True,
         )
