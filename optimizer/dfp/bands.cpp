@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/kernel/traversal.h"
 #include "optimizer/dfp/blocking.h"
 #include "optimizer/dfp/tiling.h"
 #include "optimizer/dfp/times.h"
@@ -40,11 +41,17 @@ Kernel inBands(const Draft& draft, Kernel launch, std::int64_t band, bool isStri
 
 void countAlongResult(const Schedule& schedule, Kernel& launch) {
   auto& work = std::get<Contraction>(launch.work);
-  const kernel::Index address = schedule.addressOf(schedule.program.load(launch.writes[0], work.destination));
-  const auto reachOf = [&](kernel::Variable moved) {
-    return address.range([&](kernel::Variable v) { return kernel::Interval{0, v.id == moved.id ? v.extent - 1 : 0}; }).size();
+  const auto hasBatchInside = [&](const kernel::Expr& access) {
+    const kernel::Index address = schedule.addressOf(access);
+    const auto reachOf = [&](kernel::Variable moved) {
+      return address.range([&](kernel::Variable v) { return kernel::Interval{0, v.id == moved.id ? v.extent - 1 : 0}; })
+          .size();
+    };
+    return reachOf(work.batch) <= reachOf(work.row);
   };
-  work.batchIsInner = work.batch.extent > 1 && reachOf(work.batch) < reachOf(work.row);
+  work.batchIsInner = work.batch.extent > 1 && work.row.extent > 1 &&
+                      hasBatchInside(schedule.program.load(launch.writes[0], work.destination)) &&
+                      std::ranges::all_of(loadsOf(work.left), hasBatchInside);
 }
 
 void joinClusters(Schedule& schedule) {

@@ -14,7 +14,8 @@ bool hasTasks(const Kernel& launch);
 /// be slow, a task takes more, unless it `isStrict`.
 Kernel inBands(const Draft& draft, Kernel launch, std::int64_t band, bool isStrict = false);
 
-/// Counts a contraction's tasks as its result lies: groups and the places in an upsampled block are inside its rows.
+/// Counts a contraction's tasks as its left operand and its result lie: a convolution's groups, and the places in an
+/// upsampled block, are inside its rows.
 void countAlongResult(const Schedule& schedule, Kernel& launch);
 
 /// Makes one cluster of each span's kernels.

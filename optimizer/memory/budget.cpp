@@ -235,9 +235,9 @@ class BudgetPlanner {
       mix.eviction = {
           .busyShare = share, .recomputes = recomputes, .swaps = swaps, .swapByteCost = swapByteCostOf(formed)};
       mixes.push_back(mix);
-      // What is swapped comes back whole, but what is computed again may be a window.
-      mix.eviction.swaps = false;
-      if (recomputes && swaps && share < 1) mixes.push_back(mix);
+      // What is swapped leaves no sources behind, but it comes back whole. What is computed again may be a window.
+      (share < 1 ? mix.eviction.swaps : mix.eviction.recomputes) = false;
+      if (recomputes && swaps) mixes.push_back(mix);
     }
     return mixes;
   }

@@ -121,6 +121,13 @@ class Evictor {
  private:
   void survey() {
     m_touches = m_flow.touches();
+    // An item that has lost all its readers need not come back, and a later copy comes from the one before it.
+    for (Flow::Item& item : m_flow.items) {
+      while (item.swapOf != none && m_touches[item.swapOf].empty()) item.swapOf = m_flow.items[item.swapOf].swapOf;
+    }
+    for (auto&& [item, places] : std::views::zip(m_flow.items, m_touches)) {
+      if (places.empty()) item.swapOf = none;
+    }
     m_copies.assign(m_makers.size(), {});
     m_isSwappedOut.assign(m_flow.items.size(), false);
     for (const auto& [id, item] : std::views::enumerate(m_flow.items)) {

@@ -55,37 +55,38 @@ class WeightStreamer {
     for (const Kernel& launch : schedule.kernels) m_kernels.push_back(weightsOf(schedule, launch));
   }
 
-  /// Kernels are streamed if they have at most `threshold` bytes, so those that share weights go together.
   struct Choice {
-    std::int64_t threshold = 0;
+    std::vector<bool> isStreamed;  ///< by kernel
     std::int64_t slotBytes = 0;
     int slots = 1;
-    std::int64_t resident = 0;
+    std::int64_t resident = INT64_MAX;
   };
 
-  [[nodiscard]] WeightBytes bytesWith(const std::function<bool(std::size_t)>& isStreamed) const {
+  [[nodiscard]] WeightBytes bytesWith(const std::vector<bool>& isStreamed) const {
     Weights resident;
     Weights streamed;
     for (const auto& [number, weights] : std::views::enumerate(m_kernels)) {
       resident.insert_range(weights.fixed);
-      (isStreamed(number) ? streamed : resident).insert_range(weights.streamable);
+      (isStreamed[number] ? streamed : resident).insert_range(weights.streamable);
     }
     return {sumOf(resident), sumOf(streamed)};
   }
 
-  /// The first that fits, or else the least.
+  /// Streams all up to the least size that gets within the limit, which keeps the room small, and then spares some.
   [[nodiscard]] Choice choose(std::int64_t limit, int slots) const {
-    std::set<std::int64_t> thresholds{0};
-    for (const KernelWeights& weights : m_kernels) thresholds.insert(weights.streamableBytes);
-    Choice best{.resident = INT64_MAX};
-    for (const std::int64_t threshold : thresholds) {
-      Choice choice{.threshold = threshold, .slots = slots};
-      for (const KernelSpan span : m_spans) choice.slotBytes = std::max(choice.slotBytes, bytesIn(span, threshold));
-      choice.resident = bytesWith([&](std::size_t number) { return streamedBytes(number, threshold) > 0; }).resident +
-                        (slots * choice.slotBytes);
+    std::set<std::int64_t> sizes{0};
+    for (const KernelWeights& weights : m_kernels) sizes.insert(weights.streamableBytes);
+    Choice best;
+    for (const std::int64_t most : sizes) {
+      Choice choice{.slots = slots};
+      for (const KernelWeights& weights : m_kernels)
+        choice.isStreamed.push_back(weights.streamableBytes > 0 && weights.streamableBytes <= most);
+      for (const KernelSpan span : m_spans) choice.slotBytes = std::max(choice.slotBytes, bytesIn(span, choice));
+      choice.resident = bytesWith(choice.isStreamed).resident + (slots * choice.slotBytes);
       if (choice.resident < best.resident) best = choice;
       if (best.resident <= limit) break;
     }
+    spare(limit, best);
     return best;
   }
 
@@ -93,11 +94,11 @@ class WeightStreamer {
     schedule.weightRoomBytes = choice.slots * choice.slotBytes;
     int turn = 0;
     for (const auto& [place, span] : std::views::enumerate(m_spans)) {
-      if (bytesIn(span, choice.threshold) == 0) continue;
+      if (bytesIn(span, choice) == 0) continue;
       std::int64_t offset = (turn++ % choice.slots) * choice.slotBytes;
       const int start = choice.slots > 1 && place > 0 ? m_spans[place - 1].first : span.first;
       for (int number = span.first; number <= span.last; ++number) {
-        const std::int64_t bytes = streamedBytes(number, choice.threshold);
+        const std::int64_t bytes = bytesIn({number, number}, choice);
         if (bytes == 0) continue;
         schedule.kernels[number].weightOffset = std::exchange(offset, offset + bytes);
         addMove(schedule, {.kind = Move::Kind::FetchWeights, .subject = number, .start = start, .finish = span.first});
@@ -106,13 +107,20 @@ class WeightStreamer {
   }
 
  private:
-  [[nodiscard]] std::int64_t streamedBytes(std::size_t number, std::int64_t threshold) const {
-    return m_kernels[number].streamableBytes <= threshold ? m_kernels[number].streamableBytes : 0;
+  /// Keeps weights after all, while there is room. Kernels that share them go together.
+  void spare(std::int64_t limit, Choice& choice) const {
+    std::set<Weights> spared;
+    for (auto&& [weights, isStreamed] : std::views::zip(m_kernels, choice.isStreamed)) {
+      if (isStreamed && choice.resident + weights.streamableBytes <= limit && spared.insert(weights.streamable).second)
+        choice.resident += weights.streamableBytes;
+      if (spared.contains(weights.streamable)) isStreamed = false;
+    }
   }
 
-  [[nodiscard]] std::int64_t bytesIn(KernelSpan span, std::int64_t threshold) const {
+  [[nodiscard]] std::int64_t bytesIn(KernelSpan span, const Choice& choice) const {
     std::int64_t bytes = 0;
-    for (int number = span.first; number <= span.last; ++number) bytes += streamedBytes(number, threshold);
+    for (int number = span.first; number <= span.last; ++number)
+      bytes += choice.isStreamed[number] ? m_kernels[number].streamableBytes : 0;
     return bytes;
   }
 
@@ -134,8 +142,9 @@ std::int64_t streamableBytesOf(const Schedule& schedule, const Kernel& launch) {
 }
 
 WeightBytes weightBytesIn(const Schedule& schedule) {
-  WeightBytes bytes = WeightStreamer(schedule).bytesWith(
-      [&](std::size_t number) { return schedule.kernels[number].weightOffset.has_value(); });
+  std::vector<bool> isStreamed;
+  for (const Kernel& launch : schedule.kernels) isStreamed.push_back(launch.weightOffset.has_value());
+  WeightBytes bytes = WeightStreamer(schedule).bytesWith(isStreamed);
   bytes.resident += schedule.weightRoomBytes;
   return bytes;
 }

@@ -8,6 +8,7 @@
 #include "optimizer/memory/map.h"
 #include "optimizer/memory/options.h"
 #include "optimizer/memory/strategies.h"
+#include "optimizer/rewrite/rewrite.h"
 #include "tests/backends/collisions.h"
 #include "tests/backends/vulkan_bench.h"
 #include "tests/support/models.h"
@@ -72,7 +73,8 @@ std::array<int, 5> tryStrategies(
     const std::string text = isAnyGraph      ? randomGraph(seed)
                              : seed % 4 == 2 ? randomLayers(random)
                                              : randomSkips(random);
-    const Model model = isAnyGraph ? modelOf(text) : withSeededWeights(modelOf(text));
+    Model model = isAnyGraph ? modelOf(text) : withSeededWeights(modelOf(text));
+    if (seed % 16 == 9) model = applyEdits(model, {.training = true});  // where tensors wait longest
     const Target target = std::array{avx2, avx512, neon}.at(seed % 3);
     Recipe start = base;
     if (base.running.backend == "vulkan" && seed % 3 == 0)
@@ -221,6 +223,9 @@ class MemoryTest : public QObject {
     QCOMPARE(use.weightBytes, run.plan->memory->budgeted().weights);
     QVERIFY(saves(*run.plan, "overlap-swaps"));
     QCOMPARE(std::ranges::count(run.executable->trace().transfers, "weights", &Transfer::tensors), 4);
+
+    recipe.memory = {.budget = budget, .countsTotal = true, .overlap = MemoryChoices::Use::Off};
+    QCOMPARE(makePlan(model, recipe, avx2)->schedule->moves.size(), 3);  // one stays, in the room that overlapping took
   }
 
   void singleStreamDecidesWhetherSwapsOverlap() {

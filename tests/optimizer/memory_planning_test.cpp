@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/lowering.h"
+#include "optimizer/memory/eviction.h"
 #include "optimizer/memory/offsets.h"
 #include "optimizer/memory/options.h"
 #include "optimizer/memory/ordering.h"
@@ -41,12 +42,13 @@ memory::Flow randomTasks(std::mt19937& random, int tasks) {
   return flow;
 }
 
+/// An item that is swapped in counts as written once the one that it comes from has had its last use.
 bool readsOnlyWhatIsWritten(const memory::Flow& flow) {
-  std::set<int> written;
-  return std::ranges::all_of(flow.tasks, [&](const memory::Flow::Task& task) {
-    const bool isReady = std::ranges::all_of(task.reads, [&](int item) { return written.contains(item); });
-    written.insert_range(task.writes);
-    return isReady;
+  const std::vector<std::vector<int>> touches = flow.touches();
+  return std::ranges::all_of(std::views::zip(flow.items, touches, std::views::iota(0)), [&](const auto& entry) {
+    const auto& [item, places, id] = entry;
+    if (item.swapOf == none) return places.empty() || std::ranges::contains(flow.tasks[places[0]].writes, id);
+    return !places.empty() && !touches[item.swapOf].empty() && touches[item.swapOf].back() < places[0];
   });
 }
 
@@ -112,6 +114,33 @@ class MemoryPlanningTest : public QObject {
     QCOMPARE(ordered.tasks.size(), flow.tasks.size());
     QVERIFY(readsOnlyWhatIsWritten(ordered));
     QCOMPARE_LT(ordered.peak(), flow.peak() * 4 / 5);
+  }
+
+  void evictingLeavesEachTaskItsOperands() {
+    int lowered = 0;
+    for (int seed = 0; seed < 150; ++seed) {
+      std::mt19937 random(seed);
+      memory::Flow flow = randomTasks(random, 40);
+      for (auto&& [item, task] : std::views::zip(flow.items, flow.tasks)) {
+        item.bytes *= 1024;
+        task.time = static_cast<double>(random() % 50'000);
+        task.canRepeat = random() % 8 != 0;
+      }
+      const memory::Flow before = flow;
+      memory::evictItem(flow, static_cast<int>(random() % 40), random() % 2 == 0);
+      const std::int64_t peak = flow.peak();
+      memory::evictToFit(flow, {.recomputes = seed % 4 != 0, .swaps = seed % 4 != 1, .swapByteCost = 1});
+      QVERIFY2(readsOnlyWhatIsWritten(flow), qPrintable(QString::number(seed)));
+      for (const memory::Flow::Task& task : flow.tasks) {
+        QVERIFY(std::ranges::equal(task.reads, before.tasks[task.source].reads, {},
+                                   [&](int item) { return flow.items[item].origin; }));
+      }
+      QCOMPARE(std::set(std::from_range, flow.tasks | std::views::transform(&memory::Flow::Task::source)).size(),
+               before.tasks.size());
+      QCOMPARE_LE(flow.peak(), peak);
+      lowered += flow.peak() < before.peak() * 3 / 4 ? 1 : 0;
+    }
+    QCOMPARE_GE(lowered, 75);
   }
 
   void anExportCarriesTheOrderAndTheSplitSums_data() {

@@ -91,7 +91,7 @@ std::string randomSkips(std::mt19937& random) {
         }
         value += ")";
     }
-    nodes += formatted("v{0} = {1}\nt{0} = Softsign(v{0})\n", layer, value);
+    nodes += formatted("v{0} = {1}\nt{0} = Tanh(v{0})\n", layer, value);
   }
   return formatted("g ({}) => (float[n,c,h,w] t{}) {{\n{}}}", inputs, layers, nodes);
 }
