@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "optimizer/dfp/passes.h"
+#include "optimizer/memory/marks.h"
 #include "optimizer/memory/passes.h"
 
 namespace fusescope::memory {
@@ -71,6 +72,7 @@ class ConcatPlacer {
     if (m_draft.notes[id].isOutput) return "is also a graph output";
     if (m_draft.notes[id].libraryCall != none) return "comes from oneDNN, which writes it whole";
     if (m_draft.schedule.isStored(id)) return "already lies in another Concat";
+    if (isMarked(m_draft, id)) return "is marked to be recomputed or swapped";
     if (m_draft.thrift.copiesEarlyParts && isEarlyPart(m_draft, id, m_id))
       return "is ready so early that it waits in a buffer of its own, to save memory";
     const Extents own = denseStrides(stage.extents, m_draft.notes[id].order);

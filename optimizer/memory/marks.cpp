@@ -26,6 +26,11 @@ int bufferWith(const Draft& draft, const NodePath& origin) {
   return none;
 }
 
+bool isInForce(const Recipe& recipe, std::string_view mark) {
+  const Strategies strategies = strategiesOf(recipe);
+  return (mark == swapMark ? strategies.swap : strategies.recompute) != Reach::Never;
+}
+
 }  // namespace
 
 Recipe withMarksOf(const Model& original, Recipe recipe) {
@@ -52,21 +57,32 @@ Model withoutMarks(Model model) {
   const auto isMark = [](const Attribute& each) {
     return each.name == recomputeAttribute || each.name == swapAttribute;
   };
-  const auto isMarked = [&](const Node& node) { return std::ranges::any_of(node.attributes, isMark); };
-  if (std::ranges::none_of(model.graph->nodes, isMarked)) return model;
+  const auto hasMark = [&](const Node& node) { return std::ranges::any_of(node.attributes, isMark); };
+  if (std::ranges::none_of(model.graph->nodes, hasMark)) return model;
   Graph graph = *model.graph;
   for (Node& node : graph.nodes) std::erase_if(node.attributes, isMark);
   model.graph = std::make_shared<const Graph>(std::move(graph));
   return model;
 }
 
+bool isMarked(const Draft& draft, StageId stage) {
+  const int owner = draft.notes[stage].kernel;
+  for (const NodeId node : {draft.stage(stage).node, owner == none ? none : draft.schedule.kernels[owner].node}) {
+    for (const std::string_view mark : {recomputeMark, swapMark}) {
+      if (node != none && isChosen(draft.recipe.memory.marks, mark, draft.graph.nodes[node].origins) &&
+          isInForce(draft.recipe, mark))
+        return true;
+    }
+  }
+  return false;
+}
+
 void evictMarked(Draft& draft, Flow& flow) {
-  const Strategies strategies = strategiesOf(draft.recipe);
   for (const auto& [how, node] : draft.recipe.memory.marks) {
     const bool swaps = how == swapMark;
     const int buffer = bufferWith(draft, node.path);
     Decision decision{.rule = how, .nodes = {node.path}};
-    if ((swaps ? strategies.swap : strategies.recompute) == Reach::Never) {
+    if (!isInForce(draft.recipe, how)) {
       decision.reason = formatted("'{}' is off, by its switch or by the preset", how);
     } else if (buffer == none) {
       decision.reason = "it has no memory of its own";

@@ -11,6 +11,9 @@ Recipe withMarksOf(const Model& original, Recipe recipe);
 /// Without those attributes, which are not valid ONNX.
 Model withoutMarks(Model model);
 
+/// Whether a mark that is in force is on a stage's node, or on the chief node of its kernel.
+bool isMarked(const Draft& draft, StageId stage);
+
 /// Evicts the results of the marked nodes in the Draft's Flow, and records what became of each mark.
 void evictMarked(Draft& draft, Flow& flow);
 

@@ -126,6 +126,9 @@ class MemoryTest : public QObject {
                                        << "memory-marks=recompute@s memory-strategy=MANUAL" << "recompute";
     QTest::newRow("swap") << skip << "" << "swap=on" << "swap";
     QTest::newRow("swap by mark") << skip << "" << "memory-marks=swap@s" << "swap";
+    QTest::newRow("a mark on a part of a Concat")
+        << QString(skip).replace("Add(d, s)", "Concat<axis=1>(d, s)").replace("[2,16,1,1]", "[2,32,1,1]") << ""
+        << "memory-marks=recompute@s" << "recompute";
     QTest::newRow("patches") << skip << "" << "patches=on" << "patches";
     QTest::newRow("in place") << "g (float[37,4] x, float[4,64] u, float[64,4] v, float[4,64] w) => (float[37,64] y)"
                                  "{ a = MatMul(x, u)  b = MatMul(a, v)  r = Relu(b)  c = MatMul(r, w)  y = Add(c, a) }"
