@@ -11,6 +11,7 @@ set(FUSESCOPE_FOLDERS model optimizer backends profiler renderers resources ui a
 foreach(folder ${FUSESCOPE_FOLDERS})
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -11,7 +12,11 @@ namespace fusescope {
 
 /// Absent if the file is missing or damaged.
 std::optional<std::string> readSealed(const std::filesystem::path& file);
-/// Returns false if the disk is full or read-only, which costs only time.
+/// Returns false if the disk is full or read-only, which costs only time. Now and then it trims the file's folder to
+/// $FUSESCOPE_CACHE_LIMIT, such as 2GiB, or else to 512 MiB.
 bool writeSealed(const std::filesystem::path& file, const std::string& contents);
+
+/// If the folder's files take more than `mostBytes`, removes those that were read longest ago, down to three quarters.
+void trimCache(const std::filesystem::path& folder, std::int64_t mostBytes);
 
 }  // namespace fusescope

@@ -13,6 +13,7 @@
 #include "optimizer/fusion/switches.h"
 #include "optimizer/importers/memory_aliases.h"
 #include "optimizer/importers/names.h"
+#include "optimizer/importers/passed_aliases.h"
 #include "optimizer/importers/precision_aliases.h"
 #include "optimizer/importers/tuning_aliases.h"
 #include "optimizer/input_options.h"
@@ -250,6 +251,7 @@ std::span<const Alias> aliases() {
     rows.append_range(precisionAliases());
     rows.append_range(tuningAliases());
     rows.append_range(memoryAliases());
+    rows.append_range(passedAliases());
     return rows;
   }();
   return all;

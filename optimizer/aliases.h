@@ -37,6 +37,9 @@ std::span<const Alias> aliases();
 /// if one is not valid or two exclude one another.
 std::vector<std::string> setOptions(Recipe& recipe, std::vector<Setting> settings, const ModelSource& model = {});
 
+/// Whether it is an option of ours or of another tool's.
+bool isOptionName(std::string_view name);
+
 /// The fusion switches that a pass of another tool's, or one of our own names, stands for.
 std::vector<std::string_view> switchesForPass(std::string_view pass);
 /// The other tool's name for just this switch, or else our own.

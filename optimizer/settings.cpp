@@ -116,6 +116,10 @@ std::vector<std::string> setOptions(Recipe& recipe, std::vector<Setting> setting
   return warnings;
 }
 
+bool isOptionName(std::string_view name) {
+  return findOption(name) || std::ranges::any_of(aliases(), [&](const Alias& alias) { return isCalled(alias, name); });
+}
+
 void setOption(Recipe& recipe, std::string_view name, std::string_view text, std::vector<std::string>* warnings) {
   const std::vector<std::string> said = setOptions(recipe, {{std::string(name), std::string(text)}});
   if (warnings) warnings->append_range(said);

@@ -40,10 +40,10 @@ std::vector<Flag> flagsOf(const Command& command) {
 }
 
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(), renderCommand(),  runModelCommand(), profileCommand(),
-                              fusionCommand(),  memoryCommand(),  optimizeCommand(), precisionCommand(),
-                              tuneCommand(),    compareCommand(), runsCommand(),     accuracyCommand(),
-                              codeCommand(),    devicesCommand(), optionsCommand()};
+  static const std::array all{
+      inspectCommand(),  renderCommand(),    runModelCommand(), profileCommand(), fusionCommand(),    memoryCommand(),
+      optimizeCommand(), precisionCommand(), tuneCommand(),     compareCommand(), runsCommand(),      accuracyCommand(),
+      codeCommand(),     devicesCommand(),   optionsCommand(),  manualCommand(),  completionCommand()};
   return all;
 }
 

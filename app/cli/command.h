@@ -100,6 +100,8 @@ Command runsCommand();
 Command codeCommand();
 Command devicesCommand();
 Command optionsCommand();
+Command manualCommand();
+Command completionCommand();
 
 /// Its own, and those that it shares with others.
 std::vector<Flag> flagsOf(const Command& command);

@@ -37,7 +37,8 @@ std::vector<std::vector<int>> neighboursOf(std::span<const Lease> leases) {
   std::int64_t meetings = 0;
   for (const int id : orderBy(leases, [](const Lease& lease) { return lease.first; })) {
     std::erase_if(alive, [&](int other) { return leases[other].last < leases[id].first; });
-    if ((meetings += std::ssize(alive)) > mostMeetings) return {};
+    meetings += std::ssize(alive);
+    if (meetings > mostMeetings) return {};
     for (const int other : alive) neighbours[other].push_back(id);
     neighbours[id] = alive;
     alive.push_back(id);

@@ -142,8 +142,8 @@ std::int64_t streamableBytesOf(const Schedule& schedule, const Kernel& launch) {
 }
 
 WeightBytes weightBytesIn(const Schedule& schedule) {
-  std::vector<bool> isStreamed;
-  for (const Kernel& launch : schedule.kernels) isStreamed.push_back(launch.weightOffset.has_value());
+  const auto hasRoom = [](const Kernel& launch) { return launch.weightOffset.has_value(); };
+  const std::vector<bool> isStreamed(std::from_range, schedule.kernels | std::views::transform(hasRoom));
   WeightBytes bytes = WeightStreamer(schedule).bytesWith(isStreamed);
   bytes.resident += schedule.weightRoomBytes;
   return bytes;
