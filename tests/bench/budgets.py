@@ -13,16 +13,16 @@ from typing import Any
 MIB = 1 << 20
 
 
-def profile(program: str, model: Path, options: list[str]) -> Any:
-    """The JSON of a profile, or None if its budget is not met."""
+def profile(program: str, model: Path, options: list[str]) -> dict[str, Any]:
+    """The JSON of a profile. It is empty if the budget is not met."""
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "profile.json"
         command = [program, "profile", str(model), "--json", str(report), *options]
         done = subprocess.run(command, check=False, capture_output=True)
         if done.returncode == 1:
-            return None
+            return {}
         done.check_returncode()
-        return json.loads(report.read_text())
+        return dict(json.loads(report.read_text()))
 
 
 def main() -> None:
