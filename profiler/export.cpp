@@ -5,10 +5,10 @@
 
 #include "model/format/written_file.h"
 #include "model/onnx_file.h"
+#include "optimizer/memory/mapping.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"
 #include "profiler/accuracy/calibration.h"
-#include "profiler/memory/budget.h"
 #include "profiler/runs/outline.h"
 #include "profiler/tensorrt_command.h"
 
@@ -109,7 +109,7 @@ void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& re
 void requireExportToFit(const ExportRequest& request, Recipe recipe, const Monitor& monitor) {
   if (monitor.report) monitor.report({"Planning"});
   recipe.inputShapes = shapesOfExport(request);
-  requireBudgetMet(*makeJob(request.source, request.model, std::move(recipe), {}, monitor.stop).plan);
+  memory::requireWithinBudget(*makeJob(request.source, request.model, std::move(recipe), {}, monitor.stop).plan);
 }
 
 /// What is known without running the file.

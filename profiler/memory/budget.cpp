@@ -30,10 +30,6 @@ std::int64_t roundedBudget(double bytes, int digits) {
 
 std::int64_t leastBudgetFor(const MemoryMap& map) { return (map.counted() + 1023) / 1024 * 1024; }
 
-void requireBudgetMet(const Plan& plan) {
-  if (plan.memory && !plan.memory->shortfall.empty()) throw Error(Error::Kind::CheckFailed, plan.memory->shortfall);
-}
-
 std::string_view whyNoMemoryMap(const Plan& plan) {
   if (plan.memory) return {};
   if (ort::runsWhole(plan)) return "ONNX Runtime plans its own memory, so there is a map only for our own back ends";

@@ -20,9 +20,6 @@ std::int64_t roundedBudget(double bytes, int digits);
 /// The least in whole KiB that this map meets.
 std::int64_t leastBudgetFor(const MemoryMap& map);
 
-/// Throws Error::Kind::CheckFailed with the Plan's shortfall, if it has one.
-void requireBudgetMet(const Plan& plan);
-
 /// Why a Plan has no MemoryMap, as a clause; empty if it has one.
 std::string_view whyNoMemoryMap(const Plan& plan);
 /// Throws if it has none.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/units.h"
+#include "optimizer/memory/mapping.h"
 #include "optimizer/memory/strategies.h"
 #include "profiler/memory/budget.h"
 #include "profiler/protocol.h"
@@ -53,7 +54,7 @@ bool isInUse(const MemorySwitch& which, const Job& job) {
 SwitchCosts measureSwitchCosts(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                                const Monitor& monitor) {
   const std::int64_t bytes = memoryMapOf(*job.plan).counted();
-  requireBudgetMet(*job.plan);
+  memory::requireWithinBudget(*job.plan);
   SwitchCosts costs{.device = deviceOfRaces(worker, job, monitor)};
   for (const MemorySwitch& which : memorySwitches()) {
     if (monitor.report)

@@ -30,7 +30,8 @@ std::vector<MemoryFigure> figuresOf(const MemoryMap& map, const MemoryTaken& tak
       ofSides("Scratch", "Packed and transformed operands, of all threads at the peak", Part, &Side::scratch),
       arena,
       bound,
-      ofSides("Weights", "As packed; if they are streamed, the room that they pass through", Part, &Side::weights),
+      ofSides("Packed weights", "In the kernels' own layout; if streamed, the room that they pass through", Part,
+              &Side::weights),
       ofSides("Inputs", "The model's inputs", Part, &Side::inputs),
       ofSides("Outputs", "The model's outputs", Part, &Side::outputs)};
   if (map.host.swapped > 0)
@@ -99,9 +100,9 @@ std::string estimateAsText(const Plan& plan) {
   if (!plan.memory) return formatted("No estimate: {}.\n", whyNoMemoryMap(plan));
   const MemoryMap& map = *plan.memory;
   const auto exactly = [](std::optional<std::int64_t> bytes) { return bytes ? formatInteger(*bytes) : ""; };
-  std::string text = formatted("{:<14}{:>16}{:>16}\n", "Bytes", "Host", map.device ? "Device" : "");
+  std::string text = formatted("{:<16}{:>16}{:>16}\n", "Bytes", "Host", map.device ? "Device" : "");
   for (const MemoryFigure& figure : figuresOf(map))
-    text += formatted("{:<14}{:>16}{:>16}\n", figure.name, exactly(figure.host), exactly(figure.device));
+    text += formatted("{:<16}{:>16}{:>16}\n", figure.name, exactly(figure.host), exactly(figure.device));
   text += formatted("\nCounting {}: {}\nThe peak is at {}\n", whatIsCounted(map.countsTotal), describeFit(map),
                     describeStep(plan, map.peakStep));
   if (!map.shortfall.empty()) text += map.shortfall + '\n';

@@ -44,14 +44,25 @@ class MemoryPainter {
     // Step 1 lies between 0 and 1, and has its tick in its middle.
     const Axis steps = Axis::ofCounts(m_window.left() + 0.5, m_window.right() + 0.5, m_area.width() / 60);
     m_plot.paintAxes(m_surface, steps.ticks(), m_theme);
-    paintBlocks();
+    const std::vector<Tile> roomy = paintBlocks();
     paintSelectedSteps();
     paintLiveBytes();
+    for (const Tile& tile : roomy) paintLabel(tile);
     paintPeak();
     paintBudget();
   }
 
  private:
+  /// A block as it is painted.
+  struct Tile {
+    int block = 0;
+    QRectF box;
+    QColor fill;
+    bool isSelected = false;
+  };
+
+  static constexpr double lineHeight = 13;
+
   [[nodiscard]] double xOf(double step) const {
     return m_area.left() + ((step - m_window.left()) / m_window.width() * m_area.width());
   }
@@ -77,7 +88,7 @@ class MemoryPainter {
     keys.push_back({Line, curveColor(), "Alive"});
     keys.push_back({Dashes, m_theme.faintText, "Lower bound"});
     const QString arena = (m_map.device ? "Device arena " : "Arena ") + amountOfMemory(m_map.budgeted().arena());
-    constexpr double widthForAll = 760;
+    const double widthForAll = 230 + (80 * static_cast<double>(keys.size()));
     m_plot.paintHeading(
         m_surface, m_area.width() < widthForAll ? arena : arena + ", " + QString::fromStdString(describeWaste(m_map)),
         keys, m_theme);
@@ -94,7 +105,10 @@ class MemoryPainter {
       fill(m_chart.content->levelOf(m_chart.budget), arena, mixed(m_theme.surface, budgetColor(), 0.1));
   }
 
-  void paintBlocks() const {
+  /// Returns those with room for a label.
+  [[nodiscard]] std::vector<Tile> paintBlocks() const {
+    constexpr double leastForLabel = 44;
+    std::vector<Tile> roomy;
     constexpr int selectedLook = static_cast<int>(BlockKind::Scratch) + 1;
     Slivers slivers;
     auto selected = m_chart.selectedBlocks.begin();
@@ -106,29 +120,39 @@ class MemoryPainter {
       if (box.isEmpty()) continue;
       if (Slivers::isOne(box)) {
         slivers.add(box, isSelected ? selectedLook : static_cast<int>(shape.kind));
-      } else {
-        paintBlock(static_cast<int>(place), box, isSelected);
+        continue;
       }
+      const Tile tile = paintBlock(static_cast<int>(place), box, isSelected);
+      if (tile.box.width() >= leastForLabel && tile.box.height() >= lineHeight) roomy.push_back(tile);
     }
     std::array<QColor, selectedLook + 1> looks;
     for (int kind = 0; kind < selectedLook; ++kind) looks[kind] = tintOf(static_cast<BlockKind>(kind), 0.62);
     looks[selectedLook] = m_theme.accent;
     slivers.paint(m_surface, looks);
+    return roomy;
   }
 
-  void paintBlock(int place, const QRectF& whole, bool isSelected) const {
-    const MemoryMap::Block& block = m_map.blocks[place];
+  [[nodiscard]] Tile paintBlock(int place, const QRectF& whole, bool isSelected) const {
     const QRectF box = whole.adjusted(0, 1, -1, 0);  // a gap parts it from its neighbours
     const bool isSmall = std::min(box.width(), box.height()) < 7;
-    const double strength = (isSmall ? 0.62 : 0.4) + (place == m_chart.hoveredBlock ? 0.2 : 0);
-    const QColor fill = isSelected ? m_theme.accent : tintOf(block.kind, strength);
+    const double strength = (isSmall ? 0.52 : 0.42) + (place == m_chart.hoveredBlock ? 0.2 : 0);
+    const QColor fill = isSelected ? m_theme.accent : tintOf(m_map.blocks[place].kind, strength);
     m_surface.box(box, isSmall ? 0 : 2, fill, {});
+    return {place, box, fill, isSelected};
+  }
 
+  /// On a patch of its block's colour, so that the curve passes behind it.
+  void paintLabel(const Tile& tile) const {
     constexpr double inset = 5;
-    constexpr double lineHeight = 13;
+    const MemoryMap::Block& block = m_map.blocks[tile.block];
+    const QRectF& box = tile.box;
     const double room = box.width() - (2 * inset);
-    if (room < 34 || box.height() < lineHeight) return;
-    const QColor ink = isSelected ? m_theme.onAccent : m_chart.isStale ? m_theme.mutedText : m_theme.text;
+    const QColor ink = tile.isSelected ? m_theme.onAccent : m_chart.isStale ? m_theme.mutedText : m_theme.text;
+    const auto write = [&](QPointF at, const QString& text, const QColor& color) {
+      if (text.isEmpty()) return;
+      m_surface.box({at.x() - 1, at.y() - 5, textWidth(text, TextStyle::Shape) + 2, 11}, 0, tile.fill, {});
+      m_surface.text(at, text, TextStyle::Shape, color, Qt::AlignLeft);
+    };
     const QString size = amountOfMemory(block.bytes);
     QString name = shortValueName(printable(block.name, longestName));
     constexpr int fewestLetters = 8;
@@ -136,11 +160,10 @@ class MemoryPainter {
       name = kept < fewestLetters ? QString() : "…" + name.right(kept);
     const bool hasTwoLines = !name.isEmpty() && box.height() >= (2 * lineHeight) + 4;
     const QPointF at(box.left() + inset, box.center().y() - (hasTwoLines ? lineHeight / 2 : 0));
-    m_surface.text(at, name, TextStyle::Shape, ink, Qt::AlignLeft);
+    write(at, name, ink);
     const double beside = hasTwoLines || name.isEmpty() ? 0 : textWidth(name, TextStyle::Shape) + 7;
     if (beside + textWidth(size, TextStyle::Shape) > room) return;
-    m_surface.text(at + QPointF(beside, hasTwoLines ? lineHeight : 0), size, TextStyle::Shape, mixed(ink, fill, 0.3),
-                   Qt::AlignLeft);
+    write(at + QPointF(beside, hasTwoLines ? lineHeight : 0), size, mixed(ink, tile.fill, 0.3));
   }
 
   /// A bar on the axis, for each row of steps.

@@ -48,9 +48,9 @@ void addMemoryRow(QGridLayout& grid, const MemoryMap& map, const MemoryFigure& f
 QWidget* makeMemoryFigures(const MemoryMap& map, bool isStale, const MemoryTaken& taken, bool isTakenStale) {
   QFrame* frame = makeFrame("panel");
   auto* grid = new QGridLayout(frame);
-  grid->setContentsMargins(13, 8, 14, 6);
+  grid->setContentsMargins(13, 10, 14, 4);
   grid->setHorizontalSpacing(12);
-  grid->setVerticalSpacing(1);
+  grid->setVerticalSpacing(map.host.swapped + map.spilledBytes > 0 ? 3 : 5);
   grid->setColumnStretch(0, 1);
   addMemoryCell(*grid, 0, 0, "As planned", Tone::Muted, Lettering::Caption);
   addMemoryCell(*grid, 0, 1, "Host", Tone::Muted, Lettering::Caption);

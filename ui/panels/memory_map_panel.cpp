@@ -77,7 +77,7 @@ MemoryMapPanel::MemoryMapPanel(Workbench& workbench)
   m_figures->setWidgetResizable(true);
   m_figures->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   QFrame* aside = makeFrame("aside");
-  makeColumn(aside)->addWidget(m_figures);
+  makeColumn(aside, {1, 0, 0, 0})->addWidget(m_figures);
   QVBoxLayout* column = makeColumn(nullptr);
   column->addWidget(makeHeader());
   column->addWidget(m_pages, 1);
@@ -161,7 +161,7 @@ void MemoryMapPanel::showFigures() {
   if (!plan) return;
   const Measurer& measurer = m_workbench->measurer;
   const MemoryTaken taken = measurer.latest() ? MemoryTaken::of(measurer.latest()->profile) : MemoryTaken();
-  m_figures->setFixedWidth(fontMetrics().horizontalAdvance('x') * (plan->memory->device ? 38 : 28));
+  m_figures->setFixedWidth(fontMetrics().horizontalAdvance('x') * (plan->memory->device ? 41 : 30));
   m_figures->setWidget(makeMemoryFigures(*plan->memory, !m_workbench->planner.isCurrent(), taken, measurer.isStale()));
 }
 

@@ -52,7 +52,8 @@ QLineEdit* makeMemoryBudgetField(Document& document) {
 
 ChoiceButton* makeCountsButton(Document& document) {
   const bool countsTotal = document.recipe().memory.countsTotal;
-  const Cell current{.text = countsTotal ? "the total" : "the arena", .toolTip = sentence(whatIsCounted(countsTotal))};
+  const Cell current{.text = countsTotal ? "the total" : "the arena",
+                     .toolTip = "It counts " + shown(whatIsCounted(countsTotal))};
   return new ChoiceButton("What the budget counts", current, [&document, countsTotal](QMenu& menu) {
     for (const bool total : {false, true}) {
       addMenuChoice(menu, shown(formatted("{}{}", total ? "" : "the arena: ", whatIsCounted(total))),
@@ -78,7 +79,7 @@ void writeMemoryBudget(Sheet& sheet, Workbench& workbench) {
   const MemoryMap& map = *plan->memory;
   const bool isStale = !workbench.planner.isCurrent();
   if (map.shortfall.empty()) {
-    addSmallPrint(sheet, sentence(formatted("{}: {}", whatIsCounted(map.countsTotal), describeFit(map))),
+    addSmallPrint(sheet, shown(formatted("{} for {}", describeFit(map), whatIsCounted(map.countsTotal))),
                   isStale          ? Tone::Faint
                   : map.budget > 0 ? Tone::Good
                                    : Tone::Muted);

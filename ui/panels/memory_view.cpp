@@ -56,7 +56,10 @@ void MemoryView::setPlan(PlanPtr plan, const QString& placeholder) {
     return;
   }
   const QRectF before = std::exchange(m_bounds, m_chart.content->bounds());
-  if (std::exchange(m_keepsScale, false)) m_bounds.setHeight(std::max(m_bounds.height(), before.height()));
+  if (std::exchange(m_keepsScale, false)) {
+    const double most = 1.6 * std::max(m_bounds.height(), m_chart.content->levelOf(m_budget));
+    m_bounds.setHeight(std::clamp(before.height(), m_bounds.height(), most));
+  }
   showWindow(before.isEmpty()
                  ? m_bounds
                  : QTransform::fromScale(m_bounds.width() / before.width(), m_bounds.height() / before.height())
