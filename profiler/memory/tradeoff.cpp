@@ -44,6 +44,9 @@ std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& m
     ceiling = std::min(ceiling, bytesOf(rung));
     ladder.push_back(std::move(rung));
   }
+  const auto below = std::ranges::lower_bound(ladder, bytesOf(job), std::greater(), bytesOf);
+  const bool isNew = below != ladder.begin() && (below == ladder.end() || bytesOf(*below) < bytesOf(job));
+  if (isNew && job.plan->memory->shortfall.empty()) ladder.insert(below, job);
   return ladder;
 }
 
@@ -52,7 +55,12 @@ Tradeoff measureTradeoff(Worker& worker, const Job& job, const Model& model, con
   const std::vector<Job> ladder = planLadder(job, model, monitor);
   Tradeoff tradeoff{.countsTotal = job.recipe.memory.countsTotal,
                     .device = deviceOfRaces(worker, ladder.front(), monitor)};
-  for (const auto& [rung, latency] : std::views::zip(ladder, worker.race(ladder, effort, monitor))) {
+  // Runs come in blocks of four, and within one block a busy moment passes for a difference.
+  constexpr int fewestRuns = 12;
+  std::vector<Timing> latencies = worker.race(ladder, effort, monitor);
+  if (effort.runs == 0 && latencies.front().runs < fewestRuns)
+    latencies = worker.race(ladder, {.runs = fewestRuns, .seconds = 0}, monitor);
+  for (const auto& [rung, latency] : std::views::zip(ladder, latencies)) {
     const MemoryMap& map = *rung.plan->memory;
     tradeoff.points.push_back({rung.recipe.memory.budget, map.counted(), latency, map.savings});
   }

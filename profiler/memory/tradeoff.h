@@ -31,8 +31,8 @@ struct Tradeoff {
   }
 };
 
-/// The Job with no budget, and under ever smaller ones down to the least that can be met. Each takes less than the one
-/// before it. `model` is what the Job's file holds. Throws if the Job has no map.
+/// The Job with no budget, and under ever smaller ones, its own among them, down to the least that can be met. Each
+/// takes less than the one before it. `model` is what the Job's file holds. Throws if the Job has no map.
 std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& monitor = {});
 
 /// Times the Plans of that ladder in alternation. The effort is for each.

@@ -10,9 +10,10 @@
 namespace fusescope {
 namespace {
 
-/// Each point's size and its cost in time, above it, where that covers no other's.
+/// Each point's size and its cost in time, on the side that the curve leaves free, unless another's is there.
 void paintTradeoffLabels(Surface& surface, const Tradeoff& tradeoff, std::span<const Chart::Spot> spots,
                          const Plot& plot, const QColor& ink, const Theme& theme) {
+  constexpr double height = 26;
   std::vector<QRectF> taken;
   for (const auto& [point, spot] : std::views::zip(tradeoff.points, spots)) {
     const TimeChange change = tradeoff.changeOf(point);
@@ -22,7 +23,12 @@ void paintTradeoffLabels(Surface& surface, const Tradeoff& tradeoff, std::span<c
                                            : QString::number(change.after / change.before, 'f', 2) + "× the time";
     const double half = std::max(textWidth(size, TextStyle::Badge), textWidth(cost, TextStyle::Shape)) / 2;
     const double x = std::max(plot.area().left() + half, std::min(spot.at.x(), plot.area().right() - half));
-    const QRectF room(x - half - 3, plot.yOf(point.latency.upperQuartile) - 36, (2 * half) + 6, 26);
+    const double neighbours = spots[std::max(spot.record - 1, 0)].at.y() +
+                              spots[std::min<std::size_t>(spot.record + 1, spots.size() - 1)].at.y();
+    const double under = plot.yOf(point.latency.lowerQuartile) + 10;
+    const bool isValley = neighbours < 2 * spot.at.y() && under + height < plot.area().bottom();
+    const QRectF room(x - half - 3, isValley ? under : plot.yOf(point.latency.upperQuartile) - 10 - height,
+                      (2 * half) + 6, height);
     if (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(room); })) continue;
     taken.push_back(room);
     surface.text({x, room.top() + 7}, size, TextStyle::Badge, ink, Qt::AlignHCenter);
