@@ -154,7 +154,7 @@ class MemoryPainter {
       m_surface.text(at, text, TextStyle::Shape, color, Qt::AlignLeft);
     };
     const QString size = amountOfMemory(block.bytes);
-    QString name = shortValueName(printable(block.name, longestName));
+    QString name = shortValueName(printable(block.name, longestName).remove('\''));
     constexpr int fewestLetters = 8;
     for (qsizetype kept = name.size() - 2; textWidth(name, TextStyle::Shape) > room; --kept)
       name = kept < fewestLetters ? QString() : "…" + name.right(kept);
@@ -208,7 +208,6 @@ class MemoryPainter {
     const QString title = "Peak " + amountOfMemory(bytes);
     QRectF pill = pillAt(at - QPointF(0, 15), title, Qt::AlignHCenter);
     pill.moveLeft(std::max(m_area.left(), std::min(pill.left(), m_area.right() - pill.width())));
-    if (const QRectF handle = m_chart.budgetHandle(); pill.intersects(handle)) pill.moveRight(handle.left() - 4);
     paintDot(m_surface, at, 4, curveColor(), {m_theme.surface});
     paintPill(m_surface, pill, title, curveColor(), m_theme.surface);
   }
@@ -225,9 +224,7 @@ class MemoryPainter {
     const QColor color = isSet || m_chart.isBudgetHovered ? budgetColor() : m_theme.mutedText;
     if (isSet ? showsLevel(m_chart.content->levelOf(m_chart.budget)) : m_chart.isBudgetHovered) {
       const double thickness = m_chart.isBudgetHovered ? 3 : 2;
-      m_surface.box(
-          {m_area.left(), handle.center().y() - (thickness / 2), handle.center().x() - m_area.left(), thickness}, 0,
-          color, {});
+      m_surface.box({m_area.left(), handle.center().y() - (thickness / 2), m_area.width(), thickness}, 0, color, {});
     }
     isSet ? paintPill(m_surface, handle, budgetTitleOf(m_chart), color, m_theme.surface)
           : paintPill(m_surface, handle, budgetTitleOf(m_chart), m_theme.surface, color, {m_theme.outline});
@@ -328,16 +325,18 @@ QRectF MemoryChart::budgetHandle() const {
   if (title.isEmpty()) return {};
   const Plot whole = plot();
   const double y = budget > 0 ? whole.yOf(content->levelOf(budget)) : whole.area().top() + 2;
-  return pillAt({whole.area().right(), std::round(y)}, title, Qt::AlignRight);
+  // At the end that is further from the peak.
+  const bool isLeft = 2 * content->map->peakStep > std::ssize(content->map->steps);
+  return pillAt({isLeft ? whole.area().left() : whole.area().right(), std::round(y)}, title,
+                isLeft ? Qt::AlignLeft : Qt::AlignRight);
 }
 
 bool MemoryChart::isOnBudget(QPointF point) const {
   constexpr double reach = 3;
   const QRectF handle = budgetHandle();
   if (handle.isEmpty()) return false;
-  const QRectF line(QPointF(plot().area().left(), handle.center().y()), handle.center());
-  return handle.adjusted(-reach, -reach, reach, reach).contains(point) ||
-         (budget > 0 && line.adjusted(0, -reach, 0, reach).contains(point));
+  const bool isOnLine = budget > 0 && stepAt(point) != none && std::abs(point.y() - handle.center().y()) <= reach;
+  return isOnLine || handle.adjusted(-reach, -reach, reach, reach).contains(point);
 }
 
 void MemoryChart::paint(Surface& surface, const Theme& theme) const { MemoryPainter(*this, surface, theme).paint(); }

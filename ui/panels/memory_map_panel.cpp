@@ -244,6 +244,8 @@ void MemoryMapPanel::pickStep(int step) {
   std::vector<int> blocks = sortedAndUnique(blocksAliveAt(map, step));
   std::vector clusters{map.steps[step].cluster};
   for (const int block : blocks) clusters.append_range(map.blocks[block].producers);
+  // The later parts of a Concat are yet to be written.
+  std::erase_if(clusters, [now = map.steps[step].cluster](int cluster) { return cluster > now; });
   m_workbench->document.select(m_workbench->planner.selectionOf(sortedAndUnique(std::move(clusters))), this);
   m_picked = shown(formatted("{} in {} alive at {}", formatBytes(static_cast<double>(map.steps[step].liveBytes)),
                              counted(std::ssize(blocks), "buffer"), describeStep(plan, step)));
