@@ -77,7 +77,7 @@ MemoryMapPanel::MemoryMapPanel(Workbench& workbench)
   m_figures->setWidgetResizable(true);
   m_figures->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   QFrame* aside = makeFrame("aside");
-  makeColumn(aside)->addWidget(m_figures);
+  makeColumn(aside, {1, 0, 0, 0})->addWidget(m_figures);
   QVBoxLayout* column = makeColumn(nullptr);
   column->addWidget(makeHeader());
   column->addWidget(m_pages, 1);
@@ -161,7 +161,7 @@ void MemoryMapPanel::showFigures() {
   if (!plan) return;
   const Measurer& measurer = m_workbench->measurer;
   const MemoryTaken taken = measurer.latest() ? MemoryTaken::of(measurer.latest()->profile) : MemoryTaken();
-  m_figures->setFixedWidth(fontMetrics().horizontalAdvance('x') * (plan->memory->device ? 38 : 28));
+  m_figures->setFixedWidth(fontMetrics().horizontalAdvance('x') * (plan->memory->device ? 41 : 30));
   m_figures->setWidget(makeMemoryFigures(*plan->memory, !m_workbench->planner.isCurrent(), taken, measurer.isStale()));
 }
 
@@ -244,6 +244,8 @@ void MemoryMapPanel::pickStep(int step) {
   std::vector<int> blocks = sortedAndUnique(blocksAliveAt(map, step));
   std::vector clusters{map.steps[step].cluster};
   for (const int block : blocks) clusters.append_range(map.blocks[block].producers);
+  // The later parts of a Concat are yet to be written.
+  std::erase_if(clusters, [now = map.steps[step].cluster](int cluster) { return cluster > now; });
   m_workbench->document.select(m_workbench->planner.selectionOf(sortedAndUnique(std::move(clusters))), this);
   m_picked = shown(formatted("{} in {} alive at {}", formatBytes(static_cast<double>(map.steps[step].liveBytes)),
                              counted(std::ssize(blocks), "buffer"), describeStep(plan, step)));
