@@ -81,7 +81,7 @@ class MemoryChartTest : public QObject {
     const MemoryChart chart = chartOf({});
     CountingSurface surface;
     chart.paint(surface, Theme::light());
-    QVERIFY(surface.texts.contains("Arena 0 B"));
+    QVERIFY(surface.texts.contains("Arena 0 B, at its lower bound"));
     QCOMPARE(chart.stepAt({400, 150}), none);
   }
 

@@ -31,7 +31,7 @@ class MemoryWindowTest : public QObject {
   }
 
   static void typeBudget(const Driver& driver, const QString& text) {
-    QLineEdit* field = driver.find<QWidget>("Memory choices").findChild<QLineEdit*>();
+    auto* field = driver.find<QWidget>("Memory choices").findChild<QLineEdit*>();
     field->selectAll();
     QTest::keyClicks(field, text);
     QTest::keyClick(field, Qt::Key_Return);
