@@ -178,8 +178,8 @@ class CommandLineTest : public QObject {
     QTest::newRow("profile") << "profile model.onnx --inputs x.npy --runs 1"
                              << "activation_bytes backend clusters clusters_ms command compile_ms current_sample "
                                 "decisions device device_memory download_ms error host_ms input_shapes "
-                                "latency_ms machine model model_hash note notes number recipe reproduce samples "
-                                "threads time transfers upload_ms version weight_bytes";
+                                "latency_ms machine memory model model_hash note notes number recipe reproduce "
+                                "resident_bytes samples threads time transfers upload_ms version weight_bytes";
     QTest::newRow("optimize")
         << "optimize model.onnx -o out.onnx"
         << "bytes_after bytes_before command decisions latency model nodes_after nodes_before opset "
