@@ -14,7 +14,4 @@ using KernelFormer = std::function<Draft(Draft::Thrift)>;
 /// If there is none, it is the one that needs least.
 Draft planWithinBudget(const KernelFormer& form, const std::stop_token& stop);
 
-/// What the inputs and the outputs take, outside the arena.
-std::int64_t bytesOfStages(const Schedule& schedule, std::span<const StageId> stages);
-
 }  // namespace fusescope::memory

@@ -32,29 +32,32 @@ bool readsInStep(const Schedule& schedule, const Kernel& launch, int buffer) {
 
 }  // namespace
 
-void workInPlace(Schedule& schedule) {
-  std::vector<bool> isSwappedOut(schedule.buffers.size());
-  for (const Buffer& buffer : schedule.buffers) {
-    if (buffer.swapOf != none) isSwappedOut[buffer.swapOf] = true;
+int operandToOverwrite(const Schedule& schedule, const Kernel& launch, const std::function<bool(int)>& diesWithIt) {
+  if (!dfp::hasTasks(launch)) return none;
+  const int result = schedule.bufferOf(launch.writes[0]);
+  if (schedule.buffers[result].swapOf != none) return none;
+  for (const StageId stage : launch.reads()) {
+    const int id = schedule.bufferOf(stage);
+    const Buffer& operand = schedule.buffers[id];
+    const bool isAlike = operand.home == Buffer::Home::Arena && operand.bytes == schedule.buffers[result].bytes;
+    if (id != result && isAlike && diesWithIt(id) && readsInStep(schedule, launch, id)) return id;
   }
-  std::vector<bool> isOutput(schedule.buffers.size());
-  for (const StageId output : schedule.program.outputs) isOutput[schedule.bufferOf(output)] = true;
+  return none;
+}
+
+void workInPlace(Schedule& schedule) {
+  std::vector<bool> livesOn(schedule.buffers.size());
+  for (const Buffer& buffer : schedule.buffers) {
+    if (buffer.swapOf != none) livesOn[buffer.swapOf] = true;
+  }
+  for (const StageId output : schedule.program.outputs) livesOn[schedule.bufferOf(output)] = true;
 
   for (const KernelSpan span : schedule.spans()) {
     const Kernel& launch = schedule.kernels[span.first];
-    if (span.last > span.first || !dfp::hasTasks(launch)) continue;
     Buffer& result = schedule.buffers[schedule.bufferOf(launch.writes[0])];
-    if (result.firstKernel != span.first || result.swapOf != none) continue;
-    for (const StageId stage : launch.reads()) {
-      const int id = schedule.bufferOf(stage);
-      const Buffer& operand = schedule.buffers[id];
-      const bool diesHere =
-          operand.isPlaced() && operand.lastKernel == span.first && !isOutput[id] && !isSwappedOut[id];
-      if (!diesHere || &operand == &result || operand.bytes != result.bytes || !readsInStep(schedule, launch, id))
-        continue;
-      result.inPlaceOf = id;
-      break;
-    }
+    if (span.last > span.first || result.firstKernel != span.first) continue;
+    result.inPlaceOf = operandToOverwrite(
+        schedule, launch, [&](int id) { return !livesOn[id] && schedule.buffers[id].lastKernel == span.first; });
   }
 }
 

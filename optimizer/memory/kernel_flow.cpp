@@ -116,6 +116,15 @@ class Follower {
 
 }  // namespace
 
+bool usesGpu(const Schedule& schedule) { return std::ranges::any_of(schedule.kernels, &Kernel::onGpu); }
+
+std::int64_t bytesOfStages(const Schedule& schedule, std::span<const StageId> stages) {
+  std::int64_t bytes = 0;
+  for (const StageId id : stages)
+    bytes += byteSize(schedule.program.stages[id].type, elementCount(schedule.program.stages[id].extents));
+  return bytes;
+}
+
 std::int64_t scratchStrideOf(const Kernel& launch) {
   return launch.onGpu ? 0 : kernel::roundUp(launch.scratchBytes, memoryAlignment);
 }

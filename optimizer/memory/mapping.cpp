@@ -5,7 +5,7 @@
 
 #include "model/units.h"
 #include "optimizer/dfp/times.h"
-#include "optimizer/memory/budget.h"
+#include "optimizer/memory/kernel_flow.h"
 #include "optimizer/memory/options.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/memory/weights.h"
@@ -100,7 +100,7 @@ void addSides(const Schedule& schedule, MemoryMap& map) {
   }
   own.activations = schedule.arenaBytes - own.tiles - own.scratch;
   const std::int64_t waiting = schedule.swapBytes + weights.streamed;
-  if (std::ranges::any_of(schedule.kernels, &Kernel::onGpu)) {
+  if (usesGpu(schedule)) {
     map.device = own;
     map.host = {.inputs = own.inputs, .swapped = waiting};
   } else {

@@ -2,18 +2,33 @@
 
 #include <ranges>
 
+#include "optimizer/memory/passes.h"
+#include "optimizer/memory/strategies.h"
+
 namespace fusescope::memory {
 
 Occupancy::Occupancy(const Draft& draft)
     : m_flow(flowOf(draft)),
       m_touches(m_flow.touches()),
       m_live(m_flow.liveBytes()),
+      m_savedInPlace(m_live.size()),
       m_born(m_flow.tasks.size()),
       m_staysWhole(m_flow.items.size()) {
   for (const auto& [id, item] : std::views::enumerate(m_flow.items)) {
     if (item.bytes > 0 && !m_touches[id].empty()) m_born[m_touches[id].front()].push_back(static_cast<int>(id));
     if (item.isOutput || item.swapOf != none) m_staysWhole[id] = true;
     if (item.swapOf != none) m_staysWhole[item.swapOf] = true;
+  }
+  for (auto&& [live, task] : std::views::zip(m_live, m_flow.tasks)) live -= task.scratchBytes;
+  if (strategiesOf(draft.recipe).worksInPlace) findSavingsInPlace(draft.schedule);
+}
+
+void Occupancy::findSavingsInPlace(const Schedule& schedule) {
+  for (int kernel = 0; kernel < std::ssize(m_flow.tasks); ++kernel) {
+    if (m_touches[m_flow.tasks[kernel].writes[0]].front() != kernel) continue;
+    const int operand = operandToOverwrite(schedule, schedule.kernels[kernel],
+                                           [&](int id) { return !m_staysWhole[id] && m_touches[id].back() == kernel; });
+    if (operand != none) m_savedInPlace[kernel] = m_flow.items[operand].bytes;
   }
 }
 
@@ -33,7 +48,7 @@ std::vector<int> Occupancy::windowsIn(KernelSpan span) const {
 }
 
 std::optional<std::int64_t> Occupancy::bytesBeside(KernelSpan span) const {
-  std::int64_t bytes = liveAt(span.first);
+  std::int64_t bytes = m_live[span.first];
   for (int kernel = span.first; kernel <= span.last; ++kernel) {
     for (const int buffer : m_born[kernel]) {
       const Flow::Item& item = m_flow.items[buffer];

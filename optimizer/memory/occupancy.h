@@ -18,15 +18,17 @@ class Occupancy {
   [[nodiscard]] std::optional<std::int64_t> bytesBeside(KernelSpan span) const;
 
   [[nodiscard]] const Flow& flow() const { return m_flow; }
-  /// While one kernel runs by itself, without its scratch.
-  [[nodiscard]] std::int64_t liveAt(int kernel) const { return m_live[kernel] - m_flow.tasks[kernel].scratchBytes; }
+  /// While one kernel runs by itself, in place if it can, without its scratch.
+  [[nodiscard]] std::int64_t liveAt(int kernel) const { return m_live[kernel] - m_savedInPlace[kernel]; }
 
  private:
+  void findSavingsInPlace(const Schedule& schedule);
   [[nodiscard]] bool isWindow(int buffer, KernelSpan span) const;
 
   Flow m_flow;
   std::vector<std::vector<int>> m_touches;
-  std::vector<std::int64_t> m_live;
+  std::vector<std::int64_t> m_live;  ///< without scratch
+  std::vector<std::int64_t> m_savedInPlace;
   std::vector<std::vector<int>> m_born;  ///< at each kernel
   std::vector<bool> m_staysWhole;
 };

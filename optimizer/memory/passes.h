@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "optimizer/draft.h"
 
 // The passes that say where each stored stage lies.
@@ -21,6 +23,9 @@ void placeAlone(Draft& draft, StageId id);
 void planArena(Draft& draft, std::int64_t limit);
 /// The bytes of the arena that are in use during each kernel.
 std::vector<std::int64_t> liveBytesOf(const Schedule& schedule);
+
+/// The buffer that a kernel which runs by itself could write its result over, or `none`.
+int operandToOverwrite(const Schedule& schedule, const Kernel& launch, const std::function<bool(int)>& diesWithIt);
 
 // Parts of planArena(), for when the lifetimes are known.
 void workInPlace(Schedule& schedule);

@@ -184,7 +184,7 @@ class PatchChooser {
   const Occupancy& m_occupancy;
   PatchGoal m_goal;
   PatchPlanner m_planner;
-  bool m_usesGpu = std::ranges::any_of(m_kernels, &Kernel::onGpu);
+  bool m_usesGpu = usesGpu(m_draft.schedule);
   std::map<std::tuple<int, int, Grain>, Cost> m_costs;
 };
 

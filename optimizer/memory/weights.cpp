@@ -151,10 +151,15 @@ WeightBytes weightBytesIn(const Schedule& schedule) {
 
 std::int64_t leastResidentWeights(const Schedule& schedule) { return WeightStreamer(schedule).choose(0, 1).resident; }
 
+void streamAllThatHelps(Schedule& schedule, bool overlaps) {
+  const WeightStreamer streamer(schedule);
+  streamer.apply(streamer.choose(0, overlaps ? 2 : 1), schedule);
+}
+
 void streamWeights(Schedule& schedule, std::int64_t limit, bool overlaps) {
   const WeightStreamer streamer(schedule);
   WeightStreamer::Choice choice = streamer.choose(limit, overlaps ? 2 : 1);
-  if (overlaps && limit > 0 && choice.resident > limit) choice = streamer.choose(limit, 1);
+  if (overlaps && choice.resident > limit) choice = streamer.choose(limit, 1);
   streamer.apply(choice, schedule);
 }
 

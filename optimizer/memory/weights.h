@@ -21,5 +21,6 @@ std::int64_t leastResidentWeights(const Schedule& schedule);
 /// Streams the weights of contractions, the smallest first, until those that stay and the room for the others are
 /// within `limit`, or as small as they get. With `overlaps`, each is fetched during the span before, if that fits too.
 void streamWeights(Schedule& schedule, std::int64_t limit, bool overlaps);
+void streamAllThatHelps(Schedule& schedule, bool overlaps);
 
 }  // namespace fusescope::memory
