@@ -11,6 +11,7 @@
 #include "model/near_names.h"
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/importers/image_operators.h"
 #include "optimizer/importers/memory_aliases.h"
 #include "optimizer/importers/names.h"
 #include "optimizer/importers/passed_aliases.h"
@@ -252,6 +253,9 @@ std::span<const Alias> aliases() {
     rows.append_range(tuningAliases());
     rows.append_range(memoryAliases());
     rows.append_range(passedAliases());
+    // After those that change the inputs.
+    rows.push_back(
+        {"ATC", "insert_op_conf", "FILE", {{"preprocess", "INPUT=STEPS"}}, nullptr, importing::insertImageOperators});
     return rows;
   }();
   return all;

@@ -39,7 +39,8 @@ std::int64_t rankOf(const Recipe& recipe, std::string_view implementation, const
 
 /// Whether the stage's readers compute it as they load it.
 bool isFree(const Draft& draft, const kernel::Stage& stage) {
-  if (isView(stage) || dfp::onlyUnpacks(draft.schedule.program, stage)) return true;
+  const kernel::Program& program = draft.schedule.program;
+  if (isView(stage) || dfp::onlyUnpacks(program, stage) || dfp::onlyConvertsPixels(program, stage)) return true;
   if (!stage.body || !stage.name.empty()) return false;
   if (gpu::isOnGpu(draft, stage.node)) return gpu::onlyWidens(stage);
   const Expr narrow = draft.target.hasBf16Products ? dfp::bfloat16In(stage.body) : Expr();

@@ -10,6 +10,7 @@
 
 #include "model/error.h"
 #include "optimizer/option_values.h"
+#include "optimizer/preprocessing/steps.h"
 
 namespace fusescope {
 namespace {
@@ -119,6 +120,13 @@ void setFixing(Recipe& recipe, const Items& items) {
   recipe.shaping.fixing = std::move(words);
 }
 
+void setPreprocessingSteps(Recipe& recipe, const Items& items) {
+  std::map<std::string, std::string> steps;
+  for (const auto& [input, text] : spelling::pairsFrom(items))
+    steps[std::string(spelling::trimmed(input))] = Preprocessing::from(text).toString();
+  recipe.edits.preprocessing = std::move(steps);
+}
+
 template <std::vector<double> ImageReading::* Field>
 Option channelValues(std::string_view name, std::string_view help) {
   const auto get = [](const Recipe& r) {
@@ -224,6 +232,14 @@ std::vector<Option> inputOptions() {
       channelValues<&ImageReading::deviation>("image-std", "Replaces the deviation that image-normalize divides by."),
       pictureChoice<&ImageReading::channels>("image-channels", "The order of the colours that the input takes.",
                                              {"rgb", "bgr"}),
+      {.name = "preprocess",
+       .group = "Pictures",
+       .type = Option::Type::List,
+       .placeholder = "INPUT=STEPS;...",
+       .help = "Has an input take an image's bytes, in an export too: x=nv12:640x480 resize mean:128 std:64.",
+       .separator = ';',
+       .get = [](const Recipe& r) { return spelling::itemsOf(r.edits.preprocessing); },
+       .set = setPreprocessingSteps},
   };
 }
 

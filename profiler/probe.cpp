@@ -21,9 +21,10 @@ Edits editsOfCut(const Model& model, const Edits& whole, const Graph& cut) {
   }
   for (const ValueId id : cut.inputs) {  // the samples have these types
     const Value& input = cut.values[id];
+    const std::string& name = originals.contains(input.name) ? originals.at(input.name) : input.name;
     if (!whole.inputTypes.empty() && isFloat(input.type.element) && input.type.containers.empty())
-      edits.inputTypes[originals.contains(input.name) ? originals.at(input.name) : input.name] =
-          nameOf(input.type.element);
+      edits.inputTypes[name] = nameOf(input.type.element);
+    if (whole.preprocessing.contains(input.name)) edits.preprocessing[name] = whole.preprocessing.at(input.name);
   }
   if (whole.dimensions.empty()) return edits;
 

@@ -1,6 +1,5 @@
 #include "model/format/text_formats.h"
 
-#include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/json/json.h>
 #include <google/protobuf/text_format.h>
 #include <onnx/defs/parser.h>
@@ -8,6 +7,7 @@
 #include <algorithm>
 
 #include "model/error.h"
+#include "model/format/first_error.h"
 #include "model/format/limits.h"
 
 namespace fusescope::format {
@@ -73,15 +73,6 @@ void parseOnnxSyntax(std::string_view text, onnx::ModelProto& model) {
   }
   throw badInput("not ONNX's text syntax: {}", complaint(message));
 }
-
-class FirstError : public google::protobuf::io::ErrorCollector {
- public:
-  void RecordError(int line, google::protobuf::io::ColumnNumber /*column*/, absl::string_view text) override {
-    if (message.empty()) message = formatted("line {}: {}", line + 1, std::string_view(text));
-  }
-
-  std::string message;
-};
 
 void parseProtobufText(std::string_view text, onnx::ModelProto& model) {
   FirstError error;

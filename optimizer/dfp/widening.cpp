@@ -88,4 +88,20 @@ bool onlyUnpacks(const kernel::Program& program, const kernel::Stage& stage) {
   });
 }
 
+bool onlyConvertsPixels(const kernel::Program& program, const kernel::Stage& stage) {
+  constexpr std::int64_t mostColours = 4;
+  if (stage.type != ElementType::Float32 || !stage.body || stage.concatenation) return false;
+  const auto isImage = [&](const Expr& load) {
+    return load->type == ElementType::UInt8 && load->indices.size() == 4 &&
+           std::ranges::contains(program.inputs, load->stage);
+  };
+  const auto isImageOrColour = [&](const Expr& load) {
+    const kernel::Stage& source = program.stages[load->stage];
+    return isImage(load) || (source.constant && elementCount(source.extents) <= mostColours);
+  };
+  const std::vector<Expr> loads = loadsOf(stage.body);
+  return std::ranges::any_of(loads, isImage) && std::ranges::all_of(loads, isImageOrColour) &&
+         isQuick(stage.body->op == Op::Guard ? stage.body->operands[0] : stage.body);
+}
+
 }  // namespace fusescope::dfp

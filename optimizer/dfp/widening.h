@@ -30,4 +30,8 @@ bool usesAny(const kernel::Expr& value, std::span<const kernel::Variable> variab
 /// that in their registers, and it is never stored.
 bool onlyUnpacks(const kernel::Program& program, const kernel::Stage& stage);
 
+/// Whether a stage is a few quick steps from the bytes of an image that the caller gives, with a constant for each
+/// colour at most. Its readers take those steps too, so the image never exists as floats.
+bool onlyConvertsPixels(const kernel::Program& program, const kernel::Stage& stage);
+
 }  // namespace fusescope::dfp

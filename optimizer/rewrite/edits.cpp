@@ -6,6 +6,7 @@
 #include "model/interface_edits.h"
 #include "model/near_names.h"
 #include "optimizer/memory/marks.h"
+#include "optimizer/preprocessing/nodes.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/training/step.h"
 
@@ -61,6 +62,7 @@ Model applyEdits(const Model& model, const Edits& edits) {
   if (!edits.renames.empty()) edited = renameInterface(edited, edits.renames);
   if (!edits.inputTypes.empty() || !edits.outputTypes.empty())
     edited = withEdgeTypes(edited, edits.inputTypes, edits.outputTypes);
+  if (!edits.preprocessing.empty()) edited = withPreprocessing(edited, edits.preprocessing);
   return edits.training ? asTrainingStep(edited, edits.loss) : edited;
 }
 

@@ -1,7 +1,9 @@
 #include <QComboBox>
 #include <QDialog>
 #include <QLabel>
+#include <QLineEdit>
 #include <QMenu>
+#include <QSignalSpy>
 #include <QSpinBox>
 #include <QTableView>
 #include <QTest>
@@ -33,6 +35,47 @@ class InputsTest : public QObject {
   }
 
  private slots:
+  void preprocessesAnInput() {
+    const Driver driver;
+    driver.open(doubling("1,3,8,8"));
+    driver.command("Preprocess");
+    const auto remark = [&] { return driver.find<QLabel>("remark").text(); };
+    chooseEntry(driver.find<QComboBox>("Format"), "NV12");
+    QTest::keyClicks(&driver.find<QLineEdit>("Size"), "16x12");
+    QTRY_VERIFY2(remark().contains("the steps give 16x12, but it takes 8x8"), qPrintable(remark()));
+    QTest::keyClicks(&driver.find<QLineEdit>("Crop"), "4, 2");
+    QTest::keyClicks(&driver.find<QLineEdit>("Mean"), "100");
+
+    const Bitmap grey{4, 4, std::vector<std::uint8_t>(64, 130)};
+    writePng(grey, toPath(driver.path("grey.png")));
+    driver.click("Try a Picture…");
+    driver.answerFileDialog(driver.path("grey.png"));
+    QTRY_VERIFY2(remark().contains("from 30 to 30"), qPrintable(remark()));
+    QVERIFY(driver.textIn("The caller gives").contains("uint8[1, 18, 16, 1]"));
+    driver.acceptDialog();
+    driver.settle();
+    QCOMPARE(driver.document().recipe().edits.preprocessing.at("x"), "nv12:16x12 crop:4,2 mean:100");
+
+    // A picture becomes the bytes that the steps start from.
+    driver.document().setSamples({{driver.path("grey.png").toStdString()}});
+    driver.settle();
+    QSignalSpy probed(&driver.workbench().prober, &Prober::probed);
+    driver.workbench().prober.probe({"d"});
+    QTRY_COMPARE(probed.size(), 1);
+    QCOMPARE(probed[0][0].value<std::vector<NamedTensor>>().at(0).tensor.toDoubles(), std::vector<double>(192, 60));
+
+    writeFile(toPath(driver.path("steps.cfg")), "aipp_op { aipp_mode: static input_format: YUV400_U8 }");
+    driver.command("Preprocess");
+    QCOMPARE(driver.find<QLineEdit>("Crop").text(), "4, 2");
+    driver.click("Read a File…");
+    driver.answerFileDialog(driver.path("steps.cfg"));
+    QTRY_COMPARE(driver.find<QComboBox>("Format").currentText(), "Grey");
+    chooseEntry(driver.find<QComboBox>("Format"), "As the model has it");
+    driver.acceptDialog();
+    driver.settle();
+    QVERIFY(driver.document().recipe().edits == Edits{});
+  }
+
   void chartsShapeProfiles() {
     const Driver driver;
     driver.open(doubling("1,4096"));

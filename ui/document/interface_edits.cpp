@@ -47,6 +47,7 @@ Recipe withInterface(const Document& document, const Value& value, const std::st
   edits.renames.erase(original);
   if (name != original) edits.renames[original] = name;
   if (auto shape = recipe.inputShapes.extract(value.name)) recipe.inputShapes[name] = shape.mapped();
+  if (auto steps = edits.preprocessing.extract(value.name)) edits.preprocessing[name] = steps.mapped();
   for (OpenShape& open : recipe.shaping.open) {
     if (open.input == value.name) open.input = name;
   }

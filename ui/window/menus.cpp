@@ -6,6 +6,7 @@
 
 #include "ui/dialogs/command_palette.h"
 #include "ui/dialogs/options_dialog.h"
+#include "ui/dialogs/preprocess_dialog.h"
 #include "ui/dialogs/shapes_dialog.h"
 #include "ui/dialogs/tensor_dialog.h"
 #include "ui/document/interface_edits.h"
@@ -91,6 +92,7 @@ void Menus::addEditMenu() {
   });
   addForModel(menu, "Edit &Inputs and Outputs", "edit", {},
               [this] { m_workspace->views().setView(Views::View::Model); });
+  addForModel(menu, "Pre&process…", {}, {}, [this, &document] { openPreprocessDialog(m_window, document); });
 }
 
 void Menus::addRunMenu() {
