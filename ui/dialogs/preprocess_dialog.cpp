@@ -24,7 +24,7 @@ class PreprocessForm : public QWidget {
         m_inputs(std::move(inputs)),
         m_steps(document.recipe().edits.preprocessing),
         m_view(new PreprocessView(document.recipe().images.resize)) {
-    m_sheet->heading(iconOf("tensor"), "Preprocess", "These steps become nodes of the model, in an export too.");
+    m_sheet->heading(iconOf("tensor"), "Preprocess", "The steps become nodes, in an export too.");
     addControls();
     m_sheet->setFixedWidth(370);
     QHBoxLayout* row = makeRow(this);
@@ -78,7 +78,7 @@ class PreprocessForm : public QWidget {
   template <class Control>
   Control* addControl(const QString& name, Control* control) {
     control->setAccessibleName(name);
-    control->setFixedWidth(236);
+    control->setFixedWidth(250);
     m_sheet->fact(name, control);
     return control;
   }
