@@ -12,6 +12,7 @@
 #include "optimizer/option_values.h"
 #include "optimizer/precision/budget_options.h"
 #include "optimizer/precision/options.h"
+#include "optimizer/shipping.h"
 #include "optimizer/training/options.h"
 #include "optimizer/tuning/options.h"
 
@@ -204,6 +205,7 @@ std::span<const Option> options() {
     declared.append_range(tuningOptions());
     declared.append_range(memoryOptions());
     declared.append_range(trainingOptions());
+    declared.append_range(shippingOptions());
     declared.append_range(declareOptions());
     return declared;
   }();

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -19,9 +20,9 @@ std::filesystem::path programBesideThis(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
 }
 
-Process::Process(const std::filesystem::path& program) {
+Process::Process(std::vector<std::string> words, bool sendsErrorsToo) {
   const auto failure = [&](int code) {
-    return internalError("cannot start {}: {}", program.string(), std::generic_category().message(code));
+    return internalError("cannot start {}: {}", words[0], std::generic_category().message(code));
   };
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw failure(errno);
@@ -30,9 +31,10 @@ Process::Process(const std::filesystem::path& program) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  std::string name = program.string();
-  const std::array<char*, 2> arguments{name.data(), nullptr};
-  const int code = posix_spawn(&m_id, name.c_str(), &actions, nullptr, arguments.data(), environ);
+  if (sendsErrorsToo) posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  const int code = posix_spawnp(&m_id, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   if (code != 0) {
@@ -51,6 +53,13 @@ bool Process::hasEnded() const {
   return waitid(P_PID, m_id, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+bool Process::succeeds() const {
+  siginfo_t info{};
+  while (waitid(P_PID, m_id, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+  }
+  return info.si_code == CLD_EXITED && info.si_status == 0;
+}
+
 // Until it is waited for, the child keeps its id, so this cannot hit another process.
 void Process::kill() const { ::kill(m_id, SIGKILL); }
 
@@ -64,6 +73,21 @@ std::string Process::finish() {
   if (!WIFSIGNALED(status)) return formatted("ended with status {}", WEXITSTATUS(status));
   if (WTERMSIG(status) == SIGKILL) return "was killed, perhaps for lack of memory";
   return formatted("crashed ({})", strsignal(WTERMSIG(status)));
+}
+
+ProgramAnswer runProgram(std::vector<std::string> words, const std::stop_token& stop) {
+  const Process process(std::move(words), true);
+  const std::stop_callback killOnStop(stop, [&] { process.kill(); });
+  shutdown(process.socket(), SHUT_WR);
+  ProgramAnswer answer;
+  std::array<char, 4096> chunk{};
+  for (ssize_t count = 1; count > 0 || (count < 0 && errno == EINTR);) {
+    count = read(process.socket(), chunk.data(), chunk.size());
+    answer.output.append(chunk.data(), std::max<ssize_t>(count, 0));
+  }
+  answer.succeeded = process.succeeds();
+  throwIfCancelled(stop);
+  return answer;
 }
 
 }  // namespace fusescope

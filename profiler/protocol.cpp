@@ -122,6 +122,15 @@ std::string digestOf(const Plan& plan) {
   return contentHash(text);
 }
 
+Task Task::of(const Job& job) {
+  return {std::filesystem::absolute(job.file), job.recipe, job.plan->target.threads, digestOf(*job.plan), job.inputs};
+}
+
+void Task::requirePlan(const Plan& plan) const {
+  if (digestOf(plan) != planDigest)
+    throw badInput("{}: the worker planned it differently; if the file has changed, open it again", file.string());
+}
+
 void Channel::send(const Request& request) const {
   wire::Request message;
   message.set_version(protocolVersion);
@@ -129,6 +138,8 @@ void Channel::send(const Request& request) const {
   message.set_runs(request.effort.runs);
   message.set_seconds(request.effort.seconds);
   message.mutable_clusters()->Assign(request.clusters.begin(), request.clusters.end());
+  message.set_library_name(request.libraryName);
+  message.set_library_folder(request.libraryFolder.string());
   for (const Task& task : request.tasks) {
     wire::Job& job = *message.add_jobs();
     job.set_file(task.file.string());
@@ -150,6 +161,8 @@ Request Channel::receiveRequest() const {
   readMessage(m_input, message);
   Request request{.action = static_cast<Action>(message.action()), .effort = {message.runs(), message.seconds()}};
   request.clusters.assign(message.clusters().begin(), message.clusters().end());
+  request.libraryName = message.library_name();
+  request.libraryFolder = message.library_folder();
   for (const wire::Job& job : message.jobs()) {
     request.tasks.push_back({.file = job.file(),
                              .threads = job.threads(),

@@ -12,7 +12,16 @@
 
 namespace fusescope::protocol {
 
-enum class Action : std::uint8_t { Profile, Run, Race, RunOnOnnxRuntime, ListCode, ListDevices, ProfileWithOutputs };
+enum class Action : std::uint8_t {
+  Profile,
+  Run,
+  Race,
+  RunOnOnnxRuntime,
+  ListCode,
+  ListDevices,
+  ProfileWithOutputs,
+  WriteLibrary
+};
 
 /// A Job without its Plan, which the worker makes again.
 struct Task {
@@ -21,6 +30,10 @@ struct Task {
   int threads = 0;
   std::string planDigest;  ///< by which the worker checks that it made the same one
   std::vector<Tensor> inputs;
+
+  static Task of(const Job& job);
+  /// Throws unless this is the Plan that the client has.
+  void requirePlan(const Plan& plan) const;
 };
 
 struct Request {
@@ -28,6 +41,8 @@ struct Request {
   std::vector<Task> tasks;
   Effort effort;
   std::vector<int> clusters;  ///< whose code is to be listed
+  std::string libraryName;
+  std::filesystem::path libraryFolder;
 };
 
 struct Result {

@@ -91,6 +91,7 @@ Command runModelCommand();
 Command profileCommand();
 Command memoryCommand();
 Command optimizeCommand();
+Command buildCommand();
 Command precisionCommand();
 Command tuneCommand();
 Command fusionCommand();

@@ -13,6 +13,7 @@
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
+#include "profiler/worker/library_compiler.h"
 
 namespace fusescope {
 namespace {
@@ -98,6 +99,10 @@ protocol::Result Server::perform(const protocol::Request& request) {
   if (request.action == protocol::Action::RunOnOnnxRuntime) return m_judged.run(request.tasks[0]);
   if (request.action == protocol::Action::ListDevices)
     return {.devices = devicesOf(request.tasks[0].recipe.running.backend)};
+  if (request.action == protocol::Action::WriteLibrary) {
+    compileLibrary(request, reportingOptionsOf(request.tasks[0].recipe));
+    return {};
+  }
   m_judged.unload();
 
   prepare(request);
@@ -196,12 +201,8 @@ void Server::prepare(const protocol::Request& request) {
   }
 }
 
-void Server::compile(Compiled& compiled, const protocol::Task& task) {
-  compiled.plan = makePlan(compiled.model, task.recipe, Target::host(task.threads), {}, &m_weights);
-  if (protocol::digestOf(*compiled.plan) != task.planDigest) {
-    throw badInput("{}: the worker planned it differently; if the file has changed, open it again", task.file.string());
-  }
-  CompileOptions options = compileOptionsOf(task.recipe);
+CompileOptions Server::reportingOptionsOf(const Recipe& recipe) {
+  CompileOptions options = compileOptionsOf(recipe);
   options.progress = [this](std::size_t done, std::size_t total) {
     try {
       report({"Compiling", done, total});
@@ -209,6 +210,13 @@ void Server::compile(Compiled& compiled, const protocol::Task& task) {
       return;  // this may be one of the compiler's threads; serve() finds out with its next reply
     }
   };
+  return options;
+}
+
+void Server::compile(Compiled& compiled, const protocol::Task& task) {
+  compiled.plan = makePlan(compiled.model, task.recipe, Target::host(task.threads), {}, &m_weights);
+  task.requirePlan(*compiled.plan);
+  const CompileOptions options = reportingOptionsOf(task.recipe);
   const Stopwatch watch;
   if (task.recipe.running.backend == "onnxruntime") {
     report({"Loading into ONNX Runtime"});

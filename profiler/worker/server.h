@@ -39,6 +39,7 @@ class Server {
   [[nodiscard]] DeviceList devicesOf(const std::string& backend) const;
   /// Leaves a Compiled for each task in m_compiled, with its inputs bound.
   void prepare(const protocol::Request& request);
+  CompileOptions reportingOptionsOf(const Recipe& recipe);
   void compile(Compiled& compiled, const protocol::Task& task);
   void report(const Progress& progress);
 

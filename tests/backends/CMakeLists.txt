@@ -1,6 +1,2 @@
-# Kernels are also compiled for a processor with NEON, to see their code.
-find_package(LLVM CONFIG REQUIRED)
-llvm_map_components_to_libnames(llvm_for_arm aarch64codegen aarch64desc aarch64info)
-
-fusescope_test(backends fusescope::backends ${llvm_for_arm})
+fusescope_test(backends fusescope::backends)
 add_dependencies(test_backends test_custom_ops)

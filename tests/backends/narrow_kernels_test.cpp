@@ -13,15 +13,6 @@
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
-// NOLINTBEGIN(readability-identifier-naming): LLVM's
-extern "C" {
-void LLVMInitializeAArch64TargetInfo();
-void LLVMInitializeAArch64Target();
-void LLVMInitializeAArch64TargetMC();
-void LLVMInitializeAArch64AsmPrinter();
-}
-// NOLINTEND(readability-identifier-naming)
-
 namespace fusescope::test {
 namespace {
 
@@ -371,10 +362,6 @@ class NarrowKernelsTest : public QObject {
     QFETCH(const int, target);
     QFETCH(const int, reach);
     QFETCH(const QString, instruction);
-    LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
     const std::string graph = instruction.contains("bf16")
                                   ? "g (bfloat16[96,256] x, bfloat16[256,192] w) => (y) { y = MatMul(x, w) }"
                                   : R"(g (uint8[1,14,14,64] x, int8[128,64,3,3] w, float[128] s, int8[128] t) => (y)

@@ -76,6 +76,22 @@ class InputsTest : public QObject {
     QVERIFY(driver.document().recipe().edits == Edits{});
   }
 
+  void exportsALibraryForEachProfile() {
+    const Driver driver;
+    driver.open(doubling("batch,8"));
+    driver.document().setRecipe({.shaping = {.profiles = {{{"batch", 1}}, {{"batch", 4}}}}}, "adding profiles");
+    driver.settle();
+    driver.command("Compiled Library");
+    driver.find<QLineEdit>("Name").setText("My net");
+    driver.acceptDialog();
+    QVERIFY(driver.find<QLabel>("problem").text().contains("as in 'my_net'"));
+    driver.find<QLineEdit>("Name").setText("net");
+    driver.acceptDialog();
+    driver.settle();
+    QVERIFY2(driver.notice().text.contains("gives the outputs of our own run"), qPrintable(driver.notice().text));
+    QVERIFY(readFile(toPath(driver.path("model_library/include/net.h"))).contains("#define NET_PROFILES 2\n"));
+  }
+
   void chartsShapeProfiles() {
     const Driver driver;
     driver.open(doubling("1,4096"));

@@ -7,6 +7,8 @@
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/precision/choices.h"
+#include "profiler/accuracy/calibration.h"
+#include "profiler/shipping/library.h"
 #include "profiler/tensor_output.h"
 #include "profiler/tensorrt_command.h"
 #include "renderers/charts/timeline_chart.h"
@@ -60,6 +62,17 @@ Notice noticeOfExport(const ExportResult& result, const std::filesystem::path& f
   notice.action = [command = QString::fromStdString(result.buildCommand)] {
     QGuiApplication::clipboard()->setText(command);
   };
+  return notice;
+}
+
+Notice noticeOfLibrary(const BuiltLibrary& built, const std::filesystem::path& folder) {
+  std::string text = built.describe(folder.string()) + '.';
+  if (const BuiltLibrary::Profile& first = built.profiles[0]; first.milliseconds) {
+    text += formatted("\nIts example gives the outputs of our own run, in {}{}.",
+                      formatMilliseconds(*first.milliseconds), first.label.empty() ? "" : " at " + first.label);
+  }
+  Notice notice{built.warnings.empty() ? Notice::Kind::Done : Notice::Kind::Warning, shown(text)};
+  for (const std::string& warning : built.warnings) notice.text += '\n' + warningInWindow(warning);
   return notice;
 }
 
@@ -123,6 +136,17 @@ Notice Exporter::noticeOfFault(const ExportFault& fault, const ExportRequest& re
     exportModel(request.destination, request.trial);
   };
   return notice;
+}
+
+void Exporter::exportLibrary(const std::filesystem::path& folder, const std::string& name, const Shipping& shipping) {
+  LibraryRequest request{m_document->file(), m_document->source(), m_document->recipeForRun(), {}, folder, name};
+  request.recipe.shipping = shipping;
+  if (const Sample* sample = m_document->sample()) request.samples = {*sample};
+  enqueue([request, samples = m_document->sampleSet(), &worker = m_document->worker()](const Monitor& monitor) {
+    LibraryRequest calibrated = request;
+    calibrated.recipe = calibrateMissing(worker, request.model, request.recipe, samples, monitor);
+    return noticeOfLibrary(buildLibrary(worker, calibrated, monitor), request.folder);
+  });
 }
 
 void Exporter::exportPicture(const Picture& picture, const std::filesystem::path& file) {

@@ -23,6 +23,8 @@ class Exporter : public QObject {
   /// The optimized model, verified against the original. If a rewrite spoils it, the user can have that off,
   /// and if its precisions miss the budget, they can have them searched.
   void exportModel(const std::filesystem::path& file, const RewriteTrial& trial = {});
+  /// As `fusescope build` does, for this processor.
+  void exportLibrary(const std::filesystem::path& folder, const std::string& name, const Shipping& shipping);
   void exportPicture(const Picture& picture, const std::filesystem::path& file);
   void exportDrawing(const Drawing& drawing, const std::filesystem::path& file);
   /// `format` is the option `input-format`, for an image.

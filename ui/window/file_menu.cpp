@@ -3,6 +3,7 @@
 #include "resources/samples/samples.h"
 #include "ui/canvas/canvas.h"
 #include "ui/dialogs/file_dialogs.h"
+#include "ui/dialogs/library_dialog.h"
 #include "ui/document/autosaves.h"
 #include "ui/document/recent_files.h"
 #include "ui/document/workbench.h"
@@ -144,6 +145,8 @@ void Menus::addExports(QMenu& menu) {
                            .actionText = "Export it…",
                            .action = [exportModel] { exportModel->trigger(); }});
   });
+  addForModel(menu, "Compiled &Library…", {}, {},
+              [this] { openLibraryDialog(m_window, m_workbench->document, m_workbench->exporter); });
   addForModel(menu, "&Report…", {}, QKeySequence("Ctrl+Shift+R"), [this] { askForReport(); });
   addForModel(menu, "&Trace of a Run…", {}, {}, [this] { askForTrace(m_window, *m_workbench); });
   const auto exportPicture = [this, stem](bool onlyInView) {

@@ -29,9 +29,20 @@ std::string hostFeatures() {
   return joined(sorted, ",", std::identity());
 }
 
+bool registerArchitectures() {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
+  return true;
+}
+
 std::unique_ptr<llvm::TargetMachine> machineFor(const Processor& processor, bool optimize) {
-  [[maybe_unused]] static const bool failed =
-      llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
+  [[maybe_unused]] static const bool areRegistered = registerArchitectures();
   const llvm::Triple triple(processor.triple);
   std::string problem;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
