@@ -190,8 +190,8 @@ typedef struct {
 } Thread;
 
 struct fsmodel_instance {
-  Counter runs;    /* that have been begun; -1 tells the helpers to end */
-  Counter helping; /* those that are not through with this run */
+  Counter runs;  /* that have been begun; -1 tells the helpers to end */
+  Counter inRun; /* 1 while helpers may join, and 2 for each that has. One that comes too late is not waited for */
   Counter done[MOST_PHASES];
   Counter next[MOST_PHASES][THREADS];
   Thread threads[THREADS]; /* the first is the caller's */
@@ -204,6 +204,8 @@ struct fsmodel_instance {
   char* owned;
 };
 
+enum { SPINS = 4000, YIELDS_BEFORE_SLEEP = 500 };
+
 static void relax(void) {
 #ifdef __x86_64__
   __builtin_ia32_pause();
@@ -213,15 +215,16 @@ static void relax(void) {
 }
 
 /* Spins, as the wait is seldom longer than one task, but not for ever: the task may be waiting for this core. */
-static void waitUntil(Counter* counter, int64_t value) {
-  for (int spins = 4000; atomic_load_explicit(&counter->value, memory_order_acquire) != value;) {
-    if (spins > 0) {
-      --spins;
-      relax();
-    } else {
-      sched_yield();
-    }
+static void waitATurn(int64_t turn) {
+  if (turn < SPINS) {
+    relax();
+  } else {
+    sched_yield();
   }
+}
+
+static void waitUntil(Counter* counter, int64_t value) {
+  for (int64_t turn = 0; atomic_load_explicit(&counter->value, memory_order_acquire) != value; ++turn) waitATurn(turn);
 }
 
 static void takeStep(Thread* thread, const Step* step, int64_t further, char* scratch) {
@@ -276,7 +279,7 @@ static void takePart(Thread* thread) {
 
 /* Stays awake for a moment, as the next run often follows at once. */
 static int64_t nextRun(fsmodel_instance* instance, int64_t last) {
-  for (int spins = 20000; spins > 0 && instance->runs.value == last; --spins) relax();
+  for (int turn = 0; turn < SPINS + YIELDS_BEFORE_SLEEP && instance->runs.value == last; ++turn) waitATurn(turn);
   if (instance->runs.value == last) {
     pthread_mutex_lock(&instance->mutex);
     while (instance->runs.value == last) pthread_cond_wait(&instance->begun, &instance->mutex);
@@ -285,11 +288,19 @@ static int64_t nextRun(fsmodel_instance* instance, int64_t last) {
   return instance->runs.value;
 }
 
+static bool joinRun(fsmodel_instance* instance) {
+  int64_t state = instance->inRun.value;
+  while (state % 2 == 1 && !atomic_compare_exchange_weak(&instance->inRun.value, &state, state + 2)) {
+  }
+  return state % 2 == 1;
+}
+
 static void* helpWithRuns(void* argument) {
   Thread* thread = argument;
   for (int64_t run = 0; (run = nextRun(thread->instance, run)) > 0;) {
+    if (!joinRun(thread->instance)) continue;
     takePart(thread);
-    atomic_fetch_sub(&thread->instance->helping.value, 1);
+    atomic_fetch_sub(&thread->instance->inRun.value, 2);
   }
   return NULL;
 }
@@ -356,7 +367,6 @@ static void resetCounters(fsmodel_instance* instance) {
       atomic_store_explicit(&instance->next[number][thread].value, shareStart(phase, thread), memory_order_relaxed);
   }
   for (int thread = 0; thread < THREADS; ++thread) instance->threads[thread].fault.kind = 0;
-  instance->helping.value = THREADS - 1;
 }
 
 fsmodel_status fsmodel_run(fsmodel_instance* instance, int profile, const void* const* inputs, const void** outputs) {
@@ -367,9 +377,11 @@ fsmodel_status fsmodel_run(fsmodel_instance* instance, int profile, const void* 
   }
   instance->profile = &allProfiles[profile];
   resetCounters(instance);
+  instance->inRun.value = 1;
   announceRun(instance, instance->runs.value + 1);
   takePart(&instance->threads[0]);
-  waitUntil(&instance->helping, 0);
+  atomic_fetch_sub(&instance->inRun.value, 1);
+  waitUntil(&instance->inRun, 0);
 
   for (int thread = 0; thread < THREADS; ++thread) {
     if (instance->threads[thread].fault.kind != 0) return FSMODEL_INDEX_OUT_OF_RANGE;
