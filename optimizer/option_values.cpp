@@ -127,8 +127,9 @@ NodeChoices nodeChoicesFrom(const Items& items, std::span<const std::string_view
 }
 
 std::string choiceFrom(std::string_view item, std::span<const std::string_view> choices) {
-  std::string choice = normalized(item);
-  if (std::ranges::contains(choices, choice)) return choice;
+  const std::string choice = normalized(item);
+  if (const auto found = std::ranges::find(choices, choice, normalized); found != choices.end())
+    return std::string(*found);
   throw badInput("'{}' is not one of {}{}", item, joined(choices, ", ", std::identity()), suggestion(choice, choices));
 }
 
