@@ -68,7 +68,7 @@ class AippBlock {
 
   /// What `work` throws gains the line on which the block starts.
   template <class Work>
-  auto blamed(Work work) const {
+  auto blamed(Work work) const {  // NOLINT(modernize-use-nodiscard): some work has no result
     try {
       return work();
     } catch (const Error& error) {

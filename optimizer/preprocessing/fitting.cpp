@@ -59,7 +59,7 @@ std::optional<ImageInput> ImageInput::of(const Value& input) {
   const TensorType& type = input.type;
   const Shape shape = type.shape.value_or(Shape());
   const auto holdsColours = [](const Dim& size) { return size == Dim(1) || size == Dim(3); };
-  if (shape.size() != 4 || !(isFloat(type.element) || type.element == ElementType::UInt8)) return {};
+  if (shape.size() != 4 || (!isFloat(type.element) && type.element != ElementType::UInt8)) return {};
   const bool isLast = !holdsColours(shape[1]);
   if (isLast && !holdsColours(shape[3])) return {};
   const auto height = shape[isLast ? 1 : 2].number();

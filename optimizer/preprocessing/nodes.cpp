@@ -39,8 +39,8 @@ class StepWriter {
     ValueId x = matrix ? mixed(planes, *matrix) : framed(reordered(planes));
     if (!m_steps.mean.empty()) x = m_nodes.add("Sub", {x, m_nodes.channelValues(m_steps.mean)});
     if (!m_steps.deviation.empty()) {
-      std::vector<float> factors;
-      for (const float deviation : m_steps.deviation) factors.push_back(1 / deviation);
+      std::vector<float> factors = m_steps.deviation;
+      for (float& factor : factors) factor = 1 / factor;
       x = m_nodes.add("Mul", {x, m_nodes.channelValues(factors)});
     }
     if (const auto& p = m_steps.padding)

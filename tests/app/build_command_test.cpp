@@ -28,7 +28,7 @@ class BuildCommandTest : public QObject {
   }
 
   /// The error of what an example gives for the model, in an empty environment.
-  double errorOf(const QString& example, const Model& model, std::int64_t openSize = 3) const {
+  [[nodiscard]] double errorOf(const QString& example, const Model& model, std::int64_t openSize = 3) const {
     const std::vector<Tensor> inputs = test::seededInputs(model, 5, openSize);
     std::map<std::string, Extents> shapes;
     for (std::size_t place = 0; place < inputs.size(); ++place) {
