@@ -11,6 +11,7 @@
 #include "model/near_names.h"
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
+#include "optimizer/importers/image_operators.h"
 #include "optimizer/importers/memory_aliases.h"
 #include "optimizer/importers/names.h"
 #include "optimizer/importers/passed_aliases.h"
@@ -201,6 +202,9 @@ std::span<const Alias> aliases() {
        importImageSizes},
       {"ATC", "dynamic_dims", "1,32;4,64", {{"shape-profiles", "1,32"}, {"shape-profiles", "4,64"}}, importSizeGroups},
       {"ATC", "op_name_map", "MyNorm:LayerNorm", {{"map-op", "MyNorm=LayerNormalization"}}, importOperatorNames},
+      {"ATC", "host_env_os", "linux", {}},
+      {"ATC", "host_env_cpu", "x86_64", {{"architecture", "x86_64"}}},
+      {"ATC", "host_env_cpu", "aarch64", {{"architecture", "aarch64"}}},
       {"ATC", "framework", "5", {}, requireOnnx},
       {"SOL",
        "vdims",
@@ -252,6 +256,9 @@ std::span<const Alias> aliases() {
     rows.append_range(tuningAliases());
     rows.append_range(memoryAliases());
     rows.append_range(passedAliases());
+    // After those that change the inputs.
+    rows.push_back(
+        {"ATC", "insert_op_conf", "FILE", {{"preprocess", "INPUT=STEPS"}}, nullptr, importing::insertImageOperators});
     return rows;
   }();
   return all;
