@@ -16,6 +16,14 @@ std::string sealed(const std::string& contents, const std::filesystem::path& fil
   return contents + contentHash(contents + file.filename().string());
 }
 
+/// To the day, which is enough for trimming, and spares a write at each start.
+void noteUse(const std::filesystem::path& file) {
+  const auto now = std::filesystem::file_time_type::clock::now();
+  std::error_code ignored;
+  if (std::filesystem::last_write_time(file, ignored) < now - std::chrono::days(1))
+    std::filesystem::last_write_time(file, now, ignored);
+}
+
 std::int64_t cacheLimit() {
   constexpr std::int64_t usual = 512 << 20;
   const char* text = std::getenv("FUSESCOPE_CACHE_LIMIT");  // NOLINT(concurrency-mt-unsafe): nothing changes it
@@ -65,8 +73,7 @@ std::optional<std::string> readSealed(const std::filesystem::path& file) {
     const std::string stored = readFile(file);
     const std::string contents = stored.substr(0, stored.size() - contentHash("").size());
     if (stored != sealed(contents, file)) return std::nullopt;
-    std::error_code ignored;
-    std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), ignored);  // for trimming
+    noteUse(file);
     return contents;
   } catch (const Error&) {
     return std::nullopt;

@@ -94,7 +94,8 @@ std::optional<Obstacle> Draft::barrier(const dfp::Rule& rule, NodeId from, NodeI
   if (rule.name != dfp::views.name && gpu::isOnGpu(*this, from) != gpu::isOnGpu(*this, to))
     return Obstacle{"the two run on different devices"};
   if (!recipe.allows(rule.name)) return Obstacle{formatted("'{}' is switched off", name), SwitchOn, name};
-  if (rule.name != dfp::views.name && from != none && graph.nodes[from].role.starts_with(partialSumRole))
+  const bool fuses = rule.name == dfp::epilogues.name || rule.name == dfp::loopNests.name;
+  if (fuses && from != none && graph.nodes[from].role.starts_with(partialSumRole))
     return Obstacle{"the sum is added up one input at a time, to save memory"};
   if (recipe.boundaries.empty() && recipe.fusionOffAt.empty()) return std::nullopt;
   for (const NodePath& origin : originsOf(from)) {

@@ -28,8 +28,11 @@ struct Draft {
 
   /// Ways to need less memory that must be chosen before kernels are formed.
   struct Thrift {
-    bool copiesEarlyParts = false;  ///< a Concat's buffer is not held for a part that is ready long before the rest
-    bool avoidsWinograd = false;    ///< whose packed weights are up to four times as large
+    /// A part that is copied into its Concat does not hold all of that in memory from when it is ready.
+    enum class Parts : std::uint8_t { None, Early, All };
+
+    Parts copiedParts = Parts::None;
+    bool avoidsWinograd = false;  ///< whose packed weights are up to four times as large
   };
 
   Draft(const Graph& graph, const Recipe& recipe, const Target& target, kernel::Program program);

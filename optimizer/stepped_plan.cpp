@@ -26,8 +26,11 @@ std::optional<std::vector<Tensor>> inputsKnownAhead(const Step& region) {
 RegionPlanPtr SteppedPlan::planRegion(const Step& region, std::span<const Tensor> inputs,
                                       const std::stop_token& stop) const {
   RegionPlan result{signatureOf(region, inputs), specializeRegion(model.model, region, inputs)};
-  if (!result.region.model.graph->outputs.empty())
-    result.plan = std::make_shared<const Plan>(planKernels(result.region.model, recipe, target, stop));
+  if (!result.region.model.graph->outputs.empty()) {
+    Plan plan = planKernels(result.region.model, recipe, target, stop);
+    plan.memory = nullptr;  // only the whole model is held against the budget
+    result.plan = std::make_shared<const Plan>(std::move(plan));
+  }
   return std::make_shared<const RegionPlan>(std::move(result));
 }
 

@@ -5,6 +5,8 @@
 
 #include "model/format/written_file.h"
 #include "model/onnx_file.h"
+#include "model/units.h"
+#include "optimizer/memory/flow.h"
 #include "optimizer/memory/mapping.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"
@@ -105,11 +107,23 @@ void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& re
   result.verification = verifier.verification();
 }
 
-/// At the shapes that it is verified at.
-void requireExportToFit(const ExportRequest& request, Recipe recipe, const Monitor& monitor) {
+/// At the shapes that it is verified at. Throws if we cannot meet the budget, and warns if only we can.
+std::optional<std::string> checkMemoryBudget(const ExportRequest& request, Recipe recipe, const Monitor& monitor) {
+  const std::int64_t budget = recipe.memory.budget;
+  if (budget == 0) return std::nullopt;
   if (monitor.report) monitor.report({"Planning"});
   recipe.inputShapes = shapesOfExport(request);
-  memory::requireWithinBudget(*makeJob(request.source, request.model, std::move(recipe), {}, monitor.stop).plan);
+  const PlanPtr plan = makeJob(request.source, request.model, std::move(recipe), {}, monitor.stop).plan;
+  memory::requireWithinBudget(*plan);
+  if (!plan->memory) return "the memory budget was not checked, as what this model needs is known only in a run";
+  const std::int64_t plain = memory::flowOf(*plan->model.graph).peak();
+  const MemoryMap::Side& side = plan->memory->budgeted();
+  if (plain + (plan->memory->countsTotal ? plan->weightBytes + side.inputs + side.outputs : 0) <= budget)
+    return std::nullopt;
+  return formatted(
+      "the memory budget is met by our own runtime, as in a compiled library; a runtime that goes node by node needs "
+      "about {} for activations",
+      formatBytes(static_cast<double>(plain)));
 }
 
 /// What is known without running the file.
@@ -133,7 +147,7 @@ std::string ExportFault::describe() const {
 ExportResult exportModel(Worker& worker, const ExportRequest& request, const Monitor& monitor) {
   const Recipe recipe = calibrateMissing(worker, request.model, withNodesLocated(request.recipe, request.model),
                                          SampleSet(request.samples), monitor);
-  if (recipe.memory.budget > 0) requireExportToFit(request, recipe, monitor);
+  const std::optional<std::string> ofMemory = checkMemoryBudget(request, recipe, monitor);
   if (monitor.report) monitor.report({"Rewriting"});
   Rewritten rewritten = rewriteForExport(request.model, recipe, monitor.stop, request.trial);
   ExportResult result{
@@ -148,6 +162,7 @@ ExportResult exportModel(Worker& worker, const ExportRequest& request, const Mon
   } else {
     result.warnings = warningsOfUnverified(request.model, recipe, monitor.stop);
   }
+  if (ofMemory) result.warnings.push_back(*ofMemory);
   // Before writing, as the export may take the original's place.
   if (request.verify && request.effort) result.gains = gainsOfExport(worker, request, recipe, monitor);
   if (recipe.target == "tensorrt") {

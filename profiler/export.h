@@ -53,7 +53,7 @@ struct ExportResult {
   std::vector<PrecisionDecision> precisions;
   std::optional<Verification> verification;  ///< of the rewrites, without the precisions
   std::optional<PrecisionCheck> precisionCheck;
-  std::vector<std::string> warnings;  ///< about the precisions, verified or not
+  std::vector<std::string> warnings;  ///< about the precisions and the memory budget, verified or not
   std::string buildCommand;           ///< for the target "tensorrt": see tensorRtCommand()
   std::optional<Gains> gains;         ///< only the portable one
   /// If there is one, nothing was written, and an older file at the destination is untouched.

@@ -29,6 +29,10 @@ struct Guess {
 };
 constexpr auto guesses = std::to_array<Guess>({{1, 1}, {0.4, 1}, {0.1, 1}, {0.1, 0.75}, {0.1, 0.55}, {0.1, 0.35}});
 
+bool isOnlyForBudgets(const Draft& formed) {
+  return formed.thrift.avoidsWinograd || formed.thrift.copiedParts == Draft::Thrift::Parts::All;
+}
+
 class BudgetPlanner {
  public:
   BudgetPlanner(const KernelFormer& form, const std::stop_token& stop)
@@ -57,16 +61,22 @@ class BudgetPlanner {
   void formThriftyDrafts() {
     if (std::exchange(m_areFormed, true)) return;
     const Draft& plain = m_formed[0];
-    const auto hasEarlyPart = [&](StageId id) {
+    using enum Draft::Thrift::Parts;
+    bool hasParts = false;
+    bool hasEarlyParts = false;
+    for (StageId id = 0; id < plain.stageCount(); ++id) {
       const auto& concatenation = plain.stage(id).concatenation;
-      return concatenation && plain.notes[id].isNeeded &&
-             std::ranges::any_of(concatenation->parts, [&](StageId part) { return isEarlyPart(plain, part, id); });
-    };
-    const bool copies = std::ranges::any_of(std::views::iota(0, plain.stageCount()), hasEarlyPart);
-    const bool avoids = m_choices.budget > 0 && !plain.winogradSizes.empty();
-    if (copies) m_formed.push_back(m_form({.copiesEarlyParts = true}));
-    if (avoids) m_formed.push_back(m_form({.avoidsWinograd = true}));
-    if (copies && avoids) m_formed.push_back(m_form({.copiesEarlyParts = true, .avoidsWinograd = true}));
+      if (!concatenation || !plain.notes[id].isNeeded) continue;
+      hasParts = true;
+      hasEarlyParts |=
+          std::ranges::any_of(concatenation->parts, [&](StageId part) { return isEarlyPart(plain, part, id); });
+    }
+    if (hasEarlyParts) m_formed.push_back(m_form({.copiedParts = Early}));
+    if (m_choices.budget == 0) return;
+    if (hasParts) m_formed.push_back(m_form({.copiedParts = All}));
+    if (plain.winogradSizes.empty()) return;
+    m_formed.push_back(m_form({.avoidsWinograd = true}));
+    if (hasParts) m_formed.push_back(m_form({.copiedParts = All, .avoidsWinograd = true}));
   }
 
   /// What is switched on goes as far as it helps.
@@ -90,7 +100,7 @@ class BudgetPlanner {
                               Reach::Wherever)) {
       formThriftyDrafts();
       for (const Draft& formed : m_formed | std::views::drop(1)) {
-        if (formed.thrift.avoidsWinograd) continue;
+        if (isOnlyForBudgets(formed)) continue;
         if (Candidate other = Finisher(formed).finish(switchedOn(formed)); other.bytes < best.bytes)
           best = std::move(other);
       }
@@ -102,7 +112,7 @@ class BudgetPlanner {
     formThriftyDrafts();
     double mostTime = timeToStayNear * best.time;
     for (const Draft& formed : m_formed) {
-      if (formed.thrift.avoidsWinograd) continue;
+      if (isOnlyForBudgets(formed)) continue;
       Mix mix = switchedOn(formed);
       mix.patching = {.patches = m_strategies.patches != Reach::Never && !usesGpu(formed.schedule), .isStrict = false};
       Finisher finisher(formed);
@@ -178,8 +188,8 @@ class BudgetPlanner {
   [[nodiscard]] Candidate within(std::int64_t budget, Wanted wanted) const {
     Candidate best;
     for (const Draft& formed : m_formed) {
-      // Doing without Winograd's algorithm is quicker only where its weights would have to be streamed.
-      const bool isLastResort = wanted == Wanted::Any || (formed.thrift.avoidsWinograd && !m_choices.countsTotal);
+      // The leanest kernels are quicker only where they spare weights from being streamed.
+      const bool isLastResort = wanted == Wanted::Any || (isOnlyForBudgets(formed) && !m_choices.countsTotal);
       if (!best.draft || !isLastResort) best.keepQuicker(within(budget, formed, wanted));
     }
     return best;

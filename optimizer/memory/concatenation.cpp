@@ -73,8 +73,9 @@ class ConcatPlacer {
     if (m_draft.notes[id].libraryCall != none) return "comes from oneDNN, which writes it whole";
     if (m_draft.schedule.isStored(id)) return "already lies in another Concat";
     if (isMarked(m_draft, id)) return "is marked to be recomputed or swapped";
-    if (m_draft.thrift.copiesEarlyParts && isEarlyPart(m_draft, id, m_id))
-      return "is ready so early that it waits in a buffer of its own, to save memory";
+    using enum Draft::Thrift::Parts;
+    if (m_draft.thrift.copiedParts == All || (m_draft.thrift.copiedParts == Early && isEarlyPart(m_draft, id, m_id)))
+      return "waits in a buffer of its own, to save memory";
     const Extents own = denseStrides(stage.extents, m_draft.notes[id].order);
     return layoutOf(stage.extents, own) == layoutOf(stage.extents, slot.strides) ? "" : "has another layout";
   }

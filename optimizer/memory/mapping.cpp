@@ -44,7 +44,7 @@ Block blockOf(const Draft& draft, const Buffer& buffer, std::span<const Cluster>
   block.name = stage.name;
   if (stage.node == none) return block;
   const Node& node = draft.graph.nodes[stage.node];
-  if (block.name.empty()) block.name = "inside " + node.label();
+  if (block.name.empty()) block.name = formatted("inside {}", node.name.empty() ? node.label() : node.name);
   block.origins = node.origins;
   return block;
 }
@@ -103,6 +103,8 @@ void addSides(const Schedule& schedule, MemoryMap& map) {
   if (usesGpu(schedule)) {
     map.device = own;
     map.host = {.inputs = own.inputs, .swapped = waiting};
+    // What is pinned to the CPU runs in an arena there that has the device's layout.
+    if (!std::ranges::all_of(schedule.kernels, &Kernel::onGpu)) map.host.activations = schedule.arenaBytes;
   } else {
     map.host = own;
     map.spilledBytes = waiting;
@@ -124,9 +126,7 @@ std::string shortfallOf(const MemoryMap& map, std::span<const Cluster> clusters)
   });
   if (alive.size() > mostNamed) tensors += formatted(" and {} more", alive.size() - mostNamed);
   const MemoryMap::Side& side = map.budgeted();
-  std::string text =
-      formatted("a budget of {} cannot be met: the least that fits is {} (a budget of {})", size(map.budget),
-                size(map.counted()), spelledBytes(kernel::roundUp(map.counted(), 1024)));
+  std::string text = describeShortfall(map.budget, map.counted());
   if (map.countsTotal)
     text += formatted(", of which weights take {}, and inputs and outputs {}", size(side.weights),
                       size(side.inputs + side.outputs));
@@ -146,8 +146,19 @@ MemoryMap mapOf(const Draft& draft, std::span<const Cluster> clusters) {
   }
   addSides(draft.schedule, map);
   map.savings = savingsOf(draft, map);
-  if (map.budget > 0 && map.counted() > map.budget) map.shortfall = shortfallOf(map, clusters);
+  if (map.budget > 0 && map.counted() > map.budget) {
+    map.shortfall = shortfallOf(map, clusters);
+    if (!draft.recipe.memory.marks.empty()) map.shortfall += ". Marks are followed even where they raise it";
+  }
   return map;
+}
+
+std::string describeShortfall(std::int64_t budget, std::int64_t least) {
+  const std::string wanted = formatBytes(dfp::real(budget));
+  const std::string needed = formatBytes(dfp::real(least));
+  return formatted("a budget of {} cannot be met: the least that fits is {} (a budget of {})",
+                   wanted == needed ? formatInteger(budget) + " bytes" : wanted, needed,
+                   spelledBytes(kernel::roundUp(least, 1024)));
 }
 
 void requireWithinBudget(const Plan& plan) {

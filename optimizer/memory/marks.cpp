@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "optimizer/memory/eviction.h"
 #include "optimizer/memory/strategies.h"
@@ -42,6 +43,8 @@ Recipe withMarksOf(const Model& original, Recipe recipe) {
     if (std::ranges::contains(node.attributes, recomputeAttribute, &Attribute::name)) mark(recomputeMark, node);
     Extents slots = node.attribute(swapAttribute, Extents());
     if (const auto* slot = node.find<std::int64_t>(swapAttribute)) slots = {*slot};
+    if (slots.empty() && std::ranges::contains(node.attributes, swapAttribute, &Attribute::name))
+      throw node.error(formatted("'{}' must be the index of an input, or a list of them", swapAttribute));
     for (const std::int64_t slot : slots) {
       if (slot < 0 || slot >= std::ssize(node.inputs))
         throw node.error(formatted("'{}' names input {}, but it has {}", swapAttribute, slot, node.inputs.size()));
@@ -78,19 +81,27 @@ bool isMarked(const Draft& draft, StageId stage) {
 }
 
 void evictMarked(Draft& draft, Flow& flow) {
+  std::set<int> evicted;
   for (const auto& [how, node] : draft.recipe.memory.marks) {
     const bool swaps = how == swapMark;
     const int buffer = bufferWith(draft, node.path);
-    Decision decision{.rule = how, .nodes = {node.path}};
+    std::string_view cause;
     if (!isInForce(draft.recipe, how)) {
-      decision.reason = formatted("'{}' is off, by its switch or by the preset", how);
+      cause = "is not followed, as the strategy is off by its switch or by the preset";
     } else if (buffer == none) {
-      decision.reason = "it has no memory of its own";
-    } else if (decision.applied = evictItem(flow, buffer, swaps); !decision.applied) {
-      decision.reason = swaps ? "it is an output, or waits for no other kernel"
-                              : "it is an output or oneDNN's, or waits for no other kernel";
+      cause = "has no memory of its own";
+    } else if (evicted.contains(buffer)) {
+      cause = "is dropped by another mark already";
+    } else if (evictItem(flow, buffer, swaps)) {
+      evicted.insert(buffer);
+    } else {
+      cause = swaps ? "is an output, or waits for no other kernel"
+                    : "is an output or oneDNN's, or waits for no other kernel";
     }
-    draft.decisions.push_back(std::move(decision));
+    draft.decisions.push_back({.rule = how,
+                               .applied = cause.empty(),
+                               .nodes = {node.path},
+                               .reason = cause.empty() ? "" : formatted("'{}' {}", node.name, cause)});
   }
 }
 

@@ -82,6 +82,8 @@ std::int64_t bytesFrom(std::string_view text) {
   const auto* found = std::ranges::find(byteUnits, unit, [](const auto& known) { return normalized(known.first); });
   if (digits == 0 || found == byteUnits.end()) throw badInput("'{}' is not an amount of memory, such as 64MiB", text);
   const double bytes = amountFrom(amount.substr(0, digits)) * static_cast<double>(found->second);
+  if (found->second == 1 && bytes != std::floor(bytes))
+    throw badInput("'{}' lacks a unit, as in {}MiB", text, amount.substr(0, digits));
   if (bytes > mostBytes) throw badInput("'{}' is more than any machine has", text);
   return bytes > 0 ? std::max<std::int64_t>(std::llround(bytes), 1) : 0;
 }

@@ -74,12 +74,14 @@ std::vector<MemoryMap::Saving> savingsOf(const Draft& draft, const MemoryMap& ma
   if (all.bytes > schedule.arenaBytes) {
     add("reuse-buffers",
         {formatted("{} of buffers share {}", sizeText(all.bytes), sizeText(schedule.arenaBytes)),
-         draft.thrift.copiesEarlyParts ? "parts that are ready early are copied into their Concat" : "",
+         draft.thrift.copiedParts != Draft::Thrift::Parts::None
+             ? "parts wait in buffers of their own, and are copied into their Concat"
+             : "",
          draft.thrift.avoidsWinograd ? "convolutions do without Winograd's larger weights and scratch" : ""});
   }
   add("in-place", {inPlace.text("written over an operand")});
   if (draft.bytesSavedByOrder > 0) {
-    add("reorder", {formatted("another order needs {} less", sizeText(draft.bytesSavedByOrder))},
+    add("reorder", {formatted("the order was changed, which saves {}", sizeText(draft.bytesSavedByOrder))},
         strategiesOf(draft.recipe).reordersExports);
   }
   if (partialSums > 0)

@@ -8,8 +8,8 @@
 #include "model/files.h"
 #include "model/memory.h"
 #include "model/onnx_file.h"
-#include "model/units.h"
 #include "optimizer/gpu/placement.h"
+#include "optimizer/memory/mapping.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
@@ -54,13 +54,8 @@ bool isMeasured(protocol::Action action) {
   return action == protocol::Action::Profile || action == protocol::Action::ProfileWithOutputs;
 }
 
-/// Each region of a Plan with steps meets the budget by itself. What lies between them is known only after a run.
-void requireWithinBudget(const Plan& settled, const MemoryChoices& choices) {
-  const std::int64_t bytes = settled.activationBytes + (choices.countsTotal ? settled.weightBytes : 0);
-  if (choices.budget == 0 || bytes <= choices.budget) return;
-  throw Error(Error::Kind::CheckFailed,
-              formatted("a budget of {} is not met: with the tensors that wait between its steps, the model needs {}",
-                        formatBytes(static_cast<double>(choices.budget)), formatBytes(static_cast<double>(bytes))));
+std::int64_t countedBytes(const Plan& settled, const MemoryChoices& choices) {
+  return settled.activationBytes + (choices.countsTotal ? settled.weightBytes : 0);
 }
 
 }  // namespace
@@ -187,19 +182,39 @@ void Server::prepare(const protocol::Request& request) {
       const Graph& graph = *compiled.plan->model.graph;
       requireMemory(compiled.plan->activationBytes + bytesOf(graph, graph.inputs), "running the model at these shapes");
     }
-    compiled.executable->bind(tasks[i].inputs.empty()
-                                  ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
-                                  : tasks[i].inputs);
+    const std::vector<Tensor> inputs = tasks[i].inputs.empty()
+                                           ? seededInputs(applyEdits(compiled.model, recipe.edits), recipe.inputShapes)
+                                           : tasks[i].inputs;
+    compiled.executable->bind(inputs);
     const Stopwatch watch;
     // A race asks for no clusters, and to learn ONNX Runtime's takes a second session.
     const bool needsClusters = request.action != protocol::Action::Race || !ort::runsWhole(*compiled.plan);
     compiled.settled = needsClusters ? compiled.executable->settle() : compiled.plan;
+    if (compiled.plan->steps && recipe.memory.budget > 0) fitSteps(compiled, inputs);
     // Regions are compiled as they first run.
     if (isNew && compiled.plan->steps) compiled.compileMilliseconds += watch.milliseconds();
-    if (compiled.plan->steps) requireWithinBudget(*compiled.settled, recipe.memory);
     if (compiled.footprint) Footprint::settle(*compiled.plan);
   }
 }
+
+// Each region has been fitted by itself, but what waits between them is known only after a run.
+void Server::fitSteps(Compiled& compiled, std::span<const Tensor> inputs) {
+  const MemoryChoices& choices = compiled.recipe.memory;
+  if (countedBytes(*compiled.settled, choices) <= choices.budget) return;
+  Recipe leanest = compiled.recipe;
+  leanest.memory.budget = 1;
+  leanest.memory.countsTotal = false;
+  const PlanPtr plan = makePlan(compiled.model, leanest, compiled.plan->target, {}, &m_weights);
+  compiled.executable = backendFor(leanest).compile(plan, reportingOptionsOf(leanest));
+  compiled.executable->bind(inputs);
+  compiled.settled = compiled.executable->settle();
+  if (const std::int64_t least = countedBytes(*compiled.settled, choices); least > choices.budget) {
+    throw Error(Error::Kind::CheckFailed, memory::describeShortfall(choices.budget, least) +
+                                              ", with the tensors that wait between the model's steps");
+  }
+}
+
+Backend& Server::backendFor(const Recipe& recipe) const { return gpu::usesVulkan(recipe.running) ? *m_vulkan : *m_cpu; }
 
 CompileOptions Server::reportingOptionsOf(const Recipe& recipe) {
   CompileOptions options = compileOptionsOf(recipe);
@@ -222,7 +237,7 @@ void Server::compile(Compiled& compiled, const protocol::Task& task) {
     report({"Loading into ONNX Runtime"});
     compiled.executable = compileForOnnxRuntime(compiled.plan, compiled.model, task.recipe);
   } else {
-    compiled.executable = (gpu::usesVulkan(task.recipe.running) ? m_vulkan : m_cpu)->compile(compiled.plan, options);
+    compiled.executable = backendFor(task.recipe).compile(compiled.plan, options);
   }
   compiled.compileMilliseconds = watch.milliseconds();
 }

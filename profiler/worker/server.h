@@ -41,6 +41,9 @@ class Server {
   void prepare(const protocol::Request& request);
   CompileOptions reportingOptionsOf(const Recipe& recipe);
   void compile(Compiled& compiled, const protocol::Task& task);
+  /// Brings a Plan with steps within its budget, or throws.
+  void fitSteps(Compiled& compiled, std::span<const Tensor> inputs);
+  [[nodiscard]] Backend& backendFor(const Recipe& recipe) const;
   void report(const Progress& progress);
 
   protocol::Channel m_channel;

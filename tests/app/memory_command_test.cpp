@@ -1,8 +1,10 @@
 #include <QJsonArray>
 
 #include "model/files.h"
+#include "model/onnx_file.h"
 #include "tests/app/program.h"
 #include "tests/support/memory_samples.h"
+#include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
 
@@ -36,6 +38,19 @@ class MemoryCommandTest : public QObject {
     QCOMPARE_GT(result["blocks"].toArray().size(), memory["at_peak"].toArray().size());
     QVERIFY(contentsOf("map.svg").contains("&lt;b&gt;skip&amp;"));
     QVERIFY(shell("memory model.onnx --total-memory").out.contains("Counting the total"));
+  }
+
+  void theLeastForAModelWithStepsFits() {
+    writeModel(test::withSeededWeights(test::modelOf(R"(
+        g (float[1,4,64,64] x, float[32,4,1,1] u, float[32,32,3,3] v, float[4,32,1,1] w) => (float[1,4,64,8] y) <int64[1] k = {8}> {
+          a = Conv(x, u)  b = Conv<pads=[1,1,1,1]>(a, v)  c = Conv(b, w)  t, i = TopK(c, k)  y = Neg(t) })")),
+               m_folder / "steps.onnx");
+    const test::Answer missed = shell("run steps.onnx --memory-budget 1");
+    QCOMPARE(missed.status, 1);
+    const QString least = missed.err.section("(a budget of ", 1).section(')', 0, 0);
+    const int bytes = json("profile steps.onnx --runs 1 --memory-budget " + least)["activation_bytes"].toInt();
+    QCOMPARE_LE(bytes, least.chopped(3).toInt() * 1024);
+    QCOMPARE_LT(bytes, json("profile steps.onnx --runs 1")["activation_bytes"].toInt() / 2);
   }
 
   void aMissedBudgetExitsOneAndNamesOneThatFits() {

@@ -13,10 +13,10 @@ class CacheTest : public QObject {
   void whatWasReadLongestAgoGoesFirst() {
     const ScratchFolder folder;
     const std::string contents(968, 'x');  // 1,000 bytes with its seal
-    auto time = std::filesystem::file_time_type::clock::now() - std::chrono::hours(10);
+    auto time = std::filesystem::file_time_type::clock::now() - std::chrono::days(10);
     for (const char* name : {"a", "b", "c", "d", "e"}) {
       QVERIFY(writeSealed(folder / name, contents));
-      std::filesystem::last_write_time(folder / name, time += std::chrono::hours(1));
+      std::filesystem::last_write_time(folder / name, time += std::chrono::days(1));
     }
     QCOMPARE(readSealed(folder / "a"), contents);
     const auto kept = [&] {

@@ -169,7 +169,7 @@ class MemoryPlanningTest : public QObject {
     QTest::addColumn<qint64>("bytes");  // -1 if it is refused
     const std::vector<std::pair<const char*, qint64>> rows{{"8MiB", 8 << 20},  {" 1.5 mib ", 3 << 19},
                                                            {"4096", 4096},     {"2GB", 2'000'000'000},
-                                                           {"64k", 64 << 10},  {"0.2", 1},
+                                                           {"64k", 64 << 10},  {"0.2", -1},
                                                            {"-1", -1},         {"MiB", -1},
                                                            {"8 parsecs", -1},  {"1.2.3", -1},
                                                            {"99999999GiB", -1}};
