@@ -32,7 +32,10 @@ struct Draft {
     enum class Parts : std::uint8_t { None, Early, All };
 
     Parts copiedParts = Parts::None;
-    bool avoidsWinograd = false;  ///< whose packed weights are up to four times as large
+    /// Winograd's algorithm for larger squares has larger weights, scratch and windows. 0 does without it.
+    std::int64_t largestWinograd = INT64_MAX;
+
+    [[nodiscard]] bool limitsWinograd() const { return largestWinograd != INT64_MAX; }
   };
 
   Draft(const Graph& graph, const Recipe& recipe, const Target& target, kernel::Program program);

@@ -33,7 +33,11 @@ Tensor mappedTensor(ElementType type, const Extents& extents, const std::shared_
   }
   return Tensor::lazy(type, extents, [=] {
     file->requireUnchanged();
-    return Tensor::borrowed(type, extents, file->bytes().subspan(offset, size), file);
+    const std::span bytes = file->bytes().subspan(offset, size);
+    // A page of a file comes in with many of its neighbours, which a bias should not keep in memory.
+    constexpr std::int64_t mostCopied = 64 << 10;
+    if (size > mostCopied) return Tensor::borrowed(type, extents, bytes, file);
+    return Tensor::filled(type, extents, [&](std::span<std::byte> copy) { std::ranges::copy(bytes, copy.begin()); });
   });
 }
 

@@ -59,11 +59,12 @@ std::vector<Implementation> implementationsOf(const Draft& draft, const HeavyOp&
   if (hasLibrary && choice == HeavyKernels::OneDnn) return {library};
 
   std::vector<Implementation> found{{.name = "generated"}};
-  if (!draft.thrift.avoidsWinograd && suitsWinograd(draft, call)) {
+  if (suitsWinograd(draft, call)) {
     const Extents& result = draft.stage(call.outputs[0]).extents;
     const ConvolutionShape shape{result[0], draft.stage(call.inputs[1]).extents[1], result[1], result[2], result[3]};
     found[0].cost = convolutionCost(shape, 1, draft.target);
     for (const std::int64_t size : {2, 4}) {
+      if (size > draft.thrift.largestWinograd) break;
       found.push_back({.name = formatted("winograd-{}", size),
                        .winogradSize = size,
                        .cost = winogradHandicap * convolutionCost(shape, size, draft.target)});

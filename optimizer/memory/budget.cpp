@@ -30,7 +30,7 @@ struct Guess {
 constexpr auto guesses = std::to_array<Guess>({{1, 1}, {0.4, 1}, {0.1, 1}, {0.1, 0.75}, {0.1, 0.55}, {0.1, 0.35}});
 
 bool isOnlyForBudgets(const Draft& formed) {
-  return formed.thrift.avoidsWinograd || formed.thrift.copiedParts == Draft::Thrift::Parts::All;
+  return formed.thrift.limitsWinograd() || formed.thrift.copiedParts == Draft::Thrift::Parts::All;
 }
 
 class BudgetPlanner {
@@ -75,8 +75,7 @@ class BudgetPlanner {
     if (m_choices.budget == 0) return;
     if (hasParts) m_formed.push_back(m_form({.copiedParts = All}));
     if (plain.winogradSizes.empty()) return;
-    m_formed.push_back(m_form({.avoidsWinograd = true}));
-    if (hasParts) m_formed.push_back(m_form({.copiedParts = All, .avoidsWinograd = true}));
+    for (const std::int64_t size : {2, 0}) m_formed.push_back(m_form({hasEarlyParts ? Early : None, size}));
   }
 
   /// What is switched on goes as far as it helps.

@@ -77,7 +77,7 @@ std::vector<MemoryMap::Saving> savingsOf(const Draft& draft, const MemoryMap& ma
          draft.thrift.copiedParts != Draft::Thrift::Parts::None
              ? "parts wait in buffers of their own, and are copied into their Concat"
              : "",
-         draft.thrift.avoidsWinograd ? "convolutions do without Winograd's larger weights and scratch" : ""});
+         draft.thrift.limitsWinograd() ? "Winograd's algorithm is held back, for smaller weights and scratch" : ""});
   }
   add("in-place", {inPlace.text("written over an operand")});
   if (draft.bytesSavedByOrder > 0) {
