@@ -120,7 +120,7 @@ struct Contraction {
   std::int64_t blockRows = 1;    ///< a task takes this many rows through
   std::int64_t blockPanels = 1;  ///< this many panels
   bool prefetches = false;       ///< the panels come from far, so each is fetched while the one before it is used
-  bool batchIsInner = false;  ///< tasks are counted through the batches before they go on to the next block of rows
+  bool batchIsInner = false;     ///< tasks are counted through the batches before they go on to the next block of rows
 
   Workgroup workgroup;  ///< on a GPU, where each is a task: a block of one panel
   /// If set, the depth is the two taps and the channel, and tiles and blocks have its squares for their rows.

@@ -54,7 +54,8 @@ std::vector<ItemId> itemsSharing(const Diagram& diagram, const Series::Figure& f
   std::vector<ItemId> items = diagram.itemsOf(figure.nodes);
   const auto isOfPass = [&](ItemId id) {
     const Diagram::Item& item = diagram.items[id];
-    return item.node == none ? figure.pass == passNames[0] : passOf(item.graph->nodes[item.node]) == figure.pass;
+    return item.node == none ? figure.pass == trainingPassNames[0]
+                             : passOf(item.graph->nodes[item.node]) == figure.pass;
   };
   if (std::ranges::any_of(items, isOfPass)) std::erase_if(items, std::not_fn(isOfPass));
   return items;

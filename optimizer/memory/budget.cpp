@@ -76,6 +76,7 @@ class BudgetPlanner {
     if (hasParts) m_formed.push_back(m_form({.copiedParts = All}));
     if (plain.winogradSizes.empty()) return;
     for (const std::int64_t size : {2, 0}) m_formed.push_back(m_form({hasEarlyParts ? Early : None, size}));
+    if (hasParts) m_formed.push_back(m_form({All, 0}));
   }
 
   /// What is switched on goes as far as it helps.

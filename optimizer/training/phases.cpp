@@ -21,7 +21,7 @@ Cluster::Phase phaseOfNode(const Node& node) {
 std::string_view passOf(const Node& node) { return passOf(phaseOfNode(node)); }
 
 std::string_view passOf(Cluster::Phase phase) {
-  return passNames.at(phase == Cluster::Phase::Recomputation ? 0 : std::to_underlying(phase));
+  return trainingPassNames.at(phase == Cluster::Phase::Recomputation ? 0 : std::to_underlying(phase));
 }
 
 // Where phases are fused, a convolution or a product decides, and otherwise what the work leads to.

@@ -9,7 +9,7 @@
 namespace fusescope {
 
 /// How ranks name the phases that nodes have, in the order of Cluster::Phase.
-constexpr auto passNames = std::to_array<std::string_view>({"fwd", "bwd", "fil"});
+constexpr auto trainingPassNames = std::to_array<std::string_view>({"fwd", "bwd", "fil"});
 
 /// The one of those that a node of a training step belongs to.
 std::string_view passOf(const Node& node);

@@ -51,7 +51,8 @@ void setRanks(Recipe& recipe, const Items& items) {
     const std::string implementation = choiceFrom(key.substr(0, colon), implementationNames());
     const std::size_t second = std::min(key.find(':', colon + 1), key.size());
     const std::string type = rankedTypeFrom(trimmed(key.substr(colon + 1, second - colon - 1)));
-    const std::string pass = second < key.size() ? ":" + choiceFrom(trimmed(key.substr(second + 1)), passNames) : "";
+    const std::string pass =
+        second < key.size() ? ":" + choiceFrom(trimmed(key.substr(second + 1)), trainingPassNames) : "";
     ranks[formatted("{}:{}{}", implementation, type, pass)] = static_cast<int>(integerFrom(rank, INT32_MIN, INT32_MAX));
   }
   recipe.tuning.ranks = std::move(ranks);

@@ -20,13 +20,13 @@ namespace fusescope::test {
 namespace {
 
 /// `s` waits while the middle runs, which is the peak.
-constexpr std::string_view withALongSkip =
+constexpr const char* withALongSkip =
     R"(g (float[1,2,40,16] x, float[16,2,1,1] u, float[32,16,1,1] v, float[32,32,3,3] w, float[16,32,1,1] p,
           float[2,16,1,1] q) => (float[1,2,40,16] y) {
        s = Conv(x, u)  a = Conv(s, v)  r = Relu(a)  b = Conv<pads=[1,1,1,1]>(r, w)  t = Tanh(b)  c = Conv<pads=[1,1,1,1]>(t, w)
        d = Conv(c, p)  e = Add(d, s)  y = Conv(e, q) })";
 
-constexpr std::string_view withLargeWeights =
+constexpr const char* withLargeWeights =
     R"(g (float[4,64] x, float[64,64] a, float[64,64] b, float[64,64] c, float[64,64] d) => (float[4,64] y) {
        p = MatMul(x, a)  q = Tanh(p)  r = MatMul(q, b)  s = Tanh(r)  t = MatMul(s, c)  u = Tanh(t)  y = MatMul(u, d) })";
 
@@ -118,7 +118,7 @@ class MemoryTest : public QObject {
     QTest::addColumn<QString>("without");
     QTest::addColumn<QString>("with");
     QTest::addColumn<QString>("strategy");
-    const QString skip = withALongSkip.data();
+    const QString skip = withALongSkip;
     QTest::newRow("reuse") << skip << "disable_reuse_memory=1" << "" << "reuse-buffers";
     QTest::newRow("recompute") << skip << "" << "recompute=on" << "recompute";
     QTest::newRow("recompute by preset") << skip << "memory-strategy=NO_MEM_OPT" << "memory-strategy=5" << "recompute";
@@ -141,7 +141,7 @@ class MemoryTest : public QObject {
         << "g (float[64,4] x, float[4,64] w) => (float[64,64] y) { p = Neg(x)  q = Abs(x)  r = Sin(x)"
            "  a = MatMul(x, w)  b = MatMul(p, w)  c = MatMul(q, w)  d = MatMul(r, w)  y = Sum(a, b, c, d) }"
         << "" << "memory-strategy=SCHEDULING_HEURISTICS" << "split-sums";
-    QTest::newRow("stream weights") << withLargeWeights.data() << "total-memory=true"
+    QTest::newRow("stream weights") << withLargeWeights << "total-memory=true"
                                     << "total-memory=true stream-weights=on" << "stream-weights";
   }
   void eachStrategyLowersThePeak() {
@@ -177,7 +177,7 @@ class MemoryTest : public QObject {
     QFETCH(const QString, node);
     QFETCH(const QString, marked);
     QFETCH(const QString, strategy);
-    const Model model = withSeededWeights(modelOf(QString(withALongSkip.data()).replace(node, marked).toStdString()));
+    const Model model = withSeededWeights(modelOf(QString(withALongSkip).replace(node, marked).toStdString()));
     const PlanPtr plan = makePlan(model, withMemoryOptions({}, "memory-strategy=2"), avx2);
     QVERIFY(saves(*plan, strategy.toStdString()));
     QCOMPARE_LT(plan->activationBytes,

@@ -86,7 +86,7 @@ class TableWriter {
     m_mostPlaces = std::max(m_mostPlaces, step.places.size());
   }
 
-  void addTensor(const Value& value) {
+  void addTensor(const fusescope::Value& value) {
     const ElementType type = value.type.element;
     const Extents extents = value.type.extents().value();
     m_tensors.add("{{{}, \"{}\", {}, {}, allShapes + {}, {}}}", stringLiteral(value.name), nameOf(type),
