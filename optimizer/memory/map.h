@@ -82,4 +82,10 @@ struct MemoryMap {
   [[nodiscard]] std::int64_t counted() const { return countsTotal ? budgeted().total() : budgeted().arena(); }
 };
 
+/// The places of the blocks that are alive in a step, the largest first.
+std::vector<int> blocksAliveAt(const MemoryMap& map, int step);
+
+/// The least budget in whole KiB that so many bytes meet.
+std::int64_t leastBudgetFor(std::int64_t bytes);
+
 }  // namespace fusescope

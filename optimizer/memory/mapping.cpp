@@ -80,14 +80,13 @@ void addBlocks(const Draft& draft, std::span<const Cluster> clusters, MemoryMap&
   map.blocks = std::move(blocks);
 }
 
-/// The largest first.
+/// The largest first. One that is written in place there is counted as the operand that it lies over.
 std::vector<const Block*> blocksAtPeak(const MemoryMap& map) {
   std::vector<const Block*> alive;
-  for (const Block& block : map.blocks) {
-    const int first = block.firstStep + (block.isInPlace ? 1 : 0);
-    if (first <= map.peakStep && map.peakStep <= block.lastStep) alive.push_back(&block);
+  for (const int place : blocksAliveAt(map, map.peakStep)) {
+    const Block& block = map.blocks[place];
+    if (!block.isInPlace || block.firstStep < map.peakStep) alive.push_back(&block);
   }
-  std::ranges::stable_sort(alive, std::greater(), &Block::bytes);
   return alive;
 }
 
@@ -112,17 +111,17 @@ void addSides(const Schedule& schedule, MemoryMap& map) {
   map.host.outputs = bytesOfStages(schedule, schedule.program.outputs);
 }
 
+std::string_view prefixOf(Block::Kind kind) {
+  if (kind == Block::Kind::Tiles) return "tiles of ";
+  return kind == Block::Kind::Scratch ? "scratch of " : "";
+}
+
 std::string shortfallOf(const MemoryMap& map, std::span<const Cluster> clusters) {
   constexpr std::size_t mostNamed = 4;
   const auto size = [](std::int64_t bytes) { return formatBytes(dfp::real(bytes)); };
   const std::vector<const Block*> alive = blocksAtPeak(map);
   std::string tensors = joined(alive | std::views::take(mostNamed), ", ", [&](const Block* block) {
-    const bool isPart = block->kind == Block::Kind::Tiles || block->kind == Block::Kind::Scratch;
-    return formatted("{}'{}' ({})",
-                     !isPart                             ? ""
-                     : block->kind == Block::Kind::Tiles ? "tiles of "
-                                                         : "scratch of ",
-                     block->name, size(block->bytes));
+    return formatted("{}'{}' ({})", prefixOf(block->kind), block->name, size(block->bytes));
   });
   if (alive.size() > mostNamed) tensors += formatted(" and {} more", alive.size() - mostNamed);
   const MemoryMap::Side& side = map.budgeted();
@@ -158,7 +157,7 @@ std::string describeShortfall(std::int64_t budget, std::int64_t least) {
   const std::string needed = formatBytes(dfp::real(least));
   return formatted("a budget of {} cannot be met: the least that fits is {} (a budget of {})",
                    wanted == needed ? formatInteger(budget) + " bytes" : wanted, needed,
-                   spelledBytes(kernel::roundUp(least, 1024)));
+                   spelledBytes(leastBudgetFor(least)));
 }
 
 void requireWithinBudget(const Plan& plan) {

@@ -41,8 +41,11 @@ Candidate Finisher::finish(const Mix& mix) {
   evictMarked(*draft, flow);
   evictToFit(flow, mix.eviction);
   if (!isNew(flow, mix.patching.limit)) return {};
-  if (evicts) follow(*draft, flow);
-  const Occupancy occupancy(*draft);
+  if (evicts) {
+    follow(*draft, flow);
+    flow = flowOf(*draft);  // its tasks now stand for the kernels in their new places
+  }
+  const Occupancy occupancy(*draft, std::move(flow));
   const std::optional<Patched> patched = formPatches(*draft, occupancy, mix.patching);
   if (!patched) return {};
   // With no limit, pipelines and overlapping swaps must still not take back what evicting has gained.

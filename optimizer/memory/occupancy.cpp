@@ -7,8 +7,8 @@
 
 namespace fusescope::memory {
 
-Occupancy::Occupancy(const Draft& draft)
-    : m_flow(flowOf(draft)),
+Occupancy::Occupancy(const Draft& draft, Flow flow)
+    : m_flow(std::move(flow)),
       m_touches(m_flow.touches()),
       m_live(m_flow.liveBytes()),
       m_savedInPlace(m_live.size()),

@@ -10,7 +10,8 @@ namespace fusescope::memory {
 /// What a Draft's kernels would need of the arena if some of them ran as one, with windows between them.
 class Occupancy {
  public:
-  explicit Occupancy(const Draft& draft);
+  /// `flow` is the Draft's own.
+  Occupancy(const Draft& draft, Flow flow);
 
   /// The buffers that only these kernels use, and that may thus be windows.
   [[nodiscard]] std::vector<int> windowsIn(KernelSpan span) const;

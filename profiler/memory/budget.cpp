@@ -28,8 +28,6 @@ std::int64_t roundedBudget(double bytes, int digits) {
   return std::llround(std::ceil(std::max(bytes, std::floor(rounded)) / kibibyte) * kibibyte);
 }
 
-std::int64_t leastBudgetFor(const MemoryMap& map) { return (map.counted() + 1023) / 1024 * 1024; }
-
 std::string_view whyNoMemoryMap(const Plan& plan) {
   if (plan.memory) return {};
   if (ort::runsWhole(plan)) return "ONNX Runtime plans its own memory, so there is a map only for our own back ends";

@@ -17,8 +17,6 @@ std::string describeFit(const MemoryMap& map);
 
 /// Up to the next amount that is easy to read: one with this many digits in its unit, in whole KiB.
 std::int64_t roundedBudget(double bytes, int digits);
-/// The least in whole KiB that this map meets.
-std::int64_t leastBudgetFor(const MemoryMap& map);
 
 /// Why a Plan has no MemoryMap, as a clause; empty if it has one.
 std::string_view whyNoMemoryMap(const Plan& plan);

@@ -87,15 +87,6 @@ std::string_view describeReach(const MemoryMap::Saving& saving) {
   return saving.isPortable ? "portable" : "needs our runtime";
 }
 
-std::vector<int> blocksAliveAt(const MemoryMap& map, int step) {
-  std::vector<int> alive;
-  for (int place = 0; place < std::ssize(map.blocks); ++place) {
-    if (map.blocks[place].firstStep <= step && step <= map.blocks[place].lastStep) alive.push_back(place);
-  }
-  std::ranges::stable_sort(alive, std::greater(), [&](int place) { return map.blocks[place].bytes; });
-  return alive;
-}
-
 std::string estimateAsText(const Plan& plan) {
   if (!plan.memory) return formatted("No estimate: {}.\n", whyNoMemoryMap(plan));
   const MemoryMap& map = *plan.memory;

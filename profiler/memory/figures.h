@@ -53,9 +53,6 @@ std::string_view titleOfStrategy(std::string_view name);
 /// "portable", or "needs our runtime"
 std::string_view describeReach(const MemoryMap::Saving& saving);
 
-/// The places of the blocks that are alive in a step, the largest first.
-std::vector<int> blocksAliveAt(const MemoryMap& map, int step);
-
 /// The breakdown, the savings and every block; or why there is no map.
 std::string estimateAsText(const Plan& plan);
 

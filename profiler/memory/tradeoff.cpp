@@ -39,7 +39,7 @@ std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& m
   double ceiling = bytesOf(ladder.front());
   for (std::size_t left = mostRungs - 1; left > 0 && ceiling > least; --left) {
     ceiling *= std::pow(least / ceiling, 1 / static_cast<double>(left));
-    Job rung = within(left == 1 ? leastBudgetFor(*smallest.plan->memory) : roundedBudget(ceiling, 2));
+    Job rung = within(left == 1 ? leastBudgetFor(smallest.plan->memory->counted()) : roundedBudget(ceiling, 2));
     if (!rung.plan->memory->shortfall.empty() || bytesOf(rung) >= bytesOf(ladder.back())) continue;
     ceiling = std::min(ceiling, bytesOf(rung));
     ladder.push_back(std::move(rung));

@@ -65,7 +65,7 @@ class MemoryCostsTest : public QObject {
     const Tradeoff tradeoff = measureTradeoff(m_worker, least, m_model, {.runs = 3});
     QCOMPARE_GE(tradeoff.points.size(), 2U);
     QCOMPARE(tradeoff.points.front().budget, 0);
-    QCOMPARE_LE(tradeoff.points.back().bytes, leastBudgetFor(*least.plan->memory));
+    QCOMPARE_LE(tradeoff.points.back().bytes, leastBudgetFor(least.plan->memory->counted()));
     for (const auto& [larger, smaller] : tradeoff.points | std::views::pairwise) {
       QCOMPARE_LT(smaller.bytes, larger.bytes);
       QCOMPARE(jobWith({.budget = smaller.budget}).plan->memory->counted(), smaller.bytes);

@@ -37,7 +37,7 @@ NodeChoices locatedMarks(const Document& document) {
 
 Notice noticeOfShortfall(Document& document, const MemoryMap& map) {
   return {Notice::Kind::Warning, sentence(map.shortfall), "Use the least that fits",
-          [&document, least = leastBudgetFor(map)] { setMemoryBudget(document, least); }};
+          [&document, least = leastBudgetFor(map.counted())] { setMemoryBudget(document, least); }};
 }
 
 }  // namespace fusescope::ui
