@@ -37,6 +37,7 @@ struct Running {
   bool noFallback = false;             ///< an operator that we lack is refused, and not left to ONNX Runtime
   std::vector<std::string> providers;  ///< ONNX Runtime's execution providers, the preferred one first
   std::vector<std::string> customOps;  ///< libraries of operators, for ONNX Runtime to load
+  std::string remote;                  ///< "[user@]host[:port]" of the machine that runs it; empty for this one
 
   bool operator==(const Running&) const = default;
 };
@@ -296,8 +297,8 @@ std::string toJson(const Recipe& recipe);
 /// Throws, naming the key or the place, if the text is not a recipe.
 Recipe recipeFromJson(std::string_view json);
 
-/// A recipe's file may come from anyone, so it never holds what makes ONNX Runtime load code: custom operators, and
-/// the providers' settings. They are left out in writing, and refused in reading.
+/// A recipe's file may come from anyone, so it never holds what loads code or contacts a host: custom operators, the
+/// providers' settings and the remote machine. They are left out in writing, and refused in reading.
 Recipe readRecipe(const std::filesystem::path& file);
 void writeRecipe(const Recipe& recipe, const std::filesystem::path& file);
 
