@@ -1,0 +1,1 @@
+fusescope_test(fuzz fusescope::fuzz_targets)
