@@ -19,6 +19,12 @@ using ops::Scope;
 
 constexpr int mostAxes = 32;
 
+/// An empty tensor has strides too, so its other axes count.
+bool isTooLarge(Extents extents) {
+  std::ranges::replace(extents, 0, 1);
+  return extents.size() > mostAxes || elementCount(extents) > std::int64_t{1} << 48U;
+}
+
 /// What the kernel IR can hold.
 void requireLowerable(const Node& node, const std::string& name, const TensorType& type) {
   const auto refuse = [&](std::string_view cause) { throw node.error(formatted("'{}' {}", name, cause)); };
@@ -26,7 +32,7 @@ void requireLowerable(const Node& node, const std::string& name, const TensorTyp
   const auto extents = type.extents();
   if (!extents) {
     refuse("has a shape that depends on the data, which is not supported");
-  } else if (extents->size() > mostAxes || elementCount(*extents) > std::int64_t{1} << 48U) {
+  } else if (isTooLarge(*extents)) {
     refuse(formatted("is too large: {}", toString(*extents)));
   }
 }
@@ -164,6 +170,12 @@ kernel::Program lower(const Model& specialized) {
   const std::vector<bool> needed = neededValues(graph);
   for (const NodeId id : producersOf(graph, needed)) lowerNode(scope, id, specialized.opset(), needed);
   for (const ValueId output : graph.outputs) ops::addOutput(scope, output);
+  // Of those that no node's check has met: unused inputs, and what lies inside an operator.
+  for (const kernel::Stage& stage : program.stages) {
+    if (!isTooLarge(stage.extents)) continue;
+    const std::string cause = formatted("a tensor of {} is too large", toString(stage.extents));
+    throw stage.node == none ? badInput("{}", cause) : graph.nodes[stage.node].error(cause);
+  }
   return program;
 }
 

@@ -5,6 +5,7 @@
 #include "model/gradients/rule.h"
 #include "model/gradients/sliding.h"
 #include "model/numeric.h"
+#include "model/ops/tables.h"
 
 namespace fusescope::gradients {
 namespace {
@@ -37,7 +38,7 @@ ValueId ofMaxPool(Writer& w, const Question& q) {
   const ValueId inImage = w.cast(w.add("Mod", {inBatch, w.list({elementCount(image)})}), ElementType::Int32);
   const ValueId winners = repeatedByStride(w, inImage, slides);
   const ValueId gradients = repeatedByStride(w, q.dy, slides);
-  const ValueId pixels = w.constant(tensorOfIntegers(ElementType::Int32, image, countingUp(0, elementCount(image))));
+  const ValueId pixels = w.constant(tensorOfIntegers(ElementType::Int32, image, countingUp(0, ops::tableSize(image))));
 
   Extents covering;
   for (const Slide& s : slides) covering.push_back((s.span() + s.stride - 1) / s.stride);
@@ -65,6 +66,7 @@ Tensor sharesOfWindows(const Question& q, const Slides& slides) {
   for (const ops::Window& window : windowsOfPool(q)) {
     const Slide& s = slides[extents.size()];
     extents.push_back(s.outputs);
+    std::ignore = ops::tableSize(extents);
     const std::vector<double> counts =
         countsPadding ? ops::tapsWithin(window, -s.padBefore, s.inputs + ops::fixed(window.padAfter))
                       : ops::tapsWithin(window, 0, s.inputs);
@@ -80,7 +82,7 @@ ValueId ofAveragePool(Writer& w, const Question& q) {
   const Slides slides = slidesOf(w, windowsOfPool(q), q.x(), q.y());
   Extents sizes{w.fixedSizes(q.x(), 1)[0], 1};
   for (const Slide& s : slides) sizes.push_back(s.taps);
-  const ValueId ones = w.constant(tensorOfReals(q.call.element(0), sizes, std::vector(elementCount(sizes), 1.0)));
+  const ValueId ones = w.constant(tensorOfReals(q.call.element(0), sizes, std::vector(ops::tableSize(sizes), 1.0)));
   return imageGradient(w, w.add("Mul", {q.dy, w.constant(sharesOfWindows(q, slides))}), ones, slides, sizes[0]);
 }
 

@@ -6,6 +6,7 @@
 
 #include "model/numeric.h"
 #include "model/ops/operator.h"
+#include "model/ops/tables.h"
 
 namespace fusescope::ops {
 namespace {
@@ -117,7 +118,7 @@ std::vector<double> sourceCoordinates(const Call& call, std::int64_t from, std::
     call.require(mode == "half_pixel", "there is no coordinate transformation '{}'", mode);
     return centred;
   };
-  std::vector<double> coordinates(to);
+  std::vector<double> coordinates(tableSize({to}));
   for (std::int64_t i = 0; i < to; ++i) coordinates[i] = coordinate(static_cast<double>(i));
   return coordinates;
 }
@@ -160,10 +161,12 @@ StageId interpolated(Builder& b, StageId source, std::size_t axis, const std::ve
                      bool cubic) {
   const std::int64_t from = b.extentsOf(source)[axis];
   const double narrowing = b.flag("antialias") ? std::min(scale, 1.0) : 1;
+  b.require(narrowing > 1e-9, "it cannot antialias at a scale of {}", scale);
   const std::int64_t reach = truncated(std::ceil((cubic ? 2 : 1) / narrowing));
   const bool excludesOutside = b.flag("exclude_outside");
   Extents positions;
   std::vector<double> weights;
+  weights.reserve(tableSize({std::ssize(coordinates), 2 * reach}));
   for (const double x : coordinates) {
     for (std::int64_t tap = 1 - reach; tap <= reach; ++tap) {
       const double position = std::floor(x) + static_cast<double>(tap);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/ops/tables.h"
+
 namespace fusescope::ops {
 
 std::vector<Window> kernelWindows(const Call& call, const Shape& taps) {
@@ -81,7 +83,7 @@ std::vector<Window> transposedWindows(const Call& call, const Shape& taps) {
 }
 
 std::vector<double> tapsWithin(const Window& w, std::int64_t first, std::int64_t end) {
-  std::vector<double> counts(fixed(w.outputSize));
+  std::vector<double> counts(tableSize({fixed(w.outputSize)}));
   for (std::int64_t i = 0; i < std::ssize(counts); ++i) {
     const std::int64_t start = (i * w.stride) - fixed(w.padBefore);
     const auto tapsBefore = [&](std::int64_t limit) {

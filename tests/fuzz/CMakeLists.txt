@@ -16,4 +16,6 @@ if(FUSESCOPE_FUZZERS)
   foreach(folder model optimizer profiler renderers)
     target_compile_options(fusescope_${folder} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endforeach()
+  # Instrumented code is slow to optimize, and the window's tests do not win that back.
+  target_compile_options(fusescope_ui PRIVATE -O0)
 endif()

@@ -8,9 +8,11 @@ execute_process(COMMAND ${environment}/bin/c++ -print-libgcc-file-name OUTPUT_VA
 execute_process(COMMAND ${environment}/bin/c++ -print-sysroot OUTPUT_VARIABLE sysroot OUTPUT_STRIP_TRAILING_WHITESPACE)
 cmake_path(GET libgcc PARENT_PATH gcc)
 
-# GCC built Abseil, and mangles the names of templates as Clang did up to version 17.
 set(CMAKE_C_FLAGS_INIT "--gcc-install-dir=${gcc} --sysroot=${sysroot} -idirafter ${environment}/include")
+# GCC built Abseil, and mangles the names of templates as Clang did up to version 17.
 set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT} -fclang-abi-compat=17")
+# Abseil's tables keep the layout that its library has, and ccache may hand out another clone's precompiled header.
+string(APPEND CMAKE_CXX_FLAGS_INIT " -DNDEBUG_SANITIZER -Xclang -fno-pch-timestamp")
 # Clang's prefix comes second, as it is wanted only for its OpenMP.
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${environment}/lib -Wl,--disable-new-dtags,-rpath,${environment}/lib")
 string(APPEND CMAKE_EXE_LINKER_FLAGS_INIT " -L$ENV{FUSESCOPE_CLANG}/lib -Wl,-rpath,$ENV{FUSESCOPE_CLANG}/lib")
