@@ -1,16 +1,11 @@
 // fusescope: the command line. With no command, it becomes the window.
 
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
 #include <cstdlib>
-#include <system_error>
 
 #include "app/cli/console.h"
 #include "app/cli/parser.h"
 #include "model/error.h"
-#include "profiler/process.h"
+#include "model/system/process.h"
 
 namespace fusescope::cli {
 namespace {
@@ -31,10 +26,9 @@ bool asksForWindow(std::span<char*> words) {
   if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY") && !isSet("QT_QPA_PLATFORM")) {
     throw badInput("there is no display for the window; `fusescope --help` lists the commands, which need none");
   }
-  std::string program = programBesideThis("fusescope-gui").string();
-  const std::array<char*, 3> arguments{program.data(), words.size() > 1 ? words[1] : nullptr, nullptr};
-  execv(program.c_str(), arguments.data());
-  throw internalError("cannot start {}: {}", program, std::generic_category().message(errno));
+  std::vector<std::string> command{programBesideThis("fusescope-gui")};
+  if (words.size() > 1) command.emplace_back(words[1]);
+  becomeProgram(std::move(command));
 }
 
 int runCommandLine(std::span<char*> words) {

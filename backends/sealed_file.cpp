@@ -24,8 +24,7 @@ void noteUse(const std::filesystem::path& file) {
     std::filesystem::last_write_time(file, now, ignored);
 }
 
-std::int64_t cacheLimit() {
-  constexpr std::int64_t usual = 512 << 20;
+std::int64_t cacheLimit(std::int64_t usual) {
   const char* text = std::getenv("FUSESCOPE_CACHE_LIMIT");  // NOLINT(concurrency-mt-unsafe): nothing changes it
   try {
     return text && *text != '\0' ? bytesFrom(text) : usual;
@@ -35,15 +34,15 @@ std::int64_t cacheLimit() {
 }
 
 /// Listing a folder is slow, so that is done at a process's first write, and after each sixteenth of the limit.
-void trimIfDue(const std::filesystem::path& folder, std::int64_t written) {
+void trimIfDue(const std::filesystem::path& folder, std::int64_t written, std::int64_t limit) {
   static std::mutex mutex;
   static std::map<std::filesystem::path, std::int64_t> bytesUntilDue;
   const std::scoped_lock lock(mutex);
   std::int64_t& left = bytesUntilDue[folder];
   left -= written;
   if (left > 0) return;
-  left = cacheLimit() / 16;
-  trimCache(folder, cacheLimit());
+  left = limit / 16;
+  trimCache(folder, limit);
 }
 
 }  // namespace
@@ -80,12 +79,12 @@ std::optional<std::string> readSealed(const std::filesystem::path& file) {
   }
 }
 
-bool writeSealed(const std::filesystem::path& file, const std::string& contents) {
+bool writeSealed(const std::filesystem::path& file, const std::string& contents, std::int64_t usualLimit) {
   try {
     std::error_code ignored;
     std::filesystem::create_directories(file.parent_path(), ignored);
     writeFile(file, sealed(contents, file));
-    trimIfDue(file.parent_path(), std::ssize(contents));
+    trimIfDue(file.parent_path(), std::ssize(contents), cacheLimit(usualLimit));
     return true;
   } catch (const Error&) {
     return false;

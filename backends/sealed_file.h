@@ -13,8 +13,8 @@ namespace fusescope {
 /// Absent if the file is missing or damaged.
 std::optional<std::string> readSealed(const std::filesystem::path& file);
 /// Returns false if the disk is full or read-only, which costs only time. Now and then it trims the file's folder to
-/// $FUSESCOPE_CACHE_LIMIT, such as 2GiB, or else to 512 MiB.
-bool writeSealed(const std::filesystem::path& file, const std::string& contents);
+/// $FUSESCOPE_CACHE_LIMIT, such as 2GiB, or else to `usualLimit`.
+bool writeSealed(const std::filesystem::path& file, const std::string& contents, std::int64_t usualLimit = 512 << 20);
 
 /// If the folder's files take more than `mostBytes`, removes those that were read longest ago, down to three quarters.
 void trimCache(const std::filesystem::path& folder, std::int64_t mostBytes);

@@ -11,6 +11,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Designated initializers that leave out defaulted members are the house style.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${FUSESCOPE_WERROR}>:-Werror>)
 
+# A remote worker must make the same Plans as its client, so ARM's arithmetic is held to that of x86-64.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_compile_options(-ffp-contract=off -fsigned-char)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # These settings let clones share their objects, precompiled headers included.

@@ -11,6 +11,9 @@ namespace fusescope {
 /// Throws if the file is not ONNX; anything else that is wrong goes into Model::problems.
 Model readModel(const std::filesystem::path& file);
 
+/// The files that hold its weights and can be read, relative to its folder.
+std::vector<std::filesystem::path> weightFilesOf(const std::filesystem::path& model);
+
 /// As readModel, from ONNX's text syntax.
 Model parseModel(std::string_view text);
 

@@ -25,19 +25,10 @@ int lockOf(const std::filesystem::path& folder) {
 }
 
 std::filesystem::path sweptSystemFolder() {
-  namespace fs = std::filesystem;
   std::error_code ignored;
-  fs::path folder = fs::temp_directory_path(ignored);
+  std::filesystem::path folder = std::filesystem::temp_directory_path(ignored);
   if (folder.empty()) folder = "/tmp";
-  const auto settled = fs::file_time_type::clock::now() - std::chrono::minutes(1);  // a new one may not be locked yet
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (!entry.path().filename().string().starts_with(temporaryPrefix) || entry.last_write_time(ignored) > settled)
-      continue;
-    const int lock = lockOf(entry.path());
-    if (lock < 0) continue;
-    fs::remove_all(entry.path(), ignored);
-    close(lock);
-  }
+  TemporaryFolder::removeAbandoned(folder);
   return folder;
 }
 
@@ -47,6 +38,20 @@ const std::filesystem::path& systemFolder() {
 }
 
 }  // namespace
+
+void TemporaryFolder::removeAbandoned(const std::filesystem::path& parent) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const auto settled = fs::file_time_type::clock::now() - std::chrono::minutes(1);  // a new one may not be locked yet
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
+    if (!entry.path().filename().string().starts_with(temporaryPrefix) || entry.last_write_time(ignored) > settled)
+      continue;
+    const int lock = lockOf(entry.path());
+    if (lock < 0) continue;
+    fs::remove_all(entry.path(), ignored);
+    close(lock);
+  }
+}
 
 TemporaryFolder::TemporaryFolder() : TemporaryFolder(systemFolder()) {}
 

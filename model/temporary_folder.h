@@ -14,6 +14,9 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
+  /// Removes those that killed processes left in `parent`.
+  static void removeAbandoned(const std::filesystem::path& parent);
+
   [[nodiscard]] std::filesystem::path operator/(const std::filesystem::path& name) const { return m_path / name; }
 
  private:

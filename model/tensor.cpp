@@ -4,13 +4,13 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <map>
 #include <mutex>
 
 #include "model/error.h"
 #include "model/numeric.h"
 #include "model/resident.h"
+#include "model/system/host.h"
 
 namespace fusescope {
 namespace {
@@ -24,13 +24,6 @@ struct PassingElements {
 PassingElements& passingElements() {
   thread_local PassingElements elements;
   return elements;
-}
-
-/// Of this thread's own work, so that a busy machine makes nothing seem slow.
-std::int64_t nanosecondsWorked() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (now.tv_sec * 1'000'000'000) + now.tv_nsec;
 }
 
 Tensor copyOf(ElementType type, const Extents& extents, std::span<const std::byte> bytes) {

@@ -12,6 +12,7 @@
 #include "optimizer/option_values.h"
 #include "optimizer/precision/budget_options.h"
 #include "optimizer/precision/options.h"
+#include "optimizer/remote_address.h"
 #include "optimizer/shipping.h"
 #include "optimizer/training/options.h"
 #include "optimizer/tuning/options.h"
@@ -54,6 +55,15 @@ std::vector<Option> declareOptions() {
        .isOursAlone = true,
        .get = [](const Recipe& r) { return Items{r.running.device}; },
        .set = [](Recipe& r, const Items& items) { r.running.device = items[0]; }},
+      {.name = "remote",
+       .group = "Running",
+       .placeholder = "[USER@]HOST[:PORT]",
+       .help = "Measures on that machine, through your own ssh. A recipe's file never holds it.",
+       .get = [](const Recipe& r) { return Items{r.running.remote}; },
+       .set =
+           [](Recipe& r, const Items& items) {
+             r.running.remote = items[0].empty() ? "" : RemoteAddress::from(items[0]).text();
+           }},
       {.name = "pin",
        .group = "Running",
        .type = List,

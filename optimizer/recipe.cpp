@@ -64,6 +64,7 @@ RecipeJson parseRecipe(std::string_view json) {
 // A provider's settings can name a library too, or a file to write.
 Recipe withoutNativeCode(Recipe recipe) {
   recipe.running.customOps.clear();
+  recipe.running.remote.clear();
   for (std::string& provider : recipe.running.providers) provider = provider.substr(0, provider.find(':'));
   return recipe;
 }
@@ -71,7 +72,8 @@ Recipe withoutNativeCode(Recipe recipe) {
 void requireNoNativeCode(const Recipe& recipe) {
   if (recipe.running == withoutNativeCode(recipe).running) return;
   throw badInput(
-      "a recipe cannot hold custom-ops or a provider's settings, which load code; take them out and, if "
+      "a recipe cannot hold custom-ops or a provider's settings, which load code, or a remote machine; take them out "
+      "and, if "
       "you trust them, give them as options");
 }
 

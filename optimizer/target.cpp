@@ -1,23 +1,9 @@
 #include "optimizer/target.h"
 
-#include <sched.h>
-#include <sys/auxv.h>
-#include <unistd.h>
-
-#include <algorithm>
+#include "model/system/host.h"
 
 namespace fusescope {
 namespace {
-
-int usableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::max(1, CPU_COUNT(&cores)) : 1;
-}
-
-std::int64_t cacheBytes(int level, std::int64_t otherwise) {
-  const std::int64_t bytes = sysconf(level);
-  return bytes > 0 ? bytes : otherwise;
-}
 
 Target::ByteProducts hostByteProducts() {
   using enum Target::ByteProducts;
@@ -28,10 +14,8 @@ Target::ByteProducts hostByteProducts() {
   if (__builtin_cpu_supports("avxvnni")) return UnsignedBySigned;
   if (__builtin_cpu_supports("avx")) return __builtin_cpu_supports("avx2") ? Pairs : None;
   return __builtin_cpu_supports("ssse3") ? Pairs : None;
-#elifdef __aarch64__
-  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? SignedBySigned : None;
 #else
-  return None;
+  return hasArmDotProducts() ? SignedBySigned : None;
 #endif
 }
 
@@ -49,8 +33,8 @@ Target Target::host(int threads) {
   target = {.vectorLanes = 4, .vectorRegisters = 32};  // NEON
 #endif
   target.byteProducts = hostByteProducts();
-  target.l1Bytes = cacheBytes(_SC_LEVEL1_DCACHE_SIZE, target.l1Bytes);
-  target.l2Bytes = cacheBytes(_SC_LEVEL2_CACHE_SIZE, target.l2Bytes);
+  if (const std::int64_t bytes = dataCacheBytes(1)) target.l1Bytes = bytes;
+  if (const std::int64_t bytes = dataCacheBytes(2)) target.l2Bytes = bytes;
   target.threads = threads > 0 ? threads : usableCores();
   return target;
 }

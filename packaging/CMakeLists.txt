@@ -1,9 +1,15 @@
 # What `cmake --install` puts where. The programs find each other side by side, and their libraries where they were built.
 include(GNUInstallDirs)
 
-set(programs fusescope fusescope-gui fusescope-worker)
+set(programs fusescope-worker)
+if(NOT FUSESCOPE_WORKER_ONLY)
+  list(APPEND programs fusescope fusescope-gui)
+endif()
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${programs})
+if(FUSESCOPE_WORKER_ONLY)
+  return()
+endif()
 
 set(data ${CMAKE_INSTALL_DATADIR})
 install(FILES fusescope.desktop DESTINATION ${data}/applications)

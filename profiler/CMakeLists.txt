@@ -7,7 +7,8 @@ fusescope_library(profiler)
 target_link_libraries(fusescope_profiler PUBLIC fusescope::optimizer
                       PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json ${PNG_LIBRARY} ${TURBOJPEG_LIBRARY})
 
-set_source_files_properties(runs/machine.cpp PROPERTIES COMPILE_DEFINITIONS FUSESCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(protocol.cpp runs/machine.cpp
+                            PROPERTIES COMPILE_DEFINITIONS FUSESCOPE_VERSION="${PROJECT_VERSION}")
 
 # Only the worker links the back ends, so LLVM and oneDNN stay out of every other process.
 get_target_property(sources fusescope_profiler SOURCES)

@@ -2,19 +2,19 @@
 
 #include "model/units.h"
 #include "optimizer/option_values.h"
-#include "profiler/runs/machine.h"
+#include "profiler/remote/hosts.h"
 #include "profiler/worker.h"
 
 namespace fusescope {
 namespace {
 
-DeviceInfo hostProcessor() {
-  const Target target = Target::host();
+DeviceInfo processorOf(const Host& host) {
+  const auto& [machine, target] = host;
   return {
       .backend = "cpu",
-      .name = Machine::host().processor,
+      .name = machine.processor,
       .kind = "processor",
-      .memoryBytes = Machine::host().memoryBytes,
+      .memoryBytes = machine.memoryBytes,
       .properties = {{"Threads", std::to_string(target.threads)},
                      {"Vectors", formatted("{} registers of {} float32", target.vectorRegisters, target.vectorLanes)},
                      {"L1 data cache", formatBytes(static_cast<double>(target.l1Bytes))},
@@ -23,12 +23,12 @@ DeviceInfo hostProcessor() {
 
 }  // namespace
 
-DeviceList listDevices(const Monitor& monitor) {
-  DeviceList all{.devices = {hostProcessor()}};
+DeviceList listDevices(const std::string& remote, const Monitor& monitor) {
+  DeviceList all{.devices = {processorOf(remote.empty() ? Host::here() : surveyRemote(remote, monitor.stop))}};
   Worker worker;
   for (const char* backend : {"vulkan", "onnxruntime"}) {
     try {
-      const DeviceList list = worker.devices(backend, monitor);
+      const DeviceList list = worker.devices({.backend = backend, .remote = remote}, monitor);
       all.devices.append_range(list.devices);
       all.problems.append_range(list.problems);
     } catch (const Error& error) {

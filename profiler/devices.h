@@ -5,9 +5,9 @@
 
 namespace fusescope {
 
-/// What a model can run on here: the CPU, Vulkan's devices and ONNX Runtime's providers. A worker of its own asks the
-/// drivers, so one that crashes is only a problem in the list.
-DeviceList listDevices(const Monitor& monitor = {});
+/// What a model can run on, here or at that address: the CPU, Vulkan's devices and ONNX Runtime's providers. A worker
+/// of its own asks the drivers, so one that crashes is only a problem in the list.
+DeviceList listDevices(const std::string& remote = {}, const Monitor& monitor = {});
 
 /// As the option `device` is read: a number, or a part of a name.
 bool isMeantBy(const DeviceInfo& device, std::string_view wanted);

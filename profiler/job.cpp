@@ -3,6 +3,7 @@
 #include "optimizer/node_choices.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
+#include "profiler/remote/hosts.h"
 #include "profiler/tuning/knowledge.h"
 
 namespace fusescope {
@@ -14,7 +15,7 @@ Job makeJob(std::filesystem::path file, const Model& model, Recipe recipe, std::
   // These have had their effect, and a job that differs only in them is the same job.
   recipe.shaping = {};
   recipe.images = {};
-  const Target target = Target::host(recipe.threads);
+  const Target target = targetOf(recipe, stop);
   if (std::exchange(recipe.tuning.usesKnowledge, false)) {
     Recipe informed = recipe;
     informed.tuning.choices.merge(KnowledgeBase().choicesFor(KnowledgeBase::deviceOf(recipe.running, target.threads)));

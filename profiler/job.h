@@ -16,7 +16,7 @@ namespace fusescope {
 struct Job {
   std::filesystem::path file;
   Recipe recipe;               ///< that the Plan was made with: its input shapes are resolved
-  PlanPtr plan;                ///< for Target::host(recipe.threads)
+  PlanPtr plan;                ///< for targetOf(recipe)
   std::vector<Tensor> inputs;  ///< in the graph's order; if empty, the worker uses seededInputs()
 };
 

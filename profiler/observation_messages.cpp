@@ -88,4 +88,29 @@ std::vector<Listing> decode(const wire::Listings& message) {
   return listings;
 }
 
+void encode(const Host& host, wire::Host& message) {
+  const auto& [machine, target] = host;
+  message.set_id(machine.id);
+  message.set_name(machine.name);
+  message.set_processor(machine.processor);
+  message.set_system(machine.system);
+  message.set_program(machine.program);
+  message.set_cores(machine.cores);
+  message.set_memory_bytes(machine.memoryBytes);
+  message.set_vector_lanes(target.vectorLanes);
+  message.set_vector_registers(target.vectorRegisters);
+  message.set_l1_bytes(target.l1Bytes);
+  message.set_l2_bytes(target.l2Bytes);
+  message.set_threads(target.threads);
+  message.set_byte_products(std::to_underlying(target.byteProducts));
+  message.set_has_bf16_products(target.hasBf16Products);
+}
+
+Host decode(const wire::Host& message) {
+  return {{std::string(message.id()), std::string(message.name()), std::string(message.processor()),
+           std::string(message.system()), std::string(message.program()), message.cores(), message.memory_bytes()},
+          {message.vector_lanes(), message.vector_registers(), message.l1_bytes(), message.l2_bytes(),
+           message.threads(), static_cast<Target::ByteProducts>(message.byte_products()), message.has_bf16_products()}};
+}
+
 }  // namespace fusescope::protocol

@@ -36,7 +36,8 @@ double Profile::clusterMilliseconds() const {
 }
 
 std::string Profile::device() const {
-  return plan && ort::runsWhole(*plan) ? "ONNX Runtime" : deviceUse.device.label();
+  const std::string name = plan && ort::runsWhole(*plan) ? "ONNX Runtime" : deviceUse.device.label();
+  return machine.empty() ? name : formatted("{} at {}", name.empty() ? "the CPU" : name, machine);
 }
 
 Overhead Overhead::of(const RunTrace& trace) {

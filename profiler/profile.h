@@ -46,10 +46,12 @@ struct Profile {
   DeviceUse deviceUse;
   /// By how much the worker's resident memory grew for this Plan, its own code aside; 0 if that was not measured.
   std::int64_t residentBytes = 0;
+  std::string machine;  ///< the name of the remote one that it ran on; empty for this one
 
   /// The sum of the clusters' times: the other total, to show beside the latency.
   [[nodiscard]] double clusterMilliseconds() const;
-  /// What to name beside its times: "ONNX Runtime", "llvmpipe (software device)", or nothing for our code on the CPU.
+  /// What to name beside its times: "ONNX Runtime", "llvmpipe (software device)", "the CPU at board", or nothing
+  /// for our code on this CPU.
   [[nodiscard]] std::string device() const;
 };
 

@@ -1,13 +1,10 @@
 #include "profiler/protocol.h"
 
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 
 #include "model/files.h"
+#include "model/system/streams.h"
 #include "optimizer/options.h"
 #include "profiler/observation_messages.h"
 #include "profiler/profile_messages.h"
@@ -18,28 +15,18 @@ namespace {
 using google::protobuf::MessageLite;
 using TensorTypes = google::protobuf::RepeatedPtrField<wire::TensorType>;
 
-constexpr std::uint32_t protocolVersion = 2;
+constexpr std::uint32_t protocolVersion = 3;
 constexpr std::size_t chunkBytes = 4 << 20;
 constexpr std::uint32_t maxMessageBytes = 256 << 20;
 constexpr std::size_t lengthBytes = 4;
 
 void writeBytes(int output, std::string_view bytes) {
-  while (!bytes.empty()) {
-    // On a socket, a peer that has died gives an error instead of a SIGPIPE.
-    ssize_t count = ::send(output, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno == ENOTSOCK) count = ::write(output, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) throw Disconnected();
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
-  }
+  if (!writeAll(output, bytes)) throw Disconnected();
 }
 
 std::string readBytes(int input, std::size_t size) {
-  std::string bytes(size, '\0');
-  for (std::size_t done = 0; done < size;) {
-    const ssize_t count = ::read(input, &bytes[done], size - done);
-    if (count == 0 || (count < 0 && errno != EINTR)) throw Disconnected();
-    done += std::max<ssize_t>(count, 0);
-  }
+  std::string bytes = readUpTo(input, size);
+  if (bytes.size() < size) throw Disconnected();
   return bytes;
 }
 
@@ -113,6 +100,13 @@ std::vector<Tensor> readElements(int input, const TensorTypes& types) {
 
 }  // namespace
 
+const std::string& version() {
+  static const std::string text =
+      formatted(FUSESCOPE_VERSION " ({}-{})", protocolVersion,
+                contentHash(joined(options(), ",", std::mem_fn(&Option::name))).substr(0, 6));
+  return text;
+}
+
 std::string digestOf(const Plan& plan) {
   std::string text = std::to_string(plan.activationBytes);
   for (const Cluster& cluster : plan.clusters) {
@@ -127,13 +121,14 @@ Task Task::of(const Job& job) {
 }
 
 void Task::requirePlan(const Plan& plan) const {
-  if (digestOf(plan) != planDigest)
-    throw badInput("{}: the worker planned it differently; if the file has changed, open it again", file.string());
+  if (digestOf(plan) == planDigest) return;
+  throw badInput("{}: the worker planned it differently; if the file has changed, open it again{}",
+                 parcel.empty() ? file.string() : file.filename().string(),
+                 parcel.empty() ? "" : ", and if not, build or copy the worker again from this Fusescope's source");
 }
 
 void Channel::send(const Request& request) const {
   wire::Request message;
-  message.set_version(protocolVersion);
   message.set_action(std::to_underlying(request.action));
   message.set_runs(request.effort.runs);
   message.set_seconds(request.effort.seconds);
@@ -145,6 +140,7 @@ void Channel::send(const Request& request) const {
     job.set_file(task.file.string());
     job.set_threads(task.threads);
     job.set_plan_digest(task.planDigest);
+    job.set_parcel(task.parcel);
     for (const Option& option : options()) {
       wire::Job::Setting& setting = *job.add_recipe();
       setting.set_option(option.name);
@@ -154,6 +150,28 @@ void Channel::send(const Request& request) const {
   }
   writeMessage(m_output, message);
   for (const Task& task : request.tasks) writeElements(m_output, task.inputs);
+}
+
+void Channel::sendGreeting() const { writeBytes(m_output, formatted("{}{}\n", greeting, version())); }
+
+std::string Channel::receiveLine() const {
+  constexpr std::size_t longest = 1000;
+  std::string line;
+  while (line.size() < longest && !line.ends_with('\n')) line += readBytes(m_input, 1);
+  line.pop_back();
+  return line;
+}
+
+void Channel::sendPiece(std::string_view bytes) const {
+  wire::Chunk chunk;
+  chunk.set_elements(bytes);
+  writeMessage(m_output, chunk);
+}
+
+std::string Channel::receivePiece() const {
+  wire::Chunk chunk;
+  readMessage(m_input, chunk);
+  return std::move(*chunk.mutable_elements());
 }
 
 Request Channel::receiveRequest() const {
@@ -167,14 +185,14 @@ Request Channel::receiveRequest() const {
     request.tasks.push_back({.file = job.file(),
                              .threads = job.threads(),
                              .planDigest = std::string(job.plan_digest()),
-                             .inputs = readElements(m_input, job.inputs())});
+                             .inputs = readElements(m_input, job.inputs()),
+                             .parcel = std::string(job.parcel())});
   }
   // Only now, with the whole request read, can a failure be answered without losing the place in the stream.
-  if (message.version() != protocolVersion) throw internalError("the worker is from another version of Fusescope");
   for (int i = 0; i < message.jobs_size(); ++i) {
     for (const wire::Job::Setting& setting : message.jobs(i).recipe()) {
       const Option* option = findOption(setting.option());
-      if (!option) throw internalError("the worker is too old for the option '{}'", setting.option());
+      if (!option) throw Disconnected();
       option->assign(request.tasks[i].recipe, {setting.items().begin(), setting.items().end()});
     }
   }
@@ -192,6 +210,9 @@ void Channel::send(const Reply& reply) const {
     for (const DeviceInfo& device : result->devices.devices) encode(device, *encoded.add_devices());
     for (const std::string& problem : result->devices.problems) encoded.add_device_problems(problem);
     for (const std::vector<Listing>& listings : result->listings) encode(listings, *encoded.add_listings());
+    if (result->host) encode(*result->host, *encoded.mutable_host());
+  } else if (const auto* wanted = std::get_if<Wanted>(&reply)) {
+    message.mutable_wanted()->mutable_pieces()->Assign(wanted->pieces.begin(), wanted->pieces.end());
   } else if (const auto* progress = std::get_if<Progress>(&reply)) {
     message.mutable_progress()->set_stage(progress->stage);
     message.mutable_progress()->set_done(progress->done);
@@ -213,6 +234,7 @@ Reply Channel::receiveReply() const {
   if (message.has_progress()) {
     return Progress{std::string(message.progress().stage()), message.progress().done(), message.progress().total()};
   }
+  if (message.has_wanted()) return Wanted{{message.wanted().pieces().begin(), message.wanted().pieces().end()}};
   if (message.has_failure()) {
     const wire::Reply::Failure& failure = message.failure();
     const NodePath node{{failure.node().begin(), failure.node().end()}};
@@ -226,6 +248,7 @@ Reply Channel::receiveReply() const {
   for (const wire::Device& device : message.result().devices()) result.devices.devices.push_back(decode(device));
   result.devices.problems.assign(message.result().device_problems().begin(), message.result().device_problems().end());
   for (const wire::Listings& listings : message.result().listings()) result.listings.push_back(decode(listings));
+  if (message.result().has_host()) result.host = decode(message.result().host());
   return result;
 }
 

@@ -7,10 +7,16 @@
 
 #include "profiler/job.h"
 #include "profiler/profile.h"
+#include "profiler/remote/hosts.h"
 
 // The messages of profiler/protocol.proto as plain structs, and the streams that carry them.
 
 namespace fusescope::protocol {
+
+/// Starts the worker's first line, and version() ends it. This much stays the same in every release.
+constexpr std::string_view greeting = "fusescope-worker ";
+/// The same for programs that understand each other: "0.1.0 (3-1a2b3c)".
+const std::string& version();
 
 enum class Action : std::uint8_t {
   Profile,
@@ -20,7 +26,8 @@ enum class Action : std::uint8_t {
   ListCode,
   ListDevices,
   ProfileWithOutputs,
-  WriteLibrary
+  WriteLibrary,
+  Describe
 };
 
 /// A Job without its Plan, which the worker makes again.
@@ -30,6 +37,7 @@ struct Task {
   int threads = 0;
   std::string planDigest;  ///< by which the worker checks that it made the same one
   std::vector<Tensor> inputs;
+  std::string parcel;  ///< the hash of the Parcel to ask for, if `file` is on another machine
 
   static Task of(const Job& job);
   /// Throws unless this is the Plan that the client has.
@@ -52,9 +60,15 @@ struct Result {
   bool unavailable = false;  ///< the back end is not installed
   DeviceList devices;
   std::vector<std::vector<Listing>> listings;  ///< for each of the Request's clusters
+  std::optional<Host> host;
 };
 
-using Reply = std::variant<Progress, Error, Result>;
+/// The client answers with each of these pieces, in order.
+struct Wanted {
+  std::vector<std::string> pieces;
+};
+
+using Reply = std::variant<Progress, Error, Result, Wanted>;
 
 /// Tells apart plans whose clusters differ.
 std::string digestOf(const Plan& plan);
@@ -69,6 +83,11 @@ class Channel {
 
   void send(const Request& request) const;
   void send(const Reply& reply) const;
+  void sendGreeting() const;
+  void sendPiece(std::string_view bytes) const;
+  /// For what comes ahead of the messages.
+  [[nodiscard]] std::string receiveLine() const;
+  [[nodiscard]] std::string receivePiece() const;
   [[nodiscard]] Request receiveRequest() const;
   [[nodiscard]] Reply receiveReply() const;
 

@@ -57,8 +57,9 @@ Race raceInRounds(Worker& worker, const std::array<Job, 2>& jobs, const Effort& 
 }
 
 std::string deviceOfRaces(Worker& worker, const Job& job, const Monitor& monitor) {
-  if (gpu::usesVulkan(job.recipe.running)) return worker.run(job, monitor).profile.device();
-  return job.recipe.running.backend == "onnxruntime" ? "ONNX Runtime" : "";
+  const Running& running = job.recipe.running;
+  if (gpu::usesVulkan(running) || !running.remote.empty()) return worker.run(job, monitor).profile.device();
+  return running.backend == "onnxruntime" ? "ONNX Runtime" : "";
 }
 
 }  // namespace fusescope

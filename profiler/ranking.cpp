@@ -5,6 +5,7 @@
 
 #include "optimizer/fusion/switches.h"
 #include "optimizer/fusion/tally.h"
+#include "profiler/remote/link.h"
 
 namespace fusescope {
 namespace {
@@ -40,6 +41,11 @@ std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Mode
       static_cast<Race&>(each) = raceInRounds(
           worker, {makeJob(job.file, model, without, job.inputs, monitor.stop), job}, effort, monitor.stop);
     } catch (const Error& error) {
+      if (remote::isLostLink(error)) {
+        for (PatternGain& unmeasured : ranking | std::views::drop(&each - ranking.data()))
+          unmeasured.failure = error.what();
+        break;
+      }
       if (error.kind() == Error::Kind::Cancelled) throw;
       each.failure = error.what();
     }

@@ -4,6 +4,7 @@
 
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
+#include "profiler/remote/link.h"
 
 namespace fusescope {
 namespace {
@@ -48,12 +49,20 @@ std::vector<SweepPoint> sweepPointsOf(const SweepRequest& request) {
 std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request, const Monitor& monitor) {
   // All shapes are worked out first, so that a mistake in the last profile costs no measurement.
   std::vector<SweepPoint> points = sweepPointsOf(request);
-  for (std::size_t done = 0; SweepPoint& point : points) {
-    if (monitor.report) monitor.report({"Measuring " + point.label(), done++, points.size()});
-    blamingProfile(point, [&] {
-      point.job = makeJob(request.file, request.model, point.job.recipe, point.job.inputs, monitor.stop);
-      point.profile = worker.profile(point.job, request.effort, {monitor.stop});
-    });
+  std::size_t done = 0;
+  try {
+    for (SweepPoint& point : points) {
+      if (monitor.report) monitor.report({"Measuring " + point.label(), done, points.size()});
+      blamingProfile(point, [&] {
+        point.job = makeJob(request.file, request.model, point.job.recipe, point.job.inputs, monitor.stop);
+        point.profile = worker.profile(point.job, request.effort, {monitor.stop});
+      });
+      ++done;
+    }
+  } catch (const Error& error) {
+    if (done == 0 || !remote::isLostLink(error)) throw;
+    points.resize(done);
+    points.back().lostLink = error.what();
   }
   return points;
 }

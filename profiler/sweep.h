@@ -21,6 +21,7 @@ struct SweepPoint {
   ShapeProfile sizes;  ///< by the names of the model's dimensions
   Job job;
   Profile profile;
+  std::string lostLink;  ///< the message, if that made this the last to be measured
 
   /// "batch=1, sequence=32"
   [[nodiscard]] std::string label() const;

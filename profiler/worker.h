@@ -20,6 +20,8 @@ struct RunResult {
 /// Runs models in a separate process, which lives on between calls and keeps its model and its compiled kernels.
 /// Calls block, and take turns if they come from several threads. Cancelling one kills the process and throws
 /// Error::Kind::Cancelled; if the process dies, the call throws Error::Kind::Internal. The next call starts a new one.
+/// A job whose Recipe names a remote machine runs in a second process, there; see remote::lostLink() for how that
+/// fails.
 class Worker {
  public:
   /// `program` is `fusescope-worker` beside this program, unless it is given.
@@ -28,9 +30,9 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  /// Starts the process ahead of the first call, and does not wait for it.
+  /// Starts the local process ahead of the first call, and does not wait for it.
   void start();
-  /// 0 if no process is running.
+  /// Of the local process; 0 if none is running.
   [[nodiscard]] int processId() const;
 
   Profile profile(const Job& job, const Effort& effort = {}, const Monitor& monitor = {});
@@ -46,13 +48,13 @@ class Worker {
                                                       const Monitor& monitor = {}, const Running& running = {});
   /// The code of each of these clusters, which are numbered as in the Plan that a run settles on.
   std::vector<std::vector<Listing>> listings(const Job& job, std::vector<int> clusters, const Monitor& monitor = {});
-  /// Those of "vulkan", or the execution providers of "onnxruntime". See listDevices() for all.
-  DeviceList devices(const std::string& backend, const Monitor& monitor = {});
+  /// Of the back end "vulkan", or the execution providers of "onnxruntime". See listDevices() for all.
+  DeviceList devices(const Running& running, const Monitor& monitor = {});
 
  private:
-  class Connection;
+  class Connections;
 
-  std::unique_ptr<Connection> m_connection;
+  std::unique_ptr<Connections> m_connections;
 };
 
 }  // namespace fusescope

@@ -1,7 +1,5 @@
 #include "app/cli/console.h"
 
-#include <unistd.h>
-
 #include <QString>
 #include <algorithm>
 #include <array>
@@ -9,6 +7,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "model/system/streams.h"
 #include "model/text.h"
 
 namespace fusescope::cli {
@@ -28,9 +27,9 @@ ConsoleState& consoleState() {
   return state;
 }
 
-bool isTerminal(std::FILE* stream) {
+bool takesEscapes(std::FILE* stream) {
   const char* kind = std::getenv("TERM");
-  return isatty(fileno(stream)) != 0 && kind && std::string_view(kind) != "dumb";
+  return isTerminal(stream) && kind && std::string_view(kind) != "dumb";
 }
 
 void put(std::FILE* stream, std::string_view text) {
@@ -51,7 +50,7 @@ QString printable(std::string_view text) {
 void printStyled(std::string_view style, std::string_view text) {
   if (!consoleState().printing) return;
   const std::string line = printable(text).toStdString();
-  const bool styled = !style.empty() && isTerminal(stdout) && !std::getenv("NO_COLOR");
+  const bool styled = !style.empty() && takesEscapes(stdout) && !std::getenv("NO_COLOR");
   put(stdout, styled ? formatted("\x1b[{}m{}\x1b[0m\n", style, line) : line + "\n");
 }
 
@@ -83,7 +82,7 @@ void printHeading(std::string_view text) {
 void printVerbatim(std::string_view text) { put(stdout, text); }
 
 Monitor terminalMonitor() {
-  if (!isTerminal(stderr)) return {};
+  if (!takesEscapes(stderr)) return {};
   return {.report = [](const Progress& progress) {
     constexpr std::size_t width = 24;
     std::string bar;

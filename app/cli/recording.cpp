@@ -8,6 +8,7 @@
 #include "app/cli/run_report.h"
 #include "model/units.h"
 #include "profiler/judge.h"
+#include "profiler/remote/link.h"
 #include "profiler/runs/restoring.h"
 #include "profiler/runs/workspace_lock.h"
 #include "renderers/charts/roofline_chart.h"
@@ -180,8 +181,8 @@ void Recording::addExplanation(Report& report, Worker& worker, const Job& job, c
   printLine("Wrote " + m_arguments->text("--roofline"));
 }
 
-void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
-                      const Effort& effort) const {
+void Recording::addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile,
+                                const Effort& effort) const {
   addExplanation(report, worker, job, profile);
   const std::vector<std::string> files = m_arguments->list("--report");
   const Effort each{effort.runs, effort.seconds / 2};
@@ -195,6 +196,17 @@ void Recording::write(Report& report, Worker& worker, const Job& job, const Prof
   }
   if (std::ranges::any_of(files, reportsGains))
     report.precisionCheck = checkPrecisions(worker, job, m_loaded->model, terminalMonitor());
+}
+
+void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
+                      const Effort& effort) const {
+  try {
+    addMeasurements(report, worker, job, profile, effort);
+  } catch (const Error& error) {
+    if (!remote::isLostLink(error)) throw;
+    report.failure = error.what();
+  }
+  const std::vector<std::string> files = m_arguments->list("--report");
   report.runs = m_state.log.runs;
   for (RunPtr& run : report.runs) {
     if (run->number == report.run->number) run = report.run;

@@ -25,6 +25,9 @@ class Recording {
 
  private:
   std::optional<double> checkOutputs(Worker& worker, const Job& job) const;
+  /// All that the flags and the reports ask for, beyond the run itself.
+  void addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile,
+                       const Effort& effort) const;
   void addExplanation(Report& report, Worker& worker, const Job& job, const Profile& profile) const;
 
   const Arguments* m_arguments;

@@ -1,10 +1,9 @@
 #include "backends/onnxruntime/library.h"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 
 #include "model/error.h"
+#include "model/system/shared_library.h"
 
 namespace fusescope::ort {
 namespace {
@@ -20,11 +19,9 @@ struct Library {
 Library load() {
   const char* chosen = std::getenv("FUSESCOPE_ONNXRUNTIME");
   const char* name = chosen && *chosen != '\0' ? chosen : "libonnxruntime.so.1";
-  void* handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);  // its own ONNX and Protobuf stay apart from ours
-  if (!handle) return {.fault = formatted("ONNX Runtime is not installed ({})", dlerror())};
-  void* entry = dlsym(handle, "OrtGetApiBase");
-  if (!entry) return {.fault = formatted("'{}' is not ONNX Runtime", name)};
-  const OrtApiBase& base = *reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
+  const auto entry = entryOfLibrary(name, "OrtGetApiBase");
+  if (!entry) return {.fault = formatted("ONNX Runtime is not installed ({})", entry.error())};
+  const OrtApiBase& base = *reinterpret_cast<decltype(&OrtGetApiBase)>(*entry)();
   return {base.GetApi(apiVersion),
           formatted("ONNX Runtime {} is older than 1.{}", base.GetVersionString(), apiVersion)};
 }

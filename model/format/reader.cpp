@@ -330,7 +330,7 @@ class GraphReader {
   std::vector<ValueId> m_captures;  ///< in the enclosing graph
 };
 
-Model modelOf(onnx::ModelProto& proto, Source source) {
+Model modelOf(onnx::ModelProto& proto, Source& source) {
   Model model{.irVersion = proto.ir_version(),
               .producer = proto.producer_name(),
               .producerVersion = proto.producer_version(),
@@ -374,7 +374,8 @@ void parseWholeText(std::string_view text, TextFormat format, onnx::ModelProto& 
   requireWithinLimits(proto.SerializeAsString());
 }
 
-Model readUninferred(const std::filesystem::path& file) {
+/// `source` has the weight files of `file`.
+Model readUninferred(const std::filesystem::path& file, Source& source) {
   if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) {
     throw badInput("'{}' {}", file.string(), describeFolder(file));
   }
@@ -384,9 +385,10 @@ Model readUninferred(const std::filesystem::path& file) {
   try {
     if (const std::optional<TextFormat> format = textFormatOf(mapped->text())) {
       parseWholeText(mapped->text(), *format, proto);
-      return modelOf(proto, {.weightFiles = WeightFiles(file)});
+      return modelOf(proto, source);
     }
-    if (parseBinary(mapped->text(), proto)) return modelOf(proto, {.file = mapped, .weightFiles = WeightFiles(file)});
+    source.file = mapped;
+    if (parseBinary(mapped->text(), proto)) return modelOf(proto, source);
   } catch (const Error& error) {
     throw badInput("cannot open '{}': {}", file.string(), error.what());
   }
@@ -403,12 +405,22 @@ GraphPtr bodyOfCall(const onnx::FunctionProto& function, const onnx::NodeProto& 
 
 }  // namespace format
 
-Model readModel(const std::filesystem::path& file) { return inferTypes(format::readUninferred(file)); }
+Model readModel(const std::filesystem::path& file) {
+  format::Source source{.weightFiles = format::WeightFiles(file)};
+  return inferTypes(format::readUninferred(file, source));
+}
+
+std::vector<std::filesystem::path> weightFilesOf(const std::filesystem::path& model) {
+  format::Source source{.weightFiles = format::WeightFiles(model)};
+  format::readUninferred(model, source);
+  return source.weightFiles.locations();
+}
 
 Model parseModel(std::string_view text) {
   onnx::ModelProto proto;
   format::parseText(text, format::TextFormat::OnnxSyntax, proto);
-  return inferTypes(format::modelOf(proto, {.weightFiles = format::WeightFiles({})}));
+  format::Source source{.weightFiles = format::WeightFiles({})};
+  return inferTypes(format::modelOf(proto, source));
 }
 
 }  // namespace fusescope

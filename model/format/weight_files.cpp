@@ -78,6 +78,14 @@ Tensor WeightFiles::tensor(ElementType type, const Extents& extents, const std::
   return unreadableTensor(type, extents, badInput("{}", entry.fault));
 }
 
+std::vector<fs::path> WeightFiles::locations() const {
+  std::vector<fs::path> locations;
+  for (const auto& [location, entry] : m_entries) {
+    if (entry.file) locations.push_back(fs::path(location).lexically_normal());
+  }
+  return locations;
+}
+
 std::vector<Problem> WeightFiles::problems() const {
   std::vector<Problem> problems;
   for (const auto& [location, entry] : m_entries) {

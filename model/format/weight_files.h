@@ -26,6 +26,8 @@ class WeightFiles {
 
   /// Unreadable if the file is missing, is too short or lies outside the model's folder.
   Tensor tensor(ElementType type, const Extents& extents, const std::string& location, std::int64_t offset);
+  /// Of those that were asked for and could be opened.
+  [[nodiscard]] std::vector<std::filesystem::path> locations() const;
   /// One for each file that is at fault.
   [[nodiscard]] std::vector<Problem> problems() const;
 

@@ -5,6 +5,7 @@
 
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
+#include "optimizer/remote_address.h"
 
 namespace fusescope {
 namespace {
@@ -58,6 +59,17 @@ void importList(const Import& import) {
   import.warnings.append_range(setOptions(import.recipe, std::move(settings), import.modelSource));
 }
 
+/// `port` is that of ssh, and not of AOE's own daemon.
+void importAddress(const Import& import) {
+  std::string& remote = import.recipe.running.remote;
+  const std::string* host = import.valueOf("ip");
+  if (host && import.valueOf("remote")) throw badInput("give either ip or remote");
+  if (!host && remote.empty()) throw badInput("it needs a machine, from ip or remote");
+  RemoteAddress address = RemoteAddress::from(host ? *host : remote);
+  if (const std::string* port = import.valueOf("port")) address.port = RemoteAddress::from("host:" + *port).port;
+  remote = address.text();
+}
+
 void noteChipOption(const Import& import) {
   import.warn("{} is for an Ascend chip, so it is ignored; --backend and --device choose what runs the model",
               import.name);
@@ -73,6 +85,8 @@ std::vector<Alias> passedAliases() {
   std::vector<Alias> all{
       {"AOE", "init_bypass", "ge.debugDir=out", {{"debug-dir", "out"}}, nullptr, importList},
       {"AOE", "build_bypass", "threads=2", {{"threads", "2"}}, nullptr, importList},
+      {"AOE", "ip", "192.0.2.7", {{"remote", "192.0.2.7"}}, nullptr, importAddress},
+      {"AOE", "port", "2222", {{"remote", "board:2222"}}, nullptr, importAddress},
       {"SOL", "compiler::spawn", "true", {}, nullptr, noteSpawning},
   };
   for (const auto& [name, example] : chipOptions) all.push_back({"ATC", name, example, {}, nullptr, noteChipOption});

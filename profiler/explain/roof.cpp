@@ -8,7 +8,7 @@
 #include "model/temporary_folder.h"
 #include "model/units.h"
 #include "optimizer/fusion/examples.h"
-#include "profiler/runs/machine.h"
+#include "profiler/remote/hosts.h"
 
 namespace fusescope {
 namespace {
@@ -32,11 +32,10 @@ constexpr std::int64_t probeRowsPerSide = 3;
 
 class RoofProber {
  public:
-  RoofProber(Worker& worker, const Job& job, const Monitor& monitor) : m_worker(worker), m_monitor(monitor) {
-    m_recipe.threads = job.plan->target.threads;
-    m_recipe.running = {.backend = job.recipe.running.backend, .device = job.recipe.running.device};
-    m_recipe.heavyKernels = HeavyKernels::Generated;
-  }
+  RoofProber(Worker& worker, const Roof& roof, const Monitor& monitor)
+      : m_worker(worker),
+        m_monitor(monitor),
+        m_recipe{.threads = roof.threads, .heavyKernels = HeavyKernels::Generated, .running = roof.running} {}
 
   /// Doubles the product until it takes long enough for its start and end not to count.
   double peak(const PeakProbe& probe) {
@@ -99,7 +98,7 @@ class RoofProber {
     for (int round = 0; round < rounds; ++round) {
       const Profile profile = m_worker.profile(job, effort, {m_monitor.stop});
       best = std::min(best, profile.clusterMilliseconds());
-      m_device = profile.device();
+      m_device = profile.deviceUse.device.name.empty() ? "" : profile.device();
     }
     return std::max(best, 1e-6);
   }
@@ -129,10 +128,10 @@ Roof measureRoof(Worker& worker, const Job& job, const Plan& plan, Roof known, c
   const Running& running = job.recipe.running;
   const int threads = job.plan->target.threads;
   Roof roof = std::move(known);
-  if (roof.backend != running.backend || roof.choice != running.device || roof.threads != threads)
-    roof = {.backend = running.backend, .choice = running.device, .threads = threads};
+  const Running device{.backend = running.backend, .device = running.device, .remote = running.remote};
+  if (roof.running != device || roof.threads != threads) roof = {.running = device, .threads = threads};
 
-  RoofProber prober(worker, job, monitor);
+  RoofProber prober(worker, roof, monitor);
   for (const PeakProbe& probe : peakProbes) {
     const auto usesIt = [&](const Cluster& cluster) {
       return cluster.macs > 0 && cluster.precision.starts_with(probe.precision);
@@ -143,8 +142,9 @@ Roof measureRoof(Worker& worker, const Job& job, const Plan& plan, Roof known, c
   if (!roof.levels.empty()) return roof;
   roof.levels = prober.levels();
   roof.subnormalSlowdown = prober.subnormalSlowdown();
-  roof.device = prober.device().empty() ? formatted("{}, {}", Machine::host().processor, counted(threads, "thread"))
-                                        : prober.device();
+  roof.device = prober.device().empty()
+                    ? formatted("{}, {}", hostOf(running).machine.processor, counted(threads, "thread"))
+                    : prober.device();
   return roof;
 }
 

@@ -15,8 +15,7 @@ struct Roof {
     double gigabytesPerSecond = 0;
   };
 
-  std::string backend;
-  std::string choice;  ///< of the device, as in Running
+  Running running;  ///< only what chooses the device
   int threads = 0;
   std::string device;  ///< "AMD EPYC 7763, 2 threads", or the GPU's name
 

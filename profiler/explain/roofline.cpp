@@ -22,7 +22,7 @@ void raisePeaks(const Profile& profile, Roof& roof) {
   constexpr double shortestMilliseconds = 0.05;
   for (const auto& [cluster, measured] : std::views::zip(profile.plan->clusters, profile.clusters)) {
     const auto peak = roof.peaks.find(cluster.precision);
-    if (peak != roof.peaks.end() && cluster.executedMacs > 0 && measured.backend == roof.backend &&
+    if (peak != roof.peaks.end() && cluster.executedMacs > 0 && measured.backend == roof.running.backend &&
         measured.milliseconds >= shortestMilliseconds)
       peak->second = std::max(peak->second, 1e-6 * operationsIn(cluster) / measured.milliseconds);
   }
@@ -57,7 +57,8 @@ Roofline Roofline::of(const Profile& profile, Roof roof) {
                 .operations = operationsIn(cluster),
                 .bytes = static_cast<double>(cluster.movedBytes * cluster.repeats),
                 .milliseconds = measured.milliseconds};
-    if (measured.backend != roof.backend || point.operations <= 0 || point.bytes <= 0 || point.milliseconds <= 0)
+    if (measured.backend != roof.running.backend || point.operations <= 0 || point.bytes <= 0 ||
+        point.milliseconds <= 0)
       continue;
     point.computeFloor = 1e-6 * point.operations / roof.peakFor(cluster.precision);
     point.weightFloor = floorOf(cluster.movedWeightBytes, cluster.repeats > 1 ? cluster.movedBytes : allWeights);

@@ -7,6 +7,7 @@
 #include "optimizer/memory/strategies.h"
 #include "profiler/memory/budget.h"
 #include "profiler/protocol.h"
+#include "profiler/remote/link.h"
 
 namespace fusescope {
 namespace {
@@ -63,7 +64,7 @@ SwitchCosts measureSwitchCosts(Worker& worker, const Job& job, const Model& mode
     try {
       weighSwitch(worker, job, model, effort, monitor.stop, cost);
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.kind() == Error::Kind::Cancelled && !remote::isLostLink(error)) throw;
       cost.whyNoRace = error.what();
     }
   }

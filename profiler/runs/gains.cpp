@@ -16,8 +16,10 @@ Recipe unfused(Recipe recipe) {
 }
 
 Recipe onOnnxRuntime(Recipe recipe) {
-  recipe.running = {
-      .backend = "onnxruntime", .providers = recipe.running.providers, .customOps = recipe.running.customOps};
+  recipe.running = {.backend = "onnxruntime",
+                    .providers = recipe.running.providers,
+                    .customOps = recipe.running.customOps,
+                    .remote = recipe.running.remote};
   return recipe;
 }
 

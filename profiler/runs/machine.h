@@ -14,10 +14,13 @@ struct Machine {
   std::string program;  ///< "Fusescope 0.1.0"
   int cores = 0;
   std::int64_t memoryBytes = 0;
+  std::string measuredFrom;  ///< if it was a remote device, the id of the machine that used it
 
   static const Machine& host();
 
-  [[nodiscard]] bool isForeign() const { return id != host().id; }
+  [[nodiscard]] bool isRemote() const { return !measuredFrom.empty(); }
+  /// Neither this machine nor a remote device of it.
+  [[nodiscard]] bool isForeign() const { return (isRemote() ? measuredFrom : id) != host().id; }
   /// "build-7 (AMD EPYC 7763)", or "an unknown machine"
   [[nodiscard]] std::string label() const;
 

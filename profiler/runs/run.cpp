@@ -1,22 +1,18 @@
 #include "profiler/runs/run.h"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
+#include <chrono>
 
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/options.h"
+#include "profiler/remote/hosts.h"
 
 namespace fusescope {
 namespace {
 
 std::string timeNow() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  gmtime_r(&now, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+  return formatted("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
 }
 
 std::string chosenName(const NodeChoice& node) { return node.name.empty() ? "#" + node.path.toString() : node.name; }
@@ -60,11 +56,12 @@ double Run::clusterMilliseconds() const {
 
 std::string Run::device() const {
   const Running& running = recipe.running;
+  const std::string place = machine.isRemote() ? " at " + machine.name : "";
   if (const DeviceInfo& used = deviceUse.device; !used.name.empty())
-    return formatted("{}{}: {}", running.backend == used.backend ? "" : running.backend + " and ", used.backend,
-                     used.label());
+    return formatted("{}{}: {}{}", running.backend == used.backend ? "" : running.backend + " and ", used.backend,
+                     used.label(), place);
   const std::string detail = running.backend == "onnxruntime" ? joined(running.providers, ", ", std::identity()) : "";
-  return detail.empty() ? running.backend : formatted("{}: {}", running.backend, detail);
+  return running.backend + (detail.empty() ? "" : ": " + detail) + place;
 }
 
 std::string Run::shapes() const {
@@ -94,7 +91,7 @@ Run runOf(const Profile& profile, Recipe recipe, SampleChoice samples, std::stri
   DeviceUse deviceUse = profile.deviceUse;
   deviceUse.device.properties.clear();
   return {.time = timeNow(),
-          .machine = Machine::host(),
+          .machine = hostOf(recipe.running).machine,
           .modelHash = std::move(modelHash),
           .recipe = std::move(recipe),
           .samples = std::move(samples),
@@ -137,6 +134,7 @@ std::string describeChoices(const Run& run) {
   Recipe plain{.inputShapes = run.recipe.inputShapes};
   plain.running.backend = run.recipe.running.backend;
   plain.running.device = run.recipe.running.device;
+  plain.running.remote = run.recipe.running.remote;
   plain.running.providers = run.recipe.running.providers;
   plain.debugging.log = run.recipe.debugging.log;
   plain.running.pins = run.recipe.running.pins;

@@ -60,7 +60,7 @@ struct Run {
   std::int64_t residentBytes = 0;  ///< as in the Profile
 
   [[nodiscard]] double clusterMilliseconds() const;
-  /// "cpu", "vulkan: NVIDIA H100", or "cpu and vulkan: llvmpipe (software device)"
+  /// "cpu", "cpu at board", "vulkan: NVIDIA H100", or "cpu and vulkan: llvmpipe (software device)"
   [[nodiscard]] std::string device() const;
   /// "ids [1, 128], mask [1, 128]"
   [[nodiscard]] std::string shapes() const;
@@ -71,7 +71,7 @@ using RunPtr = std::shared_ptr<const Run>;
 
 std::vector<MeasuredCluster> measuredClustersOf(const Profile& profile);
 
-/// What has just been measured on this machine.
+/// What has just been measured.
 Run runOf(const Profile& profile, Recipe recipe, SampleChoice samples, std::string modelHash);
 
 /// An option that two Recipes set differently, with its values as they are typed.

@@ -23,18 +23,26 @@ Json namesOf(std::span<const NodePath> nodes, const NodeOutline& outline) {
 }
 
 Json jsonOfMachine(const Machine& machine) {
-  return {{"id", machine.id},
-          {"name", machine.name},
-          {"processor", machine.processor},
-          {"system", machine.system},
-          {"program", machine.program},
-          {"cores", machine.cores},
-          {"memory_bytes", machine.memoryBytes}};
+  Json json{{"id", machine.id},
+            {"name", machine.name},
+            {"processor", machine.processor},
+            {"system", machine.system},
+            {"program", machine.program},
+            {"cores", machine.cores},
+            {"memory_bytes", machine.memoryBytes}};
+  if (machine.isRemote()) json["measured_from"] = machine.measuredFrom;
+  return json;
 }
 
 Machine machineFrom(const JsonField& field) {
-  return {field["id"].text(),      field["name"].text(),        field["processor"].text(),    field["system"].text(),
-          field["program"].text(), field["cores"].smallCount(), field["memory_bytes"].count()};
+  return {field["id"].text(),
+          field["name"].text(),
+          field["processor"].text(),
+          field["system"].text(),
+          field["program"].text(),
+          field["cores"].smallCount(),
+          field["memory_bytes"].count(),
+          field["measured_from"].text()};
 }
 
 /// A latency that was typed in may have only its median.

@@ -7,6 +7,8 @@ namespace {
 
 /// A pin that brings in a device, or takes the last cluster off it, is a choice whose cost is to be seen.
 bool shareBackEnd(const Run& a, const Run& b) {
+  const auto remoteOf = [](const Run& run) { return run.machine.isRemote() ? run.machine.id : ""; };
+  if (remoteOf(a) != remoteOf(b)) return false;
   const std::string& backend = a.recipe.running.backend;
   const bool differInUse = a.deviceUse.device.name.empty() != b.deviceUse.device.name.empty();
   return a.device() == b.device() || (backend == b.recipe.running.backend && differInUse);

@@ -99,6 +99,7 @@ OpenedWorkspace openWorkspace(const fs::path& file, const fs::path& model) {
 
 Recipe restoredRecipe(const Run& run, const Recipe& current) {
   Recipe recipe = run.recipe;
+  recipe.running.remote = current.running.remote;
   if (recipe.running.customOps.empty()) recipe.running.customOps = current.running.customOps;
   if (recipe.running.providers == withoutNativeCode(current).running.providers)
     recipe.running.providers = current.running.providers;

@@ -8,6 +8,7 @@
 #include "model/units.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"
+#include "profiler/remote/link.h"
 #include "profiler/runs/outline.h"
 #include "profiler/search/strategies.h"
 #include "profiler/search/trials.h"
@@ -80,6 +81,10 @@ class Search {
       if (m_result.heldOut && !m_result.heldOut->passes() && !m_result.wasStopped) searchAgainOnAll();
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Cancelled) throw;
+      if (remote::isLostLink(error)) {
+        if (m_result.trials.empty()) throw;
+        m_result.warnings.push_back(formatted("{}, so the search ended with the trials that it had", error.what()));
+      }
       m_result.wasStopped = true;
       m_result.best = m_trials.bestSoFar();
     }
@@ -99,7 +104,7 @@ class Search {
     try {
       finalists = findFinalists();
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Cancelled || m_monitor.stop.stop_requested()) throw;
+      if (error.kind() != Error::Kind::Cancelled || m_monitor.stop.stop_requested() || remote::isLostLink(error)) throw;
       m_result.wasStopped = true;  // only time is up, so the answer is still timed and tried on the other samples
     }
     const std::size_t best = m_trials.bestSoFar().value();

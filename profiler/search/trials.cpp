@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "model/format/written_file.h"
-#include "optimizer/gpu/placement.h"
-#include "optimizer/ships_on.h"
+#include "profiler/race.h"
 
 namespace fusescope::search {
 namespace {
@@ -122,9 +121,7 @@ std::vector<Timing> Trials::timeInTurn(std::span<const Recipe> recipes, const Ex
       recipe.inputShapes = {};
       jobs.push_back(makeJob(m_request.source, m_request.model, recipe, examiner.samples().at(0), m_monitor.stop));
     }
-    if (shipsOnOnnxRuntime(jobs[0].recipe)) m_result.device = "ONNX Runtime";
-    if (m_result.device.empty() && gpu::usesVulkan(jobs[0].recipe.running))
-      m_result.device = m_worker.run(jobs[0], {m_monitor.stop}).profile.device();
+    if (m_result.device.empty()) m_result.device = deviceOfRaces(m_worker, jobs[0], {m_monitor.stop});
     return m_worker.race(jobs, {.seconds = seconds}, {m_monitor.stop});
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Cancelled) throw;

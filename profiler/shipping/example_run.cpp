@@ -3,13 +3,13 @@
 #include <ranges>
 
 #include "model/files.h"
+#include "model/system/process.h"
 #include "model/temporary_folder.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
 #include "profiler/judge.h"
-#include "profiler/process.h"
 
 namespace fusescope {
 

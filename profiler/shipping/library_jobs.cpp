@@ -13,6 +13,8 @@ namespace {
 Recipe recipeForLibrary(Recipe recipe, std::vector<std::string>& warnings) {
   if (recipe.running.backend != "cpu" || !recipe.running.pins.empty())
     warnings.emplace_back("a compiled library runs on the CPU alone, whatever the back end and the pins");
+  if (!recipe.running.remote.empty())
+    warnings.emplace_back("a library is built for this processor or the one that is named, whatever the remote device");
   if (recipe.heavyKernels == HeavyKernels::OneDnn)
     warnings.emplace_back("a compiled library has generated kernels in the place of oneDNN's");
   MemoryChoices& memory = recipe.memory;

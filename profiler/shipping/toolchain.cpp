@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "model/error.h"
+#include "model/system/process.h"
 #include "optimizer/option_values.h"
 #include "optimizer/shipping.h"
-#include "profiler/process.h"
 
 namespace fusescope {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <ranges>
 
-#include "profiler/runs/machine.h"
+#include "profiler/remote/link.h"
 #include "profiler/tuning/alarm.h"
 #include "profiler/tuning/effects.h"
 #include "profiler/tuning/output_check.h"
@@ -48,15 +48,18 @@ class KnobSearch {
     using enum KnobReport::Ending;
     m_report.timeLimit = m_request.seconds;
     m_report.choices = m_best;
+    std::string lostLink;
     try {
       m_report.ending = begin() ? searchInTime() : NoKnobs;
       if (!m_report.kept.empty()) raceWholeModel();
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::Cancelled) throw;
       m_report.ending = Cancelled;
+      if (remote::isLostLink(error)) lostLink = error.what();
     }
     m_report.seconds = elapsed();
-    return {m_report, {m_best, m_agenda.records()}, m_refuted, m_report.kept.empty() ? m_firstSites : m_sites};
+    return {
+        m_report, {m_best, m_agenda.records()}, m_refuted, m_report.kept.empty() ? m_firstSites : m_sites, lostLink};
   }
 
  private:
@@ -116,7 +119,7 @@ class KnobSearch {
     try {
       if (secondsLeft() > 0 && goRound()) ending = Exhausted;
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Cancelled || m_outer.stop.stop_requested()) throw;
+      if (error.kind() != Error::Kind::Cancelled || m_outer.stop.stop_requested() || remote::isLostLink(error)) throw;
       m_agenda.giveBack(m_pending);
       for (const KnobChoices& changes : m_screening) m_agenda.giveBack(changes);
     }
@@ -161,7 +164,7 @@ class KnobSearch {
   /// How many candidates the next step has. Each holds its own weights and activations.
   [[nodiscard]] int widthThatFits() const {
     const double bytes = static_cast<double>(m_profile.plan->weightBytes + m_profile.plan->activationBytes) + 1;
-    const double byMemory = std::max(1.0, (static_cast<double>(Machine::host().memoryBytes) / 6 / bytes) - 1);
+    const double byMemory = std::max(1.0, (static_cast<double>(m_request.memoryBytes) / 6 / bytes) - 1);
     const double byTime = (secondsLeft() / m_candidateSeconds) - stepOverhead;
     return static_cast<int>(std::clamp(std::min(byMemory, byTime), 0.0, static_cast<double>(m_mostWidth)));
   }

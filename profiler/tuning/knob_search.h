@@ -3,6 +3,7 @@
 #include <functional>
 #include <stop_token>
 
+#include "profiler/runs/machine.h"
 #include "profiler/tuning/agenda.h"
 #include "profiler/tuning/bench.h"
 #include "profiler/tuning/report.h"
@@ -23,8 +24,9 @@ struct KnobSearchRequest {
   KnobChoices known;
   KnobRecords records;  ///< what is not to be tried again
   double seconds = 60;
-  double tolerance = 1e-3;  ///< the Recipe's
-  std::stop_token finish;   ///< ends the search early, as the time limit does
+  double tolerance = 1e-3;                                 ///< the Recipe's
+  std::stop_token finish;                                  ///< ends the search early, as the time limit does
+  std::int64_t memoryBytes = Machine::host().memoryBytes;  ///< of the machine that runs it
   /// After each step.
   std::function<void(const KnobReport&, const KnobProgress&)> onStep;
 };
@@ -32,8 +34,9 @@ struct KnobSearchRequest {
 struct KnobSearchResult {
   KnobReport report;
   KnobProgress progress;
-  KnobChoices refuted;  ///< those of the known choices that were wrong, or clearly slower
-  KnobSites sites;      ///< of the Plan that it ends with
+  KnobChoices refuted;   ///< those of the known choices that were wrong, or clearly slower
+  KnobSites sites;       ///< of the Plan that it ends with
+  std::string lostLink;  ///< the message, if that cancelled it
 };
 
 /// Each step screens a few candidates against the best so far, each of which changes many knobs at once. The winners

@@ -3,13 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include <cstdlib>
+#include <mutex>
 
 #include "model/files.h"
 #include "model/units.h"
 #include "optimizer/gpu/placement.h"
 #include "profiler/devices.h"
+#include "profiler/remote/hosts.h"
 #include "profiler/runs/json_field.h"
-#include "profiler/runs/machine.h"
 #include "profiler/runs/workspace_lock.h"
 
 namespace fusescope {
@@ -60,10 +61,15 @@ ChoicesByDevice readKnowledge(const std::filesystem::path& file) {
 }
 
 /// If there is none, running the model says so.
-std::string vulkanDeviceName(const std::string& wanted) {
-  static const DeviceList list = Worker().devices("vulkan");
+std::string vulkanDeviceName(const Running& running) {
+  static std::mutex mutex;
+  static std::map<std::string, DeviceList> byMachine;
+  const std::scoped_lock lock(mutex);
+  if (!byMachine.contains(running.remote))
+    byMachine.emplace(running.remote, Worker().devices({.backend = "vulkan", .remote = running.remote}));
+  const DeviceList& list = byMachine.at(running.remote);
   const auto found =
-      std::ranges::find_if(list.devices, [&](const DeviceInfo& each) { return isMeantBy(each, wanted); });
+      std::ranges::find_if(list.devices, [&](const DeviceInfo& each) { return isMeantBy(each, running.device); });
   return found == list.devices.end() ? "Vulkan" : found->name;
 }
 
@@ -75,8 +81,8 @@ KnowledgeBase::KnowledgeBase() {
 }
 
 std::string KnowledgeBase::deviceOf(const Running& running, int threads) {
-  return formatted("{}{}, {}", gpu::usesVulkan(running) ? vulkanDeviceName(running.device) + " with " : "",
-                   Machine::host().processor, counted(threads, "thread"));
+  return formatted("{}{}, {}", gpu::usesVulkan(running) ? vulkanDeviceName(running) + " with " : "",
+                   hostOf(running).machine.processor, counted(threads, "thread"));
 }
 
 KnobChoices KnowledgeBase::choicesFor(const std::string& device) const { return readKnowledge(file())[device]; }

@@ -7,6 +7,8 @@
 #include "model/files.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
+#include "profiler/remote/hosts.h"
+#include "profiler/remote/link.h"
 #include "profiler/runs/workspace.h"
 #include "profiler/sweep.h"
 #include "profiler/tuning/knowledge.h"
@@ -31,7 +33,7 @@ std::vector<TuningSubject> subjectsOf(const TuningRequest& request) {
     shapes.push_back({"", request.recipe, request.samples.empty() ? std::vector<Tensor>() : request.samples[0].inputs});
 
   std::vector<TuningSubject> subjects;
-  const int all = Target::host(request.recipe.threads).threads;
+  const int all = targetOf(request.recipe).threads;
   const int fewest = request.recipe.tuning.fewerThreads ? std::max(1, all / 4) : all;
   for (int threads = all; threads >= fewest; threads /= 2) {
     for (TuningSubject subject : shapes) {
@@ -65,10 +67,11 @@ class ModelTuner {
     m_result.choices = m_request.recipe.tuning.choices;
     for (std::size_t left = subjects.size(); const TuningSubject& subject : subjects) {
       const bool isStopped = m_request.finish.stop_requested() || m_monitor.stop.stop_requested();
-      if (isStopped && !m_result.searches.empty()) break;
+      if ((isStopped || !m_result.lostLink.empty()) && !m_result.searches.empty()) break;
       try {
         search(subject, left--);
       } catch (const Error& error) {
+        if (remote::isLostLink(error)) noteLostLink(error.what());
         if (error.kind() == Error::Kind::Cancelled && !m_result.searches.empty()) break;
         if (subjects.size() == 1) throw;
         throw Error(error.kind(), formatted("with {}: {}", subject.label, error.what()), error.node());
@@ -80,6 +83,11 @@ class ModelTuner {
  private:
   void warn(const std::string& warning) {
     if (!std::ranges::contains(m_result.warnings, warning)) m_result.warnings.push_back(warning);
+  }
+
+  void noteLostLink(const std::string& message) {
+    m_result.lostLink = message;
+    warn(message + "; what was measured until then is kept, and the search can be resumed");
   }
 
   /// A knowledge base that is damaged or read-only costs only what it would have given.
@@ -108,6 +116,7 @@ class ModelTuner {
   [[nodiscard]] std::string identityOf(Recipe recipe, const std::string& device) const {
     recipe.tuning = {.ranks = recipe.tuning.ranks, .smallChannels = recipe.tuning.smallChannels};
     recipe.debugging = {};
+    recipe.running.remote = {};  // the device says all that counts
     return contentHash(m_modelHash + device + toJson(recipe));
   }
 
@@ -123,8 +132,10 @@ class ModelTuner {
     const Job job = jobOf(subject);
     const std::string device = KnowledgeBase::deviceOf(job.recipe.running, job.plan->target.threads);
     const std::string identity = identityOf(job.recipe, device);
-    KnobSearchRequest request{
-        .scope = {job.recipe.tuning, chosenNodes(job)}, .tolerance = job.recipe.tolerance, .finish = m_request.finish};
+    KnobSearchRequest request{.scope = {job.recipe.tuning, chosenNodes(job)},
+                              .tolerance = job.recipe.tolerance,
+                              .finish = m_request.finish,
+                              .memoryBytes = hostOf(job.recipe.running).machine.memoryBytes};
     if (subject.isForRecipe) request.scope.settled = m_settled;
     useKnowledge([&] { request.known = m_knowledge.choicesFor(device); });
     const bool isResumed = m_request.resumes && resume(identity, subject.label, request);
@@ -151,6 +162,7 @@ class ModelTuner {
     WorkerBench bench(m_worker, m_request.model, job);
     const KnobSearchResult result = searchKnobs(bench, request, m_monitor);
 
+    if (!result.lostLink.empty()) noteLostLink(result.lostLink);
     learn(device, result);
     // Other shapes must not undo what was confirmed for these.
     if (subject.isForRecipe) m_settled.insert_range(result.sites | std::views::keys);

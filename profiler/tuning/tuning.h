@@ -29,6 +29,7 @@ struct TuningResult {
   std::vector<KnobReport> searches;
   KnobChoices choices;
   std::vector<std::string> warnings;
+  std::string lostLink;  ///< the message, if that ended it early
 
   /// False if choices were kept from a search that was cancelled before its race.
   [[nodiscard]] bool isConfirmed() const;

@@ -4,11 +4,6 @@
 
 namespace fusescope {
 
-FileStamp FileStamp::of(const std::filesystem::path& file) {
-  std::error_code unreadable;  // reading says so, and why
-  return {file, std::filesystem::last_write_time(file, unreadable), std::filesystem::file_size(file, unreadable)};
-}
-
 JudgedFiles::Loaded::Loaded(FileStamp source, Running running)
     : source(std::move(source)),
       running(std::move(running)),

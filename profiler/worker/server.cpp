@@ -63,10 +63,12 @@ std::int64_t countedBytes(const Plan& settled, const MemoryChoices& choices) {
 Server::Server(protocol::Channel channel)
     : m_channel(channel),
       m_cpu(makeCpuBackend(cacheFolder() / "kernels")),
-      m_vulkan(makeVulkanBackend(VulkanSettings::fromEnvironment(cacheFolder() / "shaders"), *m_cpu)) {}
+      m_vulkan(makeVulkanBackend(VulkanSettings::fromEnvironment(cacheFolder() / "shaders"), *m_cpu)),
+      m_received(channel) {}
 
 void Server::serve() {
   try {
+    m_channel.sendGreeting();
     while (true) m_channel.send(answerNext());
   } catch (const protocol::Disconnected&) {
     return;
@@ -76,7 +78,9 @@ void Server::serve() {
 protocol::Reply Server::answerNext() {
   try {
     m_lastStage.clear();
-    return perform(m_channel.receiveRequest());
+    protocol::Request request = m_channel.receiveRequest();
+    m_received.receive(request.tasks);
+    return perform(request);
   } catch (const Error& error) {
     return error;
   } catch (const protocol::Disconnected&) {
@@ -90,6 +94,7 @@ protocol::Reply Server::answerNext() {
 }
 
 protocol::Result Server::perform(const protocol::Request& request) {
+  if (request.action == protocol::Action::Describe) return {.host = Host::here()};
   if (request.tasks.empty()) throw internalError("the worker was given nothing to do");
   if (request.action == protocol::Action::RunOnOnnxRuntime) return m_judged.run(request.tasks[0]);
   if (request.action == protocol::Action::ListDevices)

@@ -10,6 +10,7 @@
 #include "profiler/worker/footprint.h"
 #include "profiler/worker/judged_files.h"
 #include "profiler/worker/measure.h"
+#include "profiler/worker/received_models.h"
 
 namespace fusescope {
 
@@ -51,6 +52,7 @@ class Server {
   std::unique_ptr<Backend> m_vulkan;
   std::vector<Compiled> m_compiled;
   WeightCache m_weights;
+  ReceivedModels m_received;
   JudgedFiles m_judged;
   std::string m_lastStage;
   Stopwatch m_sinceReport;

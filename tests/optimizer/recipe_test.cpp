@@ -132,8 +132,8 @@ class RecipeTest : public QObject {
 
   void everyAliasHasItsEffect() {
     for (const Alias& alias : aliases()) {
-      if (alias.value == "FILE") continue;  // SwitchesTest reads some
-      Recipe recipe;
+      if (alias.value == "FILE") continue;            // SwitchesTest reads some
+      Recipe recipe{.running = {.remote = "board"}};  // which `port` needs
       setOption(recipe, alias.name, alias.value);
       for (const auto& [name, value] : alias.effects) {
         QVERIFY(std::ranges::contains(findOption(name)->get(recipe), value));

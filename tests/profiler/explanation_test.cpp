@@ -22,7 +22,7 @@ class ExplanationTest : public QObject {
     Case(Model original, const Recipe& recipe, double milliseconds)
         : model(std::move(original)), job{.recipe = recipe, .plan = makePlan(model, recipe, {})} {
       const Profile profile{.clusters{job.plan->clusters.size(), {milliseconds, "cpu"}}, .plan = job.plan};
-      roofline = Roofline::of(profile, {.backend = "cpu",
+      roofline = Roofline::of(profile, {.running = {.backend = "cpu"},
                                         .peaks = {{"fp32", 100}, {"int8", 400}},
                                         .levels = {{1 << 16, 100}, {1 << 20, 10}},
                                         .subnormalSlowdown = 21});

@@ -9,7 +9,7 @@ namespace {
 
 /// What a comparison depends on.
 std::pair<Recipe, SampleChoice> subjectOf(Recipe recipe, const SampleChoice& samples) {
-  recipe.running = {.device = recipe.running.device};
+  recipe.running = {.device = recipe.running.device, .remote = recipe.running.remote};
   return {std::move(recipe), withAbsolutePaths(samples)};
 }
 

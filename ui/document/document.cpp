@@ -5,6 +5,7 @@
 #include "optimizer/aliases.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
+#include "profiler/remote/link.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -235,7 +236,7 @@ void Document::watch(JobSlot& slot, const std::string& stage, const QString& fai
 }
 
 void Document::report(const Error& error, const QString& failure, Notice::Kind kind) {
-  if (error.kind() == Error::Kind::Cancelled) return;
+  if (error.kind() == Error::Kind::Cancelled && !remote::isLostLink(error)) return;
   Notice notice{.kind = kind, .text = failure + ": " + shown(error.what())};
   if (error.node()) {
     notice.actionText = "Show node";

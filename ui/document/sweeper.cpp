@@ -1,6 +1,7 @@
 #include "ui/document/sweeper.h"
 
 #include "profiler/dimensions.h"
+#include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
 
@@ -20,6 +21,8 @@ void Sweeper::measure() {
   m_measuring.start([request, &worker = m_document->worker()](
                         const Monitor& monitor) { return sweepShapes(worker, request, monitor); },
                     [this, recipe = request.recipe](std::vector<SweepPoint> points) {
+                      if (!points.empty() && !points.back().lostLink.empty())
+                        emit m_document->noticed({Notice::Kind::Warning, warningInWindow(points.back().lostLink)});
                       m_points = std::move(points);
                       m_measuredWith = recipe;
                     });

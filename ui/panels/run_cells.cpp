@@ -14,11 +14,13 @@ Cell noFigure() { return {.text = "–", .tone = Tone::Faint, .number = 0}; }
 
 /// Short, as it must never be cut off.
 std::string deviceOf(const Run& run) {
-  if (run.recipe.running.backend == "onnxruntime") return "ONNX Runtime";
+  const std::string place =
+      run.machine.isRemote() ? " at " + run.machine.name.substr(0, run.machine.name.find('.')) : "";
+  if (run.recipe.running.backend == "onnxruntime") return "ONNX Runtime" + place;
   const DeviceInfo& device = run.deviceUse.device;
-  if (device.name.empty()) return "CPU";
+  if (device.name.empty()) return "CPU" + place;
   const bool isSplit = std::ranges::contains(run.clusters, "cpu", &MeasuredCluster::backend);
-  return formatted("{}Vulkan{}", isSplit ? "CPU + " : "", device.isSoftware ? " (software)" : "");
+  return formatted("{}Vulkan{}{}", isSplit ? "CPU + " : "", device.isSoftware ? " (software)" : "", place);
 }
 
 /// A run that is its own baseline, with what sets it apart from the run before.

@@ -1,5 +1,6 @@
 #include <QMenu>
 
+#include "ui/dialogs/device_dialog.h"
 #include "ui/document/pins.h"
 #include "ui/document/workbench.h"
 #include "ui/style/icons.h"
@@ -11,6 +12,7 @@ namespace fusescope::ui {
 
 void Menus::addDeviceCommands(QMenu& menu) {
   Document& document = m_workbench->document;
+  addForModel(menu, "Add De&vice…", {}, {}, [this, &document] { openDeviceDialog(m_workspace->window(), document); });
   addForModel(menu, "Show the &Timeline", "timeline", {}, [this] { m_workspace->showTimeline(); });
   QAction* code = addForModel(menu, "Show the Selection's Co&de", "code", QKeySequence("Ctrl+U"),
                               [this] { m_workspace->showCode(); });

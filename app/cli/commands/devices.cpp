@@ -4,6 +4,8 @@
 #include "app/cli/console.h"
 #include "app/cli/reports.h"
 #include "model/units.h"
+#include "optimizer/remote_address.h"
+#include "profiler/remote/installation.h"
 #include "profiler/runs/device_json.h"
 
 namespace fusescope::cli {
@@ -14,21 +16,29 @@ std::string flagsFor(const DeviceInfo& device) {
   return "--backend " + device.backend + (device.backend == "onnxruntime" ? " --provider " + device.name : "");
 }
 
-void printDevice(const DeviceInfo& device) {
+void printDevice(const DeviceInfo& device, const std::string& address) {
   printHeading(device.backend == "onnxruntime" ? "ONNX Runtime: " + device.name : device.label());
   Table table{"", ""};
-  table.add({"Choose it with", flagsFor(device)});
+  table.add({"Choose it with", (address.empty() ? "" : "--remote " + address + " ") + flagsFor(device)});
   table.add({"Kind", describeKind(device)});
   if (device.memoryBytes > 0) table.add({"Memory", formatBytes(static_cast<double>(device.memoryBytes))});
   for (const auto& [name, value] : device.properties) table.add({name, value});
   table.print();
 }
 
-Json reportDevices(const Arguments& /*arguments*/) {
-  const DeviceList list = listDevices();
+Json reportDevices(const Arguments& arguments) {
+  const std::string address = readFlag(arguments, "--remote", [](const std::string& text) {
+                                return RemoteAddress::from(text).text();
+                              }).value_or("");
+  if (arguments.has("--copy-worker")) {
+    if (address.empty()) throw badInput("--copy-worker needs --remote");
+    remote::copyWorkerTo(address, terminalMonitor());
+    printLine("Copied the worker to " + address);
+  }
+  const DeviceList list = listDevices(address);
   Json entries = Json::array();
   for (const DeviceInfo& device : list.devices) {
-    printDevice(device);
+    printDevice(device, address);
     Json& properties = entries.emplace_back(jsonOf(device))["properties"] = Json::object();
     for (const auto& [name, value] : device.properties) properties[name] = value;
   }
@@ -40,8 +50,13 @@ Json reportDevices(const Arguments& /*arguments*/) {
 }  // namespace
 
 Command devicesCommand() {
-  return {
-      "devices", "Lists the devices that a model can run on, and their features.", {jsonFlag}, reportDevices, false};
+  return {"devices",
+          "Lists the devices that a model can run on, and their features.",
+          {jsonFlag,
+           {"--remote", "[USER@]HOST[:PORT]", "Lists those of that machine, through your own ssh."},
+           {"--copy-worker", "", "First copies this machine's worker there, which needs the same architecture."}},
+          reportDevices,
+          false};
 }
 
 }  // namespace fusescope::cli

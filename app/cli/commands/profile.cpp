@@ -8,6 +8,7 @@
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "profiler/phase_times.h"
+#include "profiler/remote/hosts.h"
 #include "profiler/sweep.h"
 #include "renderers/charts/sweep_chart.h"
 #include "renderers/charts/timeline_chart.h"
@@ -23,6 +24,9 @@ void printTotals(const Job& job, const Profile& profile) {
   const bool isSplit = std::ranges::contains(profile.clusters, "cpu", &ClusterProfile::backend);
   const Overhead overhead = Overhead::of(profile.trace);
   Table table{"", "", ""};
+  if (!profile.machine.empty())
+    table.add({"Machine", profile.machine,
+               hostOf(job.recipe.running).machine.processor + ", at " + job.recipe.running.remote});
   if (!isOurs) table.add({"Ran on", "ONNX Runtime", joined(job.recipe.running.providers, ", ", std::identity())});
   if (isOnDevice) table.add({"Ran on", (isSplit ? "the CPU and " : "") + use.device.name, describeKind(use.device)});
   table.add({"Latency", describe(profile.latency),
@@ -102,6 +106,7 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
     for (const auto& [dimension, size] : point.sizes) entries.back()["sizes"][dimension] = size;
     if (!report.failure.empty()) reports[0].failure = formatted("at {}, {}", point.label(), report.failure);
   }
+  if (!points.back().lostLink.empty()) reports[0].failure = points.back().lostLink;
   if (points.size() > 1) printSweep(loaded, points);
   if (arguments.has("--chart"))
     exportDrawing(SweepChart(points).drawing(SweepChart::usualWidth, Theme::light()), arguments.text("--chart"));

@@ -26,6 +26,7 @@ Json tuneAndWrite(const Arguments& arguments) {
     printLine("Give -o to write these choices as a recipe.");
   Json json{{"model", loaded.file.string()}};
   json.update(jsonOf(result, loaded.model));
+  if (!result.lostLink.empty()) json["failure"] = result.lostLink + "; --reload goes on from here";
   return json;
 }
 

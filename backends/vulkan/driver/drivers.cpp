@@ -1,33 +1,19 @@
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <cstdlib>
 
 #include "backends/vulkan/driver/handles.h"
+#include "model/system/shared_library.h"
 
 namespace fusescope::vulkan {
 namespace {
 
 constexpr const char* validationLayer = "VK_LAYER_KHRONOS_validation";
 
-/// The loader looks here as well as in the system's folders.
-void addToSearchPath(const char* variable, const std::filesystem::path& folder) {
-  std::error_code ignored;
-  const char* before = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no other thread reads the environment
-  const std::string paths = before ? before : "";
-  if (!is_directory(folder, ignored) || paths.contains(folder.string())) return;
-  setenv(variable, (paths + (paths.empty() ? "" : ":") + folder.string()).c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
-}
-
 PFN_vkGetInstanceProcAddr entryPointOf(const VulkanSettings& settings) {
-  void* entry = settings.entryPoint;
-  if (!entry) {
-    void* loader = dlopen(settings.loader.c_str(), RTLD_NOW | RTLD_LOCAL);  // never closed, as drivers leave threads
-    entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : nullptr;
-  }
-  if (entry) return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
+  if (settings.entryPoint) return reinterpret_cast<PFN_vkGetInstanceProcAddr>(settings.entryPoint);
+  const auto entry = entryOfLibrary(settings.loader, "vkGetInstanceProcAddr");
+  if (entry) return reinterpret_cast<PFN_vkGetInstanceProcAddr>(*entry);
   throw badInput("Vulkan is not available, as its loader cannot be loaded ({}). Install it, or run on the CPU",
-                 dlerror());  // NOLINT(concurrency-mt-unsafe): it is for each thread
+                 entry.error());
 }
 
 vk::Bool32 passOn(vk::DebugUtilsMessageSeverityFlagBitsEXT /*severity*/, vk::DebugUtilsMessageTypeFlagsEXT /*types*/,
