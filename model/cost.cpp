@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/node_parts.h"
 #include "model/ops/operator.h"
 
 namespace fusescope {
@@ -72,12 +73,10 @@ Cost& Cost::operator+=(const Cost& other) {
 
 Cost costOf(const Graph& graph, const Node& node, int opset) {
   Cost cost{.macs = macsOf(graph, node, opset)};
-  std::vector<ValueId> read = node.inputs;
-  read.append_range(node.captures);
+  std::vector<ValueId> read = sourcesOf(node);
   std::ranges::sort(read);
   read.erase(std::ranges::unique(read).begin(), read.end());
   for (const ValueId id : read) {
-    if (id == none) continue;
     const Tensor* weight = weightOf(graph, graph.values[id]);
     cost += weight ? Cost{.parameters = weight->size(), .weightBytes = weight->byteSize()}
                    : Cost{.inputBytes = bytesOf(graph.values[id].type)};

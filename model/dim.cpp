@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <compare>
-#include <limits>
 #include <numeric>
-#include <ranges>
 
 #include "model/text.h"
 

@@ -4,6 +4,7 @@
 
 #include "model/format/schemas.h"
 #include "model/lowering.h"
+#include "model/node_parts.h"
 #include "model/numeric.h"
 #include "model/ops/control_flow.h"
 #include "model/ops/coverage.h"
@@ -59,10 +60,8 @@ Graph attributedTo(const Node& owner, Graph graph, int& count) {
     node.name = owner.name;
     node.origins = owner.origins;
     node.role = formatted("{}{}{}", owner.role, node.op, count++);
-    for (Attribute& attribute : node.attributes) {
-      if (auto* body = std::get_if<GraphPtr>(&attribute.value))
-        *body = std::make_shared<const Graph>(attributedTo(owner, **body, count));
-    }
+    for (GraphPtr* body : attributeBodiesOf(node))
+      *body = std::make_shared<const Graph>(attributedTo(owner, **body, count));
   }
   return graph;
 }
@@ -77,7 +76,25 @@ class GraphInference {
   GraphInference(const Model& model, Graph& graph, std::vector<Problem>& problems, DeclaredSizes sizes)
       : m_model(model), m_opset(model.opset()), m_graph(graph), m_problems(problems), m_sizes(sizes) {}
 
-  void runOn(Node& node) { inferNode(node); }
+  void inferNode(Node& node) {
+    node.expansion = nullptr;
+    try {
+      if (const ops::Operator* op = ops::findOperator(node)) {
+        inferOperator(*op, node);
+      } else if (const GraphPtr body =
+                     bringsItsBodies(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
+        inferExpansion(node, *body);
+      } else if (!node.bodies().empty()) {
+        inferControlFlow(node);
+      } else {
+        inferUnsupported(node);
+      }
+    } catch (const Error& error) {
+      // An error that does not name the node came from reading a weight, and will come again if that is needed.
+      const bool isOwn = error.node() || node.origins.empty();
+      report(isOwn ? Severity::Invalid : Severity::Warning, isOwn ? error : node.error(error.what()));
+    }
+  }
 
   void run() {
     sortNodes(m_graph);
@@ -111,35 +128,12 @@ class GraphInference {
   }
 
   void checkSources(const Node& node, NodeId id) {
-    for (const auto* list : {&node.inputs, &node.captures}) {
-      for (const ValueId input : *list) {
-        if (input == none) continue;
-        const Value& value = m_graph.values[input];
-        if (isDangling(input))
-          report(Severity::Invalid, node.error(formatted("nothing computes its input '{}'", value.name)));
-        if (value.producer >= id)
-          report(Severity::Invalid, node.error(formatted("its input '{}' closes a cycle", value.name)));
-      }
-    }
-  }
-
-  void inferNode(Node& node) {
-    node.expansion = nullptr;
-    try {
-      if (const ops::Operator* op = ops::findOperator(node)) {
-        inferOperator(*op, node);
-      } else if (const GraphPtr body =
-                     bringsItsBodies(node) ? nullptr : format::standardBodyOf(m_model, m_graph, node)) {
-        inferExpansion(node, *body);
-      } else if (!node.bodies().empty()) {
-        inferControlFlow(node);
-      } else {
-        inferUnsupported(node);
-      }
-    } catch (const Error& error) {
-      // An error that does not name the node came from reading a weight, and will come again if that is needed.
-      const bool isOwn = error.node() || node.origins.empty();
-      report(isOwn ? Severity::Invalid : Severity::Warning, isOwn ? error : node.error(error.what()));
+    for (const ValueId input : sourcesOf(node)) {
+      const Value& value = m_graph.values[input];
+      if (isDangling(input))
+        report(Severity::Invalid, node.error(formatted("nothing computes its input '{}'", value.name)));
+      if (value.producer >= id)
+        report(Severity::Invalid, node.error(formatted("its input '{}' closes a cycle", value.name)));
     }
   }
 
@@ -282,10 +276,8 @@ class GraphInference {
     const std::optional<bool> condition = ops::knownCondition(m_graph, node);
     const GraphPtr skipped = condition ? ops::branchOf(node, !*condition) : nullptr;
     std::vector<Problem> harmless;  // those of a branch that is never taken
-    for (Attribute& attribute : node.attributes) {
-      if (auto* body = std::get_if<GraphPtr>(&attribute.value))
-        *body = inferBody(node, **body, *body == skipped ? harmless : m_problems);
-    }
+    for (GraphPtr* body : attributeBodiesOf(node))
+      *body = inferBody(node, **body, *body == skipped ? harmless : m_problems);
     if (node.function) node.function = inferBody(node, *node.function, m_problems);
 
     const GraphPtr taken = condition ? ops::branchOf(node, *condition) : node.function;
@@ -362,6 +354,11 @@ void bindSizes(TensorType& type, const std::map<std::string, std::int64_t>& size
   for (Dim& size : *type.shape) size = size.bound(sizes);
 }
 
+void throwFirstProblem(const Model& model, Severity severity) {
+  const auto problem = std::ranges::find(model.problems, severity, &Problem::severity);
+  if (problem != model.problems.end()) throw Error(Error::Kind::BadInput, problem->message, problem->node);
+}
+
 }  // namespace
 
 Model inferTypes(Model model) {
@@ -371,7 +368,7 @@ Model inferTypes(Model model) {
 
 void inferNode(const Model& model, Graph& graph, Node& node) {
   std::vector<Problem> problems;  // inferring the whole model finds them again
-  GraphInference(model, graph, problems, DeclaredSizes::Ignored).runOn(node);
+  GraphInference(model, graph, problems, DeclaredSizes::Ignored).inferNode(node);
 }
 
 Model inferCertainTypes(Model model) {
@@ -402,11 +399,11 @@ Model specialize(const Model& model, const std::map<std::string, Extents>& input
   return inferredWith(model, std::move(graph));
 }
 
+void requireValid(const Model& model) { throwFirstProblem(model, Severity::Invalid); }
+
 void requireRunnable(const Model& model) {
-  for (const Severity severity : {Severity::Invalid, Severity::Unsupported}) {
-    const auto problem = std::ranges::find(model.problems, severity, &Problem::severity);
-    if (problem != model.problems.end()) throw Error(Error::Kind::BadInput, problem->message, problem->node);
-  }
+  requireValid(model);
+  throwFirstProblem(model, Severity::Unsupported);
 }
 
 }  // namespace fusescope

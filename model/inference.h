@@ -22,6 +22,8 @@ Model inferCertainTypes(Model model);
 /// contradict the model's or if an input is left with an open dimension.
 Model specialize(const Model& model, const std::map<std::string, Extents>& inputExtents);
 
+/// Throws the first problem that makes the model invalid.
+void requireValid(const Model& model);
 /// Throws the first problem that stops the model from running.
 void requireRunnable(const Model& model);
 

@@ -7,6 +7,7 @@
 #include "model/inference.h"
 #include "model/kernel/evaluator.h"
 #include "model/kernel/ports.h"
+#include "model/node_parts.h"
 #include "model/numeric.h"
 #include "model/ops/codes.h"
 #include "model/ops/host.h"
@@ -79,8 +80,7 @@ std::vector<bool> neededValues(const Graph& graph) {
   std::ranges::for_each(graph.outputs, need);
   for (const Node& node : graph.nodes | std::views::reverse) {
     if (std::ranges::none_of(node.outputs, [&](ValueId output) { return output != none && needed[output]; })) continue;
-    std::ranges::for_each(node.inputs, need);
-    std::ranges::for_each(node.captures, need);
+    std::ranges::for_each(sourcesOf(node), need);
   }
   return needed;
 }
@@ -99,8 +99,7 @@ void lowerNode(Scope& scope, NodeId id, int opset, const std::vector<bool>& need
   try {
     lowerOperator(scope, node, opset, id);
   } catch (const Error& error) {
-    if (error.node() || error.kind() != Error::Kind::BadInput) throw;
-    throw node.error(error.what());
+    throw blamedOn(node, error);
   }
   for (const ValueId output : node.outputs) {
     if (output != none && needed[output] && !scope.stages.contains(output))
@@ -108,7 +107,7 @@ void lowerNode(Scope& scope, NodeId id, int opset, const std::vector<bool>& need
   }
 }
 
-/// One node as a program. Inputs that are not constants become its inputs, and an output that is left out is `none`.
+/// One node as a program. Inputs that are not constants become its inputs, and it has the outputs that are there.
 kernel::Program lowerAlone(const Graph& graph, const Node& node, int opset) {
   kernel::Program program;
   int nextCounter = kernel::firstReductionId;

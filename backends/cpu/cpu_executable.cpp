@@ -6,8 +6,8 @@
 #include <functional>
 #include <ranges>
 
+#include "backends/cpu/addresses.h"
 #include "backends/cpu/faults.h"
-#include "backends/inputs.h"
 #include "model/kernel/ports.h"
 
 namespace fusescope::cpu {
@@ -37,13 +37,12 @@ CpuExecutable::CpuExecutable(PlanPtr plan, std::vector<Launch> launches, PackedW
 }
 
 void CpuExecutable::bind(std::span<const Tensor> inputs) {
-  requireInputs(m_schedule.program, inputs);
+  kernel::requireInputs(m_schedule.program, inputs);
   m_inputs.assign(inputs.begin(), inputs.end());
   for (auto&& [number, launch] : std::views::enumerate(m_launches)) {
     launch.operands.clear();
     for (const Argument& argument : launch.arguments) {
-      launch.operands.push_back(argument.kind == Argument::Kind::Panels ? panelsFor(number)
-                                                                        : operandFor(argument.stage, argument.offset));
+      launch.operands.push_back(argument.kind == Argument::Kind::Panels ? panelsFor(number) : operandFor(argument));
     }
   }
   for (auto&& [phase, operands] : std::views::zip(m_phases.all, m_patchOperands)) {
@@ -70,19 +69,16 @@ std::vector<Operand> CpuExecutable::operandsInPatch(const Phase& phase) const {
   return operands;
 }
 
-Operand CpuExecutable::operandFor(StageId id, std::int64_t offset) const {
-  const kernel::Program& program = m_schedule.program;
-  const Placement& place = m_schedule.placements[id];
-  const Buffer& buffer = m_schedule.buffers[place.buffer];
+Operand CpuExecutable::operandFor(const Argument& argument) const {
+  const Buffer& buffer = m_schedule.buffers[m_schedule.bufferOf(argument.stage)];
   if (buffer.home == Buffer::Home::Window) return {};  // a StripRunner knows where it is
   const std::byte* begin = m_arena->data() + buffer.offset;
-  if (const auto& constant = program.stages[buffer.stage].constant) {
+  if (const auto& constant = m_schedule.program.stages[buffer.stage].constant) {
     begin = constant->bytes().data();
   } else if (buffer.home == Buffer::Home::Input) {
-    begin = m_inputs[std::ranges::find(program.inputs, buffer.stage) - program.inputs.begin()].bytes().data();
+    begin = m_inputs[inputPlaceOf(m_schedule, buffer)].bytes().data();
   }
-  const std::int64_t shift = (place.offset + offset) * byteSize(program.stages[id].type);
-  return {.data = begin + shift, .begin = begin, .end = begin + buffer.bytes};
+  return {.data = begin + offsetInBuffer(m_schedule, argument), .begin = begin, .end = begin + buffer.bytes};
 }
 
 void CpuExecutable::runTask(std::size_t number, std::int64_t task, int thread) {
@@ -165,7 +161,7 @@ std::vector<Tensor> CpuExecutable::outputs() const {
   for (const StageId id : m_schedule.program.outputs) {
     const kernel::Stage& stage = m_schedule.program.stages[id];
     const Tensor held = Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
-      std::copy_n(operandFor(id, 0).data, bytes.size(), bytes.begin());
+      std::copy_n(operandFor({.stage = id}).data, bytes.size(), bytes.begin());
     });
     tensors.push_back(kernel::leavingTensor(m_schedule.program, tensors.size(), held));
   }

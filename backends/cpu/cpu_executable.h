@@ -39,7 +39,7 @@ class CpuExecutable : public Executable {
   [[nodiscard]] std::byte* arena() const { return m_arena->data(); }
 
  private:
-  [[nodiscard]] Operand operandFor(StageId id, std::int64_t offset) const;
+  [[nodiscard]] Operand operandFor(const Argument& argument) const;
   [[nodiscard]] Operand panelsFor(std::size_t kernel) const;
   [[nodiscard]] std::vector<Operand> operandsInPatch(const Phase& phase) const;
   /// The kernels from `first` on that the threads can run without a stop, up to `stop` at most.

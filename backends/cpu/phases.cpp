@@ -1,7 +1,6 @@
 #include "backends/cpu/phases.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "optimizer/dfp/bands.h"
 

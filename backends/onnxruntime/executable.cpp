@@ -6,6 +6,7 @@
 
 #include "backends/onnxruntime/session.h"
 #include "model/memory.h"
+#include "model/node_parts.h"
 #include "model/onnx_file.h"
 #include "model/temporary_folder.h"
 #include "optimizer/onnxruntime/traced_plan.h"
@@ -23,9 +24,7 @@ GraphPtr withOwnNames(const Graph& original, std::unordered_set<std::string>& ta
     for (std::size_t number = taken.size(); !taken.insert(node.name).second; ++number) {
       node.name = formatted("{} ({})", stem, number);
     }
-    for (Attribute& attribute : node.attributes) {
-      if (auto* body = std::get_if<GraphPtr>(&attribute.value)) *body = withOwnNames(**body, taken);
-    }
+    for (GraphPtr* body : attributeBodiesOf(node)) *body = withOwnNames(**body, taken);
   }
   return std::make_shared<const Graph>(std::move(graph));
 }

@@ -1,10 +1,9 @@
 #include "backends/onnxruntime/session.h"
 
-#include <algorithm>
-
 #include "backends/onnxruntime/library.h"
 #include "backends/onnxruntime/providers.h"
 #include "backends/onnxruntime/values.h"
+#include "model/node_parts.h"
 #include "model/onnx_file.h"
 #include "model/temporary_folder.h"
 
@@ -70,7 +69,7 @@ const Node* nodeLackedIn(std::string_view message, const Graph& graph) {
 }
 
 Error lackOf(const Node& node, std::string_view message) {
-  const std::string name = node.domain.empty() ? node.op : node.domain + "." + node.op;
+  const std::string name = qualifiedOpOf(node);
   if (message.contains("Could not find an implementation")) {
     return node.error(formatted("ONNX Runtime cannot run the operator '{}' on these types", name));
   }

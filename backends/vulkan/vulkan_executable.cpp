@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "backends/cpu/faults.h"
-#include "backends/inputs.h"
 #include "backends/vulkan/emulation.h"
 #include "model/kernel/ports.h"
 #include "model/units.h"
@@ -35,7 +34,7 @@ VulkanExecutable::VulkanExecutable(PlanPtr plan, const CompileOptions& options, 
 }
 
 void VulkanExecutable::bind(std::span<const Tensor> inputs) {
-  requireInputs(m_schedule.program, inputs);
+  kernel::requireInputs(m_schedule.program, inputs);
   m_inputs.emplace(inputs.begin(), inputs.end());
   if (m_cpu) m_cpu->bind(inputs);
 }

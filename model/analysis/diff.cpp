@@ -5,8 +5,8 @@
 #include <limits>
 #include <set>
 
+#include "model/analysis/attribute_text.h"
 #include "model/analysis/matching.h"
-#include "model/analysis/operator_docs.h"
 #include "model/files.h"
 #include "model/numeric.h"
 

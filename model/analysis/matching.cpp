@@ -9,7 +9,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/analysis/operator_docs.h"
+#include "model/analysis/attribute_text.h"
 
 namespace fusescope {
 namespace {

@@ -36,7 +36,4 @@ struct OperatorDocs {
 /// Absent for an operator that ONNX does not define. The first call loads every schema, so make it off the UI thread.
 std::optional<OperatorDocs> operatorDocs(const Model& model, const Node& node);
 
-/// "3", "[1, 1]", "SAME_UPPER", "float32[64]"
-std::string toString(const AttributeValue& value);
-
 }  // namespace fusescope

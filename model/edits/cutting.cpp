@@ -7,16 +7,10 @@
 #include "model/edits/exposing.h"
 #include "model/inference.h"
 #include "model/interface_edits.h"
+#include "model/node_parts.h"
 
 namespace fusescope {
 namespace {
-
-std::vector<ValueId> sourcesOf(const Node& node) {
-  std::vector<ValueId> sources = node.inputs;
-  sources.append_range(node.captures);
-  std::erase(sources, none);
-  return sources;
-}
 
 /// For each value, whether it is a weight or is computed from nothing else.
 std::vector<bool> madeOfConstants(const Graph& graph) {

@@ -5,6 +5,7 @@
 
 #include "model/inference.h"
 #include "model/interface_edits.h"
+#include "model/node_parts.h"
 
 namespace fusescope {
 namespace {
@@ -60,9 +61,7 @@ void forgetDeclaredSizes(Graph& graph, bool isBody) {
     if (isDerived && value.declared && value.declared->shape) std::ranges::fill(*value.declared->shape, Dim());
   }
   for (Node& node : graph.nodes) {
-    for (Attribute& attribute : node.attributes) {
-      auto* body = std::get_if<GraphPtr>(&attribute.value);
-      if (!body) continue;
+    for (GraphPtr* body : attributeBodiesOf(node)) {
       Graph copy = **body;
       forgetDeclaredSizes(copy, true);
       *body = std::make_shared<const Graph>(std::move(copy));

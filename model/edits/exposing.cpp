@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/node_parts.h"
+
 namespace fusescope {
 namespace {
 
@@ -34,16 +36,6 @@ ValueId appendValue(Graph& graph, Value value) {
   return static_cast<ValueId>(graph.values.size()) - 1;
 }
 
-/// In the order of Node::bodies().
-std::vector<GraphPtr*> bodySlotsOf(Node& node) {
-  std::vector<GraphPtr*> slots;
-  for (Attribute& attribute : node.attributes) {
-    if (auto* body = std::get_if<GraphPtr>(&attribute.value)) slots.push_back(body);
-  }
-  if (node.function) slots.push_back(&node.function);
-  return slots;
-}
-
 GraphPtr withEmptyOutput(Graph branch, const TensorType& type, const std::string& name) {
   const Extents extents(type.shape ? std::max<std::size_t>(type.shape->size(), 1) : 1, 0);
   branch.outputs.push_back(appendValue(branch, {.name = name,
@@ -60,7 +52,7 @@ ValueId handOut(Graph& graph, const InnerResult& result, std::size_t depth) {
   Node& node = *std::ranges::find(graph.nodes, here, [](const Node& each) { return each.origins.at(0); });
   if (depth == steps.size()) return node.outputs[result.slot];
 
-  const std::vector<GraphPtr*> bodies = bodySlotsOf(node);
+  const std::vector<GraphPtr*> bodies = allBodiesOf(node);
   GraphPtr& slot = *bodies.at(steps[depth]);
   Graph body = *slot;
   const ValueId inner = handOut(body, result, depth + 2);

@@ -1,11 +1,11 @@
 #include "model/edits/operators.h"
 
-#include <algorithm>
 #include <set>
 
 #include "model/analysis/operator_docs.h"
 #include "model/inference.h"
 #include "model/near_names.h"
+#include "model/node_parts.h"
 
 namespace fusescope {
 namespace {
@@ -44,14 +44,11 @@ class OperatorMapper {
   GraphPtr mapped(const Graph& original) {
     Graph graph = original;
     for (Node& node : graph.nodes) {
-      const std::string fullName = node.domain.empty() ? node.op : node.domain + "." + node.op;
+      const std::string fullName = qualifiedOpOf(node);
       m_seen.insert({node.op, fullName});
       const auto target = m_targets.find(m_targets.contains(fullName) ? fullName : node.op);
       if (target != m_targets.end()) convert(node, target->second);
-      for (Attribute& attribute : node.attributes) {
-        if (auto* body = std::get_if<GraphPtr>(&attribute.value)) *body = mapped(**body);
-      }
-      if (node.function) node.function = mapped(*node.function);
+      for (GraphPtr* body : allBodiesOf(node)) *body = mapped(**body);
     }
     return std::make_shared<const Graph>(std::move(graph));
   }

@@ -5,6 +5,7 @@
 
 #include "model/inference.h"
 #include "model/interface_edits.h"
+#include "model/node_parts.h"
 
 namespace fusescope {
 namespace {
@@ -24,9 +25,7 @@ GraphPtr withNames(const Graph& original, const Renames& renames, const std::set
     }
   }
   for (Node& node : graph.nodes) {
-    for (Attribute& attribute : node.attributes) {
-      if (auto* body = std::get_if<GraphPtr>(&attribute.value)) *body = withNames(**body, applied, newNames, true);
-    }
+    for (GraphPtr* body : attributeBodiesOf(node)) *body = withNames(**body, applied, newNames, true);
   }
   return std::make_shared<const Graph>(std::move(graph));
 }

@@ -6,10 +6,8 @@
 
 #include "model/files.h"
 #include "model/format/type_attribute.h"
-#include "model/tensor_file.h"
 
-namespace fusescope {
-namespace format {
+namespace fusescope::format {
 namespace {
 
 /// The low `width` bytes of each number.
@@ -61,6 +59,13 @@ auto listOf(const Repeated& items) {
 
 ElementType elementTypeOf(std::int32_t onnxType) {
   return std::in_range<std::uint8_t>(onnxType) ? static_cast<ElementType>(onnxType) : ElementType::Unknown;
+}
+
+std::string domainOf(const std::string& written) { return written == "ai.onnx" ? "" : written; }
+
+std::string firstLineOf(const std::exception& error) {
+  const std::string_view message = error.what();
+  return std::string(message.substr(0, message.find('\n')));
 }
 
 Extents extentsOf(const onnx::TensorProto& proto) {
@@ -153,27 +158,4 @@ AttributeValue attributeOf(const onnx::AttributeProto& proto) {
   }
 }
 
-}  // namespace format
-
-NamedTensor readTensorProto(const std::filesystem::path& file) {
-  const MappedFile mapped(file);
-  try {
-    onnx::TensorProto proto;
-    if (!proto.ParseFromString(mapped.text())) throw badInput("it is damaged, or is another kind of file");
-    if (proto.data_location() == onnx::TensorProto::EXTERNAL) throw badInput("its elements are in another file");
-    return {proto.name(), format::tensorOf(proto)};
-  } catch (const Error& error) {
-    throw badInput("'{}' is not an ONNX tensor: {}", file.string(), error.what());
-  }
-}
-
-void writeTensorProto(const Tensor& tensor, std::string_view name, const std::filesystem::path& file) {
-  onnx::TensorProto proto;
-  format::store(tensor, proto);
-  if (!name.empty()) proto.set_name(name);
-  if (!std::in_range<int>(proto.ByteSizeLong()))
-    throw badInput("cannot write '{}': a .pb file holds at most 2 GB", file.string());
-  writeFile(file, proto.SerializeAsString());
-}
-
-}  // namespace fusescope
+}  // namespace fusescope::format

@@ -9,6 +9,10 @@
 namespace fusescope::format {
 
 ElementType elementTypeOf(std::int32_t onnxType);
+/// The standard domain has two spellings, and ours is the empty one.
+std::string domainOf(const std::string& written);
+/// Of an error from ONNX's library, whose other lines repeat the node.
+std::string firstLineOf(const std::exception& error);
 /// Throws if one is negative, or if no file could hold so many elements.
 Extents extentsOf(const onnx::TensorProto& proto);
 /// A copy of the elements that the message itself holds. Throws if there are too few or too many.

@@ -26,8 +26,6 @@ namespace {
 constexpr std::size_t deepestPath = 64;
 constexpr std::int64_t mostNodesInCalls = 500'000;
 
-std::string standardized(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
-
 template <class Entries>
 Metadata metadataOf(const Entries& entries) {
   Metadata metadata;
@@ -255,7 +253,7 @@ class GraphReader {
     Node& node = m_graph.nodes[index];
     node.name = proto.name();
     node.op = proto.op_type();
-    node.domain = standardized(proto.domain());
+    node.domain = domainOf(proto.domain());
     node.origins.emplace_back(m_path).steps.push_back(index);
     for (const std::string& name : proto.output()) {
       const std::size_t namesBefore = m_ids.size();
@@ -335,12 +333,11 @@ Model modelOf(onnx::ModelProto& proto, Source source) {
               .producer = proto.producer_name(),
               .producerVersion = proto.producer_version(),
               .metadata = metadataOf(proto.metadata_props())};
-  for (const auto& opset : proto.opset_import())
-    model.opsets.try_emplace(standardized(opset.domain()), opset.version());
+  for (const auto& opset : proto.opset_import()) model.opsets.try_emplace(domainOf(opset.domain()), opset.version());
   for (const onnx::FunctionProto& function : proto.functions()) {
-    source.functions[{standardized(function.domain()), function.name(), function.overload()}] = &function;
+    source.functions[{domainOf(function.domain()), function.name(), function.overload()}] = &function;
     for (const auto& opset : function.opset_import()) {
-      if (standardized(opset.domain()).empty()) model.opsets.try_emplace("", opset.version());
+      if (domainOf(opset.domain()).empty()) model.opsets.try_emplace("", opset.version());
     }
   }
   model.graph = GraphReader(source, nullptr, {}).read(*proto.mutable_graph());

@@ -140,8 +140,7 @@ GraphPtr standardBodyOf(const Model& model, const Graph& graph, const Node& node
     schema->Verify(call);
     function = functionOf(*schema, static_cast<int>(model.opsets.at(node.domain)), call, types);
   } catch (const std::exception& error) {
-    const std::string_view message = error.what();
-    throw node.error(message.substr(0, message.find('\n')));
+    throw node.error(firstLineOf(error));
   }
   if (!function) return nullptr;
   for (const auto& [name, attribute] : schema->attributes()) {
@@ -170,8 +169,7 @@ std::optional<std::string> schemaViolation(const Model& model, const Graph& grap
     schema->Verify(proto);
     return std::nullopt;
   } catch (const std::exception& error) {
-    const std::string_view message = error.what();
-    return std::string(message.substr(0, message.find('\n')));
+    return firstLineOf(error);
   }
 }
 

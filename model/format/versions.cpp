@@ -1,10 +1,10 @@
 #include "model/format/versions.h"
 
-#include <onnx/onnx_pb.h>
-
 #include <algorithm>
 #include <array>
 #include <set>
+
+#include "model/format/protos.h"
 
 namespace fusescope::format {
 namespace {
@@ -17,8 +17,6 @@ void addCallees(const Graph& graph, std::set<Callee>& callees) {
     for (const GraphPtr& body : node.bodies()) addCallees(*body, callees);
   }
 }
-
-std::string domainOf(const std::string& written) { return written == "ai.onnx" ? "" : written; }
 
 template <class Message>
 Message parsed(const Unparsed& unparsed) {

@@ -1,6 +1,5 @@
 // From a Model to ONNX's messages.
 
-#include <algorithm>
 #include <limits>
 
 #include "model/files.h"

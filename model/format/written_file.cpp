@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/files.h"
+#include "model/format/protos.h"
 #include "model/format/wire.h"
 
 namespace fusescope::format {
@@ -16,8 +17,7 @@ std::optional<std::string> checkerObjection(const std::filesystem::path& file) {
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    const std::string_view message = error.what();
-    return std::string(message.substr(0, message.find('\n')));
+    return firstLineOf(error);
   }
 }
 

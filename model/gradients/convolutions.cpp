@@ -6,11 +6,7 @@
 namespace fusescope::gradients {
 namespace {
 
-ValueId ofChannelBias(Writer& w, const Question& q) {
-  Extents others = countingUp(1, w.rank(q.dy));
-  others[0] = 0;
-  return w.summed(q.dy, others, false);
-}
+ValueId ofChannelBias(Writer& w, const Question& q) { return w.summed(q.dy, axesButChannels(w.rank(q.dy)), false); }
 
 ValueId ofConv(Writer& w, const Question& q) {
   if (q.slot == 2) return ofChannelBias(w, q);

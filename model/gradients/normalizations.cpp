@@ -21,9 +21,7 @@ ValueId ofBatchNormalization(Writer& w, const Question& q) {
     return w.reshaped(w.cast(parameter, w.element(q.dy)), sizes);
   };
   const auto forEachChannel = [&](ValueId terms) {
-    Extents others = countingUp(1, rank);
-    others[0] = 0;
-    return w.cast(w.summed(terms, others, false), w.element(q.x()));
+    return w.cast(w.summed(terms, axesButChannels(rank), false), w.element(q.x()));
   };
   if (q.slot == 2) return forEachChannel(q.dy);
   const ValueId scale = inverseDeviation(w, q, w.cast(q.input(4), w.element(q.input(1))));

@@ -9,10 +9,6 @@
 namespace fusescope::gradients {
 namespace {
 
-std::vector<ops::Window> windowsOfPool(const Question& q) {
-  return ops::slidingWindows(q.call, ops::shapeOf(q.call.integers("kernel_shape")));
-}
-
 /// Each element `stride` times along each spatial axis. It is a view.
 ValueId repeatedByStride(Writer& w, ValueId pooled, const Slides& slides) {
   Extents apart{0, 0};
@@ -29,7 +25,7 @@ ValueId repeatedByStride(Writer& w, ValueId pooled, const Slides& slides) {
 /// A pixel gets the gradient of each window whose first maximum it is. Those that may cover it are the last one that
 /// starts at or before it, and a few before that.
 ValueId ofMaxPool(Writer& w, const Question& q) {
-  const Slides slides = slidesOf(w, windowsOfPool(q), q.x(), q.y());
+  const Slides slides = slidesOf(w, ops::poolWindows(q.call), q.x(), q.y());
   const Extents image = w.fixedSizes(q.x(), 2);
   Writer::Attributes attributes = q.call.node().attributes;
   std::erase_if(attributes, [](const Attribute& attribute) { return attribute.name == "storage_order"; });
@@ -59,15 +55,12 @@ ValueId ofMaxPool(Writer& w, const Question& q) {
 
 /// For each window, 1 over the number of elements that it averages.
 Tensor sharesOfWindows(const Question& q, const Slides& slides) {
-  const bool countsPadding = q.call.flag("count_include_pad");
   Extents extents;
   std::vector<double> shares{1};
-  for (const ops::Window& window : windowsOfPool(q)) {
+  for (const ops::Window& window : ops::poolWindows(q.call)) {
     const Slide& s = slides[extents.size()];
     extents.push_back(s.outputs);
-    const std::vector<double> counts =
-        countsPadding ? ops::tapsWithin(window, -s.padBefore, s.inputs + ops::fixed(window.padAfter))
-                      : ops::tapsWithin(window, 0, s.inputs);
+    const std::vector<double> counts = ops::tapsAveraged(q.call, window, s.inputs);
     for (const double outer : std::exchange(shares, {})) {
       for (const double count : counts) shares.push_back(outer / std::max(count, 1.0));
     }
@@ -77,7 +70,7 @@ Tensor sharesOfWindows(const Question& q, const Slides& slides) {
 
 /// The sums are a depthwise convolution with ones.
 ValueId ofAveragePool(Writer& w, const Question& q) {
-  const Slides slides = slidesOf(w, windowsOfPool(q), q.x(), q.y());
+  const Slides slides = slidesOf(w, ops::poolWindows(q.call), q.x(), q.y());
   Extents sizes{w.fixedSizes(q.x(), 1)[0], 1};
   for (const Slide& s : slides) sizes.push_back(s.taps);
   const ValueId ones = w.constant(tensorOfReals(q.call.element(0), sizes, std::vector(elementCount(sizes), 1.0)));

@@ -141,8 +141,7 @@ class Differentiation {
 }  // namespace
 
 Model trainingStepOf(const Model& model, Loss loss) {
-  const auto invalid = std::ranges::find(model.problems, Problem::Severity::Invalid, &Problem::severity);
-  if (invalid != model.problems.end()) throw Error(Error::Kind::BadInput, invalid->message, invalid->node);
+  requireValid(model);
   Model step = model;
   step.graph = std::make_shared<const Graph>(Differentiation(model).run(loss));
   return inferTypes(std::move(step));

@@ -24,6 +24,12 @@ Extents countingUp(std::int64_t first, std::int64_t end) {
   return numbers;
 }
 
+Extents axesButChannels(std::int64_t rank) {
+  Extents axes = countingUp(1, rank);
+  axes[0] = 0;
+  return axes;
+}
+
 Writer::Writer(const Model& model) : m_model(model), m_graph(*model.graph) {
   for (const Value& value : m_graph.values) m_valueNames.insert(value.name);
   for (const Node& node : m_graph.nodes) m_nodeNames.insert(node.name);

@@ -81,5 +81,7 @@ class Writer {
 
 /// first, first + 1, ... up to `end`.
 Extents countingUp(std::int64_t first, std::int64_t end);
+/// 0, 2, 3, ... up to `rank`.
+Extents axesButChannels(std::int64_t rank);
 
 }  // namespace fusescope::gradients

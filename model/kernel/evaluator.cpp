@@ -45,18 +45,10 @@ std::vector<StageId> lastReaders(const Program& program) {
 }  // namespace
 
 std::vector<Tensor> evaluate(const Program& program, std::span<const Tensor> inputs) {
-  if (inputs.size() != program.inputs.size())
-    throw badInput("the model takes {} inputs, not {}", program.inputs.size(), inputs.size());
+  requireInputs(program, inputs);
   std::vector<Tensor> tensors(program.stages.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Stage& stage = program.stages[program.inputs[i]];
-    const Tensor& entering = tensors[program.inputs[i]] = enteringTensor(inputs[i]);
-    if (entering.type() != stage.type || entering.extents() != stage.extents) {
-      throw badInput("input '{}' is {}{}, but {}{} was given", stage.name, nameOf(stage.type),
-                     fusescope::toString(stage.extents), nameOf(inputs[i].type()),
-                     fusescope::toString(inputs[i].extents()));
-    }
-  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) tensors[program.inputs[i]] = enteringTensor(inputs[i]);
+
   const std::vector<StageId> last = lastReaders(program);
   for (StageId id = 0; id < std::ssize(program.stages); ++id) {
     const Stage& stage = program.stages[id];

@@ -1,8 +1,6 @@
 #include "model/kernel/expr.h"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
 
 #include "model/error.h"

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "model/kernel/program.h"
 
-// No stage has a narrow type, so such a tensor enters and leaves a program as its bytes. Nothing is copied.
+// How tensors enter and leave a program. No stage has a narrow type, so such a tensor passes as its bytes, uncopied.
 
 namespace fusescope::kernel {
 
@@ -15,5 +16,10 @@ Extents portExtents(ElementType type, const Extents& extents);
 Tensor enteringTensor(const Tensor& tensor);
 /// An output, from what its stage holds.
 Tensor leavingTensor(const Program& program, std::size_t place, const Tensor& held);
+
+/// Throws unless they are equal.
+void requireInputCount(std::size_t wanted, std::size_t given);
+/// Throws, naming the input, unless these are the types and extents that the program takes.
+void requireInputs(const Program& program, std::span<const Tensor> inputs);
 
 }  // namespace fusescope::kernel

@@ -43,11 +43,6 @@ Expr exp(const Expr& x) { return apply(Op::Exp, x); }
 Expr log(const Expr& x) { return apply(Op::Log, x); }
 Expr sqrt(const Expr& x) { return apply(Op::Sqrt, x); }
 
-Expr hardSigmoid(const Expr& x, double alpha, double beta) { return minOf(maxOf((x * alpha) + beta, 0), 1); }
-
-/// Written so that exp cannot overflow.
-Expr softplus(const Call& /*call*/, const Expr& x) { return maxOf(x, 0) + log(exp(-apply(Op::Abs, x)) + 1); }
-
 Expr elu(const Expr& x, double alpha) { return select(isBelow(x, 0), (exp(x) - 1) * alpha, x); }
 
 Expr gelu(const Call& call, const Expr& x) {
@@ -138,9 +133,9 @@ Operators activationOperators() {
       ofFloats(
           "Selu",
           [](C c, X x) { return elu(x, c.real("alpha", 1.6732632423543772)) * c.real("gamma", 1.0507009873554805); }),
-      ofFloats("Softplus", softplus),
-      ofFloats("Softsign", [](C, X x) { return x / (apply(Op::Abs, x) + 1); }),
-      ofFloats("Mish", [](C c, X x) { return x * apply(Op::Tanh, softplus(c, x)); }),
+      ofFloats("Softplus", [](C, X x) { return softplus(x); }),
+      ofFloats("Softsign", [](C, X x) { return softsign(x); }),
+      ofFloats("Mish", [](C, X x) { return x * apply(Op::Tanh, softplus(x)); }),
       ofFloats("Gelu", gelu),
       {.name = "Clip", .infer = sameShapeAsInput, .lower = lowerClip},
   };

@@ -52,8 +52,7 @@ void inferAlike(Inference& call) {
 
 /// Applies `rule` at each place of inputs that are as long as the result, or have one element.
 Dims followEach(const Inference& call, const std::function<Dim(std::span<const Dim>)>& rule) {
-  const auto count =
-      static_cast<std::size_t>(productOf(call.resultType().shape.value_or(Shape())).number().value_or(0));
+  const auto count = static_cast<std::size_t>(call.resultCount().number().value_or(0));
   std::vector<std::vector<Dim>> inputs;
   for (std::size_t slot = 0; slot < call.inputCount(); ++slot) {
     const bool exact = !isFloat(call.element(slot)) && call.element(slot) != ElementType::UInt64;

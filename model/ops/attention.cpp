@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "model/ops/heads.h"
 #include "model/ops/operator.h"
 
 namespace fusescope::ops {
@@ -22,8 +23,7 @@ Shape byHeads(const Call& call, std::size_t slot) {
   if (call.rank(querySlot) != 3) return call.shape(slot, 4);
   const Shape& x = call.shape(slot, 3);
   const std::int64_t heads = call.integer(slot == querySlot ? "q_num_heads" : "kv_num_heads");
-  call.require(heads > 0 && !differ(x[2] / heads * heads, x[2]), "'{}' does not split into {} heads",
-               call.value(slot).name, heads);
+  call.require(heads > 0 && mayDivide(heads, x[2]), "'{}' does not split into {} heads", call.value(slot).name, heads);
   return {x[0], heads, x[1], x[2] / heads};
 }
 
@@ -45,8 +45,7 @@ void inferAttention(Inference& call) {
   const Dim sharedHeads = call.unified(k[1], v[1], "the heads of the keys and of the values");
   const Dim total = call.unified(k[2], v[2], "the numbers of keys and of values");
   std::ignore = call.unified(q[3], k[3], "the sizes of a query and of a key");
-  call.require(sharedHeads != 0 && q[1] != 0 && !differ(q[1] / sharedHeads * sharedHeads, q[1]),
-               "its query heads do not form groups");
+  call.require(sharedHeads != 0 && q[1] != 0 && mayDivide(sharedHeads, q[1]), "its query heads do not form groups");
   if (call.has(maskSlot)) {
     // The mask may be shorter than the keys.
     const Dim masked = call.rank(maskSlot) > 0 ? call.shape(maskSlot).back() : Dim(1);
@@ -65,8 +64,7 @@ StageId headsStage(Builder& b, std::size_t slot) {
   StageId stage = b.stageOf(slot);
   if (b.rank(slot) == 3) {
     const Extents extents = b.known(numbersOf(byHeads(b, slot)), "its shapes");
-    const Point at = axesOf(extents);
-    stage = b.stage(extents, b.load(stage, {at[0], at[2], (at[1] * extents[3]) + at[3]}));
+    stage = splitHeads(b, stage, extents[1], extents[3]);
   }
   return slot != querySlot && b.has(pastOf(slot)) ? b.concatenated({b.stageOf(pastOf(slot)), stage}, 2) : stage;
 }
@@ -134,7 +132,7 @@ void lowerAttention(Builder& b) {
 Dim attentionMacs(const Inference& call) {
   const Shape q = byHeads(call, querySlot);
   const Shape v = withPast(call, valueSlot);
-  return productOf(q, 0, 3) * v[2] * (q[3] + v[3]);
+  return attentionCost(q, v[2], v[3]);
 }
 
 // RotaryEmbedding's inputs after the first.
@@ -147,7 +145,7 @@ Shape rotatedShape(const Call& call) {
   if (call.rank(0) != 3) return call.shape(0, 4);
   const Shape& x = call.shape(0);
   const std::int64_t heads = call.integer("num_heads");
-  call.require(heads > 0 && !differ(x[2] / heads * heads, x[2]), "its input does not split into {} heads", heads);
+  call.require(heads > 0 && mayDivide(heads, x[2]), "its input does not split into {} heads", heads);
   return {x[0], x[1], heads, x[2] / heads};
 }
 
@@ -156,7 +154,7 @@ Dim rotatedPairs(const Call& call) {
   const Dim size = rotatedShape(call)[3];
   const std::int64_t stated = call.integer("rotary_embedding_dim", 0);
   const Dim rotated = stated == 0 ? size : Dim(stated);
-  call.require(stated >= 0 && stated <= size.number().value_or(stated) && !differ(rotated / 2 * 2, rotated),
+  call.require(stated >= 0 && stated <= size.number().value_or(stated) && mayDivide(2, rotated),
                "it cannot rotate {} of {} elements in pairs", rotated.toString(), size.toString());
   return rotated / 2;
 }

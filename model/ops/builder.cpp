@@ -1,8 +1,5 @@
 #include "model/ops/builder.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "model/narrow.h"
 #include "model/numeric.h"
 #include "model/ops/codes.h"
@@ -184,5 +181,12 @@ Expr minOf(const Expr& a, double b) { return apply(Op::Min, a, kernel::constant(
 Expr isNan(const Expr& x) { return apply(Op::Not, apply(Op::Equal, x, x)); }
 
 Expr sigmoid(const Expr& x) { return 1 / (apply(Op::Exp, -x) + 1); }
+
+Expr hardSigmoid(const Expr& x, double alpha, double beta) { return minOf(maxOf((x * alpha) + beta, 0), 1); }
+
+// Written so that exp cannot overflow.
+Expr softplus(const Expr& x) { return maxOf(x, 0) + apply(Op::Log, apply(Op::Exp, -apply(Op::Abs, x)) + 1); }
+
+Expr softsign(const Expr& x) { return x / (apply(Op::Abs, x) + 1); }
 
 }  // namespace fusescope::ops

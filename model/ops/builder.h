@@ -99,5 +99,8 @@ Expr maxOf(const Expr& a, double b);
 Expr minOf(const Expr& a, double b);
 Expr isNan(const Expr& x);
 Expr sigmoid(const Expr& x);
+Expr hardSigmoid(const Expr& x, double alpha, double beta);
+Expr softplus(const Expr& x);
+Expr softsign(const Expr& x);
 
 }  // namespace fusescope::ops

@@ -86,6 +86,12 @@ std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> ot
   return found ? *found : otherwise.value_or(0);
 }
 
+std::int64_t Call::count(std::string_view name, std::optional<std::int64_t> otherwise) const {
+  const std::int64_t number = integer(name, otherwise);
+  require(number > 0 && std::in_range<int>(number), "'{}' is {}", name, number);
+  return number;
+}
+
 double Call::real(std::string_view name, double otherwise) const {
   const auto* found = find<float>(name);
   return found ? *found : otherwise;
@@ -163,6 +169,8 @@ void Inference::setElement(ElementType element, std::size_t slot) {
   if (slot < m_results.size()) m_results[slot].element = element;
 }
 
+Dim Inference::resultCount() const { return productOf(resultType().shape.value_or(Shape())); }
+
 Shape shapeOf(const Extents& extents) { return {extents.begin(), extents.end()}; }
 
 std::optional<Extents> numbersOf(const std::vector<Dim>& dims) { return TensorType{.shape = dims}.extents(); }
@@ -174,5 +182,7 @@ Dim productOf(const Shape& shape, std::size_t first, std::size_t last) {
 }
 
 bool differ(const Dim& a, const Dim& b) { return a.number() && b.number() && a != b; }
+
+bool mayDivide(const Dim& unit, const Dim& size) { return !differ(size / unit * unit, size); }
 
 }  // namespace fusescope::ops

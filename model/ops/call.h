@@ -58,6 +58,8 @@ class Call {
   [[nodiscard]] bool flag(std::string_view name, bool otherwise = false) const {
     return integer(name, otherwise ? 1 : 0) != 0;
   }
+  /// An integer from 1 to the greatest int.
+  [[nodiscard]] std::int64_t count(std::string_view name, std::optional<std::int64_t> otherwise = {}) const;
   [[nodiscard]] double real(std::string_view name, double otherwise) const;
   [[nodiscard]] std::string text(std::string_view name, std::string_view otherwise) const;
   [[nodiscard]] Extents integers(std::string_view name, const Extents& otherwise = {}) const;
@@ -102,6 +104,8 @@ class Inference : public Call {
   void setElement(ElementType element, std::size_t slot);
 
   [[nodiscard]] const TensorType& resultType(std::size_t slot = 0) const { return m_results.at(slot); }
+  /// How many elements the first result has; 1 if its rank is not known.
+  [[nodiscard]] Dim resultCount() const;
 
  private:
   std::vector<TensorType> m_results;
@@ -114,5 +118,8 @@ std::optional<Extents> numbersOf(const std::vector<Dim>& dims);
 Dim productOf(const Shape& shape, std::size_t first = 0, std::size_t last = SIZE_MAX);
 /// Whether two sizes are sure to differ.
 bool differ(const Dim& a, const Dim& b);
+
+/// False only if `size` is sure to be no multiple of `unit`.
+bool mayDivide(const Dim& unit, const Dim& size);
 
 }  // namespace fusescope::ops

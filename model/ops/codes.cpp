@@ -1,7 +1,5 @@
 #include "model/ops/codes.h"
 
-#include <cmath>
-
 #include "model/kernel/ports.h"
 #include "model/narrow.h"
 #include "model/numeric.h"

@@ -31,8 +31,7 @@ void checkChannels(const Call& call, const Dim& inputChannels, const Dim& output
     throw call.node().error(formatted("the input has {} channels but weights '{}' need {} (group = {})",
                                       given.toString(), call.value(1).name, inputChannels.toString(), groups));
   }
-  call.require(!differ(call.shape(1)[0] / groups * groups, call.shape(1)[0]), "its weights do not form {} groups",
-               groups);
+  call.require(mayDivide(groups, call.shape(1)[0]), "its weights do not form {} groups", groups);
   if (call.has(2)) call.requireShape(2, {outputChannels});
 }
 
@@ -146,28 +145,39 @@ StageId upsampledBlocks(Builder& b, const ConvolutionInputs& inputs, const std::
   return b.stage(extents, kernel::reduce(Op::Add, {channel}, b.load(inputs[0], x) * b.load(inputs[1], w)), order);
 }
 
-/// A tap adds to an output only where it falls on an input pixel, and not between two.
+/// The way back from a pixel to the windows that cover it.
+struct CoveringTaps {
+  CoveringTaps(Builder& b, const std::vector<Window>& windows, std::span<const Index> pixel) {
+    for (std::size_t axis = 0; axis < windows.size(); ++axis) {
+      const Window& w = windows[axis];
+      const Index tap = counters.emplace_back(b.counter(fixed(w.taps)));
+      const Index reach = pixel[axis] + fixed(w.padBefore) - (tap * w.dilation);
+      positions.push_back(reach / w.stride);
+      remainders.push_back(reach % w.stride);
+    }
+  }
+
+  /// `term` where a window has this tap on the pixel, and 0 where that would take one between two.
+  [[nodiscard]] Expr whereOneLands(const Expr& term) const {
+    return kernel::guard(remainders, Extents(remainders.size(), 1), term, kernel::constant(term->type, 0));
+  }
+
+  std::vector<Variable> counters;
+  Point positions;  ///< of the window
+  Point remainders;
+};
+
 StageId scatteredSums(Builder& b, const ConvolutionInputs& inputs, const std::vector<Window>& windows) {
   const SumLayout layout = sumLayoutOf(b);
   const Extents input = b.extents(0);
-  std::vector<Variable> counters;
-  Point positions;
-  Point remainders;
-  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
-    const Window& w = windows[axis];
-    const Index tap = counters.emplace_back(b.counter(fixed(w.taps)));
-    const Index reach = layout.spatial[axis] + fixed(w.padBefore) - (tap * w.dilation);
-    positions.push_back(reach / w.stride);
-    remainders.push_back(reach % w.stride);
-  }
+  CoveringTaps taps(b, windows, layout.spatial);
   const Variable counter = b.counter(input[1] / groupsOf(b));
   const Index channel = (layout.group * counter.extent) + counter;
-  const Expr w = weightAt(b, inputs[1], channel, layout.withinGroup, counters);
+  const Expr w = weightAt(b, inputs[1], channel, layout.withinGroup, taps.counters);
   const Expr zero = kernel::constant(w->type, 0);
-  const Expr x = kernel::guard(remainders, Extents(remainders.size(), 1),
-                               paddedLoad(b, inputs[0], b.axes()[0], channel, positions, zero), zero);
-  counters.push_back(counter);
-  return b.stage(layout.extents, kernel::reduce(Op::Add, counters, x * w), layout.order);
+  const Expr x = taps.whereOneLands(paddedLoad(b, inputs[0], b.axes()[0], channel, taps.positions, zero));
+  taps.counters.push_back(counter);
+  return b.stage(layout.extents, kernel::reduce(Op::Add, taps.counters, x * w), layout.order);
 }
 
 void lowerConvTranspose(Builder& b) {
@@ -211,37 +221,21 @@ void lowerCol2Im(Builder& b) {
   const Extents block = b.known(b.numbers(2), "its block shape");
   const std::vector<Window> windows =
       columnWindows(b, shapeOf(b.known(b.numbers(1), "its image shape")), shapeOf(block));
-  std::vector<Variable> taps;
-  Point place;
-  Point remainders;
+  const CoveringTaps taps(b, windows, std::span(at).subspan(2));
   Extents places;
-  for (std::size_t axis = 0; axis < windows.size(); ++axis) {
-    const Window& w = windows[axis];
-    const Index tap = taps.emplace_back(b.counter(block[axis]));
-    const Index reach = at[axis + 2] + fixed(w.padBefore) - (tap * w.dilation);
-    place.push_back(reach / w.stride);
-    remainders.push_back(reach % w.stride);
-    places.push_back(fixed(w.outputSize));
-  }
-  const Index row = (at[1] * elementCount(block)) + kernel::flatten(Point(taps.begin(), taps.end()), block);
-  const Expr x = widened(b.load(b.stageOf(0), {at[0], row, kernel::flatten(place, places)}));
-  const Expr zero = kernel::constant(x->type, 0);
-  const Expr term =
-      kernel::guard(remainders, Extents(remainders.size(), 1), kernel::guard(place, places, x, zero), zero);
-  b.result(b.stage(b.resultExtents(), kernel::reduce(Op::Add, taps, term)));
+  places.reserve(windows.size());
+  for (const Window& w : windows) places.push_back(fixed(w.outputSize));
+  const Index row = (at[1] * elementCount(block)) + kernel::flatten(Point(std::from_range, taps.counters), block);
+  const Expr x = widened(b.load(b.stageOf(0), {at[0], row, kernel::flatten(taps.positions, places)}));
+  const Expr term = taps.whereOneLands(kernel::guard(taps.positions, places, x, kernel::constant(x->type, 0)));
+  b.result(b.stage(b.resultExtents(), kernel::reduce(Op::Add, taps.counters, term)));
 }
 
 }  // namespace
 
 Operators convolutionOperators() {
   return {
-      {.name = "Conv",
-       .infer = inferConv,
-       .lower = lowerConv,
-       .macs =
-           [](const Inference& call) {
-             return productOf(call.resultType().shape.value_or(Shape())) * productOf(call.shape(1), 1);
-           }},
+      {.name = "Conv", .infer = inferConv, .lower = lowerConv, .macs = convolutionMacs},
       {.name = "ConvTranspose",
        .infer = inferConvTranspose,
        .lower = lowerConvTranspose,

@@ -23,16 +23,15 @@ constexpr auto gateFormulas = std::to_array<GateFormula>({
     {"Sigmoid", [](const Expr& x, double, double) { return sigmoid(x); }},
     {"Tanh", [](const Expr& x, double, double) { return apply(Op::Tanh, x); }},
     {"Relu", [](const Expr& x, double, double) { return maxOf(x, 0); }},
-    {"Softsign", [](const Expr& x, double, double) { return x / (apply(Op::Abs, x) + 1); }},
-    {"Softplus", [](const Expr& x, double,
-                    double) { return maxOf(x, 0) + apply(Op::Log, apply(Op::Exp, -apply(Op::Abs, x)) + 1); }},
+    {"Softsign", [](const Expr& x, double, double) { return softsign(x); }},
+    {"Softplus", [](const Expr& x, double, double) { return softplus(x); }},
     {"LeakyRelu", [](const Expr& x, double a, double) { return whereAbove(x, 0, x * a); }, 0.01},
     {"ThresholdedRelu", [](const Expr& x, double a, double) { return whereAbove(x, a, kernel::constant(x->type, 0)); },
      1},
     {"Elu", [](const Expr& x, double a, double) { return whereAbove(x, 0, (apply(Op::Exp, x) - 1) * a); }, 1},
     {"Affine", [](const Expr& x, double a, double b) { return (x * a) + b; }, 1, 0},
     {"ScaledTanh", [](const Expr& x, double a, double b) { return apply(Op::Tanh, x * b) * a; }, 1, 1},
-    {"HardSigmoid", [](const Expr& x, double a, double b) { return minOf(maxOf((x * a) + b, 0), 1); }, 0.2, 0.5},
+    {"HardSigmoid", hardSigmoid, 0.2, 0.5},
 });
 
 bool equalButForCase(std::string_view a, std::string_view b) {

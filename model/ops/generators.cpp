@@ -109,10 +109,7 @@ Operators generatorOperators() {
       {.name = "EyeLike",
        .infer = sameShapeAsInput,
        .lower = lowerEyeLike,
-       .element =
-           [](const Call& call) {
-             return call.find<std::int64_t>("dtype") ? typeAttribute(call, "dtype") : call.element(0);
-           }},
+       .element = [](const Call& call) { return typeAttribute(call, "dtype", call.element(0)); }},
   };
 }
 

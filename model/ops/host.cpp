@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/node_parts.h"
 #include "model/ops/any_elements.h"
 #include "model/ops/coverage.h"
 
@@ -30,8 +31,7 @@ std::vector<Tensor> computeOnHost(const Graph& graph, const Node& node, int opse
     results.resize(node.outputs.size());
     return results;
   } catch (const Error& error) {
-    if (error.node() || error.kind() != Error::Kind::BadInput) throw;
-    throw node.error(error.what());
+    throw blamedOn(node, error);
   }
 }
 

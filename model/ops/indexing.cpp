@@ -1,7 +1,5 @@
 // Operators whose indices are the elements of a tensor.
 
-#include <algorithm>
-
 #include "model/ops/operator.h"
 
 namespace fusescope::ops {

@@ -106,8 +106,7 @@ void inferLayerNormalization(Inference& call) {
   std::fill(shape.begin() + call.axis(call.integer("axis", -1), call.rank(0)), shape.end(), 1);
   for (std::size_t slot = 1; slot < call.node().outputs.size(); ++slot) {
     call.setShape(shape, slot);
-    call.setElement(call.find<std::int64_t>("stash_type") ? typeAttribute(call, "stash_type") : ElementType::Float32,
-                    slot);
+    call.setElement(typeAttribute(call, "stash_type", ElementType::Float32), slot);
   }
 }
 
@@ -141,8 +140,7 @@ void inferGroupNormalization(Inference& call) {
   const std::int64_t groups = call.integer("num_groups");
   call.require(call.rank(0) >= 2, "its input has no channel axis");
   const Dim channels = call.shape(0)[1];
-  call.require(groups > 0 && !differ(channels / groups * groups, channels), "its channels do not form {} groups",
-               groups);
+  call.require(groups > 0 && mayDivide(groups, channels), "its channels do not form {} groups", groups);
   const bool byGroup = call.opset() < 21 && (call.rank(1) != 1 || call.shape(1)[0] != channels);
   for (const std::size_t slot : {1, 2}) call.requireShape(slot, {byGroup ? groups : channels});
   sameShapeAsInput(call);

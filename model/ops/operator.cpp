@@ -56,7 +56,8 @@ ElementType givesBool(const Call& /*call*/) { return ElementType::Bool; }
 
 ElementType givesInt64(const Call& /*call*/) { return ElementType::Int64; }
 
-ElementType typeAttribute(const Call& call, std::string_view name) {
+ElementType typeAttribute(const Call& call, std::string_view name, std::optional<ElementType> otherwise) {
+  if (otherwise && !call.find<std::int64_t>(name)) return *otherwise;
   const std::int64_t number = call.integer(name);
   call.require(number > 0 && std::in_range<std::uint8_t>(number), "'{}' is {}, which is not a type", name, number);
   return static_cast<ElementType>(number);

@@ -107,8 +107,8 @@ void sameShapeAsInput(Inference& call);
 Dims sameElementsAsInput(const Inference& call);
 ElementType givesBool(const Call& call);
 ElementType givesInt64(const Call& call);
-/// An attribute that holds the number of an element type.
-ElementType typeAttribute(const Call& call, std::string_view name);
+/// An attribute that holds the number of an element type. With no `otherwise`, it must be there.
+ElementType typeAttribute(const Call& call, std::string_view name, std::optional<ElementType> otherwise = {});
 void requireFloats(const Call& call);
 
 /// What a Constant holds; of unknown type if that is sparse.

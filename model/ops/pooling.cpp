@@ -10,10 +10,6 @@
 namespace fusescope::ops {
 namespace {
 
-std::vector<Window> poolWindows(const Call& call) {
-  return slidingWindows(call, shapeOf(call.integers("kernel_shape")));
-}
-
 void inferPool(Inference& call) {
   const std::vector<Window> windows = poolWindows(call);
   const Shape shape = windowedShape(call, call.shape(0)[1], windows);
@@ -26,7 +22,7 @@ StageId pooled(Builder& b, Op combine, ElementType type,
                const std::function<Expr(const Expr&)>& prepare = std::identity()) {
   const Point at = b.axes();
   const Taps taps = tapsAround(b, poolWindows(b), std::span(at).subspan(2));
-  const Expr x = paddedInput(b, at[0], at[1], taps.positions, kernel::identityOf(combine, type));
+  const Expr x = paddedLoad(b, b.stageOf(0), at[0], at[1], taps.positions, kernel::identityOf(combine, type));
   return b.stage(b.resultExtents(), kernel::reduce(combine, taps.counters, prepare(x)));
 }
 
@@ -96,15 +92,12 @@ ElementType sumType(const Call& call) {
 void lowerAveragePool(Builder& b) {
   const ElementType type = sumType(b);
   const StageId sum = pooled(b, Op::Add, type);
-  const bool countsPadding = b.flag("count_include_pad");
   const Point at = b.axes();
   double uniform = 1;
   Expr varying;
   std::size_t axis = 2;
   for (const Window& w : poolWindows(b)) {
-    const std::int64_t size = b.extents(0)[axis];
-    const auto counts =
-        countsPadding ? tapsWithin(w, -fixed(w.padBefore), size + fixed(w.padAfter)) : tapsWithin(w, 0, size);
+    const auto counts = tapsAveraged(b, w, b.extents(0)[axis]);
     if (std::ranges::min(counts) == std::ranges::max(counts)) {
       uniform *= counts[0];
     } else {

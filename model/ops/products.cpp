@@ -11,8 +11,6 @@
 namespace fusescope::ops {
 namespace {
 
-Dim resultCount(const Inference& call) { return productOf(call.resultType().shape.value_or(Shape())); }
-
 /// A vector counts as a row on the left and as a column on the right, and that axis is left out of the result.
 void inferMatMul(Inference& call) {
   const Shape& a = call.shape(0);
@@ -230,11 +228,11 @@ Operators productOperators() {
       {.name = "MatMul",
        .infer = inferMatMul,
        .lower = lowerMatMul,
-       .macs = [](const Inference& call) { return resultCount(call) * call.shape(0).back(); }},
+       .macs = [](const Inference& call) { return call.resultCount() * call.shape(0).back(); }},
       {.name = "Gemm",
        .infer = inferGemm,
        .lower = lowerGemm,
-       .macs = [](const Inference& call) { return resultCount(call) * call.shape(0)[call.flag("transA") ? 0 : 1]; },
+       .macs = [](const Inference& call) { return call.resultCount() * call.shape(0)[call.flag("transA") ? 0 : 1]; },
        .harmless = {"broadcast"}},
       {.name = "Einsum", .infer = inferEinsum, .lower = lowerEinsum, .macs = einsumMacs},
       computedBy(computeDet, {.name = "Det", .infer = inferDet}),

@@ -1,7 +1,5 @@
 #include "model/ops/quantized.h"
 
-#include <algorithm>
-
 #include "model/narrow.h"
 #include "model/numeric.h"
 #include "model/ops/codes.h"

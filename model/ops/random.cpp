@@ -101,8 +101,7 @@ void lowerDropout(Builder& b) {
 /// The type that `dtype` names, or else this one; if that is unknown, the input's.
 template <ElementType otherwise>
 ElementType drawnType(const Call& call) {
-  if (call.find<std::int64_t>("dtype")) return typeAttribute(call, "dtype");
-  return otherwise == ElementType::Unknown ? call.element(0) : otherwise;
+  return typeAttribute(call, "dtype", otherwise == ElementType::Unknown ? call.element(0) : otherwise);
 }
 
 void inferStatedShape(Inference& call) { call.setShape(shapeOf(call.integers("shape"))); }

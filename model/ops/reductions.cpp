@@ -98,8 +98,7 @@ Expr averaged(const Expr& total, double count) { return total / count; }
 
 Dims followProduct(const Inference& call) {
   const Dims factors = call.dims(0);
-  return factors && productOf(call.resultType().shape.value_or(Shape())) == 1 ? Dims(Shape{productOf(*factors)})
-                                                                              : std::nullopt;
+  return factors && call.resultCount() == 1 ? Dims(Shape{productOf(*factors)}) : std::nullopt;
 }
 
 /// The greatest element is taken out first so that exp cannot overflow, unless it is infinite.

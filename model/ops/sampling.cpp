@@ -146,11 +146,10 @@ void inferDeformConv(Inference& call) {
   const Dim& channels = call.shape(0)[1];
   const std::int64_t groups = call.integer("group", 1);
   const std::int64_t offsetGroups = call.integer("offset_group", 1);
-  call.require(
-      groups > 0 && !differ(channels, weights[1] * groups) && !differ(weights[0] / groups * groups, weights[0]),
-      "its channels and weights do not form {} groups", groups);
-  call.require(offsetGroups > 0 && !differ(channels / offsetGroups * offsetGroups, channels),
-               "its channels do not form {} groups of offsets", offsetGroups);
+  call.require(groups > 0 && !differ(channels, weights[1] * groups) && mayDivide(groups, weights[0]),
+               "its channels and weights do not form {} groups", groups);
+  call.require(offsetGroups > 0 && mayDivide(offsetGroups, channels), "its channels do not form {} groups of offsets",
+               offsetGroups);
   const Dim taps = productOf(weights, 2) * offsetGroups;
   call.requireShape(offsetsSlot, windowedShape(call, taps * std::ssize(windows), windows));
   if (call.has(deformBiasSlot)) call.requireShape(deformBiasSlot, {weights[0]});
@@ -211,10 +210,7 @@ Operators samplingOperators() {
       {.name = "DeformConv",
        .infer = inferDeformConv,
        .lower = lowerDeformConv,
-       .macs =
-           [](const Inference& call) {
-             return productOf(call.resultType().shape.value_or(Shape())) * productOf(call.shape(1), 1);
-           },
+       .macs = convolutionMacs,
        .harmless = {"kernel_shape"}},
   };
 }

@@ -1,7 +1,5 @@
 // Sequences and optionals. What they hold has no shape before the run.
 
-#include <algorithm>
-
 #include "model/format/type_attribute.h"
 #include "model/ops/any_elements.h"
 #include "model/ops/composition.h"
@@ -46,9 +44,7 @@ std::int64_t positionOf(const HostCall& call, std::size_t slot, std::int64_t las
   return given < 0 ? given + length : given;
 }
 
-ElementType emptyElement(const Call& call) {
-  return call.find<std::int64_t>("dtype") ? typeAttribute(call, "dtype") : ElementType::Float32;
-}
+ElementType emptyElement(const Call& call) { return typeAttribute(call, "dtype", ElementType::Float32); }
 
 Tensors constructSequence(const HostCall& call) {
   Tensors items;

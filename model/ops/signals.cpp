@@ -177,8 +177,7 @@ std::vector<Tensor> computeMelWeights(const Computation& call) {
 }
 
 ElementType melType(const Call& call) {
-  const ElementType type =
-      call.find<std::int64_t>("output_datatype") ? typeAttribute(call, "output_datatype") : ElementType::Float32;
+  const ElementType type = typeAttribute(call, "output_datatype", ElementType::Float32);
   call.require(isNumeric(type), "it cannot give {}", nameOf(type));
   return type;
 }

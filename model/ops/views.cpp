@@ -117,7 +117,7 @@ std::int64_t blockSizeOf(const Call& call) {
 }
 
 void requireMultiple(const Call& call, const Dim& size, const Dim& unit) {
-  call.require(!differ(size / unit * unit, size), "{} is not a multiple of {}", size.toString(), unit.toString());
+  call.require(mayDivide(unit, size), "{} is not a multiple of {}", size.toString(), unit.toString());
 }
 
 void inferDepthToSpace(Inference& call) {

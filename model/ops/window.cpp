@@ -59,6 +59,10 @@ std::vector<Window> slidingWindows(const Call& call, const Shape& taps) {
   return windows;
 }
 
+std::vector<Window> poolWindows(const Call& call) {
+  return slidingWindows(call, shapeOf(call.integers("kernel_shape")));
+}
+
 std::vector<Window> transposedWindows(const Call& call, const Shape& taps) {
   std::vector<Window> windows = statedWindows(call, taps);
   const Extents extra = call.integers("output_padding", Extents(windows.size()));
@@ -80,7 +84,10 @@ std::vector<Window> transposedWindows(const Call& call, const Shape& taps) {
   return windows;
 }
 
-std::vector<double> tapsWithin(const Window& w, std::int64_t first, std::int64_t end) {
+std::vector<double> tapsAveraged(const Call& call, const Window& w, std::int64_t size) {
+  const bool countsPadding = call.flag("count_include_pad");
+  const std::int64_t first = countsPadding ? -fixed(w.padBefore) : 0;
+  const std::int64_t end = size + (countsPadding ? fixed(w.padAfter) : 0);
   std::vector<double> counts(fixed(w.outputSize));
   for (std::int64_t i = 0; i < std::ssize(counts); ++i) {
     const std::int64_t start = (i * w.stride) - fixed(w.padBefore);
@@ -98,6 +105,8 @@ Shape windowedShape(const Call& call, const Dim& channels, const std::vector<Win
   return shape;
 }
 
+Dim convolutionMacs(const Inference& call) { return call.resultCount() * productOf(call.shape(1), 1); }
+
 std::int64_t fixed(const Dim& size) {
   const auto number = size.number();
   if (!number) throw badInput("a size is too large");
@@ -112,10 +121,6 @@ Taps tapsAround(Builder& builder, const std::vector<Window>& windows, std::span<
     taps.positions.push_back((output[axis] * w.stride) + (tap * w.dilation) - fixed(w.padBefore));
   }
   return taps;
-}
-
-Expr paddedInput(Builder& builder, const Index& n, const Index& channel, const Point& positions, const Expr& padding) {
-  return paddedLoad(builder, builder.stageOf(0), n, channel, positions, padding);
 }
 
 Expr paddedLoad(const Builder& builder, StageId image, const Index& n, const Index& channel, const Point& positions,

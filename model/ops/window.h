@@ -25,12 +25,17 @@ std::vector<Window> kernelWindows(const Call& call, const Shape& taps);
 std::vector<Window> statedWindows(const Call& call, const Shape& taps);
 /// The same after `auto_pad` and `ceil_mode`, with their output sizes.
 std::vector<Window> slidingWindows(const Call& call, const Shape& taps);
+/// The same, for the kernel in `kernel_shape`.
+std::vector<Window> poolWindows(const Call& call);
 /// Those of a ConvTranspose, after `auto_pad` and `output_shape`, with their output sizes.
 std::vector<Window> transposedWindows(const Call& call, const Shape& taps);
-/// For each output position along an axis, how many of its taps lie in [first, end).
-std::vector<double> tapsWithin(const Window& w, std::int64_t first, std::int64_t end);
+/// For each output position along an input axis of this size, how many taps an AveragePool divides by.
+std::vector<double> tapsAveraged(const Call& call, const Window& w, std::int64_t size);
 /// [N, channels, the output sizes...]
 Shape windowedShape(const Call& call, const Dim& channels, const std::vector<Window>& windows);
+/// Of a convolution whose second input is its weights.
+Dim convolutionMacs(const Inference& call);
+
 /// The number that a size is, once the model is specialized.
 std::int64_t fixed(const Dim& size);
 
@@ -41,9 +46,7 @@ struct Taps {
 };
 Taps tapsAround(Builder& builder, const std::vector<Window>& windows, std::span<const Index> output);
 
-/// Element [n, channel, positions...] of the first input, or `padding` outside it.
-Expr paddedInput(Builder& builder, const Index& n, const Index& channel, const Point& positions, const Expr& padding);
-/// The same of any stage.
+/// Element [n, channel, positions...] of an image, or `padding` outside it.
 Expr paddedLoad(const Builder& builder, StageId image, const Index& n, const Index& channel, const Point& positions,
                 const Expr& padding);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/node_parts.h"
 #include "model/ops/control_flow.h"
 
 namespace fusescope {
@@ -64,9 +65,7 @@ class Inliner {
         id = alias;
       }
     }
-    for (Attribute& attribute : node.attributes) {
-      auto* body = std::get_if<GraphPtr>(&attribute.value);
-      if (!body) continue;
+    for (GraphPtr* body : attributeBodiesOf(node)) {
       Graph graph = **body;
       for (const auto& [inside, outside] : ops::bindingsOf(m_graph, node, **body)) {
         if (const Tensor* constant = m_graph.values[outside].constant()) graph.values[inside].weight = *constant;

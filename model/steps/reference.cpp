@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "model/kernel/evaluator.h"
+#include "model/kernel/ports.h"
 #include "model/lowering.h"
 #include "model/steps/runner.h"
 
@@ -23,8 +24,7 @@ class ReferenceRunner : public StepRunner {
 
 std::vector<Tensor> evaluateModel(const Model& model, std::span<const Tensor> inputs) {
   const Graph& graph = *model.graph;
-  if (inputs.size() != graph.inputs.size())
-    throw badInput("the model takes {} inputs, not {}", graph.inputs.size(), inputs.size());
+  kernel::requireInputCount(graph.inputs.size(), inputs.size());
   std::map<std::string, Extents> extents;
   for (const auto& [id, input] : std::views::zip(graph.inputs, inputs)) {
     if (graph.values[id].type.containers.empty()) extents[graph.values[id].name] = input.extents();

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "model/lowering.h"
+#include "model/node_parts.h"
 #include "model/ops/control_flow.h"
 #include "model/ops/coverage.h"
 #include "model/ops/host.h"
@@ -76,11 +77,8 @@ class Rounds {
 
   [[nodiscard]] std::vector<Arrival> arrivalsAt(const Node& node) const {
     std::vector<Arrival> arrivals;
-    for (const auto* list : {&node.inputs, &node.captures}) {
-      for (const ValueId input : *list) {
-        if (input != none) arrivals.push_back(m_values[input]);
-      }
-    }
+    arrivals.reserve(node.inputs.size() + node.captures.size());
+    for (const ValueId input : sourcesOf(node)) arrivals.push_back(m_values[input]);
     return arrivals;
   }
 

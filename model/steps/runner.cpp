@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "model/kernel/evaluator.h"
+#include "model/kernel/ports.h"
 #include "model/lowering.h"
 #include "model/ops/host.h"
 #include "model/steps/control.h"
@@ -19,8 +20,7 @@ std::int64_t bytesHeldBy(const Tensor& tensor) {
 std::vector<Tensor> StepRunner::runSteps(const SteppedModel& model, std::span<const Tensor> inputs) {
   m_model = &model.model;
   m_heldBytes = 0;
-  const std::size_t wanted = model.main.graph->inputs.size();
-  if (inputs.size() != wanted) throw badInput("the model takes {} inputs, but {} were given", wanted, inputs.size());
+  kernel::requireInputCount(model.main.graph->inputs.size(), inputs.size());
   return runRoutine(model.main, inputs, {});
 }
 

@@ -1,10 +1,10 @@
 #include "model/steps/steps.h"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "model/inference.h"
+#include "model/node_parts.h"
 #include "model/ops/control_flow.h"
 #include "model/steps/inlining.h"
 #include "model/steps/rounds.h"
@@ -18,10 +18,7 @@ GraphPtr withoutDeclaredSizes(Graph graph) {
     if (value.declared && value.declared->shape) std::ranges::fill(*value.declared->shape, Dim());
   }
   for (Node& node : graph.nodes) {
-    for (Attribute& attribute : node.attributes) {
-      if (auto* body = std::get_if<GraphPtr>(&attribute.value)) *body = withoutDeclaredSizes(**body);
-    }
-    if (node.function) node.function = withoutDeclaredSizes(*node.function);
+    for (GraphPtr* body : allBodiesOf(node)) *body = withoutDeclaredSizes(**body);
   }
   return std::make_shared<const Graph>(std::move(graph));
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/analysis/attribute_text.h"
 #include "model/analysis/diff.h"
 #include "model/analysis/operator_docs.h"
 #include "model/analysis/problems.h"

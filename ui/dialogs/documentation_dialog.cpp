@@ -4,6 +4,7 @@
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 
+#include "model/analysis/attribute_text.h"
 #include "ui/widgets/controls.h"
 
 // Only text from ONNX's own schemas is read as Markdown here, and never text from a model.

@@ -1,3 +1,4 @@
+#include "model/analysis/attribute_text.h"
 #include "model/analysis/operator_docs.h"
 #include "model/numeric.h"
 #include "profiler/tensor_output.h"

@@ -4,6 +4,7 @@
 #include "app/cli/loading.h"
 #include "model/analysis/problems.h"
 #include "model/cost.h"
+#include "model/node_parts.h"
 #include "model/units.h"
 #include "optimizer/sparsity/sparse_weights.h"
 #include "renderers/diagram.h"
@@ -23,7 +24,7 @@ struct CostShare {
 std::vector<CostShare> sharesByOperator(const Model& model) {
   std::map<std::string, CostShare> byName;
   for (const Node& node : model.graph->nodes) {
-    const std::string name = node.domain.empty() ? node.op : node.domain + "." + node.op;
+    const std::string name = qualifiedOpOf(node);
     CostShare& share = byName.try_emplace(name, name).first->second;
     ++share.nodes;
     share.cost += costOf(*model.graph, node, model.opset());

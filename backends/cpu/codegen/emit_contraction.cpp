@@ -4,8 +4,6 @@
 //
 // A word is a float32, two bfloat16 or four bytes. Rows are read where they lie, through a pointer each, which points
 // at padding where a window hangs over the edge.
-#include <algorithm>
-#include <ranges>
 
 #include "backends/cpu/codegen/panel_reader.h"
 #include "backends/cpu/codegen/register_tile.h"
@@ -179,7 +177,7 @@ class ContractionLoops {
     accesses.push_back(schedule.program.load(m_result, m_work.destination));
     std::erase_if(accesses, [&](const kernel::Expr& load) {
       if (!schedule.isStored(load->stage)) return true;
-      const Buffer& buffer = schedule.buffers[schedule.placements[load->stage].buffer];
+      const Buffer& buffer = schedule.buffers[schedule.bufferOf(load->stage)];
       const kernel::Index address = schedule.addressOf(load);
       return buffer.home != Buffer::Home::Arena || buffer.bytes < smallestFarTensor || address.readsData() ||
              address.strideOf(m_work.column.id) != 1 || !address.uses(m_work.row.id);

@@ -261,7 +261,7 @@ class WinogradLoops {
 }  // namespace
 
 void emitWinograd(Emitter& emitter, const Contraction& work, StageId result, const Products& products) {
-  if (work.winograd) WinogradLoops(emitter, work, *work.winograd, result, products).emit();
+  WinogradLoops(emitter, work, work.winograd.value(), result, products).emit();
 }
 
 }  // namespace fusescope::cpu

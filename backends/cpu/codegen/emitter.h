@@ -59,7 +59,7 @@ class Emitter {
   /// The element at a point, in the scope's first lane.
   llvm::Value* pointerTo(StageId stage, const kernel::Point& point, const Scope& scope);
 
-  /// Runs `body` over [begin, end) of a variable in vectors of `width` lanes, and then over the rest in one narrower.
+  /// Runs `body` over `count` values of a variable in vectors of `width` lanes, the last of which may be narrower.
   void vectorLoop(int variable, llvm::Value* begin, std::int64_t count, std::int64_t width, const Scope& scope,
                   const std::function<void(Scope&)>& body);
   /// Runs `body` in a nest of loops over the variables, the first outermost.

@@ -1,6 +1,5 @@
 #include "backends/cpu/shipping/features.h"
 
-#include <algorithm>
 #include <array>
 #include <span>
 

@@ -1,18 +1,11 @@
 // Weights of a few bits, packed into bytes, with a scale and a zero point for each block.
 
-#include "model/numeric.h"
 #include "model/ops/composition.h"
 #include "model/ops/microsoft/families.h"
 #include "model/ops/quantized.h"
 
 namespace fusescope::ops::microsoft {
 namespace {
-
-std::int64_t positiveAttribute(const Call& call, std::string_view name, std::optional<std::int64_t> otherwise = {}) {
-  const std::int64_t value = call.integer(name, otherwise);
-  call.require(value > 0 && std::in_range<int>(value), "'{}' is {}", name, value);
-  return value;
-}
 
 /// Numbers of 2, 4 or 8 bits, which fill a byte from its low end.
 class BitFields {
@@ -53,9 +46,9 @@ StageId shapedInput(Builder& b, std::size_t slot, const Extents& extents) {
 /// points.
 StageId unpackedWeights(Builder& b) {
   const BitFields fields(b);
-  const std::int64_t columns = positiveAttribute(b, "N");
-  const std::int64_t depth = positiveAttribute(b, "K");
-  const std::int64_t block = positiveAttribute(b, "block_size");
+  const std::int64_t columns = b.count("N");
+  const std::int64_t depth = b.count("K");
+  const std::int64_t block = b.count("block_size");
   b.require(block % fields.perByte() == 0, "its blocks do not fill whole bytes");
   const Extents blocks{columns, kernel::ceilDiv(depth, block)};
 
@@ -81,8 +74,8 @@ StageId unpackedWeights(Builder& b) {
 void inferMatMulNBits(Inference& call) {
   Shape shape = call.shape(0);
   call.require(!shape.empty(), "it does not take scalars");
-  std::ignore = call.unified(shape.back(), positiveAttribute(call, "K"), "the width of its input and 'K'");
-  shape.back() = positiveAttribute(call, "N");
+  std::ignore = call.unified(shape.back(), call.count("K"), "the width of its input and 'K'");
+  shape.back() = call.count("N");
   if (call.has(5)) call.requireShape(5, {shape.back()});
   call.setShape(std::move(shape));
 }
@@ -122,7 +115,7 @@ void lowerGatherBlocks(Builder& b) {
   const Expr level = isPacked ? fields.at(b, b.stageOf(0), at) : realInput(b, 0, at);
 
   const int blocked = b.axis(b.integer("quantize_axis", 1), b.rank(0));
-  const std::int64_t block = positiveAttribute(b, "block_size", 128);
+  const std::int64_t block = b.count("block_size", 128);
   at[blocked] = at[blocked] / block;
   extents[blocked] = kernel::ceilDiv(extents[blocked], block);
   b.requireShape(2, shapeOf(extents));

@@ -82,8 +82,8 @@ struct GroupShapes {
 /// Without keys and values, the first input has all three side by side.
 GroupShapes groupShapes(const Call& call) {
   const Shape& x = call.shape(0, 3);
-  const std::int64_t heads = headCount(call, "num_heads");
-  const std::int64_t sharedHeads = headCount(call, "kv_num_heads");
+  const std::int64_t heads = call.count("num_heads");
+  const std::int64_t sharedHeads = call.count("kv_num_heads");
   call.require(heads % sharedHeads == 0, "its query heads do not form groups");
   const Dim size = headSize(call, x[2], call.has(1) ? heads : heads + (2 * sharedHeads));
   const Shape total = call.dims(totalLengthSlot).value_or(Shape(1));

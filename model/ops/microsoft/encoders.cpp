@@ -76,7 +76,7 @@ HeadShapes projectedShapes(const Call& call, std::size_t pastSlot) {
       widths.size() == 3 && !differ(widths[0], widths[1]) && !differ(widths[0] + widths[1] + widths[2], weights[1]),
       "its weights do not split into queries, keys and values");
   if (call.has(2)) call.requireShape(2, {weights[1]});
-  const std::int64_t heads = headCount(call, "num_heads");
+  const std::int64_t heads = call.count("num_heads");
   HeadShapes shapes{{x[0], heads, x[1], headSize(call, widths[0], heads)}, x[1], headSize(call, widths[2], heads)};
   if (call.has(pastSlot)) {
     const Dim earlier = call.shape(pastSlot, 5)[3];
@@ -154,7 +154,7 @@ std::size_t holderOf(const Call& call, std::size_t part) {
 
 /// An input is [batch, sequence, width], [batch, heads, sequence, size], or [batch, sequence, heads, part, size].
 Shape partShape(const Call& call, std::size_t part) {
-  const std::int64_t heads = headCount(call, "num_heads");
+  const std::int64_t heads = call.count("num_heads");
   const std::size_t slot = holderOf(call, part);
   const Shape& x = call.shape(slot);
   if (x.size() == 3) return {x[0], heads, x[1], headSize(call, x[2], heads)};

@@ -5,23 +5,10 @@
 
 namespace fusescope::ops::microsoft {
 
-std::int64_t headCount(const Call& call, std::string_view attribute) {
-  const std::int64_t heads = call.integer(attribute);
-  call.require(heads > 0 && std::in_range<int>(heads), "'{}' is {}", attribute, heads);
-  return heads;
-}
-
 Dim headSize(const Call& call, const Dim& width, std::int64_t heads) {
-  call.require(width.number().value_or(1) > 0 && !differ(width / heads * heads, width),
-               "a width of {} does not split into {} heads", width.toString(), heads);
+  call.require(width.number().value_or(1) > 0 && mayDivide(heads, width), "a width of {} does not split into {} heads",
+               width.toString(), heads);
   return width / heads;
-}
-
-StageId splitHeads(Builder& builder, StageId joined, std::int64_t heads, std::int64_t size, std::int64_t start) {
-  const Extents from = builder.extentsOf(joined);
-  const Extents extents{from[0], heads, from[1], size};
-  const Point at = axesOf(extents);
-  return builder.stage(extents, builder.load(joined, {at[0], at[2], (at[1] * size) + at[3] + start}));
 }
 
 StageId attend(Builder& builder, StageId q, StageId k, StageId v, StageId bias, double softcap) {
@@ -38,10 +25,6 @@ StageId scoreBias(Builder& builder, const Extents& scores, const Element& formul
     if (!kernel::uses(body, axis)) extents[axis] = 1;
   }
   return builder.stage(extents, body);
-}
-
-Dim attentionCost(const Shape& q, const Dim& keys, const Dim& valueSize) {
-  return productOf(q, 0, 3) * keys * (q[3] + valueSize);
 }
 
 }  // namespace fusescope::ops::microsoft

@@ -51,7 +51,7 @@ typedef struct {
 } Profile;
 typedef struct {
   const char* name;
-  unsigned leaf, subleaf, word, bit; /* as in backends/cpu/shipping/features.cpp */
+  unsigned leaf, subleaf, word, bit; /* as in backends/cpu/shipping/features.h */
 } Feature;
 
 #include "tables.inc"

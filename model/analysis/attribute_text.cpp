@@ -1,6 +1,4 @@
-// operatorDocs itself is in format/schemas.cpp, with all else that reads ONNX's schemas.
-
-#include "model/analysis/operator_docs.h"
+#include "model/analysis/attribute_text.h"
 
 namespace fusescope {
 namespace {

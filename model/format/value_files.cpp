@@ -1,4 +1,4 @@
-// Sequences, optionals and maps in ONNX's messages.
+// Tensors, sequences, optionals and maps in .pb files.
 
 // clang-format off: the second needs what the first defines
 #include <onnx/onnx_pb.h>
@@ -129,17 +129,40 @@ NamedTensor readContainer(const std::filesystem::path& file, const TensorType& t
 }
 
 template <class Message>
-void writeContainer(const Tensor& container, std::string_view name, const std::filesystem::path& file) {
-  Message proto;
-  storeContainer(container, proto);
+void writeNamed(Message& proto, std::string_view name, const std::filesystem::path& file) {
   if (!name.empty()) proto.set_name(name);
   if (!std::in_range<int>(proto.ByteSizeLong()))
     throw badInput("cannot write '{}': a .pb file holds at most 2 GB", file.string());
   writeFile(file, proto.SerializeAsString());
 }
 
+template <class Message>
+void writeContainer(const Tensor& container, std::string_view name, const std::filesystem::path& file) {
+  Message proto;
+  storeContainer(container, proto);
+  writeNamed(proto, name, file);
+}
+
 }  // namespace
 }  // namespace format
+
+NamedTensor readTensorProto(const std::filesystem::path& file) {
+  const MappedFile mapped(file);
+  try {
+    onnx::TensorProto proto;
+    if (!proto.ParseFromString(mapped.text())) throw badInput("it is damaged, or is another kind of file");
+    if (proto.data_location() == onnx::TensorProto::EXTERNAL) throw badInput("its elements are in another file");
+    return {proto.name(), format::tensorOf(proto)};
+  } catch (const Error& error) {
+    throw badInput("'{}' is not an ONNX tensor: {}", file.string(), error.what());
+  }
+}
+
+void writeTensorProto(const Tensor& tensor, std::string_view name, const std::filesystem::path& file) {
+  onnx::TensorProto proto;
+  format::store(tensor, proto);
+  format::writeNamed(proto, name, file);
+}
 
 NamedTensor readValueProto(const std::filesystem::path& file, const TensorType& type) {
   if (type.containers.empty()) return readTensorProto(file);
