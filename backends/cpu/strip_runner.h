@@ -4,26 +4,26 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/addresses.h"
 #include "backends/cpu/launch.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope::cpu {
 
-/// Runs strips of a Pipeline on one thread. Its kernels address whole tensors, and get pointers that are shifted so
-/// that the stretch in use falls into the window.
+/// Runs strips of a Pipeline on one thread.
 class StripRunner {
  public:
   /// `launches` are the pipeline's own.
   StripRunner(const Schedule& schedule, const Pipeline& pipeline, std::span<const Launch> launches);
 
-  /// `faults` has one for each of the Schedule's kernels. Allocates nothing.
+  /// `faults` has one for each of the Schedule's kernels, up to the pipeline's last. Allocates nothing.
   void run(std::size_t strip, std::byte* scratch, std::span<Fault> faults);
 
  private:
   /// An argument that lies in a window.
   struct InWindow {
     std::size_t argument = 0;
-    std::size_t window = 0;
+    int window = 0;
     std::int64_t offset = 0;  ///< in its buffer, in bytes
   };
 
@@ -31,7 +31,7 @@ class StripRunner {
   std::span<const Launch> m_launches;
   std::vector<std::vector<InWindow>> m_inWindows;  ///< for each kernel
   std::vector<std::vector<Operand>> m_operands;    ///< likewise
-  std::vector<std::int64_t> m_starts;              ///< of each window
+  SlidingWindows m_windows;
 };
 
 }  // namespace fusescope::cpu

@@ -1,9 +1,10 @@
 #include "backends/cpu/shipping/run_list.h"
 
-#include <algorithm>
+#include <functional>
 #include <map>
 #include <ranges>
 
+#include "backends/cpu/addresses.h"
 #include "backends/cpu/packing.h"
 #include "backends/cpu/phases.h"
 
@@ -13,8 +14,6 @@ namespace {
 class RunLister {
   using Place = RunList::Place;
   using Step = RunList::Step;
-  /// By buffer: where the whole of it would begin, for those that exist only as a window.
-  using Windows = std::map<int, Place>;
 
  public:
   RunLister(const Schedule& schedule, std::span<const CompiledKernel> kernels, WeightsFile& weights)
@@ -24,30 +23,34 @@ class RunLister {
     const Kernel& kernel = m_schedule.kernels[phase.kernel];
     RunList::Phase result{phase.tasks, kernel.scratchOffset, kernel.scratchStride};
     switch (phase.kind) {
-      case Phase::Kind::Tasks: result.step = stepOf(phase.kernel, phase.firstTask, windowsInPatch(phase)); break;
+      case Phase::Kind::Tasks:
+        result.step = stepOf(phase.kernel, phase.firstTask, [&](int buffer) {
+          Place origin = startOf(buffer);
+          if (phase.patch) origin.offset -= phase.run->startOf(buffer, *phase.patch);
+          return origin;
+        });
+        break;
       case Phase::Kind::Strips: result.strips = stripsOf(*m_schedule.pipelineOf(phase.kernel)); break;
       case Phase::Kind::Slides:
-        for (const auto& [buffer, slide] : std::views::zip(phase.run->windows, phase.patch->slides))
-          addSlide(result.strips.emplace_back(), startOf(buffer), slide.shift, slide.keptBytes);
+        for (const auto& [buffer, slide] : std::views::zip(phase.run->windows, phase.patch->slides)) {
+          const std::int64_t window = m_schedule.buffers[buffer].offset;
+          addMove(result.strips.emplace_back(), Place::arena, {window, window + slide.shift, slide.keptBytes});
+        }
     }
     return result;
   }
 
-  Place placeOf(const Argument& argument, const Windows& windows = {}) {
-    const Placement& placement = m_schedule.placements[argument.stage];
-    Place place = windows.contains(placement.buffer) ? windows.at(placement.buffer) : startOf(placement.buffer);
-    place.offset += (placement.offset + argument.offset) * byteSize(m_schedule.program.stages[argument.stage].type);
-    return place;
+  /// In the arena.
+  std::int64_t offsetOfOutput(StageId output) {
+    return startOf(m_schedule.bufferOf(output)).offset + offsetInBuffer(m_schedule, {.stage = output});
   }
 
  private:
   Place startOf(int id) {
     const Buffer& buffer = m_schedule.buffers[id];
-    const kernel::Program& program = m_schedule.program;
-    if (const auto& constant = program.stages[buffer.stage].constant) return amongWeights(constant->bytes());
+    if (const auto& constant = m_schedule.program.stages[buffer.stage].constant) return amongWeights(constant->bytes());
     if (buffer.home != Buffer::Home::Input) return {Place::arena, buffer.offset};
-    const auto input = std::ranges::find(program.inputs, buffer.stage) - program.inputs.begin();
-    return {Place::firstInput + static_cast<int>(input), 0};
+    return {Place::firstInput + static_cast<int>(inputPlaceOf(m_schedule, buffer)), 0};
   }
 
   Place amongWeights(std::span<const std::byte> bytes) {
@@ -56,43 +59,37 @@ class RunLister {
     return {Place::weights, entry->second};
   }
 
-  Step stepOf(int kernel, std::int64_t task, const Windows& windows) {
+  /// `originOf` says where the whole of a buffer begins, or would begin if it were more than a window.
+  Step stepOf(int kernel, std::int64_t task, const std::function<Place(int)>& originOf) {
     const Operand& panels = m_packed.panels[kernel];
     Step step{.kernel = m_kernels[kernel].symbol, .number = task};
     for (const Argument& argument : m_kernels[kernel].arguments) {
-      const bool isPacked = argument.kind == Argument::Kind::Panels;
-      step.places.push_back(isPacked ? amongWeights({panels.begin, panels.end}) : placeOf(argument, windows));
+      if (argument.kind == Argument::Kind::Panels) {
+        step.places.push_back(amongWeights({panels.begin, panels.end}));
+      } else {
+        const Place origin = originOf(m_schedule.bufferOf(argument.stage));
+        step.places.push_back({origin.space, origin.offset + offsetInBuffer(m_schedule, argument)});
+      }
     }
     return step;
   }
 
-  static void addSlide(std::vector<Step>& steps, Place window, std::int64_t shift, std::int64_t keptBytes) {
-    if (keptBytes > 0) steps.push_back({"", {window, {window.space, window.offset + shift}}, keptBytes});
-  }
-
-  [[nodiscard]] Windows windowsInPatch(const Phase& phase) const {
-    Windows windows;
-    if (!phase.patch) return windows;
-    for (const auto& [buffer, slide] : std::views::zip(phase.run->windows, phase.patch->slides))
-      windows[buffer] = {Place::arena, m_schedule.buffers[buffer].offset - slide.start};
-    return windows;
+  static void addMove(std::vector<Step>& steps, int space, const SlidingWindows::Kept& kept) {
+    if (kept.bytes > 0) steps.push_back({"", {{space, kept.to}, {space, kept.from}}, kept.bytes});
   }
 
   std::vector<std::vector<Step>> stripsOf(const Pipeline& pipeline) {
+    SlidingWindows windows(pipeline);
+    const auto originOf = [&](int buffer) {
+      const int window = windows.windowOf(buffer);
+      return window == none ? startOf(buffer) : Place{Place::scratch, windows.originOf(window)};
+    };
     std::vector<std::vector<Step>> strips;
-    Windows windows;
-    for (const Pipeline::Window& window : pipeline.windows)
-      windows[window.buffer] = {Place::scratch, window.scratchOffset};
     for (const std::vector<Pipeline::Step>& strip : pipeline.strips) {
       std::vector<Step>& steps = strips.emplace_back();
       for (const Pipeline::Step& step : strip) {
-        if (step.kernel < std::ssize(pipeline.windows)) {
-          const Pipeline::Window& window = pipeline.windows[step.kernel];
-          std::int64_t& origin = windows[window.buffer].offset;
-          const std::int64_t before = std::exchange(origin, window.scratchOffset - step.start);
-          addSlide(steps, {Place::scratch, window.scratchOffset}, before - origin, step.keptBytes);
-        }
-        steps.push_back(stepOf(pipeline.firstKernel + step.kernel, step.task, windows));
+        addMove(steps, Place::scratch, windows.slideFor(step));
+        steps.push_back(stepOf(pipeline.firstKernel + step.kernel, step.task, originOf));
       }
     }
     return strips;
@@ -114,8 +111,7 @@ RunList runListOf(const Schedule& schedule, std::span<const CompiledKernel> kern
   for (const Phase& phase : Phases(schedule).all) {
     if (phase.tasks > 0) list.phases.push_back(lister.listed(phase));
   }
-  for (const StageId output : schedule.program.outputs)
-    list.outputs.push_back(lister.placeOf({.stage = output}).offset);
+  for (const StageId output : schedule.program.outputs) list.outputs.push_back(lister.offsetOfOutput(output));
   return list;
 }
 
