@@ -261,6 +261,12 @@ class RecognitionTest : public QObject {
                 1e-5);
   }
 
+  void aSoftmaxOfUnknownRankIsLeftAlone() {
+    const Model model =
+        modelFromExample("g (float[] x) => (float[] y) { p = Softmax(x) y = Transpose<perm=[0,2,1]>(p) }");
+    QCOMPARE(test::operatorsOf(rewrite(model, {}).model), "Softmax Transpose");
+  }
+
   void approximatesGeluOnlyIfAsked() {
     const Model model =
         modelFromExample("g (float[99] u) => (float[99] y) <float k = {4}> { x = Mul(u, k) y = Gelu(x) }", 20);

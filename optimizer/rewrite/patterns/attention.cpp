@@ -92,7 +92,8 @@ std::optional<Mixing> matchMixing(const Scope& scope, ValueId probabilities) {
       // Reshapes before it must have left the matrices whole.
       Shape longer = scope.shape(value) ? *scope.shape(value) : Shape();
       std::erase(longer, Dim(1));
-      if (!turnsMatrices(scope, *view) || Shape(longer.end() - 2, longer.end()) != matrix) return std::nullopt;
+      if (longer.size() < 2 || !turnsMatrices(scope, *view) || Shape(longer.end() - 2, longer.end()) != matrix)
+        return std::nullopt;
       mixing.isTurned = !mixing.isTurned;
       std::swap(matrix[0], matrix[1]);
     }
