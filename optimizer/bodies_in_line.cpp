@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/steps/steps.h"
+#include "optimizer/rewrite/compaction.h"
 #include "optimizer/stepped_plan.h"
 
 namespace fusescope {
@@ -25,7 +26,7 @@ class BodyFlattener {
 
  private:
   static std::vector<ValueId> mapped(std::vector<ValueId> values, const std::vector<ValueId>& ids) {
-    for (ValueId& id : values) id = id == none ? none : ids[id];
+    rewriting::renumber(values, ids);
     return values;
   }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "optimizer/precision/float_ports.h"
+#include "optimizer/rewrite/compaction.h"
 
 namespace fusescope::retyping {
 namespace {
@@ -203,26 +204,9 @@ Graph GraphCopy::finish(Ids& kept) && {
   }
   std::ranges::reverse(nodes);
 
-  Graph result{.name = m_graph.name,
-               .nodes = std::move(nodes),
-               .inputs = m_graph.inputs,
-               .outputs = m_graph.outputs,
-               .unparsed = m_graph.unparsed};
-  Ids newIds(m_graph.values.size(), none);
-  for (std::size_t id = 0; id < newIds.size(); ++id) {
-    if (!isNeeded[id]) continue;
-    newIds[id] = static_cast<ValueId>(result.values.size());
-    result.values.push_back(std::move(m_graph.values[id]));
-  }
-  const auto renumber = [&](Ids& ids) {
-    for (ValueId& id : ids) id = id == none ? none : newIds[id];
-  };
-  for (Ids* ids : {&result.inputs, &result.outputs, &kept}) renumber(*ids);
-  for (Node& node : result.nodes) {
-    for (Ids* ids : {&node.inputs, &node.outputs, &node.captures}) renumber(*ids);
-  }
-  result.link();
-  return result;
+  m_graph.nodes = std::move(nodes);
+  rewriting::renumber(kept, rewriting::keepValues(m_graph, isNeeded));
+  return std::move(m_graph);
 }
 
 }  // namespace fusescope::retyping

@@ -3,7 +3,6 @@
 #include <map>
 #include <ranges>
 
-#include "model/inference.h"
 #include "optimizer/precision/choices.h"
 #include "optimizer/precision/float_ports.h"
 #include "optimizer/rewrite/opset.h"
@@ -51,8 +50,7 @@ Model atNeededOpset(const Model& model, const Rules& rules, int newest, std::vec
     } else {
       warnings.push_back(
           formatted("the model moves from opset {} to {}, which {} needs", model.opset(), opset, nameOf(precision)));
-      rewriting::Ledger ledger{.names = rewriting::Names(*model.graph)};
-      return inferTypes(rewriting::raiseOpset(model, opset, ledger));
+      return rewriting::atOpset(model, opset);
     }
   }
   return model;

@@ -118,8 +118,7 @@ Model withOpsetFor(Model model, const Preprocessing& steps) {
   if (!steps.resize || model.opset() >= firstOpsetThatResizes) return model;
   if (const auto obstacle = rewriting::obstacleToOpset(model, raisedOpset))
     throw badInput("the image cannot be resized: {}", *obstacle);
-  rewriting::Ledger ledger{rewriting::Names(*model.graph)};
-  model = inferTypes(rewriting::raiseOpset(model, raisedOpset, ledger));
+  model = rewriting::atOpset(model, raisedOpset);
   model.irVersion = std::max(model.irVersion, format::lowestIrVersion(model));
   return model;
 }

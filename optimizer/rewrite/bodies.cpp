@@ -3,6 +3,8 @@
 #include <map>
 #include <ranges>
 
+#include "optimizer/rewrite/compaction.h"
+
 namespace fusescope::rewriting {
 
 Outcome bodyInPlaceOf(const Scope& scope, const Node& owner, const Graph& body, std::span<const ValueId> inputs) {
@@ -30,9 +32,7 @@ Outcome bodyInPlaceOf(const Scope& scope, const Node& owner, const Graph& body, 
         return refuse("a body inside it reads '{}', which is left out", body.values[captured].name);
       fresh.capturedAs.push_back(body.values[captured].name);
     }
-    for (auto* list : {&fresh.node.inputs, &fresh.node.outputs, &fresh.node.captures}) {
-      for (ValueId& id : *list) id = id == none ? none : ids[id];
-    }
+    for (auto* list : {&fresh.node.inputs, &fresh.node.outputs, &fresh.node.captures}) renumber(*list, ids);
   }
   for (const auto [outside, inside] : std::views::zip(owner.outputs, body.outputs)) {
     if (ids[inside] != none) result.gives(outside, ids[inside]);

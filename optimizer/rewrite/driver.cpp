@@ -6,7 +6,6 @@
 
 #include "model/inference.h"
 #include "optimizer/fusion/switches.h"
-#include "optimizer/node_choices.h"
 #include "optimizer/rewrite/editor.h"
 #include "optimizer/rewrite/opset.h"
 #include "optimizer/rewrite/respelling.h"

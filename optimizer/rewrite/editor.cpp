@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/inference.h"
+#include "optimizer/rewrite/compaction.h"
 
 namespace fusescope::rewriting {
 namespace {
@@ -356,32 +357,18 @@ std::vector<ValueId> Editor::spareWeights() const {
 }
 
 Graph Editor::finish(bool dropSpareWeights) && {
-  Graph result{
-      .name = m_graph.name, .inputs = m_graph.inputs, .outputs = m_graph.outputs, .unparsed = m_graph.unparsed};
-  const std::vector<NodeId> living = order();
-  std::vector<bool> stays(m_graph.values.size());
+  std::vector<bool> stays;
+  stays.reserve(m_graph.values.size());
+  for (const Value& value : m_graph.values)
+    stays.push_back(value.isOutput || value.producer != none || !value.consumers.empty());
   for (const ValueId input : m_graph.inputs) stays[input] = true;
   for (const ValueId weight : dropSpareWeights ? std::vector<ValueId>() : spareWeights()) stays[weight] = true;
 
-  std::vector<ValueId> newIds(m_graph.values.size(), none);
-  for (std::size_t id = 0; id < m_graph.values.size(); ++id) {
-    Value& value = m_graph.values[id];
-    if (!stays[id] && !value.isOutput && value.producer == none && value.consumers.empty()) continue;
-    newIds[id] = static_cast<ValueId>(result.values.size());
-    result.values.push_back(std::move(value));
-  }
-
-  const auto renumber = [&](std::vector<ValueId>& ids) {
-    for (ValueId& id : ids) id = id == none ? none : newIds[id];
-  };
-  for (const NodeId id : living) {
-    Node& node = result.nodes.emplace_back(std::move(m_graph.nodes[id]));
-    for (auto* ids : {&node.inputs, &node.outputs, &node.captures}) renumber(*ids);
-  }
-  renumber(result.inputs);
-  renumber(result.outputs);
-  result.link();
-  return result;
+  std::vector<Node> living;
+  for (const NodeId id : order()) living.push_back(std::move(m_graph.nodes[id]));
+  m_graph.nodes = std::move(living);
+  keepValues(m_graph, stays);
+  return std::move(m_graph);
 }
 
 }  // namespace fusescope::rewriting

@@ -4,9 +4,6 @@
 #include <numeric>
 #include <ranges>
 
-#include "model/inference.h"
-#include "model/lowering.h"
-
 namespace fusescope::rewriting {
 namespace {
 
@@ -140,22 +137,6 @@ ValueId addWithAxes(Replacement& replacement, std::string op, ValueId input, con
 ValueId asHeir(Replacement& replacement, ValueId value) {
   replacement.nodes.back().heirOf = replacement.matched.front();
   return value;
-}
-
-Tensor computed(std::string op, const std::vector<Tensor>& inputs, std::vector<Attribute> attributes) {
-  constexpr int opset = 18;
-  Graph graph;
-  Node node{.op = std::move(op), .outputs = {static_cast<ValueId>(inputs.size())}, .attributes = std::move(attributes)};
-  for (const Tensor& input : inputs) {
-    node.inputs.push_back(static_cast<ValueId>(graph.values.size()));
-    graph.values.push_back(
-        {.type = {input.type(), Shape(input.extents().begin(), input.extents().end())}, .weight = input});
-  }
-  graph.values.emplace_back();
-  graph.nodes.push_back(std::move(node));
-  graph.link();
-  inferNode({.opsets = {{"", opset}}}, graph, graph.nodes[0]);
-  return evaluateNode(graph, graph.nodes[0], opset).front();
 }
 
 }  // namespace fusescope::rewriting

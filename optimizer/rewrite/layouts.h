@@ -51,7 +51,4 @@ ValueId addWithAxes(Replacement& replacement, std::string op, ValueId input, con
 /// Makes the newest node the heir of the chief one, and returns `value`.
 ValueId asHeir(Replacement& replacement, ValueId value);
 
-/// The result of a standard operator of opset 18 on constants. It is computed when it is first read.
-Tensor computed(std::string op, const std::vector<Tensor>& inputs, std::vector<Attribute> attributes = {});
-
 }  // namespace fusescope::rewriting

@@ -31,10 +31,10 @@ std::optional<LinearLayer> LinearLayer::making(const Scope& scope, ValueId value
   }
   if (isBinary(node, "Add")) {
     layer.m_add = node;
-    layer.m_bias = scope.constant(node->inputs[0]) ? node->inputs[0] : node->inputs[1];
+    layer.m_bias = scope.constantOperand(*node);
     const ValueId product = otherInput(*node, layer.m_bias);
-    node = scope.constant(layer.m_bias) && scope.broadcastsTo(layer.m_bias, product) ? scope.producer(product, "MatMul")
-                                                                                     : nullptr;
+    node =
+        layer.m_bias != none && scope.broadcastsTo(layer.m_bias, product) ? scope.producer(product, "MatMul") : nullptr;
   }
   if (!isAnyOf(node, "Conv ConvTranspose Gemm MatMul BatchNormalization") || node->input(1) == none)
     return std::nullopt;
@@ -44,6 +44,12 @@ std::optional<LinearLayer> LinearLayer::making(const Scope& scope, ValueId value
   layer.m_node = node;
   if (!layer.m_add) layer.m_bias = node->input(2);
   return layer;
+}
+
+std::optional<LinearLayer> LinearLayer::before(const Scope& scope, const Node& next) {
+  const ValueId operand = isBinary(&next, next.op) ? scope.constantOperand(next) : none;
+  if (operand == none || !scope.broadcastsTo(operand, otherInput(next, operand))) return std::nullopt;
+  return making(scope, otherInput(next, operand));
 }
 
 std::optional<std::string> LinearLayer::obstacle() const {
@@ -82,10 +88,13 @@ std::int64_t LinearLayer::axis() const {
   return order.empty() ? own : std::ranges::find(order, own) - order.begin();
 }
 
-bool LinearLayer::variesByChannel(const Tensor& constant) const {
+std::optional<std::string> LinearLayer::obstacleToTaking(ValueId operand) const {
+  const Tensor& constant = *m_scope->constant(operand);
   const std::int64_t place = axis() - m_scope->rank(m_value) + std::ssize(constant.extents());
-  return constant.size() == 1 ||
-         (place >= 0 && place < std::ssize(constant.extents()) && constant.extents()[place] == constant.size());
+  const bool isByChannel = constant.size() == 1 || (place >= 0 && place < std::ssize(constant.extents()) &&
+                                                    constant.extents()[place] == constant.size());
+  if (!isByChannel) return formatted("'{}' varies along more than the channels", m_scope->name(operand));
+  return obstacle();
 }
 
 // Every layout of the weights is [groups, rows, channels in a group, run], where some of the extents are 1.

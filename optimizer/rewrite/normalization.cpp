@@ -103,18 +103,6 @@ bool hasExtents(const Scope& scope, ValueId parameter, ValueId x, const Extents&
          std::equal(extents.rbegin(), extents.rend(), constant->extents().rbegin());
 }
 
-/// Takes in the `op` that follows, if its other input has these extents, and returns that input.
-ValueId absorbParameter(const Scope& scope, std::string_view op, const Extents& extents, Normalization& found) {
-  const ValueId result = found.last->outputs[0];
-  const Node* next = scope.soleReader(result);
-  if (!isBinary(next, op)) return none;
-  const ValueId parameter = otherInput(*next, result);
-  if (parameter == result || !hasExtents(scope, parameter, found.x, extents)) return none;
-  found.nodes.push_back(next);
-  found.last = next;
-  return parameter;
-}
-
 std::optional<Extents> lastExtents(const Scope& scope, ValueId x, std::size_t count) {
   return TensorType{.shape = Shape(scope.shape(x)->end() - static_cast<std::int64_t>(count), scope.shape(x)->end())}
       .extents();
@@ -164,28 +152,41 @@ Extents Normalization::axes(const Scope& scope) const {
   return common;
 }
 
-std::optional<std::string> Normalization::obstacleToLastAxes(const Scope& scope) const {
-  if (!scope.shape(x)) return formatted("the rank of '{}' is unknown", scope.name(x));
+ValueId Normalization::absorb(const Scope& scope, std::string_view op, const std::function<bool(ValueId)>& fits) {
+  const ValueId result = last->outputs[0];
+  const Node* next = scope.soleReader(result);
+  if (!isBinary(next, op)) return none;
+  const ValueId parameter = otherInput(*next, result);
+  if (parameter == result || !fits(parameter)) return none;
+  nodes.push_back(next);
+  last = next;
+  return parameter;
+}
+
+Outcome Normalization::asOneNode(const Scope& scope) const {
+  if (!scope.shape(x)) return refuse("the rank of '{}' is unknown", scope.name(x));
   for (const Node* mean : means) {
     if (mean->attribute<std::int64_t>("keepdims", 1) == 0)
-      return formatted("{} drops its axis, so its result lines up with another", mean->label());
+      return refuse("{} drops its axis, so its result lines up with another", mean->label());
   }
   const Extents over = axes(scope);
-  if (over.empty() || over[0] != scope.rank(x) - std::ssize(over)) return "its means are not over the same last axes";
+  if (over.empty() || over[0] != scope.rank(x) - std::ssize(over))
+    return refuse("its means are not over the same last axes");
   const std::optional<Extents> extents = lastExtents(scope, x, over.size());
-  if (!extents) return formatted("the last axes of '{}' have no fixed size", scope.name(x));
+  if (!extents) return refuse("the last axes of '{}' have no fixed size", scope.name(x));
   for (const ValueId parameter : {scale, shift}) {
     if (parameter != none && !hasExtents(scope, parameter, x, *extents))
-      return formatted("'{}' does not have the shape of the last axes", scope.name(parameter));
+      return refuse("'{}' does not have the shape of the last axes", scope.name(parameter));
   }
-  return std::nullopt;
+  return overLastAxes(scope, over.size());
 }
 
 Replacement Normalization::overLastAxes(const Scope& scope, std::size_t count) const {
   const Extents extents = lastExtents(scope, x, count).value_or(Extents());
   Normalization whole = *this;
-  if (scale == none && shift == none) whole.scale = absorbParameter(scope, "Mul", extents, whole);
-  if (shift == none && isCentred) whole.shift = absorbParameter(scope, "Add", extents, whole);
+  const auto fits = [&](ValueId parameter) { return hasExtents(scope, parameter, x, extents); };
+  if (scale == none && shift == none) whole.scale = whole.absorb(scope, "Mul", fits);
+  if (shift == none && isCentred) whole.shift = whole.absorb(scope, "Add", fits);
 
   Replacement result(scope, whole.nodes);
   const auto shaped = [&](ValueId parameter) {

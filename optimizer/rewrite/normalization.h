@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <string>
 
 #include "optimizer/rewrite/rule.h"
 
@@ -23,10 +23,12 @@ struct Normalization {
 
   /// The axes of its means, sorted. Empty unless they are known, and the same for each.
   [[nodiscard]] Extents axes(const Scope& scope) const;
-  /// Why it is not a normalization over the last axes, with parameters of their extents, if it is not.
-  [[nodiscard]] std::optional<std::string> obstacleToLastAxes(const Scope& scope) const;
+  /// Takes in the `op` that follows, if its other input `fits`, and returns that input; or else `none`.
+  ValueId absorb(const Scope& scope, std::string_view op, const std::function<bool(ValueId)>& fits);
   /// A LayerNormalization or an RMSNormalization in its place, which takes in the scale and the shift that follow.
   [[nodiscard]] Replacement overLastAxes(const Scope& scope, std::size_t count) const;
+  /// That, if its means are over the last axes and its parameters have their extents.
+  [[nodiscard]] Outcome asOneNode(const Scope& scope) const;
 };
 
 }  // namespace fusescope::rewriting

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/inference.h"
 #include "model/numeric.h"
 #include "optimizer/rewrite/respelling.h"
 
@@ -281,6 +282,11 @@ Model raiseOpset(const Model& model, int to, Ledger& ledger) {
       respelled(model, ledger, [to](const Scope& scope, const Node& node) { return converted(scope, node, to); });
   result.opsets[""] = to;
   return result;
+}
+
+Model atOpset(const Model& model, int to) {
+  Ledger ledger{.names = Names(*model.graph)};
+  return inferTypes(raiseOpset(model, to, ledger));
 }
 
 }  // namespace fusescope::rewriting

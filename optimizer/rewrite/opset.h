@@ -17,5 +17,7 @@ std::optional<std::string> obstacleToOpset(const Model& model, int to);
 
 /// Converts every node, those in bodies too.
 Model raiseOpset(const Model& model, int to, Ledger& ledger);
+/// The same outside a rewrite, with the types inferred.
+Model atOpset(const Model& model, int to);
 
 }  // namespace fusescope::rewriting

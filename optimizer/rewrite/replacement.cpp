@@ -66,6 +66,12 @@ Replacement& Replacement::gives(ValueId old, ValueId now) {
   return *this;
 }
 
+Replacement& Replacement::rewires(const Node& old, Ids inputs) {
+  const Node& heir = copy(old, std::move(inputs));
+  for (const auto [before, now] : std::views::zip(old.outputs, heir.outputs)) gives(before, now);
+  return *this;
+}
+
 Replacement& Replacement::makes(const Node& last, std::string op, Ids inputs, Attributes attributes) {
   return gives(last.outputs[0], put(std::move(op), std::move(inputs), std::move(attributes)));
 }
@@ -76,8 +82,7 @@ Replacement bypass(const Scope& scope, const Node& node, ValueId source) {
 
 Replacement rewired(const Scope& scope, const Node& node, Replacement::Ids inputs) {
   Replacement result(scope, {&node});
-  const Node& copy = result.copy(node, std::move(inputs));
-  for (const auto [old, now] : std::views::zip(node.outputs, copy.outputs)) result.gives(old, now);
+  result.rewires(node, std::move(inputs));
   return result;
 }
 

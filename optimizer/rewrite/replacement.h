@@ -48,6 +48,8 @@ class Replacement {
 
   /// The result of a matched node equals `now`, which may be an old value too.
   Replacement& gives(ValueId old, ValueId now);
+  /// A copy of a matched node that reads other values, and gives all its results.
+  Replacement& rewires(const Node& old, Ids inputs);
   /// The common case: one new node, which gives the result of `last`.
   Replacement& makes(const Node& last, std::string op, Ids inputs, Attributes attributes = {});
 

@@ -8,8 +8,6 @@
 namespace fusescope::rewriting {
 namespace {
 
-using Respell = std::function<Outcome(const Scope&, const Node&)>;
-
 /// Absent if nothing changed.
 std::optional<Graph> respelledGraph(const Model& model, const Graph& graph, Ledger& ledger, const Respell& respell) {
   Editor editor(model, graph, ledger);

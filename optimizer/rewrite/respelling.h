@@ -12,9 +12,11 @@ namespace fusescope::rewriting {
 
 constexpr std::string_view onnxRuntimeDomain = "com.microsoft";
 
+using Respell = std::function<Outcome(const Scope&, const Node&)>;
+
 /// Shows each node to `respell` once, those in bodies too, and makes each replacement. The graph is the same object if
 /// there were none.
-Model respelled(const Model& model, Ledger& ledger, const std::function<Outcome(const Scope&, const Node&)>& respell);
+Model respelled(const Model& model, Ledger& ledger, const Respell& respell);
 
 /// Whether ONNX Runtime has an operator of its own for this standard node, which it takes at any opset.
 bool hasOnnxRuntimeSpelling(const Node& node);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/format/versions.h"
-#include "model/inference.h"
 #include "optimizer/memory/portable.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"

@@ -22,6 +22,15 @@ std::optional<Extents> Scope::list(const Node& node, std::size_t slot, std::stri
   return tensor ? std::optional(tensor->toIntegers()) : std::nullopt;
 }
 
+ValueId Scope::constantOperand(const Node& node) const {
+  if (isAnyOf(&node, "Add Mul") && constant(node.inputs[0])) return node.inputs[0];
+  return constant(node.inputs[1]) ? node.inputs[1] : none;
+}
+
+bool Scope::readsOnlyConstants(const Node& node) const {
+  return std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || constant(input); });
+}
+
 std::optional<Scope::WithNumber> Scope::withNumber(const Node* node, std::string_view op) const {
   if (!isBinary(node, op)) return std::nullopt;
   for (int slot = 1; slot >= (op == "Add" || op == "Mul" ? 0 : 1); --slot) {

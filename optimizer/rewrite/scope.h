@@ -38,6 +38,9 @@ struct Scope {
   /// The constant input at `slot`, or the attribute that older opsets have in its place. Empty if there is neither,
   /// and absent if it changes from run to run.
   [[nodiscard]] std::optional<Extents> list(const Node& node, std::size_t slot, std::string_view attribute = {}) const;
+  /// The constant input of a binary node, or `none`. It comes second, unless the node is an Add or a Mul.
+  [[nodiscard]] ValueId constantOperand(const Node& node) const;
+  [[nodiscard]] bool readsOnlyConstants(const Node& node) const;
   /// The node as `op` of a tensor and a number. The number comes second, unless `op` is Add or Mul.
   [[nodiscard]] std::optional<WithNumber> withNumber(const Node* node, std::string_view op) const;
 

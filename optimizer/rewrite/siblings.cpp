@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/rewrite/computed.h"
 #include "optimizer/rewrite/layouts.h"
 #include "optimizer/rewrite/signatures.h"
 

@@ -3,7 +3,6 @@
 #include "model/format/versions.h"
 #include "model/gradients/training_step.h"
 #include "model/gradients/writer.h"
-#include "model/inference.h"
 #include "optimizer/rewrite/opset.h"
 #include "optimizer/training/options.h"
 
@@ -15,8 +14,7 @@ Model atOpsetOfGradients(Model model) {
   if (const auto obstacle = rewriting::obstacleToOpset(model, gradients::oldestOpset))
     throw badInput("no gradient can be derived for this model: {}", *obstacle);
   format::allowUnlistedWeights(model);
-  rewriting::Ledger ledger{rewriting::Names(*model.graph)};
-  return inferTypes(rewriting::raiseOpset(model, gradients::oldestOpset, ledger));
+  return rewriting::atOpset(model, gradients::oldestOpset);
 }
 
 }  // namespace

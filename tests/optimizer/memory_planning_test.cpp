@@ -9,6 +9,7 @@
 #include "optimizer/memory/options.h"
 #include "optimizer/memory/ordering.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "tests/optimizer/rewriting.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
@@ -153,9 +154,6 @@ class MemoryPlanningTest : public QObject {
     const Model model =
         modelOf("g (float[n,64] x) => (float[n,64] y) { a = Sin(x)  b = Cos(x)  c = Exp(x)  d = Abs(x) " +
                 sum.toStdString() + " }");
-    const auto operatorsOf = [](const Model& exported) {
-      return joined(exported.graph->nodes, " ", [](const Node& node) { return node.op; });
-    };
     QCOMPARE(operatorsOf(rewriteForExport(model, {}).model), operatorsOf(model));
     const Model exported = rewriteForExport(model, {.memory = {.budget = 1 << 10}}).model;
     QCOMPARE(operatorsOf(exported), "Sin Cos Add Exp Add Abs Add");

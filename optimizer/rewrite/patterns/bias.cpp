@@ -1,7 +1,7 @@
 // Conv(x, W, b) + c -> Conv(x, W, b + c) where c is the same along all but the channel axis; likewise for a difference,
 // and for the other linear layers.
 
-#include "optimizer/rewrite/layouts.h"
+#include "optimizer/rewrite/computed.h"
 #include "optimizer/rewrite/linear_layer.h"
 #include "optimizer/rewrite/rules.h"
 
@@ -9,15 +9,11 @@ namespace fusescope::rewriting {
 namespace {
 
 Outcome matchBias(const Scope& scope, const Node& node) {
-  if (!isBinary(&node, node.op)) return NoMatch{};
-  const ValueId addend = node.is("Add") && scope.constant(node.inputs[0]) ? node.inputs[0] : node.inputs[1];
-  const ValueId product = otherInput(node, addend);
-  const Tensor* constant = scope.constant(addend);
-  const auto layer =
-      constant && scope.broadcastsTo(addend, product) ? LinearLayer::making(scope, product) : std::nullopt;
+  const auto layer = LinearLayer::before(scope, node);
   if (!layer || !layer->takesBias()) return NoMatch{};
-  if (!layer->variesByChannel(*constant)) return refuse("'{}' varies along more than the channels", scope.name(addend));
-  if (const auto reason = layer->obstacle()) return Refusal{*reason};
+  const ValueId addend = scope.constantOperand(node);
+  if (const auto reason = layer->obstacleToTaking(addend)) return Refusal{*reason};
+  const Tensor* constant = scope.constant(addend);
   return layer->absorbing(node, std::nullopt, node.is("Sub") ? computed("Neg", {*constant}) : *constant);
 }
 

@@ -17,10 +17,6 @@ constexpr std::int64_t maxGrowthBytes = 256 << 10;
 /// The evaluator is plain; a back end does more work than this sooner, even on every run.
 constexpr std::int64_t maxFoldedMacs = 1 << 24;
 
-bool readsOnlyConstants(const Scope& scope, const Node& node) {
-  return std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || scope.constant(input); });
-}
-
 /// The bytes of the constants that a fold starts from. An export does not count one that has to stay as well, such as
 /// an embedding table that is tied to the last layer.
 std::int64_t sourceBytes(const Scope& scope, const Node& node) {
@@ -53,7 +49,7 @@ std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node)
   if (scope.exporting && node.is("DequantizeLinear")) return "runtimes look for it to find quantized weights";
   const Cost cost = costOf(scope.graph, node, scope.opset);
   if (cost.macs > maxFoldedMacs) return formatted("it takes {} multiply-accumulates", cost.macs);
-  if (!scope.exporting && readsOnlyConstants(scope, node) && widensWeights(scope, node))
+  if (!scope.exporting && scope.readsOnlyConstants(node) && widensWeights(scope, node))
     return "the kernels unpack these weights in their registers";
   // Other constants that are stored narrow stay so in a file, but a run should not widen them again each time.
   if (!scope.exporting && (node.is("Cast") || node.is("DequantizeLinear"))) return std::nullopt;
@@ -65,8 +61,7 @@ std::optional<std::string> foldingObstacle(const Scope& scope, const Node& node)
 Outcome matchConstant(const Scope& scope, const Node& node) {
   if (node.outputs.empty() || node.outputs[0] == none) return NoMatch{};
   const bool inferred = std::ranges::all_of(node.outputs, [&](ValueId output) { return scope.constant(output); });
-  if (!inferred &&
-      (!readsOnlyConstants(scope, node) || mayVary(node) || !canEvaluate(scope.graph, node, scope.opset))) {
+  if (!inferred && (!scope.readsOnlyConstants(node) || mayVary(node) || !canEvaluate(scope.graph, node, scope.opset))) {
     return NoMatch{};
   }
   for (const ValueId output : node.outputs) {

@@ -1,8 +1,6 @@
 // A node reads the first of several equal weights, and the others go. Large ones are compared only for an export, which
 // has to read them anyway.
 
-#include <algorithm>
-
 #include "model/files.h"
 #include "optimizer/rewrite/rules.h"
 #include "optimizer/rewrite/signatures.h"
@@ -27,8 +25,7 @@ ValueId firstEqual(const Scope& scope, ValueId id) {
 
 Outcome matchDuplicates(const Scope& scope, const Node& node) {
   // Constant folding takes the weights of such a node away.
-  if (std::ranges::all_of(node.inputs, [&](ValueId input) { return input == none || scope.constant(input); }))
-    return NoMatch{};
+  if (scope.readsOnlyConstants(node)) return NoMatch{};
   std::vector<ValueId> inputs = node.inputs;
   for (ValueId& input : inputs) input = firstEqual(scope, input);
   return inputs == node.inputs ? Outcome(NoMatch{}) : rewired(scope, node, inputs);

@@ -17,9 +17,9 @@ bool isProductOfMatrices(const Scope& scope, const Node* node) {
 
 Outcome absorbAddend(const Scope& scope, const Node& add) {
   if (!isBinary(&add, "Add")) return NoMatch{};
-  const ValueId addend = scope.constant(add.inputs[0]) ? add.inputs[0] : add.inputs[1];
+  const ValueId addend = scope.constantOperand(add);
   const Node* product = scope.producer(otherInput(add, addend), "MatMul");
-  if (!scope.constant(addend) || !isProductOfMatrices(scope, product)) return NoMatch{};
+  if (addend == none || !isProductOfMatrices(scope, product)) return NoMatch{};
   if (!scope.broadcastsTo(addend, product->outputs[0]))
     return refuse("'{}' may be larger than the product", scope.name(addend));
   return Replacement(scope, {product, &add}).makes(add, "Gemm", {product->inputs[0], product->inputs[1], addend});

@@ -26,15 +26,6 @@ bool isConstantOf(const Scope& scope, ValueId value, const Extents& extents) {
          std::equal(tensor->extents().rbegin(), tensor->extents().rend(), extents.rbegin());
 }
 
-/// Takes in the `op` that follows, if its other input is by channel, and returns that input.
-ValueId absorbByChannel(const Scope& scope, std::string_view op, const Extents& extents, Normalization& found) {
-  const Node* next = scope.soleReader(found.last->outputs[0]);
-  const ValueId parameter = isBinary(next, op) ? otherInput(*next, found.last->outputs[0]) : none;
-  if (!isConstantOf(scope, parameter, extents)) return none;
-  found.nodes.push_back(found.last = next);
-  return parameter;
-}
-
 Replacement groupNormalization(const Scope& scope, const Normalization& found, ValueId x, std::int64_t axis,
                                std::int64_t groups) {
   Replacement result(scope, found.nodes);
@@ -79,9 +70,9 @@ Outcome ungrouped(const Scope& scope, Normalization found, const Extents& over) 
     return refuse("'{}' does not hold one value for each channel", scope.name(given));
   }
   found.nodes.push_back(found.last = back);
-  if (found.scale == none && found.shift == none)
-    found.scale = absorbByChannel(scope, "Mul", byChannel(scope, x, axis, axis), found);
-  if (found.shift == none) found.shift = absorbByChannel(scope, "Add", byChannel(scope, x, axis, axis), found);
+  const auto fits = [&](ValueId parameter) { return isConstantOf(scope, parameter, byChannel(scope, x, axis, axis)); };
+  if (found.scale == none && found.shift == none) found.scale = found.absorb(scope, "Mul", fits);
+  if (found.shift == none) found.shift = found.absorb(scope, "Add", fits);
   return groupNormalization(scope, found, x, axis, *groups);
 }
 

@@ -54,9 +54,7 @@ Outcome matchRowsAsChannels(const Scope& scope, const Node& norm) {
 Outcome matchLayerNorm(const Scope& scope, const Node& root) {
   if (root.is("BatchNormalization")) return matchRowsAsChannels(scope, root);
   const std::optional<Normalization> found = Normalization::around(scope, root);
-  if (!found || !found->isCentred) return NoMatch{};
-  if (const auto reason = found->obstacleToLastAxes(scope)) return Refusal{*reason};
-  return found->overLastAxes(scope, found->axes(scope).size());
+  return found && found->isCentred ? found->asOneNode(scope) : NoMatch{};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <set>
 
+#include "optimizer/rewrite/computed.h"
 #include "optimizer/rewrite/layouts.h"
 #include "optimizer/rewrite/rules.h"
 

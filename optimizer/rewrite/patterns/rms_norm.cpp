@@ -8,9 +8,7 @@ namespace {
 
 Outcome matchRmsNorm(const Scope& scope, const Node& root) {
   const std::optional<Normalization> found = Normalization::around(scope, root);
-  if (!found || found->isCentred) return NoMatch{};
-  if (const auto reason = found->obstacleToLastAxes(scope)) return Refusal{*reason};
-  return found->overLastAxes(scope, found->axes(scope).size());
+  return found && !found->isCentred ? found->asOneNode(scope) : NoMatch{};
 }
 
 }  // namespace

@@ -14,20 +14,15 @@ namespace {
 constexpr std::int64_t mostCopiedBytes = 256 << 10;
 
 Outcome matchScale(const Scope& scope, const Node& node) {
-  if (!isBinary(&node, node.op)) return NoMatch{};
-  const ValueId factor = node.is("Mul") && scope.constant(node.inputs[0]) ? node.inputs[0] : node.inputs[1];
-  const ValueId product = otherInput(node, factor);
-  const Tensor* constant = scope.constant(factor);
-  const auto layer =
-      constant && scope.broadcastsTo(factor, product) ? LinearLayer::making(scope, product) : std::nullopt;
+  const auto layer = LinearLayer::before(scope, node);
   if (!layer) return NoMatch{};
-  if (!layer->variesByChannel(*constant)) return refuse("'{}' varies along more than the channels", scope.name(factor));
-  if (const auto reason = layer->obstacle()) return Refusal{*reason};
+  const ValueId factor = scope.constantOperand(node);
+  if (const auto reason = layer->obstacleToTaking(factor)) return Refusal{*reason};
   const Value& weights = scope.value(layer->node().inputs[1]);
   if (weights.consumers.size() > 1 && weights.constant()->byteSize() > mostCopiedBytes) {
     return refuse("'{}' is shared, and would be stored twice", weights.name);
   }
-  std::vector<float> factors(std::from_range, constant->as<float>());
+  std::vector<float> factors(std::from_range, scope.constant(factor)->as<float>());
   for (float& each : factors) each = node.is("Div") ? 1 / each : each;
   if (!std::ranges::all_of(factors, [](float each) { return std::isfinite(each); })) {
     return refuse("'{}' gives a factor that is not finite", scope.name(factor));

@@ -17,9 +17,7 @@ Outcome matchSubnormalWeights(const Scope& scope, const Node& node) {
     input = result.weight(scope.name(input) + "_normal", Tensor::ofFloats(weight->extents(), values));
   }
   if (inputs == node.inputs) return NoMatch{};
-  const std::vector<ValueId> outputs = result.copy(node, inputs).outputs;
-  for (const auto [old, now] : std::views::zip(node.outputs, outputs)) result.gives(old, now);
-  return result;
+  return result.rewires(node, inputs);
 }
 
 }  // namespace
