@@ -168,17 +168,14 @@ void countMacs(const Draft& draft, const Kernel& launch, std::int64_t runs, Clus
 
 /// What it reads and writes outside its tiles. A table counts only for as much as is gathered from it.
 void countMovedBytes(const Draft& draft, const Kernel& launch, Cluster& cluster) {
-  const auto bytesOf = [&](StageId id) {
-    return byteSize(draft.stage(id).type, elementCount(draft.stage(id).extents));
-  };
   std::map<StageId, std::int64_t> moved;
   for (const auto& stages : {launch.reads(), launch.writes}) {
-    for (const StageId id : stages) moved[id] = bytesOf(id);
+    for (const StageId id : stages) moved[id] = wholeBytesOf(draft.stage(id));
   }
   for (const kernel::Expr& value : launch.expressions()) {
     for (const kernel::Expr& load : loadsOf(value)) {
       if (moved.contains(load->stage) && std::ranges::any_of(load->indices, &kernel::Index::readsData))
-        moved[load->stage] = std::min(moved[load->stage], bytesOf(launch.writes[0]));
+        moved[load->stage] = std::min(moved[load->stage], wholeBytesOf(draft.stage(launch.writes[0])));
     }
   }
   if (const auto* work = std::get_if<Contraction>(&launch.work); work && work->winograd)

@@ -126,6 +126,10 @@ Obstacle Draft::obstacleAfter(StageId id, std::string reason, Obstacle::Remedy r
   return {.reason = std::move(reason), .remedy = remedy, .node = origins.front()};
 }
 
+Obstacle Draft::obstacleOfOutput(StageId id) const {
+  return obstacleAfter(id, formatted("{} is also a graph output", label(id)), Obstacle::Remedy::DropOutput);
+}
+
 Expr Draft::throughViews(const Expr& expr, NodeId node) const {
   return replaceLoads(expr, [&](const Expr& load) {
     const kernel::Stage& source = stage(load->stage);

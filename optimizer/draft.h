@@ -74,6 +74,8 @@ struct Draft {
   /// An obstacle after this stage, whose remedy works on its node.
   [[nodiscard]] Obstacle obstacleAfter(StageId id, std::string reason,
                                        Obstacle::Remedy remedy = Obstacle::Remedy::None) const;
+  /// The one after a stage that is a graph output and has readers too.
+  [[nodiscard]] Obstacle obstacleOfOutput(StageId id) const;
   /// `expr` of a stage of `node`, loading what its views load instead of the views.
   [[nodiscard]] kernel::Expr throughViews(const kernel::Expr& expr, NodeId node) const;
   /// The stages that must exist before this one can be computed.
@@ -97,6 +99,10 @@ constexpr std::string_view partialSumRole = "partial sum";
 
 /// Whether computing the stage where it is read costs no more than loading it.
 bool isView(const kernel::Stage& stage);
+
+inline std::int64_t wholeBytesOf(const kernel::Stage& stage) {
+  return byteSize(stage.type, elementCount(stage.extents));
+}
 
 /// 0, 1, 2, ...
 std::vector<int> rowMajorOrder(std::size_t rank);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 
 namespace fusescope {
 namespace {
@@ -36,11 +37,7 @@ std::string workText(const kernel::HeavyOp& /*call*/) { return "  library call\n
 
 }  // namespace
 
-std::int64_t Contraction::depthSize() const {
-  std::int64_t size = 1;
-  for (const kernel::Variable variable : depth) size *= variable.extent;
-  return size;
-}
+std::int64_t Contraction::depthSize() const { return dfp::termCount(depth); }
 
 std::vector<kernel::Expr> Kernel::expressions() const {
   if (const auto* product = std::get_if<Contraction>(&work)) return {product->left, product->right, product->epilogue};

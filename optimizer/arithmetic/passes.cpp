@@ -1,10 +1,10 @@
 #include "optimizer/arithmetic/passes.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include "optimizer/arithmetic/choices.h"
 #include "optimizer/arithmetic/fast_math.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/gpu/placement.h"
 
 namespace fusescope::arithmetic {
@@ -20,10 +20,8 @@ using Replacer = std::function<Expr(const Expr&)>;
 Expr withReplacements(const Expr& expr, const Replacer& replace, std::unordered_map<const Expr::Node*, Expr>& done) {
   if (expr->operands.empty()) return expr;
   if (const auto known = done.find(expr.identity()); known != done.end()) return known->second;
-  Expr::Node node = *expr;
-  for (Expr& operand : node.operands) operand = withReplacements(operand, replace, done);
-  const bool isSame = std::ranges::equal(node.operands, expr->operands, {}, &Expr::identity, &Expr::identity);
-  const Expr rebuilt = isSame ? expr : Expr(std::move(node));
+  const Expr rebuilt =
+      dfp::withOperands(expr, [&](const Expr& operand) { return withReplacements(operand, replace, done); });
   const Expr replacement = replace(rebuilt);
   return done[expr.identity()] = replacement ? replacement : rebuilt;
 }

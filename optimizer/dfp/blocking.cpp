@@ -6,6 +6,7 @@
 #include "optimizer/dfp/cheapest.h"
 #include "optimizer/dfp/knobs.h"
 #include "optimizer/dfp/panels.h"
+#include "optimizer/dfp/times.h"
 #include "optimizer/dfp/widening.h"
 #include "optimizer/dfp/winograd.h"
 
@@ -19,12 +20,6 @@ constexpr std::int64_t wordBytes = sizeof(float);
 /// Rows a multiple of 4 KiB apart all fall into one set of the L1 cache, which has this many ways.
 constexpr std::int64_t mostTileRows = 8;
 constexpr std::int64_t mostTileVectors = 8;
-/// Multiply-adds in flight that keep two pipes of latency four busy.
-constexpr double pipelineDepth = 9;
-/// The share of a multiply-add's time that a tile loses for each vector of weights and each broadcast that it loads.
-constexpr double vectorLoadCost = 0.35;
-constexpr double farVectorLoadCost = 0.8;  ///< where two panels and the rows do not fit in L2 together
-constexpr double broadcastCost = 0.12;
 /// Less work than this is not worth handing to another thread.
 constexpr std::int64_t smallestTaskMacs = 60'000;
 constexpr std::int64_t tasksPerThread = 8;
@@ -33,7 +28,7 @@ constexpr std::int64_t tasksPerThread = 8;
 struct StepNeeds {
   std::int64_t registersForAVector = 1;  ///< of weights
   std::int64_t otherRegisters = 1;       ///< a broadcast, and what is on its way
-  double inFlight = pipelineDepth;
+  double inFlight = usualInFlight;
 };
 
 StepNeeds needsOf(const Contraction& work, const Target& target) {
@@ -58,9 +53,7 @@ std::vector<Extents> registerTiles(const Contraction& work, const Target& target
       if ((rows * vectors) + weights + needs.otherRegisters > target.vectorRegisters) continue;
       const std::int64_t columns = vectors * target.vectorLanes;
       const bool isFar = steps * columns * wordBytes > target.l2Bytes / 4;
-      const double step = std::max(static_cast<double>(rows * vectors), needs.inFlight) +
-                          ((isFar ? farVectorLoadCost : vectorLoadCost) * static_cast<double>(vectors)) +
-                          (broadcastCost * static_cast<double>(rows));
+      const double step = registerTileStep(rows, vectors, needs.inFlight, isFar);
       tiles.add({rows, columns},
                 step * static_cast<double>(ceilDiv(work.row.extent, rows) * ceilDiv(work.column.extent, columns)));
     }

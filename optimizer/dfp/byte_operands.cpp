@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/operands.h"
 #include "optimizer/dfp/panels.h"
 #include "optimizer/dfp/passes.h"
-#include "optimizer/dfp/scaled_products.h"
 #include "optimizer/dfp/widening.h"
 #include "optimizer/memory/passes.h"
 
@@ -29,13 +29,6 @@ Expr shiftedTo(ElementType type, const Expr& bytes) {
   return bitcast(type, apply(Op::Xor, bits, kernel::constant(bits->type, topBit)));
 }
 
-StageId addConstant(Draft& draft, const Tensor& tensor, NodeId node) {
-  const StageId id =
-      draft.add(kernel::Stage{.type = tensor.type(), .extents = tensor.extents(), .node = node, .constant = tensor});
-  memory::placeAlone(draft, id);
-  return id;
-}
-
 /// The right operand as int8. Weights are flipped once.
 Expr signedRight(Draft& draft, const Expr& bytes, NodeId node) {
   if (bytes->type == ElementType::Int8 || bytes->op != Op::Load) return shiftedTo(ElementType::Int8, bytes);
@@ -46,7 +39,7 @@ Expr signedRight(Draft& draft, const Expr& bytes, NodeId node) {
       std::ranges::transform(from.bytes(), to.begin(), [](std::byte bits) { return bits ^ std::byte{topBit}; });
     });
   });
-  return draft.schedule.program.load(addConstant(draft, flipped, node), bytes->indices);
+  return draft.schedule.program.load(memory::addConstant(draft, flipped, node), bytes->indices);
 }
 
 /// [batch, column]
@@ -80,8 +73,7 @@ Expr summedInTheRun(Draft& draft, const Contraction& work, const Expr& operand, 
                                              .extents = extents,
                                              .node = draft.stage(work.product).node,
                                              .body = reduce(Op::Add, work.depth, term)});
-  addLoopNest(draft, id);
-  memory::placeAlone(draft, id);
+  addStoredNest(draft, id);
   return draft.schedule.program.load(id, {work.batch, across});
 }
 
@@ -91,7 +83,7 @@ Expr columnSum(Draft& draft, const Contraction& work) {
   const std::int64_t columns = work.column.extent;
   const Tensor sums =
       Tensor::lazy(ElementType::Int32, {work.batch.extent, columns}, [=] { return columnSumsOf(walk, columns); });
-  return draft.schedule.program.load(addConstant(draft, sums, draft.stage(work.product).node),
+  return draft.schedule.program.load(memory::addConstant(draft, sums, draft.stage(work.product).node),
                                      {work.batch, work.column});
 }
 

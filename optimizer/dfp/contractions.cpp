@@ -7,10 +7,10 @@
 #include "optimizer/dfp/blocking.h"
 #include "optimizer/dfp/constants.h"
 #include "optimizer/dfp/epilogue.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/operands.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/scaled_products.h"
-#include "optimizer/dfp/widening.h"
 #include "optimizer/dfp/winograd.h"
 
 namespace fusescope::dfp {

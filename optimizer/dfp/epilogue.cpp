@@ -46,8 +46,7 @@ class EpilogueSearch {
       const StageId last = m_members.rbegin()->first;
       if (m_draft.notes[last].isOutput) {
         if (m_waiting.empty()) break;
-        obstacle = m_draft.obstacleAfter(last, formatted("{} is also a graph output", m_draft.label(last)),
-                                         Obstacle::Remedy::DropOutput);
+        obstacle = m_draft.obstacleOfOutput(last);
       } else if (const auto member = follow(*m_waiting.begin())) {
         take(m_waiting.extract(m_waiting.begin()).value(), *member);
       } else {

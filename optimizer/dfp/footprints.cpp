@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -78,6 +79,13 @@ std::vector<Interval> spansOf(const Kernel& launch, const std::vector<Access>& a
 
 }  // namespace
 
+Expr elementWritten(const Schedule& schedule, const Kernel& launch) {
+  const StageId result = launch.writes[0];
+  const auto* work = std::get_if<Contraction>(&launch.work);
+  return schedule.program.load(result,
+                               work ? work->destination : kernel::axesOf(schedule.program.stages[result].extents));
+}
+
 std::vector<Interval> bytesRead(const Schedule& schedule, const Kernel& launch, int buffer) {
   std::vector<Access> accesses;
   for (const auto& [member, value] : std::views::enumerate(launch.expressions())) {
@@ -91,13 +99,9 @@ std::vector<Interval> bytesRead(const Schedule& schedule, const Kernel& launch, 
 }
 
 std::vector<Interval> bytesWritten(const Schedule& schedule, const Kernel& launch) {
-  const StageId result = launch.writes[0];
-  const auto* work = std::get_if<Contraction>(&launch.work);
-  const Expr element =
-      schedule.program.load(result, work ? work->destination : kernel::axesOf(schedule.program.stages[result].extents));
-  const std::size_t member = work ? 0 : std::get<LoopNest>(launch.work).members.size() - 1;
-  return spansOf(launch, {accessOf(schedule, element, member)},
-                 schedule.buffers[schedule.placements[result].buffer].bytes);
+  const auto* nest = std::get_if<LoopNest>(&launch.work);
+  return spansOf(launch, {accessOf(schedule, elementWritten(schedule, launch), nest ? nest->members.size() - 1 : 0)},
+                 schedule.buffers[schedule.bufferOf(launch.writes[0])].bytes);
 }
 
 Box boxWritten(const Schedule& schedule, const Kernel& launch, std::int64_t task) {
@@ -134,7 +138,7 @@ std::int64_t executedMacs(const LoopNest& nest) {
     std::int64_t terms = 0;
     forEachNode(member.body, [&](const Expr& node) {
       if (node->op != kernel::Op::Reduce || node->operands[0]->op != kernel::Op::Mul) return;
-      terms += elementCount(Extents(std::from_range, node->variables | std::views::transform(&Variable::extent)));
+      terms += termCount(node->variables);
     });
     for (const std::vector<Box>& boxes : nest.regions)
       macs += terms * elementCount(Extents(std::from_range, boxes[place] | std::views::transform(&Interval::size)));

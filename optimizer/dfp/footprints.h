@@ -9,6 +9,9 @@
 
 namespace fusescope::dfp {
 
+/// A Load of the element that the kernel stores, over its own variables.
+kernel::Expr elementWritten(const Schedule& schedule, const Kernel& launch);
+
 /// For each task, the stretch of a buffer that holds all that it reads there, in bytes. It is empty if that is nothing.
 std::vector<kernel::Interval> bytesRead(const Schedule& schedule, const Kernel& launch, int buffer);
 /// Likewise in the buffer of its result.

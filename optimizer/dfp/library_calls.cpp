@@ -60,21 +60,14 @@ StageId denseOperand(Draft& draft, const HeavyOp& call, StageId source, bool are
       return id;
     }
   }
-  addLoopNest(draft, id);
-  memory::placeAlone(draft, id);
+  addStoredNest(draft, id);
   return id;
 }
 
 StageId weightOperand(Draft& draft, StageId source) {
   if (draft.stage(source).constant) return source;
-  const kernel::Stage view = draft.stage(source);
-  const StageId id =
-      draft.add(kernel::Stage{.name = view.name,
-                              .type = view.type,
-                              .extents = view.extents,
-                              .constant = lazyConstant(draft.schedule.program, view.extents, view.body)});
-  memory::placeAlone(draft, id);
-  return id;
+  const kernel::Stage& view = draft.stage(source);
+  return memory::addConstant(draft, lazyConstant(draft.schedule.program, view.extents, view.body), none, view.name);
 }
 
 }  // namespace

@@ -4,10 +4,12 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/knobs.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/tiling.h"
 #include "optimizer/gpu/placement.h"
+#include "optimizer/memory/passes.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -39,8 +41,7 @@ bool loads(const Expr& body, StageId id) {
 std::int64_t timesRead(const Draft& draft, const LoopNest::Member& reader, StageId id) {
   std::int64_t times = elementCount(draft.stage(reader.stage).extents);
   forEachNode(reader.body, [&](const Expr& node) {
-    if (node->op != Op::Reduce || !loads(node, id)) return;
-    for (const kernel::Variable variable : node->variables) times *= variable.extent;
+    if (node->op == Op::Reduce && loads(node, id)) times *= termCount(node->variables);
   });
   return times;
 }
@@ -97,10 +98,7 @@ std::optional<Obstacle> joinNest(const Draft& draft, LoopNest& nest, StageId id)
 /// Adds the stage to the nest of its readers, or says why not.
 std::optional<Obstacle> joinReaders(Draft& draft, StageId id) {
   const std::vector<StageId>& readers = draft.notes[id].readers;
-  if (draft.notes[id].isOutput) {
-    return draft.obstacleAfter(id, formatted("{} is also a graph output", draft.label(id)),
-                               Obstacle::Remedy::DropOutput);
-  }
+  if (draft.notes[id].isOutput) return draft.obstacleOfOutput(id);
   for (const StageId reader : readers) {
     if (auto barrier = draft.barrier(loopNests, draft.stage(id).node, draft.stage(reader).node)) return barrier;
   }
@@ -160,5 +158,10 @@ void formLoopNests(Draft& draft) {
 }
 
 void addLoopNest(Draft& draft, StageId stage) { finishNest(draft, startNest(draft, stage)); }
+
+void addStoredNest(Draft& draft, StageId stage) {
+  addLoopNest(draft, stage);
+  memory::placeAlone(draft, stage);
+}
 
 }  // namespace fusescope::dfp

@@ -5,9 +5,9 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/panels.h"
 #include "optimizer/dfp/passes.h"
-#include "optimizer/dfp/scaled_products.h"
 #include "optimizer/dfp/widening.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/training/narrowing.h"
@@ -47,15 +47,6 @@ bool streamsLeft(const Draft& draft, const Expr& left, std::vector<Variable>& de
          std::ranges::none_of(left->indices, [&](const Index& index) { return index.uses(run.id); });
 }
 
-/// The axis of a Load that a variable steps through, if it moves no other.
-std::optional<int> axisMovedBy(const Expr& load, Variable variable) {
-  const auto usesIt = [&](const Index& index) { return index.uses(variable.id); };
-  if (std::ranges::count_if(load->indices, usesIt) != 1) return {};
-  const auto index = std::ranges::find_if(load->indices, usesIt);
-  if (index->strideOf(variable.id) != 1) return {};
-  return static_cast<int>(index - load->indices.begin());
-}
-
 /// A Load of a new stage that holds all that the left operand reads, padding included. If there is a `run`, that lies
 /// innermost and fills whole words.
 Expr copyLeft(Draft& draft, const Contraction& work, const Expr& element, const Expr& padding,
@@ -81,9 +72,8 @@ Expr copyLeft(Draft& draft, const Contraction& work, const Expr& element, const 
   // With the channels inside the lines, a band of an image is one stretch of memory, and can be a window.
   if (work.left->op == Op::Guard && order.size() > 3 && order == rowMajorOrder(order.size()))
     std::swap(order[1], order[2]);
-  if (run) std::ranges::stable_partition(order, [&](int axis) { return axis != axisMovedBy(load, *run); });
-  addLoopNest(draft, copy);
-  memory::placeAlone(draft, copy);
+  if (run) std::ranges::stable_partition(order, [&](int axis) { return axis != axisMovedBy(load, run->id); });
+  addStoredNest(draft, copy);
   return draft.schedule.program.load(copy, shifted);
 }
 
@@ -166,24 +156,18 @@ void roundOperands(Draft& draft, Contraction& work) {
     setRight(draft, work, rounded(work.right));
     return;
   }
-  const Extents extents = draft.stage(work.right->stage).extents;
-  const StageId id = draft.add(kernel::Stage{.type = ElementType::BFloat16,
-                                             .extents = extents,
-                                             .node = node,
-                                             .constant = lazyConstant(draft.schedule.program, extents, weights)});
-  memory::placeAlone(draft, id);
+  const Extents& extents = draft.stage(work.right->stage).extents;
+  const StageId id = memory::addConstant(draft, lazyConstant(draft.schedule.program, extents, weights), node);
   setRight(draft, work, draft.schedule.program.load(id, work.right->indices));
 }
 
 /// Weights that cannot be unpacked in registers are widened once.
 void widenRightAhead(Draft& draft, Contraction& work, const Expr& lowered) {
-  kernel::Stage wide = draft.stage(lowered->stage);
+  const kernel::Stage& wide = draft.stage(lowered->stage);
   const Expr body = draft.throughViews(draft.whole(lowered->stage), draft.stage(work.product).node);
   if (body->operands.empty() || !loadsOnlyConstants(draft.schedule.program, body)) return;
-  wide.constant = lazyConstant(draft.schedule.program, wide.extents, body);
-  wide.body = {};
-  const StageId id = draft.add(std::move(wide));
-  memory::placeAlone(draft, id);
+  const StageId id =
+      memory::addConstant(draft, lazyConstant(draft.schedule.program, wide.extents, body), wide.node, wide.name);
   setRight(draft, work, draft.schedule.program.load(id, lowered->indices));
 }
 
@@ -193,12 +177,12 @@ std::optional<Variable> wordAxisOf(const Draft& draft, const Contraction& work, 
   const Expr load = loadIn(work.left);
   const std::vector<int>& order = draft.notes[load->stage].order;
   std::vector<Variable> candidates = work.depth;
-  std::erase_if(candidates, [&](Variable v) { return !axisMovedBy(load, v); });
+  std::erase_if(candidates, [&](Variable v) { return !axisMovedBy(load, v.id); });
   if (candidates.empty()) return {};
   // The one that wastes least, and of equals the one that lies innermost already.
   return std::ranges::max(candidates, {}, [&](Variable v) {
     const double used = static_cast<double>(v.extent) / static_cast<double>(kernel::roundUp(v.extent, group));
-    return std::pair(used, std::ranges::find(order, axisMovedBy(load, v)) - order.begin());
+    return std::pair(used, std::ranges::find(order, axisMovedBy(load, v.id)) - order.begin());
   });
 }
 
@@ -232,8 +216,7 @@ Expr withChannelsLast(Draft& draft, StageId image, NodeId node) {
   const StageId copy = draft.addCopy(image, node);
   draft.stage(copy).name.clear();
   draft.notes[copy].order = {0, 2, 3, 1};
-  addLoopNest(draft, copy);
-  memory::placeAlone(draft, copy);
+  addStoredNest(draft, copy);
   return draft.whole(copy);
 }
 

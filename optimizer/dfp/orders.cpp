@@ -65,8 +65,7 @@ bool isTunedToRowMajor(Draft& draft, StageId id) {
 bool isBetterCopied(const Draft& draft, StageId output) {
   constexpr std::int64_t smallestBytes = 128 << 10;
   const kernel::Stage& stage = draft.stage(output);
-  if (draft.notes[output].kernel == none || gpu::isOnGpu(draft, stage.node) ||
-      byteSize(stage.type, elementCount(stage.extents)) < smallestBytes)
+  if (draft.notes[output].kernel == none || gpu::isOnGpu(draft, stage.node) || wholeBytesOf(stage) < smallestBytes)
     return false;
   std::vector<int> axes = draft.notes[output].order;
   std::erase_if(axes, [&](int axis) { return stage.extents[axis] == 1; });

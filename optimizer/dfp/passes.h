@@ -29,6 +29,8 @@ void chooseOrders(Draft& draft);
 void formLoopNests(Draft& draft);
 /// Adds a kernel that computes a stage alone.
 void addLoopNest(Draft& draft, StageId stage);
+/// Likewise, into a buffer of its own.
+void addStoredNest(Draft& draft, StageId stage);
 
 /// Folds the scales, activations and zero points between integers and the bytes that are made from them.
 void simplifyRequantization(Draft& draft);

@@ -8,8 +8,8 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/passes.h"
-#include "optimizer/dfp/scaled_products.h"
 #include "optimizer/dfp/widening.h"
 
 namespace fusescope::dfp {

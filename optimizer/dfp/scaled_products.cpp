@@ -4,6 +4,7 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/widening.h"
 
 namespace fusescope::dfp {
@@ -51,11 +52,9 @@ void factorOutScales(Draft& draft, StageId id) {
   const NodeId node = draft.stage(id).node;
   std::vector<Expr> factors = sum->operands[0]->operands;
   const std::array scaled{asScaled(draft, factors[0], sum, node), asScaled(draft, factors[1], sum, node)};
-  std::int64_t depth = 1;
-  for (const kernel::Variable variable : sum->variables) depth *= variable.extent;
-  const bool inIntegers = depth <= longestIntegerSum && std::ranges::all_of(scaled, [](const auto& factor) {
-                            return factor && factor->parts.bytes->op == Op::Load;
-                          });
+  const bool inIntegers =
+      termCount(sum->variables) <= longestIntegerSum &&
+      std::ranges::all_of(scaled, [](const auto& factor) { return factor && factor->parts.bytes->op == Op::Load; });
 
   Expr scales;
   for (auto&& [factor, found] : std::views::zip(factors, scaled)) {
@@ -84,10 +83,6 @@ Expr withSum(const Expr& body, const Expr& sum) {
   Expr::Node node = *body;
   node.operands[0] = withSum(node.operands[0], sum);
   return Expr(std::move(node));
-}
-
-Expr paddedLike(const Expr& factor, const Expr& inside, const Expr& padding) {
-  return factor->op == Op::Guard ? guard(factor->indices, factor->bounds, inside, padding) : inside;
 }
 
 }  // namespace fusescope::dfp

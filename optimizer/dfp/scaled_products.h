@@ -17,11 +17,4 @@ kernel::Expr sumIn(const kernel::Expr& body);
 /// The body, with `sum` in place of that Reduce.
 kernel::Expr withSum(const kernel::Expr& body, const kernel::Expr& sum);
 
-/// The Load that a factor is or guards.
-inline kernel::Expr loadIn(const kernel::Expr& factor) {
-  return factor->op == kernel::Op::Guard ? factor->operands[0] : factor;
-}
-/// `inside` where the factor has its Load, and `padding` where it has padding.
-kernel::Expr paddedLike(const kernel::Expr& factor, const kernel::Expr& inside, const kernel::Expr& padding);
-
 }  // namespace fusescope::dfp

@@ -6,6 +6,7 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/memory/passes.h"
 
@@ -29,12 +30,8 @@ class Tabulator {
     if (const auto known = m_done.find(value.identity()); known != m_done.end()) return known->second;
     Expr result = isFixed(value) ? fromTable(value, times) : Expr();
     if (!result) {
-      Expr::Node node = *value;
-      for (const Variable variable : node.variables) times *= variable.extent;
-      for (Expr& operand : node.operands) operand = tabulated(operand, times);
-      const bool isSame = std::ranges::equal(node.operands, value->operands, {}, &Expr::identity, &Expr::identity);
-      result = value;
-      if (!isSame) result = Expr(std::move(node));
+      times *= termCount(value->variables);
+      result = withOperands(value, [&](const Expr& operand) { return tabulated(operand, times); });
     }
     return m_done[value.identity()] = result;
   }
@@ -63,11 +60,7 @@ class Tabulator {
     const Expr element = substitute(
         value, [&](Variable variable) { return axes[std::distance(variables.begin(), variables.find(variable))]; });
     const StageId table =
-        m_draft.add(kernel::Stage{.type = value->type,
-                                  .extents = extents,
-                                  .node = m_node,
-                                  .constant = lazyConstant(m_draft.schedule.program, extents, element)});
-    memory::placeAlone(m_draft, table);
+        memory::addConstant(m_draft, lazyConstant(m_draft.schedule.program, extents, element), m_node);
     return m_draft.schedule.program.load(table, kernel::Point(variables.begin(), variables.end()));
   }
 

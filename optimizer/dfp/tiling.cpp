@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/footprints.h"
 #include "optimizer/dfp/sweeps.h"
 #include "optimizer/gpu/placement.h"
@@ -118,10 +119,9 @@ double operationsOf(const Expr& body) {
   constexpr double slowFunction = 12;
   double work = 0;
   forEachNode(body, [&](const Expr& node) {
-    double repeats = 1;
-    for (const kernel::Variable variable : node->variables) repeats *= static_cast<double>(variable.extent);
-    if (node->op == kernel::Op::Reduce) work += repeats * operationsOf(node->operands[0]);
-    work += node->op >= kernel::Op::Sqrt && node->op <= kernel::Op::Cos ? slowFunction : 1;
+    if (node->op == kernel::Op::Reduce)
+      work += static_cast<double>(termCount(node->variables)) * operationsOf(node->operands[0]);
+    work += isSlowFunction(node->op) ? slowFunction : 1;
   });
   return work;
 }

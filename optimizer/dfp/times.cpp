@@ -8,9 +8,17 @@
 
 namespace fusescope::dfp {
 
+double registerTileStep(std::int64_t rows, std::int64_t vectors, double inFlight, bool isFar) {
+  // The share of a multiply-add's time that a tile loses for each vector of weights and each broadcast that it loads.
+  constexpr double vectorLoadCost = 0.35;
+  constexpr double farVectorLoadCost = 0.8;
+  constexpr double broadcastCost = 0.12;
+  return std::max(real(rows * vectors), inFlight) + ((isFar ? farVectorLoadCost : vectorLoadCost) * real(vectors)) +
+         (broadcastCost * real(rows));
+}
+
 std::int64_t resultBytes(const Draft& draft, const Kernel& launch) {
-  const kernel::Stage& stage = draft.stage(launch.writes[0]);
-  return byteSize(stage.type, elementCount(stage.extents));
+  return wholeBytesOf(draft.stage(launch.writes[0]));
 }
 
 double workOf(const Draft& draft, const Kernel& launch) {

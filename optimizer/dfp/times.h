@@ -12,6 +12,11 @@ constexpr double copiedByteCost = 0.04;
 
 inline double real(std::int64_t number) { return static_cast<double>(number); }
 
+/// Multiply-adds in flight that keep two pipes of latency four busy.
+constexpr double usualInFlight = 9;
+/// One step of a register tile through the depth. Its weights are far where two panels and the rows do not fit in L2.
+double registerTileStep(std::int64_t rows, std::int64_t vectors, double inFlight = usualInFlight, bool isFar = false);
+
 std::int64_t resultBytes(const Draft& draft, const Kernel& launch);
 /// The arithmetic of all of its tasks.
 double workOf(const Draft& draft, const Kernel& launch);

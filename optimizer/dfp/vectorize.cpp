@@ -4,6 +4,7 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/passes.h"
 #include "optimizer/memory/passes.h"
 
@@ -11,7 +12,6 @@ namespace fusescope::dfp {
 namespace {
 
 using kernel::Expr;
-using kernel::Index;
 
 /// The stride of a load along a variable, whether its stage is stored or a tile of the nest.
 std::optional<std::int64_t> loadStride(const Draft& draft, const LoopNest& nest, const Expr& load, int variable) {
@@ -60,11 +60,9 @@ class TurnedConstants {
 
   /// A load of the same element from memory that `variable` runs through in sequence, if the load is of a constant.
   Expr along(const Expr& load, int variable) {
-    const auto usesIt = [&](const Index& index) { return index.uses(variable); };
-    if (!m_draft.stage(load->stage).constant || std::ranges::count_if(load->indices, usesIt) != 1) return load;
-    const auto index = std::ranges::find_if(load->indices, usesIt);
-    if (index->strideOf(variable) != 1 || m_draft.schedule.addressOf(load).strideOf(variable) == 1) return load;
-    const auto axis = index - load->indices.begin();
+    const std::optional<int> moved = m_draft.stage(load->stage).constant ? axisMovedBy(load, variable) : std::nullopt;
+    if (!moved || m_draft.schedule.addressOf(load).strideOf(variable) == 1) return load;
+    const int axis = *moved;
     const auto [entry, isNew] = m_turned.try_emplace({load->stage, axis});
     if (isNew) entry->second = turn(load->stage, axis);
     return m_draft.schedule.program.load(entry->second, movedToEnd(load->indices, axis));
@@ -78,14 +76,13 @@ class TurnedConstants {
   }
 
   StageId turn(StageId id, std::ptrdiff_t axis) {
-    kernel::Stage turned = m_draft.stage(id);
-    turned.extents = movedToEnd(turned.extents, axis);
-    kernel::Point source = kernel::axesOf(turned.extents);
+    const kernel::Stage& stage = m_draft.stage(id);
+    const kernel::Program& program = m_draft.schedule.program;
+    const Extents extents = movedToEnd(stage.extents, axis);
+    kernel::Point source = kernel::axesOf(extents);
     std::ranges::rotate(source.begin() + axis, source.end() - 1, source.end());
-    turned.constant = lazyConstant(m_draft.schedule.program, turned.extents, m_draft.schedule.program.load(id, source));
-    const StageId copy = m_draft.add(std::move(turned));
-    memory::placeAlone(m_draft, copy);
-    return copy;
+    return memory::addConstant(m_draft, lazyConstant(program, extents, program.load(id, source)), stage.node,
+                               stage.name);
   }
 
   Draft& m_draft;

@@ -5,6 +5,7 @@
 #include "model/kernel/traversal.h"
 #include "model/numeric.h"
 #include "optimizer/dfp/constants.h"
+#include "optimizer/dfp/expressions.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -27,8 +28,8 @@ Expr zeroPointAs(ElementType type, const Expr& zero) {
 bool isQuick(const Expr& body) {
   int steps = 0;
   forEachNode(body, [&](const Expr& node) {
-    const bool isSlow = node->op == Op::Guard || node->op == Op::Reduce ||
-                        (node->op >= Op::Sqrt && node->op <= Op::Cos) || (node->op >= Op::Div && node->op <= Op::Pow) ||
+    const bool isSlow = node->op == Op::Guard || node->op == Op::Reduce || isSlowFunction(node->op) ||
+                        (node->op >= Op::Div && node->op <= Op::Pow) ||
                         std::ranges::any_of(node->indices, &kernel::Index::readsData);
     steps += isSlow ? mostUnpackingSteps + 1 : static_cast<int>(!node->operands.empty());
   });
@@ -54,23 +55,6 @@ Expr bfloat16In(const Expr& value) {
   const bool isWidened =
       value->op == Op::Cast && value->type == ElementType::Float32 && value->operands[0]->type == ElementType::BFloat16;
   return isWidened ? value->operands[0] : Expr();
-}
-
-std::optional<double> literalOf(const Expr& value) {
-  if (value->op != Op::Constant) return {};
-  return isFloat(value->type) ? roundedTo(value->type, value->real) : static_cast<double>(value->integer);
-}
-
-bool isUniform(const Expr& value) {
-  bool isSame = true;
-  forEachNode(value, [&](const Expr& node) {
-    isSame = isSame && std::ranges::all_of(node->indices, &kernel::Index::isConstant);
-  });
-  return isSame;
-}
-
-bool usesAny(const Expr& value, std::span<const kernel::Variable> variables) {
-  return std::ranges::any_of(variables, [&](kernel::Variable variable) { return uses(value, variable.id); });
 }
 
 bool onlyUnpacks(const kernel::Program& program, const kernel::Stage& stage) {

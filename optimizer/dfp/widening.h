@@ -21,11 +21,6 @@ std::optional<Dequantized> asDequantized(const kernel::Expr& value);
 /// The bfloat16 that a float32 was widened from, or null.
 kernel::Expr bfloat16In(const kernel::Expr& value);
 
-/// The number that an expression is, if it is written as one.
-std::optional<double> literalOf(const kernel::Expr& value);
-bool isUniform(const kernel::Expr& value);
-bool usesAny(const kernel::Expr& value, std::span<const kernel::Variable> variables);
-
 /// Whether a stage only widens what is stored narrow: it dequantizes bytes, or unpacks constants. Its readers then do
 /// that in their registers, and it is never stored.
 bool onlyUnpacks(const kernel::Program& program, const kernel::Stage& stage);

@@ -7,8 +7,9 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/cheapest.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/operands.h"
-#include "optimizer/dfp/scaled_products.h"
+#include "optimizer/dfp/times.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -48,14 +49,12 @@ double overlapped(double computing, double fetching) { return std::hypot(computi
 std::vector<Extents> tilesFor(const PointProducts& products, const Target& target) {
   constexpr std::int64_t mostRows = 14;
   constexpr std::int64_t mostVectors = 4;
-  constexpr double inFlight = 9;
   Cheapest tiles;
   for (std::int64_t vectors = 1; vectors <= mostVectors; ++vectors) {
     for (std::int64_t rows = 1; rows <= std::min(mostRows, products.squares); ++rows) {
       if ((rows * vectors) + vectors + 1 > target.vectorRegisters) continue;
       const std::int64_t columns = vectors * target.vectorLanes;
-      const double step = std::max(static_cast<double>(rows * vectors), inFlight) +
-                          (0.35 * static_cast<double>(vectors)) + (0.12 * static_cast<double>(rows));
+      const double step = registerTileStep(rows, vectors);
       tiles.add({rows, columns},
                 step * static_cast<double>(ceilDiv(products.squares, rows) * ceilDiv(products.columns, columns)));
     }
@@ -64,7 +63,6 @@ std::vector<Extents> tilesFor(const PointProducts& products, const Target& targe
 }
 
 double timeOf(const PointProducts& products, const Extents& tile, const Extents& block, const Target& target) {
-  const auto real = [](std::int64_t number) { return static_cast<double>(number); };
   const std::int64_t rows = block[0];
   const std::int64_t columns = std::min(block[1] * tile[1], roundUp(products.columns, tile[1]));
   const std::int64_t rowBlocks = ceilDiv(products.squares, rows);

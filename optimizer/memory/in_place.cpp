@@ -5,16 +5,14 @@
 
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/bands.h"
+#include "optimizer/dfp/footprints.h"
 #include "optimizer/memory/passes.h"
 
 namespace fusescope::memory {
 namespace {
 
 bool readsInStep(const Schedule& schedule, const Kernel& launch, int buffer) {
-  const StageId result = launch.writes[0];
-  const auto* work = std::get_if<Contraction>(&launch.work);
-  const kernel::Expr store =
-      schedule.program.load(result, work ? work->destination : kernel::axesOf(schedule.program.stages[result].extents));
+  const kernel::Expr store = dfp::elementWritten(schedule, launch);
   const auto placeOf = [&](const kernel::Expr& access) {
     return schedule.addressOf(access) + schedule.placements[access->stage].offset;
   };

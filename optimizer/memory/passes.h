@@ -17,6 +17,8 @@ bool isEarlyPart(const Draft& draft, StageId part, StageId whole);
 void placeRemainingStages(Draft& draft);
 /// Gives one stage a buffer of its own, dense in its order.
 void placeAlone(Draft& draft, StageId id);
+/// Appends a constant stage with a buffer of its own.
+StageId addConstant(Draft& draft, const Tensor& tensor, NodeId node, std::string name = {});
 
 /// Finds each buffer's lifetime and its offset in the arena, scratch included. The spans must be final. Swaps overlap
 /// with kernels only where the bytes alive stay within `limit`, or under the peak.

@@ -1,4 +1,3 @@
-#include <ranges>
 
 #include "optimizer/memory/passes.h"
 
@@ -6,13 +5,20 @@ namespace fusescope::memory {
 
 void placeAlone(Draft& draft, StageId id) {
   const kernel::Stage& stage = draft.stage(id);
-  Buffer buffer{.stage = id, .bytes = byteSize(stage.type, elementCount(stage.extents))};
+  Buffer buffer{.stage = id, .bytes = wholeBytesOf(stage)};
   if (!stage.body) buffer.home = stage.constant ? Buffer::Home::Constant : Buffer::Home::Input;
   const bool isRowMajor = !stage.body || draft.notes[id].isOutput;
   draft.schedule.placements[id] = {
       .buffer = static_cast<int>(draft.schedule.buffers.size()),
       .strides = isRowMajor ? rowMajorStrides(stage.extents) : denseStrides(stage.extents, draft.notes[id].order)};
   draft.schedule.buffers.push_back(buffer);
+}
+
+StageId addConstant(Draft& draft, const Tensor& tensor, NodeId node, std::string name) {
+  const StageId id = draft.add(kernel::Stage{
+      .name = std::move(name), .type = tensor.type(), .extents = tensor.extents(), .node = node, .constant = tensor});
+  placeAlone(draft, id);
+  return id;
 }
 
 void placeRemainingStages(Draft& draft) {

@@ -32,8 +32,7 @@ std::string patchesText(const Schedule& schedule) {
   std::int64_t windows = 0;
   for (const Buffer& buffer : schedule.buffers) {
     if (buffer.role != Buffer::Role::Patch) continue;
-    const kernel::Stage& stage = schedule.program.stages[buffer.stage];
-    whole.add(byteSize(stage.type, elementCount(stage.extents)));
+    whole.add(wholeBytesOf(schedule.program.stages[buffer.stage]));
     windows += buffer.bytes;
   }
   return whole.text(formatted("held only as windows of {}", sizeText(windows)));
