@@ -10,6 +10,7 @@
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/strips.h"
 #include "optimizer/dfp/times.h"
+#include "optimizer/memory/needs.h"
 
 namespace fusescope::dfp {
 namespace {
@@ -34,17 +35,12 @@ class PipelineFormer {
         m_schedule(draft.schedule),
         m_target(draft.target),
         m_room(room),
-        m_users(m_schedule.buffers.size()) {
+        m_users(m_schedule.buffers.size()),
+        m_staysWhole(memory::buffersThatStayWhole(m_schedule)) {
     for (const auto& [number, launch] : std::views::enumerate(m_schedule.kernels)) {
       std::vector<StageId> stages = launch.reads();
       stages.append_range(launch.writes);
       for (const StageId stage : stages) m_users[bufferOf(stage)].insert(static_cast<int>(number));
-    }
-    for (const StageId output : m_schedule.program.outputs) m_users[bufferOf(output)].insert(none);
-    for (const auto& [id, buffer] : std::views::enumerate(m_schedule.buffers)) {
-      if (buffer.swapOf == none) continue;
-      m_users[id].insert(none);
-      m_users[buffer.swapOf].insert(none);
     }
   }
 
@@ -69,7 +65,7 @@ class PipelineFormer {
     const Kernel& writer = m_schedule.kernels[number];
     const Kernel& reader = m_schedule.kernels[number + 1];
     const int buffer = bufferOf(writer.writes[0]);
-    return hasTasks(writer) && hasTasks(reader) && bufferOf(reader.writes[0]) != buffer &&
+    return hasTasks(writer) && hasTasks(reader) && bufferOf(reader.writes[0]) != buffer && !m_staysWhole[buffer] &&
            m_users[buffer] == std::set{number, number + 1};
   }
 
@@ -185,14 +181,14 @@ class PipelineFormer {
   Schedule& m_schedule;
   const Target& m_target;
   const ScratchRoom& m_room;
-  std::vector<std::set<int>> m_users;  ///< of each buffer: the kernels that touch it, and `none` if it must be whole
+  std::vector<std::set<int>> m_users;  ///< of each buffer: the kernels that touch it
+  std::vector<bool> m_staysWhole;
 };
 
 }  // namespace
 
 void formPipelines(Draft& draft, const ScratchRoom& room) {
-  if (draft.recipe.memory.tileCache == "none") return;
-  if (std::ranges::none_of(draft.schedule.kernels, &Kernel::onGpu)) PipelineFormer(draft, room).run();
+  if (draft.recipe.memory.tileCache != "none" && !memory::usesGpu(draft.schedule)) PipelineFormer(draft, room).run();
 }
 
 }  // namespace fusescope::dfp

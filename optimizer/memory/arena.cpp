@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "optimizer/memory/kernel_flow.h"
+#include "optimizer/memory/flow.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/offsets.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/memory/strategies.h"

@@ -6,7 +6,9 @@
 #include <ranges>
 
 #include "optimizer/dfp/times.h"
+#include "optimizer/memory/kernel_flow.h"
 #include "optimizer/memory/mix.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/memory/strategies.h"
 #include "optimizer/memory/weights.h"

@@ -6,6 +6,7 @@
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/bands.h"
 #include "optimizer/dfp/footprints.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/passes.h"
 
 namespace fusescope::memory {
@@ -44,12 +45,7 @@ int operandToOverwrite(const Schedule& schedule, const Kernel& launch, const std
 }
 
 void workInPlace(Schedule& schedule) {
-  std::vector<bool> livesOn(schedule.buffers.size());
-  for (const Buffer& buffer : schedule.buffers) {
-    if (buffer.swapOf != none) livesOn[buffer.swapOf] = true;
-  }
-  for (const StageId output : schedule.program.outputs) livesOn[schedule.bufferOf(output)] = true;
-
+  const std::vector<bool> livesOn = buffersThatLiveOn(schedule);
   for (const KernelSpan span : schedule.spans()) {
     const Kernel& launch = schedule.kernels[span.first];
     Buffer& result = schedule.buffers[schedule.bufferOf(launch.writes[0])];

@@ -7,6 +7,7 @@
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/bands.h"
 #include "optimizer/dfp/times.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/ordering.h"
 #include "optimizer/memory/strategies.h"
 
@@ -66,7 +67,7 @@ class Follower {
       if (std::exchange(group, own) != own) ++cluster;
       launch.cluster = cluster;
     }
-    for (auto&& [id, notes] : std::views::enumerate(m_draft.notes)) {
+    for (Draft::Notes& notes : m_draft.notes) {
       if (notes.kernel != none) notes.kernel = places[notes.kernel];
     }
     for (const auto [stage, kernel] : m_writers) m_draft.notes[stage].kernel = kernel;
@@ -115,23 +116,6 @@ class Follower {
 };
 
 }  // namespace
-
-bool usesGpu(const Schedule& schedule) { return std::ranges::any_of(schedule.kernels, &Kernel::onGpu); }
-
-std::int64_t bytesOfStages(const Schedule& schedule, std::span<const StageId> stages) {
-  std::int64_t bytes = 0;
-  for (const StageId id : stages)
-    bytes += byteSize(schedule.program.stages[id].type, elementCount(schedule.program.stages[id].extents));
-  return bytes;
-}
-
-std::int64_t scratchStrideOf(const Kernel& launch) {
-  return launch.onGpu ? 0 : kernel::roundUp(launch.scratchBytes, memoryAlignment);
-}
-
-std::int64_t scratchBytesOf(const Kernel& launch, const Target& target) {
-  return scratchStrideOf(launch) * (launch.tasks > 1 ? target.threads : 1);  // a lone task stays with the first thread
-}
 
 Flow flowOf(const Draft& draft) {
   const Schedule& schedule = draft.schedule;

@@ -16,12 +16,4 @@ void follow(Draft& draft, const Flow& flow);
 /// Changes the order of the clusters, if that lowers the peak.
 void reorderClusters(Draft& draft);
 
-bool usesGpu(const Schedule& schedule);
-/// Whole.
-std::int64_t bytesOfStages(const Schedule& schedule, std::span<const StageId> stages);
-/// The threads' shares of a kernel's scratch lie this far apart.
-std::int64_t scratchStrideOf(const Kernel& launch);
-/// Of all threads.
-std::int64_t scratchBytesOf(const Kernel& launch, const Target& target);
-
 }  // namespace fusescope::memory

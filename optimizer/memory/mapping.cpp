@@ -5,7 +5,7 @@
 
 #include "model/units.h"
 #include "optimizer/dfp/times.h"
-#include "optimizer/memory/kernel_flow.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/options.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/memory/weights.h"

@@ -80,7 +80,8 @@ bool isMarked(const Draft& draft, StageId stage) {
   return false;
 }
 
-void evictMarked(Draft& draft, Flow& flow) {
+std::vector<Decision> evictMarked(const Draft& draft, Flow& flow) {
+  std::vector<Decision> decisions;
   std::set<int> evicted;
   for (const auto& [how, node] : draft.recipe.memory.marks) {
     const bool swaps = how == swapMark;
@@ -98,11 +99,12 @@ void evictMarked(Draft& draft, Flow& flow) {
       cause = swaps ? "is an output, or waits for no other kernel"
                     : "is an output or oneDNN's, or waits for no other kernel";
     }
-    draft.decisions.push_back({.rule = how,
-                               .applied = cause.empty(),
-                               .nodes = {node.path},
-                               .reason = cause.empty() ? "" : formatted("'{}' {}", node.name, cause)});
+    decisions.push_back({.rule = how,
+                         .applied = cause.empty(),
+                         .nodes = {node.path},
+                         .reason = cause.empty() ? "" : formatted("'{}' {}", node.name, cause)});
   }
+  return decisions;
 }
 
 }  // namespace fusescope::memory

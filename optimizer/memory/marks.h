@@ -14,7 +14,7 @@ Model withoutMarks(Model model);
 /// Whether a mark that is in force is on a stage's node, or on the chief node of its kernel.
 bool isMarked(const Draft& draft, StageId stage);
 
-/// Evicts the results of the marked nodes in the Draft's Flow, and records what became of each mark.
-void evictMarked(Draft& draft, Flow& flow);
+/// Evicts the results of the marked nodes in the Draft's Flow, and returns what became of each mark.
+std::vector<Decision> evictMarked(const Draft& draft, Flow& flow);
 
 }  // namespace fusescope::memory

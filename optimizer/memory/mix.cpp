@@ -2,7 +2,9 @@
 
 #include "optimizer/dfp/passes.h"
 #include "optimizer/dfp/times.h"
+#include "optimizer/memory/kernel_flow.h"
 #include "optimizer/memory/marks.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/memory/strategies.h"
 #include "optimizer/memory/weights.h"
@@ -24,6 +26,9 @@ std::int64_t portBytesOf(const Draft& draft) {
          (usesGpu(draft.schedule) ? 0 : bytesOfStages(schedule, schedule.program.outputs));
 }
 
+Finisher::Finisher(const Draft& formed)
+    : m_formed(formed), m_flow(flowOf(formed)), m_marks(evictMarked(formed, m_flow)) {}
+
 bool Finisher::isNew(const Flow& flow, std::int64_t limit) {
   std::vector<std::int64_t> outline{limit};
   for (const Flow::Task& task : flow.tasks) outline.push_back(task.source);
@@ -34,13 +39,13 @@ bool Finisher::isNew(const Flow& flow, std::int64_t limit) {
 }
 
 Candidate Finisher::finish(const Mix& mix) {
-  auto draft = std::make_unique<Draft>(m_formed);
-  Schedule& schedule = draft->schedule;
-  const bool evicts = mix.eviction.recomputes || mix.eviction.swaps || !draft->recipe.memory.marks.empty();
-  Flow flow = flowOf(*draft);
-  evictMarked(*draft, flow);
+  Flow flow = m_flow;
   evictToFit(flow, mix.eviction);
   if (!isNew(flow, mix.patching.limit)) return {};
+  auto draft = std::make_unique<Draft>(m_formed);
+  draft->decisions.append_range(m_marks);
+  Schedule& schedule = draft->schedule;
+  const bool evicts = mix.eviction.recomputes || mix.eviction.swaps || !m_marks.empty();
   if (evicts) {
     follow(*draft, flow);
     flow = flowOf(*draft);  // its tasks now stand for the kernels in their new places

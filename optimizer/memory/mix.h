@@ -32,7 +32,7 @@ struct Candidate {
 /// Finishes copies of one Draft whose kernels are in order.
 class Finisher {
  public:
-  explicit Finisher(const Draft& formed) : m_formed(formed) {}
+  explicit Finisher(const Draft& formed);
 
   /// Many mixes come to the same evictions under the same limit. Only the first of those gives a Draft.
   Candidate finish(const Mix& mix);
@@ -41,6 +41,8 @@ class Finisher {
   bool isNew(const Flow& flow, std::int64_t limit);
 
   const Draft& m_formed;
+  Flow m_flow;  ///< with the marked results evicted
+  std::vector<Decision> m_marks;
   std::set<std::vector<std::int64_t>> m_seen;
 };
 

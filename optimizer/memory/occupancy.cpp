@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/passes.h"
 #include "optimizer/memory/strategies.h"
 
@@ -13,11 +14,9 @@ Occupancy::Occupancy(const Draft& draft, Flow flow)
       m_live(m_flow.liveBytes()),
       m_savedInPlace(m_live.size()),
       m_born(m_flow.tasks.size()),
-      m_staysWhole(m_flow.items.size()) {
+      m_staysWhole(buffersThatStayWhole(draft.schedule)) {
   for (const auto& [id, item] : std::views::enumerate(m_flow.items)) {
     if (item.bytes > 0 && !m_touches[id].empty()) m_born[m_touches[id].front()].push_back(static_cast<int>(id));
-    if (item.isOutput || item.swapOf != none) m_staysWhole[id] = true;
-    if (item.swapOf != none) m_staysWhole[item.swapOf] = true;
   }
   for (auto&& [live, task] : std::views::zip(m_live, m_flow.tasks)) live -= task.scratchBytes;
   if (strategiesOf(draft.recipe).worksInPlace) findSavingsInPlace(draft.schedule);

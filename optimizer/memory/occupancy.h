@@ -3,7 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "optimizer/memory/kernel_flow.h"
+#include "optimizer/draft.h"
+#include "optimizer/memory/flow.h"
 
 namespace fusescope::memory {
 

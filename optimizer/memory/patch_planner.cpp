@@ -7,6 +7,7 @@
 #include "optimizer/dfp/footprints.h"
 #include "optimizer/dfp/tiling.h"
 #include "optimizer/dfp/times.h"
+#include "optimizer/memory/needs.h"
 
 namespace fusescope::memory {
 namespace {

@@ -9,6 +9,7 @@
 #include "optimizer/dfp/bands.h"
 #include "optimizer/dfp/blocking.h"
 #include "optimizer/dfp/times.h"
+#include "optimizer/memory/needs.h"
 #include "optimizer/memory/patch_planner.h"
 
 namespace fusescope::memory {
