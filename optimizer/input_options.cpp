@@ -3,10 +3,8 @@
 #include "optimizer/input_options.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
-#include <ranges>
 
 #include "model/error.h"
 #include "optimizer/option_values.h"
@@ -137,11 +135,8 @@ Option channelValues(std::string_view name, std::string_view help) {
   const auto set = [](Recipe& r, const Items& items) {
     std::vector<double> values;
     for (const std::string& item : items) {
-      double& value = values.emplace_back();
-      const auto [end, error] = std::from_chars(item.data(), item.data() + item.size(), value);
-      if (error != std::errc() || end != item.data() + item.size() || !std::isfinite(value)) {
-        throw badInput("'{}' is not a number", item);
-      }
+      const double value = values.emplace_back(spelling::wholeTextAs<double>(item).value_or(NAN));
+      if (!std::isfinite(value)) throw badInput("'{}' is not a number", item);
       if (Field == &ImageReading::deviation && value == 0) throw badInput("a deviation cannot be 0");
     }
     r.images.*Field = std::move(values);
@@ -167,16 +162,6 @@ Option pictureChoice(std::string_view name, std::string_view help, const std::ve
 }
 
 }  // namespace
-
-std::vector<std::string_view> spelling::partsOf(std::string_view text, char separator) {
-  text = trimmed(text);
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  std::vector<std::string_view> parts;
-  for (const auto part : std::views::split(text, separator)) {
-    if (const std::string_view word = trimmed(std::string_view(part)); !word.empty()) parts.push_back(word);
-  }
-  return parts;
-}
 
 std::string toString(const SizeRange& range) {
   if (!range.isOpen()) return std::to_string(range.least);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "optimizer/options.h"
@@ -17,12 +16,5 @@ std::vector<Option> inputOptions();
 std::string toString(const SizeRange& range);
 /// "batch=1,sequence=32", or "1,32"
 std::string toString(const ShapeProfile& profile);
-
-namespace spelling {
-
-/// What lies between the separators, trimmed, and without brackets around it all. Empty parts are left out.
-std::vector<std::string_view> partsOf(std::string_view text, char separator);
-
-}  // namespace spelling
 
 }  // namespace fusescope

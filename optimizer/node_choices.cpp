@@ -91,6 +91,15 @@ bool isChosen(const NodeChoices& choices, std::string_view what, std::span<const
   });
 }
 
+std::vector<NodePath> withOwners(std::span<const NodePath> nodes) {
+  std::vector<NodePath> paths;
+  for (NodePath path : nodes) {
+    for (; !path.steps.empty(); path.steps.resize(std::max<std::size_t>(path.steps.size(), 2) - 2))
+      paths.push_back(path);
+  }
+  return paths;
+}
+
 void unchoose(NodeChoices& choices, std::string_view what, std::span<const NodePath> nodes) {
   for (const NodePath& node : nodes) {
     if (const auto found = findChoice(choices, what, node); found != choices.end()) choices.erase(found);

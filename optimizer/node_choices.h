@@ -24,6 +24,9 @@ Recipe withNodesLocated(Recipe recipe, const Model& original);
 /// Whether `what` is chosen for any of the nodes, in choices that have been located.
 bool isChosen(const NodeChoices& choices, std::string_view what, std::span<const NodePath> nodes);
 
+/// The nodes, and those whose bodies they lie in.
+std::vector<NodePath> withOwners(std::span<const NodePath> nodes);
+
 /// Takes back `what` for these nodes.
 void unchoose(NodeChoices& choices, std::string_view what, std::span<const NodePath> nodes);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <ranges>
@@ -31,6 +30,16 @@ std::string normalized(std::string_view name) {
   return result;
 }
 
+std::vector<std::string_view> partsOf(std::string_view text, char separator) {
+  text = trimmed(text);
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string_view> parts;
+  for (const auto part : std::views::split(text, separator)) {
+    if (const std::string_view word = trimmed(std::string_view(part)); !word.empty()) parts.push_back(word);
+  }
+  return parts;
+}
+
 bool flagFrom(std::string_view text) {
   const std::string word = normalized(text);
   if (word == "true" || word == "1" || word == "on" || word == "yes") return true;
@@ -40,12 +49,10 @@ bool flagFrom(std::string_view text) {
 
 std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t most) {
   text = trimmed(text);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < least || number > most) {
+  const auto number = wholeTextAs<std::int64_t>(text);
+  if (!number || *number < least || *number > most)
     throw badInput("'{}' is not a whole number from {} to {}", text, least, most);
-  }
-  return number;
+  return *number;
 }
 
 Items itemsOf(const std::map<std::string, std::string>& pairs) {
@@ -135,12 +142,9 @@ std::string choiceFrom(std::string_view item, std::span<const std::string_view> 
 
 double amountFrom(std::string_view text) {
   text = trimmed(text);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || !std::isfinite(number) || number < 0) {
-    throw badInput("'{}' is not a number of 0 or more", text);
-  }
-  return number;
+  const auto number = wholeTextAs<double>(text);
+  if (!number || !std::isfinite(*number) || *number < 0) throw badInput("'{}' is not a number of 0 or more", text);
+  return *number;
 }
 
 }  // namespace fusescope::spelling

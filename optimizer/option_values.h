@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "optimizer/options.h"
@@ -15,7 +17,27 @@ std::string_view trimmed(std::string_view text);
 /// In lower case, with `-` for `_`: the form in which names of options and their choices are compared.
 std::string normalized(std::string_view name);
 
+/// What lies between the separators, trimmed, and without brackets around it all. Empty parts are left out.
+std::vector<std::string_view> partsOf(std::string_view text, char separator);
+
+/// Absent unless the whole text is a number of this type.
+template <class Number>
+std::optional<Number> wholeTextAs(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
 bool flagFrom(std::string_view text);
+/// The option as a flag for the field that these members lead to from a Recipe.
+template <auto... Members>
+Option asFlag(Option option) {
+  option.type = Option::Type::Flag;
+  option.get = [](const Recipe& r) { return Items{(r.*....*Members) ? "true" : "false"}; };
+  option.set = [](Recipe& r, const Items& items) { (r.*....*Members) = flagFrom(items[0]); };
+  return option;
+}
+
 std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t most);
 
 /// "key=value"

@@ -17,6 +17,7 @@
 #include "optimizer/node_choices.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/ships_on.h"
 #include "optimizer/sparsity/lowering.h"
 #include "optimizer/stepped_plan.h"
 #include "optimizer/training/phases.h"
@@ -88,7 +89,7 @@ PlanPtr makePlan(const Model& original, const Recipe& recipe, const Target& targ
                  WeightCache* cache) {
   const Recipe located =
       memory::withMarksOf(original, withArithmeticLocated(withNodesLocated(recipe, original), original));
-  if (located.running.backend == "onnxruntime") return ort::provisionalPlan(original, located, target, stop);
+  if (shipsOnOnnxRuntime(located)) return ort::provisionalPlan(original, located, target, stop);
   const Rewritten rewritten = rewrite(original, located, stop, cache);
   SteppedModel stepped = cutIntoSteps(rewritten.model, located.inputShapes, !located.running.noFallback);
   Plan plan = stepped.isStatic() ? planKernels(std::move(stepped.model), located, target, stop)

@@ -32,19 +32,9 @@ void requireKnownOperator(const std::string& type) {
   throw badInput("'{}' is no type of operator{}", type, suggestion(type, names));
 }
 
-/// The node's origins, and the nodes whose bodies those are in.
-std::vector<NodePath> originsWithOwners(const Node& node) {
-  std::vector<NodePath> paths;
-  for (NodePath path : node.origins) {
-    for (; !path.steps.empty(); path.steps.resize(std::max<std::size_t>(path.steps.size(), 2) - 2))
-      paths.push_back(path);
-  }
-  return paths;
-}
-
 bool takesTheQuickWay(const Node& node, const Layered& choices, const std::string& careful, const std::string& quick) {
   if (choices.byNode.empty() && choices.byType.empty()) return choices.all == quick;
-  const std::vector<NodePath> origins = originsWithOwners(node);
+  const std::vector<NodePath> origins = withOwners(node.origins);
   if (isChosen(choices.byNode, careful, origins)) return false;
   if (isChosen(choices.byNode, quick, origins)) return true;
   if (const auto own = choices.byType.find(node.op); own != choices.byType.end()) return own->second == quick;

@@ -5,6 +5,7 @@
 #include "optimizer/dfp/rules.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/rewrite/rules.h"
+#include "optimizer/ships_on.h"
 
 namespace fusescope {
 namespace {
@@ -46,18 +47,12 @@ bool isOn(const Recipe& recipe, const FusionSwitch& fusion, bool exporting) {
 
 bool isOffAt(const Recipe& recipe, std::string_view name, std::span<const NodePath> nodes) {
   if (recipe.fusionOffAt.empty()) return false;
-  for (NodePath node : nodes) {
-    while (!node.steps.empty()) {
-      if (isChosen(recipe.fusionOffAt, name, {&node, 1}) || isChosen(recipe.fusionOffAt, "all", {&node, 1}))
-        return true;
-      node.steps.resize(node.steps.size() - std::min<std::size_t>(2, node.steps.size()));
-    }
-  }
-  return false;
+  const std::vector<NodePath> places = withOwners(nodes);
+  return isChosen(recipe.fusionOffAt, name, places) || isChosen(recipe.fusionOffAt, "all", places);
 }
 
 Recipe withSwitches(Recipe recipe, std::span<const std::string_view> names, bool on) {
-  const bool exporting = recipe.running.backend == "onnxruntime";
+  const bool exporting = shipsOnOnnxRuntime(recipe);
   const Recipe before = recipe;
   recipe.fusionOff.clear();
   recipe.fusionOn.clear();

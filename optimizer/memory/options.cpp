@@ -102,11 +102,8 @@ std::vector<Option> memoryOptions() {
        .help = "Takes the fastest plan whose activations, tiles and scratch fit in this, such as 8MiB; 0 for no limit.",
        .get = [](const Recipe& r) { return Items{spelledBytes(r.memory.budget)}; },
        .set = [](Recipe& r, const Items& items) { r.memory.budget = bytesFrom(items[0]); }},
-      {.name = "total-memory",
-       .type = Flag,
-       .help = "Has the budget count the inputs, the outputs and the packed weights too.",
-       .get = [](const Recipe& r) { return Items{r.memory.countsTotal ? "true" : "false"}; },
-       .set = [](Recipe& r, const Items& items) { r.memory.countsTotal = flagFrom(items[0]); }},
+      asFlag<&Recipe::memory, &MemoryChoices::countsTotal>(
+          {.name = "total-memory", .help = "Has the budget count the inputs, the outputs and the packed weights too."}),
       {.name = "memory-strategy",
        .placeholder = "PRESET",
        .help = "Which of recomputing, scheduling and swapping may be used, by name or by number from 0 to 6.",
@@ -129,11 +126,8 @@ std::vector<Option> memoryOptions() {
        .choices = {"l2", "l1", "none"},
        .get = [](const Recipe& r) { return Items{r.memory.tileCache}; },
        .set = [](Recipe& r, const Items& items) { r.memory.tileCache = items[0]; }},
-      {.name = "poison",
-       .type = Flag,
-       .help = "For debugging: fills each buffer with NaNs as soon as it is free.",
-       .get = [](const Recipe& r) { return Items{r.memory.poison ? "true" : "false"}; },
-       .set = [](Recipe& r, const Items& items) { r.memory.poison = flagFrom(items[0]); }},
+      asFlag<&Recipe::memory, &MemoryChoices::poison>(
+          {.name = "poison", .help = "For debugging: fills each buffer with NaNs as soon as it is free."}),
   });
   for (Option& option : all) {
     option.group = "Memory";

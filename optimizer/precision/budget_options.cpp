@@ -116,11 +116,9 @@ std::vector<Option> budgetOptions() {
        .separator = ';',
        .get = itemsOfOtherBounds,
        .set = setOtherBounds},
-      {.name = "equal-infinities",
-       .type = Flag,
-       .help = "Lets the reference's outputs have infinities, which the tested ones must then have too.",
-       .get = [](const Recipe& r) { return Items{r.budget.infinitiesAreEqual ? "true" : "false"}; },
-       .set = [](Recipe& r, const Items& items) { r.budget.infinitiesAreEqual = flagFrom(items[0]); }},
+      asFlag<&Recipe::budget, &ErrorBudget::infinitiesAreEqual>(
+          {.name = "equal-infinities",
+           .help = "Lets the reference's outputs have infinities, which the tested ones must then have too."}),
   };
   for (Option& option : all) option.group = "Precision";
   return all;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "model/error.h"
+#include "optimizer/option_values.h"
 
 namespace fusescope {
 
@@ -34,9 +34,8 @@ const BudgetMeasure& budgetMeasureNamed(std::string_view name) {
 
 std::optional<int> topCountOf(std::string_view measure) {
   if (!measure.starts_with("top")) return std::nullopt;
-  int count = 0;
-  const auto [end, error] = std::from_chars(measure.begin() + 3, measure.end(), count);
-  return error == std::errc() && end == measure.end() && count > 0 ? std::optional(count) : std::nullopt;
+  const auto count = spelling::wholeTextAs<int>(measure.substr(3));
+  return count > 0 ? count : std::nullopt;
 }
 
 }  // namespace fusescope

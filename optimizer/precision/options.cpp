@@ -1,7 +1,6 @@
 #include "optimizer/precision/options.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <ranges>
 
@@ -35,11 +34,8 @@ std::map<std::string, ValueRange> rangesFrom(const Items& items) {
   std::map<std::string, ValueRange> ranges;
   for (const auto& [name, text] : pairsFrom(items)) {
     const auto boundFrom = [&](std::string_view part) {
-      float bound = 0;
-      part = trimmed(part);
-      const auto [end, error] = std::from_chars(part.begin(), part.end(), bound);
-      if (error != std::errc() || end != part.end() || !std::isfinite(bound))
-        throw badInput("'{}' is not a range such as -1.5:6", text);
+      const float bound = wholeTextAs<float>(trimmed(part)).value_or(NAN);
+      if (!std::isfinite(bound)) throw badInput("'{}' is not a range such as -1.5:6", text);
       return bound;
     };
     auto parts = text | std::views::split(':') | std::ranges::to<std::vector<std::string>>();
@@ -176,12 +172,10 @@ std::vector<Option> quantizationOptions() {
        .get = [](const Recipe& r) { return Items{std::to_string(r.precisions.blockSize)}; },
        .set = [](Recipe& r,
                  const Items& items) { r.precisions.blockSize = static_cast<int>(integerFrom(items[0], 2, 65536)); }},
-      {.name = "sparsity",
-       .type = Flag,
-       .help = "Keeps weights packed that have two zeros in every four. It prunes nothing.",
-       .isOursAlone = true,
-       .get = [](const Recipe& r) { return Items{r.precisions.sparsity ? "true" : "false"}; },
-       .set = [](Recipe& r, const Items& items) { r.precisions.sparsity = flagFrom(items[0]); }},
+      asFlag<&Recipe::precisions, &Precisions::sparsity>(
+          {.name = "sparsity",
+           .help = "Keeps weights packed that have two zeros in every four. It prunes nothing.",
+           .isOursAlone = true}),
       {.name = "calibration",
        .placeholder = "METHOD",
        .help = "How a tensor's range is chosen from the values that it takes.",

@@ -1,14 +1,12 @@
 #include "optimizer/preprocessing/steps.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <ranges>
 #include <set>
 
 #include "model/error.h"
 #include "model/near_names.h"
-#include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 
 namespace fusescope {
@@ -28,10 +26,8 @@ ImageSize imageSizeFrom(std::string_view text) {
 std::int64_t distanceFrom(std::string_view text) { return spelling::integerFrom(text, 0, longestImageSide); }
 
 float levelFrom(std::string_view text, bool mayBeInfinite = false) {
-  float value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || std::isnan(value) || (std::isinf(value) && !mayBeInfinite))
-    throw badInput("'{}' is not a number", text);
+  const float value = spelling::wholeTextAs<float>(text).value_or(NAN);
+  if (std::isnan(value) || (std::isinf(value) && !mayBeInfinite)) throw badInput("'{}' is not a number", text);
   return value;
 }
 

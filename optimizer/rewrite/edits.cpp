@@ -1,11 +1,10 @@
-#include <algorithm>
-#include <charconv>
 
 #include "model/edits/edge_types.h"
 #include "model/edits/operators.h"
 #include "model/interface_edits.h"
 #include "model/near_names.h"
 #include "optimizer/memory/marks.h"
+#include "optimizer/option_values.h"
 #include "optimizer/preprocessing/nodes.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/training/step.h"
@@ -42,9 +41,7 @@ std::vector<NodePath> locateNodes(const Graph& graph, const std::map<NodePath, s
 }
 
 DimensionSetting dimensionSetting(const std::string& text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && end == text.data() + text.size()) return number;
+  if (const auto number = spelling::wholeTextAs<std::int64_t>(text)) return *number;
   return text;
 }
 

@@ -67,11 +67,7 @@ Items itemsOfTuningPairs(const Recipe& recipe) {
 
 template <bool Tuning::* Field>
 Option tuningFlag(std::string_view name, std::string_view help) {
-  return {.name = name,
-          .type = Option::Type::Flag,
-          .help = help,
-          .get = [](const Recipe& r) { return Items{r.tuning.*Field ? "true" : "false"}; },
-          .set = [](Recipe& r, const Items& items) { r.tuning.*Field = flagFrom(items[0]); }};
+  return asFlag<&Recipe::tuning, Field>({.name = name, .help = help});
 }
 
 template <int Tuning::* Field>
@@ -146,11 +142,8 @@ std::vector<Option> tuningOptions() {
                                         "Repeats the search for half and for a quarter of the threads."),
       tuningCount<&Tuning::mostRuns>("tune-max-runs", "The most runs that one candidate is timed for."),
       tuningCount<&Tuning::patience>("tune-patience", "Leaves a knob after this many candidates with no gain."),
-      {.name = "advice",
-       .type = Flag,
-       .help = "Has `run` and `profile` list what costs time, and what would save it.",
-       .get = [](const Recipe& r) { return Items{r.debugging.advice ? "true" : "false"}; },
-       .set = [](Recipe& r, const Items& items) { r.debugging.advice = flagFrom(items[0]); }},
+      asFlag<&Recipe::debugging, &Debugging::advice>(
+          {.name = "advice", .help = "Has `run` and `profile` list what costs time, and what would save it."}),
   };
   for (Option& option : all) {
     option.group = "Tuning";

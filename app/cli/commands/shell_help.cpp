@@ -4,7 +4,7 @@
 
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "optimizer/input_options.h"
+#include "optimizer/option_values.h"
 #include "optimizer/options.h"
 
 namespace fusescope::cli {
