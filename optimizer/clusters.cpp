@@ -6,6 +6,7 @@
 
 #include "model/cost.h"
 #include "model/kernel/traversal.h"
+#include "optimizer/cluster_names.h"
 #include "optimizer/cluster_precision.h"
 #include "optimizer/cluster_work.h"
 #include "optimizer/memory/passes.h"
@@ -84,8 +85,7 @@ Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std
     cluster.boundary = "not fused: " + cause;
   }
   if (const NodeId chief = kernels.front().node; chief != none) {
-    const Node& node = draft.graph.nodes[chief];
-    cluster.name = node.name.empty() ? node.label() : node.name;
+    cluster.name = clusterNameOf(draft.graph.nodes[chief]);
   } else {
     cluster.name = draft.stage(kernels.front().writes[0]).name;
   }
@@ -126,14 +126,11 @@ void describeNodes(const Graph& graph, int opset, std::span<const NodeId> nodes,
 
 /// "Conv + Add + Relu": the nodes that compute something, or failing those the ones that it reads through.
 std::string summaryOf(const Graph& graph, std::vector<NodeId> nodes, const std::vector<bool>& computes) {
-  constexpr std::size_t mostNamed = 6;
   if (std::ranges::any_of(nodes, [&](NodeId id) { return computes[id]; })) {
     std::erase_if(nodes, [&](NodeId id) { return !computes[id]; });
   }
   if (nodes.empty()) return "Copy";
-  const std::string named =
-      joined(nodes | std::views::take(mostNamed), " + ", [&](NodeId id) { return graph.nodes[id].op; });
-  return nodes.size() > mostNamed ? formatted("{} + {} more", named, nodes.size() - mostNamed) : named;
+  return clusterSummaryOf(nodes, [&](NodeId id) { return graph.nodes[id].op; });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "model/cost.h"
 #include "model/units.h"
+#include "optimizer/cluster_names.h"
 #include "optimizer/stepped_plan.h"
 
 namespace fusescope {
@@ -43,7 +44,7 @@ class StepDescriber {
   /// The one cluster of a step that is no region, or of a region that is not planned yet.
   void addWhole(const Step& step, const StepPlaces& places, const StepRecord& record) {
     const Node& node = step.node();
-    Cluster cluster{.name = node.name.empty() ? node.label() : node.name, .summary = node.op, .nodes = places.nodes};
+    Cluster cluster{.name = clusterNameOf(node), .summary = node.op, .nodes = places.nodes};
     explain(step, cluster);
     std::set<NodePath> origins;
     for (const NodeId id : places.nodes) {

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "model/units.h"
+#include "optimizer/cluster_names.h"
 #include "optimizer/dfp/times.h"
 #include "optimizer/memory/needs.h"
 #include "optimizer/memory/options.h"
@@ -44,7 +45,7 @@ Block blockOf(const Draft& draft, const Buffer& buffer, std::span<const Cluster>
   block.name = stage.name;
   if (stage.node == none) return block;
   const Node& node = draft.graph.nodes[stage.node];
-  if (block.name.empty()) block.name = formatted("inside {}", node.name.empty() ? node.label() : node.name);
+  if (block.name.empty()) block.name = formatted("inside {}", clusterNameOf(node));
   block.origins = node.origins;
   return block;
 }

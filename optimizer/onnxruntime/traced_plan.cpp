@@ -6,6 +6,7 @@
 
 #include "model/cost.h"
 #include "model/inference.h"
+#include "optimizer/cluster_names.h"
 #include "optimizer/rewrite/rewrite.h"
 
 namespace fusescope::ort {
@@ -24,14 +25,6 @@ void addSite(const FlatGraph::Site& site, const Model& model, Cluster& cluster) 
   const bool hasSize =
       !node.outputs.empty() && node.outputs[0] != none && site.graph->values[node.outputs[0]].type.extents();
   if (hasSize && node.bodies().empty()) cluster.macs += cluster.repeats * costOf(*site.graph, node, model.opset()).macs;
-}
-
-/// "Conv + Add + Relu"
-std::string summaryOfSites(const FlatGraph& flat, const std::vector<int>& sites) {
-  constexpr std::size_t mostNamed = 6;
-  const std::string named =
-      joined(sites | std::views::take(mostNamed), " + ", [&](int site) { return flat.sites[site].node().op; });
-  return sites.size() > mostNamed ? formatted("{} + {} more", named, sites.size() - mostNamed) : named;
 }
 
 /// The earlier steps that a step reads: by the optimized graph, or else by the model's.
@@ -100,13 +93,14 @@ TracedClusters clustersOf(const Trace& trace, const Model& model, const Graph* o
     if (const int step = placement.stepOfSite[site]; step != none) sitesOfStep[step].push_back(site);
   }
 
+  const auto operatorOf = [&](int site) { return flat.sites[site].node().op; };
   TracedClusters traced;
   for (int id = 0; id < std::ssize(trace.steps); ++id) {
     const Trace::Step& step = trace.steps[id];
     const std::vector<int>& sites = sitesOfStep[id];
     Cluster cluster{.kind = Cluster::Kind::Foreign,
                     .name = step.name,
-                    .summary = sites.empty() ? step.op : summaryOfSites(flat, sites),
+                    .summary = sites.empty() ? step.op : clusterSummaryOf(sites, operatorOf),
                     .implementation =
                         formatted("ONNX Runtime's {}{}", step.op, step.provider.empty() ? "" : " on " + step.provider),
                     .repeats = step.repeats,
@@ -115,7 +109,7 @@ TracedClusters clustersOf(const Trace& trace, const Model& model, const Graph* o
     for (const int site : sites) addSite(flat.sites[site], model, cluster);
     if (const int chief = placement.steps[id].chief; chief != none) {
       const Node& node = flat.sites[chief].node();
-      cluster.name = node.name.empty() ? node.label() : node.name;
+      cluster.name = clusterNameOf(node);
       cluster.origins.append_range(node.origins);
     }
     sortWithoutRepeats(cluster.origins);
