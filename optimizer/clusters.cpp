@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/cost.h"
+#include "model/distinct.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/cluster_names.h"
 #include "optimizer/cluster_precision.h"
@@ -119,8 +120,7 @@ void describeNodes(const Graph& graph, int opset, std::span<const NodeId> nodes,
     cluster.origins.append_range(graph.nodes[id].origins);
     cluster.macs += costOf(graph, graph.nodes[id], opset).macs;
   }
-  std::ranges::sort(cluster.origins);
-  cluster.origins.erase(std::ranges::unique(cluster.origins).begin(), cluster.origins.end());
+  sortWithoutRepeats(cluster.origins);
   if (cluster.macs > 0) cluster.kind = Cluster::Kind::Heavy;
 }
 

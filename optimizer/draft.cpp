@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/distinct.h"
 #include "model/gradients/roles.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/widening.h"
@@ -153,8 +154,7 @@ std::vector<StageId> Draft::sourcesOf(StageId id) const {
   for (const Expr& expr : reads) {
     for (const Expr& load : loadsOf(expr)) sources.push_back(load->stage);
   }
-  std::ranges::sort(sources);
-  sources.erase(std::ranges::unique(sources).begin(), sources.end());
+  sortWithoutRepeats(sources);
   return sources;
 }
 

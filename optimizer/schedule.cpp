@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "model/distinct.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/expressions.h"
 
@@ -58,8 +59,7 @@ std::vector<StageId> Kernel::reads() const {
   if (const auto* nest = std::get_if<LoopNest>(&work)) {
     for (const LoopNest::Member& member : nest->members) std::erase(stages, member.stage);
   }
-  std::ranges::sort(stages);
-  stages.erase(std::ranges::unique(stages).begin(), stages.end());
+  sortWithoutRepeats(stages);
   return stages;
 }
 

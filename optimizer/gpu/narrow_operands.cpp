@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/widening.h"
 
 namespace fusescope::gpu {

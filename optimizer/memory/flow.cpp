@@ -4,6 +4,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "model/distinct.h"
+
 namespace fusescope::memory {
 namespace {
 
@@ -20,8 +22,7 @@ std::int64_t usualBytesOf(const TensorType& type) {
 std::vector<int> Flow::Task::items() const {
   std::vector<int> all = reads;
   all.append_range(writes);
-  std::ranges::sort(all);
-  all.erase(std::ranges::unique(all).begin(), all.end());
+  sortWithoutRepeats(all);
   return all;
 }
 

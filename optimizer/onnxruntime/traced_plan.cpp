@@ -5,18 +5,13 @@
 #include <ranges>
 
 #include "model/cost.h"
+#include "model/distinct.h"
 #include "model/inference.h"
 #include "optimizer/cluster_names.h"
 #include "optimizer/rewrite/rewrite.h"
 
 namespace fusescope::ort {
 namespace {
-
-template <class T>
-void sortWithoutRepeats(std::vector<T>& items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
-}
 
 void addSite(const FlatGraph::Site& site, const Model& model, Cluster& cluster) {
   const Node& node = site.node();

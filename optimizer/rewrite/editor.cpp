@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "model/distinct.h"
 #include "model/inference.h"
 #include "optimizer/rewrite/compaction.h"
 
@@ -17,8 +18,7 @@ std::vector<ValueId> valuesReadBy(const Node& node) {
   std::vector<ValueId> values = node.inputs;
   values.insert(values.end(), node.captures.begin(), node.captures.end());
   std::erase(values, none);
-  std::ranges::sort(values);
-  values.erase(std::ranges::unique(values).begin(), values.end());
+  sortWithoutRepeats(values);
   return values;
 }
 

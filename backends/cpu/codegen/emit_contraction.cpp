@@ -10,8 +10,8 @@
 #include "backends/cpu/codegen/panel_reader.h"
 #include "backends/cpu/codegen/register_tile.h"
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 #include "optimizer/dfp/tiling.h"
-#include "optimizer/dfp/widening.h"
 
 namespace fusescope::cpu {
 namespace {
