@@ -64,7 +64,7 @@ void describeInputs(const Draft& draft, const Kernel& launch, Cluster& cluster) 
         {writer, graphInput, draft.stage(id).type, draft.stage(id).extents, draft.notes[id].boundary});
   };
   for (const StageId id : launch.reads()) {
-    const Buffer& buffer = schedule.buffers[schedule.placements[id].buffer];
+    const Buffer& buffer = schedule.buffers[schedule.bufferOf(id)];
     if (buffer.home == Buffer::Home::Input) {
       const auto place = std::ranges::find(schedule.program.inputs, buffer.stage) - schedule.program.inputs.begin();
       add(none, static_cast<int>(place), buffer.stage);
@@ -138,7 +138,7 @@ std::string summaryOf(const Graph& graph, std::vector<NodeId> nodes, const std::
 std::int64_t weightBytesOf(const Schedule& schedule, std::span<const Kernel> kernels) {
   std::set<int> buffers;
   for (const Kernel& launch : kernels) {
-    for (const StageId id : launch.reads()) buffers.insert(schedule.placements[id].buffer);
+    for (const StageId id : launch.reads()) buffers.insert(schedule.bufferOf(id));
   }
   std::int64_t bytes = 0;
   for (const int id : buffers)

@@ -91,7 +91,7 @@ std::vector<Interval> bytesRead(const Schedule& schedule, const Kernel& launch, 
   for (const auto& [member, value] : std::views::enumerate(launch.expressions())) {
     for (const Expr& load : loadsOf(value)) {
       const auto* work = std::get_if<Contraction>(&launch.work);
-      if (schedule.placements[load->stage].buffer == buffer && (!work || load->stage != work->product))
+      if (schedule.bufferOf(load->stage) == buffer && (!work || load->stage != work->product))
         accesses.push_back(accessOf(schedule, load, member));
     }
   }

@@ -14,7 +14,7 @@ StripPlanner::StripPlanner(const Schedule& schedule, std::span<const Kernel> ker
     : m_schedule(schedule), m_kernels(kernels) {
   for (const auto& [writer, reader] : kernels | std::views::pairwise) {
     Link link{.written = bytesWritten(schedule, writer),
-              .read = bytesRead(schedule, reader, schedule.placements[writer.writes[0]].buffer)};
+              .read = bytesRead(schedule, reader, schedule.bufferOf(writer.writes[0]))};
     std::int64_t highest = 0;
     for (const Interval span : link.written) link.highestSoFar.push_back(highest = std::max(highest, span.last));
     std::int64_t lowest = highest;
@@ -93,7 +93,7 @@ Pipeline StripPlanner::plan(std::int64_t strips, std::int64_t spareBytes) const 
   for (const Kernel& launch : m_kernels)
     pipeline.scratchBytes = std::max(pipeline.scratchBytes, kernel::roundUp(launch.scratchBytes, memoryAlignment));
   for (int link = 0; link < std::ssize(m_links); ++link) {
-    Pipeline::Window window{.buffer = m_schedule.placements[m_kernels[link].writes[0]].buffer,
+    Pipeline::Window window{.buffer = m_schedule.bufferOf(m_kernels[link].writes[0]),
                             .scratchOffset = pipeline.scratchBytes};
     std::int64_t longest = 0;  // that a strip covers
     for (const Steps& steps : pipeline.strips) {

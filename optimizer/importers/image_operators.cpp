@@ -8,6 +8,7 @@
 #include "model/format/text_blocks.h"
 #include "model/units.h"
 #include "optimizer/importers/text_file.h"
+#include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 #include "optimizer/preprocessing/fitting.h"
 
