@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/distinct.h"
 #include "model/gradients/roles.h"
 #include "model/kernel/traversal.h"
 #include "optimizer/dfp/widening.h"
@@ -126,6 +127,10 @@ Obstacle Draft::obstacleAfter(StageId id, std::string reason, Obstacle::Remedy r
   return {.reason = std::move(reason), .remedy = remedy, .node = origins.front()};
 }
 
+Obstacle Draft::obstacleOfOutput(StageId id) const {
+  return obstacleAfter(id, formatted("{} is also a graph output", label(id)), Obstacle::Remedy::DropOutput);
+}
+
 Expr Draft::throughViews(const Expr& expr, NodeId node) const {
   return replaceLoads(expr, [&](const Expr& load) {
     const kernel::Stage& source = stage(load->stage);
@@ -149,8 +154,7 @@ std::vector<StageId> Draft::sourcesOf(StageId id) const {
   for (const Expr& expr : reads) {
     for (const Expr& load : loadsOf(expr)) sources.push_back(load->stage);
   }
-  std::ranges::sort(sources);
-  sources.erase(std::ranges::unique(sources).begin(), sources.end());
+  sortWithoutRepeats(sources);
   return sources;
 }
 
