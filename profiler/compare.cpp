@@ -33,8 +33,7 @@ void runBoth(Worker& worker, const CompareRequest& request, const Monitor& monit
   Recipe recipe = request.recipe;
   recipe.edits = {};
   std::vector<Tensor> inputsOfA = request.sample;
-  if (inputsOfA.empty())
-    inputsOfA = seededInputs(request.a.model, suggestShapes(request.a.model, recipe.inputShapes, recipe.shaping));
+  if (inputsOfA.empty()) inputsOfA = usualInputs(request.a.model, recipe);
   recipe.inputShapes.clear();  // the inputs have them now, and B's may have other names
   recipe.shaping = {};
 

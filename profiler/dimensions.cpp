@@ -182,6 +182,10 @@ ShapeProfile namedProfile(const Model& model, const Shaping& shaping, const Shap
   return named;
 }
 
+std::string labelOf(const ShapeProfile& sizes) {
+  return joined(sizes, ", ", [](const auto& size) { return formatted("{}={}", size.first, size.second); });
+}
+
 std::string imageAxesOf(const Shape& shape, std::string_view format) {
   const std::size_t rank = shape.size();
   if (format == "nd" || rank < 2 || rank > 5) return {};

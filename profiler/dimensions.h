@@ -31,6 +31,8 @@ std::vector<OpenDimension> independentDimensionsOf(const Model& model, const Sha
 
 /// The profile with each size under the name of its OpenDimension. Throws if the model has none for one of them.
 ShapeProfile namedProfile(const Model& model, const Shaping& shaping, const ShapeProfile& profile);
+/// "batch=1, sequence=32"
+std::string labelOf(const ShapeProfile& sizes);
 
 /// A letter for each axis, such as "NCHW" or "HWC", by the option `input-format`; empty if this is no image.
 std::string imageAxesOf(const Shape& shape, std::string_view format);

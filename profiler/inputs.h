@@ -40,5 +40,7 @@ std::optional<Shape> statedShape(const Model& model, const Recipe& recipe, const
 /// ids lie inside the table that they index, masks are ones, lengths are those of the data, and other floats are
 /// normal.
 std::vector<Tensor> seededInputs(const Model& model, const InputShapes& shapes, std::uint32_t seed = 0);
+/// Likewise, in the Recipe's shapes or usual ones.
+std::vector<Tensor> usualInputs(const Model& model, const Recipe& recipe);
 
 }  // namespace fusescope

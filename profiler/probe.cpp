@@ -6,6 +6,7 @@
 #include "model/interface_edits.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
+#include "profiler/value_names.h"
 
 namespace fusescope {
 namespace {
@@ -58,9 +59,8 @@ Probe makeProbe(std::filesystem::path file, const Model& model, Recipe recipe, s
   recipe.edits = editsOfCut(model, recipe.edits, *cut);
   recipe.inputShapes.clear();
   recipe.shaping = {};
-  Probe probe{makeJob(std::move(file), model, std::move(recipe), std::move(inputs), stop)};
-  for (const ValueId id : cut->outputs) probe.names.push_back(cut->values[id].name);
-  return probe;
+  return {makeJob(std::move(file), model, std::move(recipe), std::move(inputs), stop),
+          namesOfValues(*cut, cut->outputs)};
 }
 
 }  // namespace fusescope

@@ -4,20 +4,16 @@
 #include <cmath>
 
 #include "optimizer/onnxruntime/traced_plan.h"
+#include "profiler/quantile.h"
 
 namespace fusescope {
 
 Timing Timing::of(std::span<const double> milliseconds) {
   if (milliseconds.empty()) return {};
-  std::vector<double> sorted(milliseconds.begin(), milliseconds.end());
-  std::ranges::sort(sorted);
-  const auto quantile = [&](double share) {
-    const double place = share * static_cast<double>(sorted.size() - 1);
-    const auto below = static_cast<std::size_t>(place);
-    return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], place - std::floor(place));
-  };
-  return {quantile(0.5),  quantile(0.25), quantile(0.75),
-          sorted.front(), sorted.back(),  static_cast<int>(sorted.size())};
+  std::vector<double> times(milliseconds.begin(), milliseconds.end());
+  const auto [least, most] = std::ranges::minmax(milliseconds);
+  return {quantileOf(times, 0.5),        quantileOf(times, 0.25), quantileOf(times, 0.75), least, most,
+          static_cast<int>(times.size())};
 }
 
 // Runs are not independent, as a busy machine slows many in a row, so more of them must not shrink the noise away: the

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "model/text.h"
+#include "profiler/runs/run.h"
 
 namespace fusescope {
 
@@ -22,6 +23,13 @@ std::string forShell(std::string_view word) {
     }
   }
   return text + "'";
+}
+
+std::string flagsBetween(const Recipe& before, const Recipe& after) {
+  return joined(changesBetween(before, after), " ", [](const OptionChange& change) {
+    return change.after.empty() ? formatted("without --{}", change.name)
+                                : formatted("--{} {}", change.name, forShell(change.after));
+  });
 }
 
 }  // namespace fusescope

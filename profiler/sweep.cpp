@@ -29,9 +29,7 @@ void blamingProfile(const SweepPoint& point, Work work) {
 
 }  // namespace
 
-std::string SweepPoint::label() const {
-  return joined(sizes, ", ", [](const auto& size) { return formatted("{}={}", size.first, size.second); });
-}
+std::string SweepPoint::label() const { return labelOf(sizes); }
 
 std::vector<SweepPoint> sweepPointsOf(const SweepRequest& request) {
   const Model edited = applyEdits(request.model, request.recipe.edits);

@@ -85,10 +85,6 @@ std::vector<ShapeProfile> profilesThatVary(const OpenDimension& dimension, std::
   return alone;
 }
 
-std::string labelOf(const ShapeProfile& sizes) {
-  return joined(sizes, ", ", [](const auto& size) { return formatted("{}={}", size.first, size.second); });
-}
-
 }  // namespace
 
 std::string Verification::describeInputs() const {
@@ -106,9 +102,7 @@ Verifier::Verifier(Worker& worker, const std::filesystem::path& source, const Mo
       m_samples(std::move(samples)),
       m_folder(scratch),
       m_verification{.tolerance = recipe.tolerance, .samples = m_samples.size()} {
-  const Model& original = m_judge.original();
-  if (m_samples.empty())
-    m_samples = {seededInputs(original, suggestShapes(original, recipe.inputShapes, recipe.shaping))};
+  if (m_samples.empty()) m_samples = {usualInputs(m_judge.original(), recipe)};
 }
 
 std::optional<std::string> Verifier::faultOf(const Model& exported, const Monitor& monitor) {

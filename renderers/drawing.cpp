@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/files.h"
+#include "profiler/samples/sample_files.h"
 #include "renderers/paint/painter_surface.h"
 #include "renderers/paint/svg_surface.h"
 
@@ -26,10 +27,10 @@ void paintOnDevice(const Drawing& drawing, QPaintDevice& device, double zoom, do
 using DrawingWriter = std::string (*)(const Drawing&);
 
 DrawingWriter drawingWriterFor(const std::filesystem::path& file) {
-  const QString extension = QString::fromStdString(file.extension().string()).toLower();
-  if (extension == u".svg") return toSvg;
-  if (extension == u".png") return toPng;
-  if (extension == u".pdf") return toPdf;
+  const std::string extension = extensionOf(file);
+  if (extension == ".svg") return toSvg;
+  if (extension == ".png") return toPng;
+  if (extension == ".pdf") return toPdf;
   throw badInput("'{}': a chart's name must end in .svg, .png or .pdf", file.string());
 }
 

@@ -1,9 +1,7 @@
 #include "renderers/export.h"
 
-#include <QGuiApplication>
-#include <array>
-
 #include "model/files.h"
+#include "profiler/samples/sample_files.h"
 #include "renderers/drawing.h"
 #include "renderers/paint/legend.h"
 #include "renderers/paint/scene_painter.h"
@@ -55,25 +53,16 @@ class Sheet {
 using Writer = std::string (*)(const Picture&);
 
 Writer writerFor(const std::filesystem::path& file) {
-  const QString extension = QString::fromStdString(file.extension().string()).toLower();
-  if (extension == u".svg") return toSvg;
-  if (extension == u".png") return [](const Picture& picture) { return toPng(Sheet(picture).drawing()); };
-  if (extension == u".pdf") return [](const Picture& picture) { return toPdf(Sheet(picture).drawing()); };
-  if (extension == u".dot" || extension == u".gv") return toDot;
-  if (extension == u".txt") return toText;
+  const std::string extension = extensionOf(file);
+  if (extension == ".svg") return toSvg;
+  if (extension == ".png") return [](const Picture& picture) { return toPng(Sheet(picture).drawing()); };
+  if (extension == ".pdf") return [](const Picture& picture) { return toPdf(Sheet(picture).drawing()); };
+  if (extension == ".dot" || extension == ".gv") return toDot;
+  if (extension == ".txt") return toText;
   throw badInput("'{}': a picture's name must end in .svg, .png, .pdf, .dot or .txt", file.string());
 }
 
 }  // namespace
-
-void requireFonts() {
-  if (QCoreApplication::instance()) return;
-  static std::array<std::string, 3> words{"fusescope", "-platform", "offscreen"};
-  static std::array arguments{words[0].data(), words[1].data(), words[2].data()};
-  static int count = arguments.size();
-  // It lasts as long as the process: Qt's own statics are not safe to use while statics are being destroyed.
-  [[maybe_unused]] static const auto* const application = new QGuiApplication(count, arguments.data());
-}
 
 Folds foldsOf(const Picture& picture) {
   requireFonts();

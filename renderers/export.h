@@ -21,9 +21,6 @@ struct Picture {
   std::optional<QRectF> region;  ///< of the scene; by default all of it
 };
 
-/// Layout measures text. Where there is no application object for that, this makes one that needs no display.
-void requireFonts();
-
 /// The picture's own, or else the default.
 Folds foldsOf(const Picture& picture);
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/plan.h"
 #include "optimizer/training/phases.h"
 
@@ -21,8 +22,11 @@ Series seriesOfPoints(const Explanation& explanation, const QString& title, Seri
 
 template <class Measured>
 Series seriesOf(const Plan& plan, const std::vector<Measured>& clusters, const DeviceInfo& device) {
-  Series series =
-      timeSeries(plan, clusters | std::views::transform(&Measured::milliseconds) | std::ranges::to<std::vector>());
+  Series series{.title = ort::runsWhole(plan) ? "Time on ONNX Runtime" : "Time",
+                .unit = Series::Unit::Milliseconds,
+                .source = Series::Source::Measured};
+  for (int place = 0; const auto& [cluster, measured] : std::views::zip(plan.clusters, clusters))
+    series.figures.push_back({measured.milliseconds, cluster.origins, place++, 1, passOf(cluster.phase)});
   series.title = titleOn(series.title, device);
   return series;
 }
@@ -34,6 +38,23 @@ Series timeSeries(const Profile& profile) {
 }
 
 Series timeSeries(const Plan& plan, const Run& run) { return seriesOf(plan, run.clusters, run.deviceUse.device); }
+
+Series timeSeries(const ImportedProfile& imported) {
+  Series series = timeSeries(imported.profile);
+  series.source = Series::Source::Imported;
+  const std::string providers = joined(imported.providers, ", ", std::identity());
+  if (!providers.empty()) series.title += " (" + QString::fromStdString(providers).left(40) + ")";
+  return series;
+}
+
+Series changeSeries(const RunComparison& comparison) {
+  Series series{.title = "Gain and loss", .unit = Series::Unit::Milliseconds, .source = Series::Source::Difference};
+  for (const RunComparison::Group& group : comparison.groups) {
+    series.figures.push_back({group.time.isNoise ? 0 : group.time.difference(), group.nodes,
+                              group.after.size() == 1 ? group.after[0] : none});
+  }
+  return series;
+}
 
 Series deviceSeries(const RunComparison& comparison) {
   Series series = changeSeries(comparison);

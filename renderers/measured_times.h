@@ -1,6 +1,7 @@
 #pragma once
 
 #include "profiler/explain/explanation.h"
+#include "profiler/imported_profile.h"
 #include "profiler/runs/run_comparison.h"
 #include "renderers/overlay.h"
 
@@ -11,6 +12,10 @@ namespace fusescope {
 Series timeSeries(const Profile& profile);
 /// `plan` is the one that the run settled on.
 Series timeSeries(const Plan& plan, const Run& run);
+/// Its title names the providers, and its source is Imported.
+Series timeSeries(const ImportedProfile& imported);
+/// The time that each group of clusters gained or lost.
+Series changeSeries(const RunComparison& comparison);
 /// From compareDevices(): the time that Vulkan takes more, or less, than the CPU.
 Series deviceSeries(const RunComparison& comparison);
 /// How near each cluster comes to its roof.

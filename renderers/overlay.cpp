@@ -31,33 +31,13 @@ QString Series::format(double value) const {
                              : unit == Unit::Bytes        ? formatBytes(value)
                              : unit == Unit::Milliseconds ? formatMilliseconds(value)
                                                           : formatNumber(value);
-  return QString::fromStdString((source == Source::Estimated ? "≈ " : "") + figure);
-}
-
-Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds) {
-  Series series{.title = ort::runsWhole(plan) ? "Time on ONNX Runtime" : "Time",
-                .unit = Series::Unit::Milliseconds,
-                .source = Series::Source::Measured};
-  for (int cluster = 0; cluster < std::min(std::ssize(plan.clusters), std::ssize(clusterMilliseconds)); ++cluster) {
-    series.figures.push_back({clusterMilliseconds[cluster], plan.clusters[cluster].origins, cluster, 1,
-                              passOf(plan.clusters[cluster].phase)});
-  }
-  return series;
-}
-
-Series changeSeries(const RunComparison& comparison) {
-  Series series{.title = "Gain and loss", .unit = Series::Unit::Milliseconds, .source = Series::Source::Difference};
-  for (const RunComparison::Group& group : comparison.groups) {
-    series.figures.push_back({group.time.isNoise ? 0 : group.time.difference(), group.nodes,
-                              group.after.size() == 1 ? group.after[0] : none});
-  }
-  return series;
+  return QString::fromStdString(figure);
 }
 
 Series memorySeries(const Plan& plan) {
   Series series{.title = "Memory", .unit = Series::Unit::Bytes, .source = Series::Source::Counted};
+  if (ort::runsWhole(plan) && plan.isProvisional) return series;
   for (int cluster = 0; cluster < std::ssize(plan.clusters); ++cluster) {
-    if (ort::runsWhole(plan) && plan.isProvisional) continue;
     series.figures.push_back({static_cast<double>(plan.clusters[cluster].ownBytes), plan.clusters[cluster].origins,
                               cluster, 1, passOf(plan.clusters[cluster].phase)});
   }

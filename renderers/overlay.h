@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "model/graph.h"
@@ -13,7 +12,6 @@
 namespace fusescope {
 
 struct Plan;
-struct RunComparison;
 
 /// Short enough for a badge: "0.0312", "2.5e-7" or "NaN/Inf".
 QString formatError(double error);
@@ -27,7 +25,7 @@ struct Series {
   /// `Bound` is 0 where memory sets the pace, and 1 where arithmetic does.
   enum class Unit : std::uint8_t { Number, Count, Bytes, Milliseconds, Error, Fill, Share, Bound };
   /// Only what was measured gets the warm scale and solid badges. A difference has a sign, and 0 for noise.
-  enum class Source : std::uint8_t { Measured, Counted, Estimated, Imported, Difference };
+  enum class Source : std::uint8_t { Measured, Counted, Imported, Difference };
 
   struct Figure {
     double value = 0;
@@ -42,7 +40,7 @@ struct Series {
   Source source = Source::Counted;
   std::vector<Figure> figures;
 
-  /// "11.2 ms", or "≈ 11.2 ms" for an estimate
+  /// "11.2 ms"
   [[nodiscard]] QString format(double value) const;
   /// A block has the weighted mean of its figures, which lie between 0 and 1.
   [[nodiscard]] bool averages() const { return unit == Unit::Share || unit == Unit::Bound; }
@@ -69,10 +67,6 @@ struct Overlay {
   std::vector<std::pair<NodePath, Mark>> marks;
 };
 
-/// From each cluster's measured time, in the Plan's order.
-Series timeSeries(const Plan& plan, std::span<const double> clusterMilliseconds);
-/// The time that each group of clusters gained or lost.
-Series changeSeries(const RunComparison& comparison);
 /// Each cluster's own bytes in the Plan.
 Series memorySeries(const Plan& plan);
 

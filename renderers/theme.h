@@ -21,7 +21,7 @@ QString nameOf(Family family);
 /// middle, in two hues that stay apart where red and green do not.
 enum class HeatScale : std::uint8_t {
   Warm,    ///< measurements, and nothing else
-  Cool,    ///< counts, estimates and imported figures
+  Cool,    ///< counts and imported figures
   Grey,    ///< stale figures
   Change,  ///< from blue for a gain, through the surface at 0.5, to orange for a loss
 };

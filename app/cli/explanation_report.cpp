@@ -24,4 +24,11 @@ void printExplanation(const Explanation& explanation, const Recipe& recipe) {
   }
 }
 
+bool givesAdvice(const Job& job) {
+  if (!job.recipe.debugging.advice) return false;
+  const std::string_view why = whyNoExplanation(job);
+  if (!why.empty()) log(Level::Warning, why);
+  return why.empty();
+}
+
 }  // namespace fusescope::cli

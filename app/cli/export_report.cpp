@@ -92,9 +92,7 @@ void printExport(const ExportRequest& request, const ExportResult& result) {
 void logWarnings(const ExportResult& result, std::vector<std::string> earlier) {
   earlier.append_range(result.verification.value_or(Verification()).gaps);
   earlier.append_range(result.warnings);
-  for (std::set<std::string> said; const std::string& warning : earlier) {
-    if (said.insert(warning).second) log(Level::Warning, warning);
-  }
+  for (const std::string& warning : earlier) log(Level::Warning, warning);
 }
 
 Json jsonOf(const ExportRequest& request, const ExportResult& result) {

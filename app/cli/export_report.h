@@ -10,7 +10,7 @@ namespace fusescope::cli {
 
 /// What was written and how it was checked; or nothing, if there is a fault.
 void printExport(const ExportRequest& request, const ExportResult& result);
-/// Each once.
+/// After those that came earlier.
 void logWarnings(const ExportResult& result, std::vector<std::string> earlier = {});
 /// With the key `failure`, if there is a fault.
 Json jsonOf(const ExportRequest& request, const ExportResult& result);

@@ -16,19 +16,6 @@
 namespace fusescope::cli {
 namespace {
 
-std::size_t chosenSample(const Arguments& arguments, std::size_t count) {
-  if (!arguments.has("--sample")) {
-    const SampleChoice kept = arguments.workspace ? arguments.workspace->samples : SampleChoice();
-    return kept.sources == arguments.list("--inputs") && kept.current < count ? kept.current : 0;
-  }
-  if (count == 0) throw badInput("--sample chooses among those of --inputs; give both");
-  try {
-    return spelling::integerFrom(arguments.text("--sample"), 1, static_cast<std::int64_t>(count)) - 1;
-  } catch (const Error& error) {
-    throw badInput("sample: {}", error.what());
-  }
-}
-
 void loadSamples(const Arguments& arguments, SampleLoading loading, Loaded& loaded) {
   const std::vector<std::string> sources = arguments.list("--inputs");
   if (loading == SampleLoading::OnDemand) {
@@ -59,6 +46,23 @@ std::vector<Tensor> Loaded::firstSample() const {
 Model Loaded::withGivenShapes(const Model& form) const {
   if (samples.empty() && recipe.inputShapes.empty() && recipe.shaping.profiles.empty()) return form;
   return specialize(form, resolveShapes(edited, recipe.inputShapes, firstSample(), recipe.shaping));
+}
+
+void Loaded::suggestMissingShapes() {
+  if (sampleSet.empty()) recipe.inputShapes = suggestShapes(edited, recipe.inputShapes, recipe.shaping);
+}
+
+std::size_t chosenSample(const Arguments& arguments, std::size_t count) {
+  if (!arguments.has("--sample")) {
+    const SampleChoice kept = arguments.workspace ? arguments.workspace->samples : SampleChoice();
+    return kept.sources == arguments.list("--inputs") && kept.current < count ? kept.current : 0;
+  }
+  if (count == 0) throw badInput("--sample chooses among those of --inputs; give both");
+  try {
+    return spelling::integerFrom(arguments.text("--sample"), 1, static_cast<std::int64_t>(count)) - 1;
+  } catch (const Error& error) {
+    throw badInput("sample: {}", error.what());
+  }
 }
 
 Loaded load(const Arguments& arguments, SampleLoading loading) {
@@ -96,12 +100,18 @@ void printNotes(std::span<const Sample> samples) {
   if (notes.size() > mostNotes) printLine(formatted("  and {} more like these", notes.size() - mostNotes));
 }
 
+void printNotesOfFirst(std::span<const Sample> samples) { printNotes(samples | std::views::take(1)); }
+
 Job planned(const Loaded& loaded, std::vector<Tensor> sample) {
   Job job = makeJob(loaded.file, loaded.model, loaded.recipe, std::move(sample));
   logDecisions(job.plan->decisions, loaded.model);
   log(Level::Info, formatted("planned {}", counted(std::ssize(job.plan->clusters), "cluster")));
   dumpPlanViews(*job.plan, loaded.model, loaded.recipe);
   return job;
+}
+
+PlanPtr settledPlan(Worker& worker, const Job& job) {
+  return job.plan->isProvisional ? worker.run(job, terminalMonitor()).profile.plan : job.plan;
 }
 
 Effort effortFrom(const Arguments& arguments) {
@@ -112,6 +122,11 @@ Effort effortFrom(const Arguments& arguments) {
   } catch (const Error& error) {
     throw badInput("runs: {}", error.what());
   }
+}
+
+Effort effortOfRacer(const Arguments& arguments) {
+  const Effort whole = effortFrom(arguments);
+  return {whole.runs, whole.seconds / 2};
 }
 
 void requireFolderOf(const std::filesystem::path& file) {

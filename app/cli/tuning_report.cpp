@@ -69,14 +69,13 @@ Json jsonOfKnobSearch(const KnobReport& search, const NodeOutline& outline) {
             {"kept", Json::array()},   {"refused", search.faults},          {"curve", Json::array()}};
   if (search.race) json["race"] = jsonOf(search.race->change());
   for (const TunedKnob& each : search.kept) {
-    Json& kept = json["kept"].emplace_back(Json{{"knob", each.knob.key},
-                                                {"kind", knobKindNames()[std::to_underlying(each.knob.kind)]},
-                                                {"from", each.old},
-                                                {"to", each.knob.value},
-                                                {"saving_ms", each.saving},
-                                                {"known", each.wasKnown},
-                                                {"nodes", Json::array()}});
-    for (const NodePath& node : each.knob.nodes) kept["nodes"].push_back(nameIn(outline, node));
+    json["kept"].push_back({{"knob", each.knob.key},
+                            {"kind", knobKindNames()[std::to_underlying(each.knob.kind)]},
+                            {"from", each.old},
+                            {"to", each.knob.value},
+                            {"saving_ms", each.saving},
+                            {"known", each.wasKnown},
+                            {"nodes", jsonOfNames(each.knob.nodes, outline)}});
   }
   for (const KnobReport::Point& point : search.curve) {
     json["curve"].push_back({{"seconds", point.seconds},

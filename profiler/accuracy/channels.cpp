@@ -93,8 +93,8 @@ void ChannelTally::add(const Reals& tested, const Reals& reference) {
 
 ChannelTally::Grouping ChannelTally::result() const {
   Grouping found;
-  std::size_t fewest =
-      SIZE_MAX;  // where several axes qualify, the short one holds the kinds and the long one the items
+  // Where several axes qualify, the short one holds the kinds and the long one the items.
+  std::size_t fewest = SIZE_MAX;
   for (const auto& [axis, channels] : std::views::enumerate(m_axes)) {
     if (channels.size() >= fewest || m_elements < leastValuesInChannel * std::ssize(channels)) continue;
     std::vector<ChannelGroup> groups = groupsOfChannels(channels);

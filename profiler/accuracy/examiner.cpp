@@ -7,6 +7,7 @@
 #include "profiler/accuracy/calibration.h"
 #include "profiler/accuracy/reference.h"
 #include "profiler/accuracy/survey.h"
+#include "profiler/value_names.h"
 
 namespace fusescope {
 

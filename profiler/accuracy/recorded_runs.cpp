@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "model/error.h"
 #include "model/near_names.h"
 #include "model/units.h"
 #include "model/value_file.h"
-#include "profiler/accuracy/strict_run.h"
 #include "profiler/inputs/names.h"
 #include "profiler/samples/sample_files.h"
+#include "profiler/value_names.h"
 
 namespace fusescope {
 namespace {

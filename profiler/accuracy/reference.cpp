@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "profiler/accuracy/reals.h"
+#include "profiler/value_names.h"
 
 namespace fusescope {
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "optimizer/precision/choices.h"
+#include "profiler/runs/run_json.h"
 
 namespace fusescope {
 namespace {
@@ -40,11 +41,7 @@ Json jsonOfOutput(const OutputVerdict& output) {
 }
 
 void addOriginals(Json& json, std::span<const NodePath> nodes, const NodeOutline& outline) {
-  json.update({{"nodes", Json::array()}, {"node_paths", Json::array()}});
-  for (const NodePath& node : nodes) {
-    json["nodes"].push_back(nameIn(outline, node));
-    json["node_paths"].push_back(node.toString());
-  }
+  json.update({{"nodes", jsonOfNames(nodes, outline)}, {"node_paths", jsonOf(nodes)}});
 }
 
 Json jsonOfTensor(const TensorAccuracy& tensor, const NodeOutline& outline) {

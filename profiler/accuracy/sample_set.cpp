@@ -38,8 +38,7 @@ SampleSet SampleSet::inFiles(std::span<const std::string> sources, const Model& 
 
 SampleSet SampleSet::orGenerated(const Model& edited, const Recipe& recipe) const {
   if (!empty()) return *this;
-  SampleSet generated(std::vector<std::vector<Tensor>>(
-      1, seededInputs(edited, suggestShapes(edited, recipe.inputShapes, recipe.shaping))));
+  SampleSet generated(std::vector<std::vector<Tensor>>(1, usualInputs(edited, recipe)));
   generated.m_isGenerated = true;
   return generated;
 }

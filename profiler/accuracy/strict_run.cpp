@@ -6,6 +6,7 @@
 #include "model/interface_edits.h"
 #include "model/onnx_file.h"
 #include "optimizer/fusion/switches.h"
+#include "profiler/value_names.h"
 
 namespace fusescope {
 namespace {
@@ -115,12 +116,6 @@ std::vector<Tensor> StrictRun::run(std::span<const Tensor> inputs, const std::st
     const bool isKnown = origins != m_origins.end() && !origins->second.empty();
     throw Error(error.kind(), error.what(), isKnown ? std::optional(origins->second[0]) : std::nullopt);
   }
-}
-
-std::vector<std::string> namesOfValues(const Graph& graph, std::span<const ValueId> values) {
-  std::vector<std::string> names;
-  for (const ValueId id : values) names.push_back(graph.values[id].name);
-  return names;
 }
 
 }  // namespace fusescope

@@ -39,6 +39,4 @@ class StrictRun {
   Job m_job;
 };
 
-std::vector<std::string> namesOfValues(const Graph& graph, std::span<const ValueId> values);
-
 }  // namespace fusescope

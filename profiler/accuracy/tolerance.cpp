@@ -6,18 +6,10 @@
 #include <numeric>
 
 #include "profiler/accuracy/tallies.h"
+#include "profiler/quantile.h"
 
 namespace fusescope {
 namespace {
-
-/// Between the two nearest ranks, as NumPy has it.
-double quantileOf(std::vector<double>& values, double share) {
-  const double rank = share * static_cast<double>(values.size() - 1);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);
-  std::ranges::nth_element(values, below);
-  if (below + 1 == values.end()) return *below;
-  return std::lerp(*below, *std::min_element(below + 1, values.end()), rank - std::floor(rank));
-}
 
 double statisticOf(std::vector<double>& values, std::string_view statistic) {
   if (statistic == "mean") return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());

@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "model/kernel/index.h"
-#include "model/units.h"
+#include "model/text.h"
 #include "optimizer/fusion/obstacles.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/node_choices.h"
@@ -21,8 +21,9 @@ namespace {
 /// Looks at one cluster at a time. Findings of the same title are merged.
 class Adviser {
  public:
-  Adviser(const Job& job, const Model& model, const Profile& profile, const Roofline& roofline)
-      : m_job(job), m_model(model), m_plan(*profile.plan), m_roof(roofline.roof) {
+  Adviser(const Job& job, const Model& model, const Profile& profile, const Roofline& roofline,
+          SubnormalCounts& subnormals)
+      : m_job(job), m_model(model), m_plan(*profile.plan), m_roof(roofline.roof), m_subnormals(subnormals) {
     for (const Node& node : model.graph->nodes) {
       if (!node.origins.empty() && rewriting::isAnyOf(&node, rewriting::weightedSums))
         m_weightedSums.emplace(node.origins[0], &node);
@@ -75,7 +76,8 @@ class Adviser {
       for (const ValueId id : m_weightedSums.at(origin)->inputs) {
         const Tensor* weight = id == none ? nullptr : m_model.graph->values[id].constant();
         if (!weight) continue;
-        subnormals += rewriting::subnormalsIn(*weight);
+        if (!m_subnormals.contains(id)) m_subnormals[id] = rewriting::subnormalsIn(*weight);
+        subnormals += m_subnormals.at(id);
         weights += weight->size();
       }
     }
@@ -194,6 +196,7 @@ class Adviser {
   const Model& m_model;
   const Plan& m_plan;
   const Roof& m_roof;
+  SubnormalCounts& m_subnormals;
   std::map<NodePath, const Node*> m_weightedSums;  ///< of the original's main graph
   /// Shared with the one remedy for them all.
   std::shared_ptr<std::vector<NodePath>> m_slowWeights = std::make_shared<std::vector<NodePath>>();
@@ -203,8 +206,8 @@ class Adviser {
 }  // namespace
 
 std::vector<Finding> adviceOn(const Job& job, const Model& model, const Profile& profile, const Roofline& roofline,
-                              const std::stop_token& stop) {
-  Adviser adviser(job, model, profile, roofline);
+                              SubnormalCounts& subnormals, const std::stop_token& stop) {
+  Adviser adviser(job, model, profile, roofline, subnormals);
   for (const Roofline::Point& point : roofline.points) {
     throwIfCancelled(stop);
     adviser.examine(point);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,9 +20,13 @@ struct Finding {
   std::function<Recipe(Recipe)> apply;  ///< that remedy
 };
 
+/// How many elements are subnormal in each weight that has been read, by its place in a model's main graph.
+using SubnormalCounts = std::map<ValueId, std::int64_t>;
+
 /// The largest saving first. Those under 0.2% of the clusters' time are left out, but for subnormal weights, which may
-/// cost far more on another processor. `model` is what the Job's file holds; its weights are read.
+/// cost far more on another processor. `model` is what the Job's file holds; those of its weights that `subnormals`
+/// lacks are read, and added.
 std::vector<Finding> adviceOn(const Job& job, const Model& model, const Profile& profile, const Roofline& roofline,
-                              const std::stop_token& stop = {});
+                              SubnormalCounts& subnormals, const std::stop_token& stop = {});
 
 }  // namespace fusescope

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "profiler/runs/run.h"
 #include "profiler/shell.h"
 
 namespace fusescope {
@@ -34,18 +33,17 @@ std::string_view whyNoExplanation(const Job& job) {
   return "the roofline and the advice are for our own back ends, as ONNX Runtime does not say what its kernels read";
 }
 
-Explanation explain(Worker& worker, const Job& job, const Model& model, const Profile& profile, Roof known,
+Explanation explain(Worker& worker, const Job& job, const Model& model, const Profile& profile, Groundwork known,
                     const Monitor& monitor) {
   if (const std::string_view why = whyNoExplanation(job); !why.empty()) throw badInput("{}", why);
-  Roofline roofline = Roofline::of(profile, measureRoof(worker, job, *profile.plan, std::move(known), monitor));
-  std::vector<Finding> advice = adviceOn(job, model, profile, roofline, monitor.stop);
-  return {profile.plan, profile.clusterMilliseconds(), std::move(roofline), std::move(advice)};
+  Roofline roofline = Roofline::of(profile, measureRoof(worker, job, *profile.plan, std::move(known.roof), monitor));
+  std::vector<Finding> advice = adviceOn(job, model, profile, roofline, known.subnormals, monitor.stop);
+  return {profile.plan, profile.clusterMilliseconds(), std::move(roofline), std::move(advice),
+          std::move(known.subnormals)};
 }
 
 std::string remedyFlagsOf(const Finding& finding, const Recipe& recipe) {
-  if (!finding.apply) return {};
-  return joined(changesBetween(recipe, finding.apply(recipe)), " ",
-                [](const OptionChange& change) { return formatted("--{} {}", change.name, forShell(change.after)); });
+  return finding.apply ? flagsBetween(recipe, finding.apply(recipe)) : "";
 }
 
 std::string describeWhere(const Finding& finding, const Plan& plan) {

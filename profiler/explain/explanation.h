@@ -11,13 +11,20 @@ struct Explanation {
   double clusterMilliseconds = 0;
   Roofline roofline;
   std::vector<Finding> advice;
+  SubnormalCounts subnormals;
+};
+
+/// What earlier Explanations of the same model found out, and another need not find out again.
+struct Groundwork {
+  Roof roof;
+  SubnormalCounts subnormals;
 };
 
 /// Why the Job has no Explanation; empty if it can have one.
 std::string_view whyNoExplanation(const Job& job);
 
 /// Measures what `known` lacks of the device's roof. `model` is what the Job's file holds.
-Explanation explain(Worker& worker, const Job& job, const Model& model, const Profile& profile, Roof known = {},
+Explanation explain(Worker& worker, const Job& job, const Model& model, const Profile& profile, Groundwork known = {},
                     const Monitor& monitor = {});
 
 /// The flags that do to this Recipe what the finding's remedy does; empty if it has none.

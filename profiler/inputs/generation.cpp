@@ -193,4 +193,8 @@ std::vector<Tensor> seededInputs(const Model& model, const InputShapes& shapes, 
   return inputs;
 }
 
+std::vector<Tensor> usualInputs(const Model& model, const Recipe& recipe) {
+  return seededInputs(model, suggestShapes(model, recipe.inputShapes, recipe.shaping));
+}
+
 }  // namespace fusescope

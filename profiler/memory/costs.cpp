@@ -11,6 +11,34 @@
 namespace fusescope {
 namespace {
 
+/// Whether two Plans with maps run the same clusters on the same blocks.
+bool haveSameMemory(const Plan& a, const Plan& b) {
+  const auto sizesOf = [](const MemoryMap& map) {
+    return std::tuple(map.host.total(), map.budgeted().total(), map.spilledBytes);
+  };
+  const auto placeOf = [](const MemoryMap::Block& block) {
+    return std::tie(block.kind, block.offset, block.bytes, block.firstStep, block.lastStep);
+  };
+  // Overlapping a swap may move no block, but it is among the savings.
+  const auto deedOf = [](const MemoryMap::Saving& saving) { return std::tie(saving.strategy, saving.what); };
+  return sizesOf(*a.memory) == sizesOf(*b.memory) &&
+         std::ranges::equal(a.memory->blocks, b.memory->blocks, {}, placeOf, placeOf) &&
+         std::ranges::equal(a.memory->savings, b.memory->savings, {}, deedOf, deedOf) &&
+         protocol::digestOf(a) == protocol::digestOf(b);
+}
+
+/// Whether it is on or, if that is left to the planner, whether this Plan's map shows it at work.
+bool isInUse(const MemorySwitch& which, const Job& job) {
+  const MemoryChoices::Use use = job.recipe.memory.*which.use;
+  if (use != MemoryChoices::Use::Auto) return use == MemoryChoices::Use::On;
+  const memory::Strategies strategies = memory::strategiesOf(job.recipe);
+  if (which.use == &MemoryChoices::reuse) return strategies.reuses;
+  if (which.use == &MemoryChoices::inPlace) return strategies.worksInPlace;
+  if (which.use == &MemoryChoices::reorder) return strategies.reorders;
+  if (which.use == &MemoryChoices::overlap) return strategies.overlaps;
+  return std::ranges::contains(memoryMapOf(*job.plan).savings, which.name, &MemoryMap::Saving::strategy);
+}
+
 void weighSwitch(Worker& worker, const Job& job, const Model& model, const Effort& effort, const std::stop_token& stop,
                  SwitchCost& cost) {
   Recipe flipped = job.recipe;
@@ -40,17 +68,6 @@ std::string SwitchCost::describeTime() const {
   return formatted("{} ({})", formatDifference(-race->gain()), race->change().verdict());
 }
 
-bool isInUse(const MemorySwitch& which, const Job& job) {
-  const MemoryChoices::Use use = job.recipe.memory.*which.use;
-  if (use != MemoryChoices::Use::Auto) return use == MemoryChoices::Use::On;
-  const memory::Strategies strategies = memory::strategiesOf(job.recipe);
-  if (which.use == &MemoryChoices::reuse) return strategies.reuses;
-  if (which.use == &MemoryChoices::inPlace) return strategies.worksInPlace;
-  if (which.use == &MemoryChoices::reorder) return strategies.reorders;
-  if (which.use == &MemoryChoices::overlap) return strategies.overlaps;
-  return std::ranges::contains(memoryMapOf(*job.plan).savings, which.name, &MemoryMap::Saving::strategy);
-}
-
 SwitchCosts measureSwitchCosts(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                                const Monitor& monitor) {
   const std::int64_t bytes = memoryMapOf(*job.plan).counted();
@@ -68,21 +85,6 @@ SwitchCosts measureSwitchCosts(Worker& worker, const Job& job, const Model& mode
     }
   }
   return costs;
-}
-
-bool haveSameMemory(const Plan& a, const Plan& b) {
-  const auto sizesOf = [](const MemoryMap& map) {
-    return std::tuple(map.host.total(), map.budgeted().total(), map.spilledBytes);
-  };
-  const auto placeOf = [](const MemoryMap::Block& block) {
-    return std::tie(block.kind, block.offset, block.bytes, block.firstStep, block.lastStep);
-  };
-  // Overlapping a swap may move no block, but it is among the savings.
-  const auto deedOf = [](const MemoryMap::Saving& saving) { return std::tie(saving.strategy, saving.what); };
-  return sizesOf(*a.memory) == sizesOf(*b.memory) &&
-         std::ranges::equal(a.memory->blocks, b.memory->blocks, {}, placeOf, placeOf) &&
-         std::ranges::equal(a.memory->savings, b.memory->savings, {}, deedOf, deedOf) &&
-         protocol::digestOf(a) == protocol::digestOf(b);
 }
 
 }  // namespace fusescope

@@ -31,15 +31,9 @@ struct SwitchCosts {
   std::string device;                ///< as Profile::device()
 };
 
-/// Whether it is on or, if that is left to the planner, whether this Plan's map shows it at work.
-bool isInUse(const MemorySwitch& which, const Job& job);
-
 /// Flips each switch in turn and, where that changes the Plan, races the Job against it. `model` is what the Job's file
 /// holds, and the effort is for each side of each race. Throws if the Job has no map or misses its budget.
 SwitchCosts measureSwitchCosts(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                                const Monitor& monitor = {});
-
-/// Whether two Plans with maps run the same clusters on the same blocks.
-bool haveSameMemory(const Plan& a, const Plan& b);
 
 }  // namespace fusescope

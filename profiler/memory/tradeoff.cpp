@@ -9,16 +9,9 @@
 #include "profiler/memory/figures.h"
 
 namespace fusescope {
+namespace {
 
-std::string Tradeoff::Point::strategies() const {
-  std::vector<std::string_view> titles;
-  for (const MemoryMap::Saving& saving : savings) {
-    const std::string_view title = titleOfStrategy(saving.strategy);
-    if (!std::ranges::contains(titles, title)) titles.push_back(title);
-  }
-  return joined(titles, ", ", std::identity());
-}
-
+/// The Job with no budget, and under ever smaller ones. Each takes less than the one before it.
 std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& monitor) {
   constexpr std::size_t mostRungs = 8;
   std::size_t planned = 0;
@@ -48,6 +41,17 @@ std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& m
   const bool isNew = below != ladder.begin() && (below == ladder.end() || bytesOf(*below) < bytesOf(job));
   if (isNew && job.plan->memory->shortfall.empty()) ladder.insert(below, job);
   return ladder;
+}
+
+}  // namespace
+
+std::string Tradeoff::Point::strategies() const {
+  std::vector<std::string_view> titles;
+  for (const MemoryMap::Saving& saving : savings) {
+    const std::string_view title = titleOfStrategy(saving.strategy);
+    if (!std::ranges::contains(titles, title)) titles.push_back(title);
+  }
+  return joined(titles, ", ", std::identity());
 }
 
 Tradeoff measureTradeoff(Worker& worker, const Job& job, const Model& model, const Effort& effort,

@@ -31,11 +31,8 @@ struct Tradeoff {
   }
 };
 
-/// The Job with no budget, and under ever smaller ones, its own among them, down to the least that can be met. Each
-/// takes less than the one before it. `model` is what the Job's file holds. Throws if the Job has no map.
-std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& monitor = {});
-
-/// Times the Plans of that ladder in alternation. The effort is for each.
+/// Times the Job in alternation with no budget and under ever smaller ones, its own among them, down to the least that
+/// can be met. The effort is for each. `model` is what the Job's file holds. Throws if the Job has no map.
 Tradeoff measureTradeoff(Worker& worker, const Job& job, const Model& model, const Effort& effort,
                          const Monitor& monitor = {});
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "profiler/runs/workspace.h"
+#include "profiler/runs/outline.h"
+#include "profiler/runs/run.h"
 
 namespace fusescope {
 

@@ -16,12 +16,6 @@ std::optional<std::int64_t> optionalCount(const JsonField& field) {
   return field.isPresent() ? std::optional(field.count()) : std::nullopt;
 }
 
-Json namesOf(std::span<const NodePath> nodes, const NodeOutline& outline) {
-  Json names = Json::array();
-  for (const NodePath& node : nodes) names.push_back(nameIn(outline, node));
-  return names;
-}
-
 Json jsonOfMachine(const Machine& machine) {
   return {{"id", machine.id},
           {"name", machine.name},
@@ -90,11 +84,17 @@ Json jsonOf(std::span<const NodePath> nodes) {
   return paths;
 }
 
+Json jsonOfNames(std::span<const NodePath> nodes, const NodeOutline& outline) {
+  Json names = Json::array();
+  for (const NodePath& node : nodes) names.push_back(nameIn(outline, node));
+  return names;
+}
+
 Json jsonOf(std::span<const MeasuredCluster> clusters, const NodeOutline* outline) {
   Json list = Json::array();
   for (const MeasuredCluster& cluster : clusters) {
     Json entry{{"name", cluster.name}, {"summary", cluster.summary}};
-    if (outline) entry["nodes"] = namesOf(cluster.nodes, *outline);
+    if (outline) entry["nodes"] = jsonOfNames(cluster.nodes, *outline);
     entry.update({{"node_paths", jsonOf(cluster.nodes)},
                   {"backend", cluster.backend},
                   {"implementation", cluster.implementation},
@@ -118,7 +118,7 @@ Json jsonOf(std::span<const Decision> decisions, const NodeOutline& outline) {
   for (const Decision& decision : decisions) {
     list.push_back({{"rule", decision.rule},
                     {"applied", decision.applied},
-                    {"nodes", namesOf(decision.nodes, outline)},
+                    {"nodes", jsonOfNames(decision.nodes, outline)},
                     {"node_paths", jsonOf(decision.nodes)},
                     {"reason", decision.reason},
                     {"switched_off", decision.isSwitchedOff}});

@@ -18,6 +18,7 @@ namespace fusescope {
 Json jsonOf(const Timing& timing);
 Json jsonOf(const TimeChange& change);
 Json jsonOf(std::span<const NodePath> nodes);
+Json jsonOfNames(std::span<const NodePath> nodes, const NodeOutline& outline);
 Json jsonOf(std::span<const MeasuredCluster> clusters, const NodeOutline* outline);
 Json jsonOf(std::span<const Decision> decisions, const NodeOutline& outline);
 Json jsonOf(const Run& run, const NodeOutline* outline);

@@ -5,6 +5,7 @@
 
 #include "model/units.h"
 #include "optimizer/precision/choices.h"
+#include "profiler/search/pareto.h"
 #include "profiler/search/search.h"
 
 namespace fusescope {
@@ -62,19 +63,16 @@ std::optional<double> SearchTrial::cost(SearchGoal goal) const {
 }
 
 std::vector<std::size_t> paretoFront(std::span<const SearchTrial> trials, SearchGoal goal) {
-  std::vector<std::tuple<double, double, std::size_t>> points;
-  for (std::size_t place = 0; place < trials.size(); ++place) {
-    if (const std::optional<double> cost = trials[place].cost(goal))
-      points.emplace_back(*cost, trials[place].error, place);
-  }
-  std::ranges::sort(points);
-  std::vector<std::size_t> front;
+  std::vector<std::pair<double, double>> points;
+  points.reserve(trials.size());
+  for (const SearchTrial& trial : trials) points.emplace_back(trial.cost(goal).value_or(NAN), trial.error);
+  return paretoFront(points);
+}
+
+double SearchResult::errorWithAllLowered() const {
   double least = INFINITY;
-  for (const auto& [cost, error, place] : points) {
-    if (error < least) front.push_back(place);
-    least = std::min(least, error);
-  }
-  return front;
+  for (const SearchTrial& trial : trials) least = trial.kept == 0 ? std::min(least, trial.error) : least;
+  return least;
 }
 
 std::string SearchResult::describe() const {
@@ -86,8 +84,7 @@ std::string SearchResult::describe() const {
   if (!std::isfinite(closest.error)) return missed + ": every trial gave NaNs or infinities";
   std::string text = formatted("{}. In the closest trial, {}, and {}", missed,
                                kept.empty() ? "all are lowered" : describeKept(kept), verdict.describe());
-  double whole = INFINITY;
-  for (const SearchTrial& trial : trials) whole = trial.kept == 0 ? std::min(whole, trial.error) : whole;
+  const double whole = errorWithAllLowered();
   if (!kept.empty() && std::isfinite(whole))
     text += formatted(". With all lowered, the error is {}", formatNumber(whole));
   return text;

@@ -235,8 +235,7 @@ class Search {
     if (!m_result.isMet) return;
     if (m_settings.goal == SearchGoal::Size && best.bytes > m_result.original.bytes)
       m_result.warnings.emplace_back("the answer is larger than the original");
-    double whole = INFINITY;
-    for (const SearchTrial& trial : m_result.trials) whole = trial.kept == 0 ? std::min(whole, trial.error) : whole;
+    const double whole = m_result.errorWithAllLowered();
     if (best.kept > 0 && whole < 1)
       m_result.notes.push_back(formatted("with no node kept, the max-error is {}", formatNumber(whole)));
   }
@@ -246,8 +245,7 @@ class Search {
     if (found.weightRange != given.weightRange) {
       m_result.notes.emplace_back(
           "weight-range is reduced: this processor lacks VNNI, so with 8-bit weights ONNX Runtime can saturate, and "
-          "our "
-          "own kernels are slower");
+          "our own kernels are slower");
     }
     if (describeMethod(found.calibration) != describeMethod(given.calibration)) {
       m_result.notes.push_back(formatted("calibration is by {}, which used less of the budget than {}",

@@ -115,7 +115,9 @@ struct SearchResult {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 
-  /// "4 of 300 nodes stay in fp32: output 'y' has max-error 0.004 (at most 0.02)", or what could be met instead.
+  /// The least of the trials that keep no node; infinite if none of them is finite.
+  [[nodiscard]] double errorWithAllLowered() const;
+  /// "4 nodes stay in fp32: output 'y' has max-error 0.004 (at most 0.02)", or what could be met instead.
   [[nodiscard]] std::string describe() const;
 };
 

@@ -2,9 +2,9 @@
 
 #include <QString>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "renderers/charts/axis.h"
 #include "renderers/drawing.h"
 #include "renderers/theme.h"
 
@@ -25,40 +25,6 @@ struct Chart {
 
   /// The nearest; null if none is near.
   [[nodiscard]] const Spot* spotAt(QPointF point) const;
-};
-
-/// From a value to its place, between 0 and 1.
-class Axis {
- public:
-  struct Tick {
-    double place = 0;
-    QString label;
-  };
-
-  /// Round these values, with round numbers for ticks. `format` writes them.
-  static Axis linear(std::span<const double> values, std::string (*format)(double), double unit = 1);
-  /// From exactly `low` to `high`, with at most about `ticks` ticks, at whole numbers.
-  static Axis ofCounts(double low, double high, double ticks);
-  /// Likewise, at round amounts of memory, with as many digits as tell them apart.
-  static Axis ofBytes(double low, double high, double ticks);
-  /// Whole powers of ten. Zero, and what is not finite, each get a place of their own at an end.
-  /// So does whatever is under `least`.
-  static Axis logarithmic(std::span<const double> values, double least = 1e-10);
-  /// For positive values, with only a little room at the ends.
-  static Axis snugLogarithmic(std::span<const double> values);
-
-  [[nodiscard]] double placeOf(double value) const;
-  [[nodiscard]] double valueAt(double place) const;
-  [[nodiscard]] const std::vector<Tick>& ticks() const { return m_ticks; }
-
- private:
-  void addTicks(double step, const std::function<QString(double)>& label);
-
-  bool m_isLogarithmic = false;
-  double m_least = 0;
-  double m_low = 0;
-  double m_high = 1;
-  std::vector<Tick> m_ticks;
 };
 
 /// The area inside the axes of a chart. Above it is a line for the title and the keys, and below it one for labels.

@@ -6,7 +6,6 @@
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "renderers/diagram/labels.h"
-#include "renderers/export.h"
 
 namespace fusescope {
 namespace {

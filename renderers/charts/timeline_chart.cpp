@@ -8,8 +8,8 @@
 #include "model/text.h"
 #include "model/units.h"
 #include "profiler/samples/sample_files.h"
+#include "renderers/charts/axis.h"
 #include "renderers/diagram/labels.h"
-#include "renderers/export.h"
 
 namespace fusescope {
 namespace {
@@ -22,22 +22,12 @@ std::span<const Timeline::Span> spansBetween(const Timeline::Lane& lane, double 
   return {first, std::ranges::upper_bound(first, lane.spans.end(), to, {}, &Timeline::Span::start)};
 }
 
-/// 1, 2 or 5 times a power of ten.
-double roundStepAbove(double least) {
-  const double power = std::pow(10, std::floor(std::log10(least)));
-  for (const double multiple : {1, 2, 5}) {
-    if (multiple * power >= least) return multiple * power;
-  }
-  return 10 * power;
-}
-
 /// With as many digits as tell it from the next, and the unit of the last in view.
 QString tickLabel(double time, double step, double last) {
   const auto [scale, unit] = last < 1     ? std::pair(1e3, " µs")
                              : last < 2e3 ? std::pair(1.0, " ms")
                                           : std::pair(1e-3, " s");
-  const int digits = std::max(0, static_cast<int>(std::ceil(-std::log10(step * scale) - 1e-9)));
-  return time == 0 ? "0" : QString::number(time * scale, 'f', digits) + unit;
+  return time == 0 ? "0" : QString::number(time * scale, 'f', decimalsFor(step * scale)) + unit;
 }
 
 class TimelinePainter {
@@ -47,7 +37,7 @@ class TimelinePainter {
 
   void paint() const {
     constexpr double leastTickGap = 90;
-    const double step = roundStepAbove((m_chart.to - m_chart.from) * leastTickGap / m_plot.width());
+    const double step = roundStep((m_chart.to - m_chart.from) * leastTickGap / m_plot.width());
     std::vector<double> ticks;
     for (auto tick = static_cast<std::int64_t>(std::ceil(m_chart.from / step));
          static_cast<double>(tick) * step <= m_chart.to; ++tick)

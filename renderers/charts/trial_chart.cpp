@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/units.h"
+#include "profiler/search/pareto.h"
 
 namespace fusescope {
 namespace {
@@ -36,16 +37,10 @@ Axis errorAxisOf(const TrialPlot& trials) {
 }  // namespace
 
 std::vector<int> TrialPlot::front() const {
-  std::vector<int> order;
-  for (int place = 0; place < std::ssize(points); ++place) {
-    if (std::isfinite(points[place].cost) && std::isfinite(points[place].error)) order.push_back(place);
-  }
-  std::ranges::stable_sort(order, {}, [this](int place) { return std::pair(points[place].cost, points[place].error); });
-  std::vector<int> unbeaten;
-  for (const int place : order) {
-    if (unbeaten.empty() || points[place].error < points[unbeaten.back()].error) unbeaten.push_back(place);
-  }
-  return unbeaten;
+  std::vector<std::pair<double, double>> figures;
+  figures.reserve(points.size());
+  for (const Point& point : points) figures.emplace_back(point.cost, point.error);
+  return {std::from_range, paretoFront(figures)};
 }
 
 Chart trialChart(const TrialPlot& trials, QSizeF size, const Theme& theme) {

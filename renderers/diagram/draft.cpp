@@ -4,9 +4,9 @@
 #include <ranges>
 
 #include "model/units.h"
+#include "optimizer/precision/casts.h"
 #include "renderers/diagram/hops.h"
 #include "renderers/diagram/labels.h"
-#include "renderers/precision_mix.h"
 
 namespace fusescope {
 namespace {

@@ -1,6 +1,7 @@
 #include "renderers/layout/metrics.h"
 
 #include <QFontMetricsF>
+#include <QGuiApplication>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -44,6 +45,15 @@ double lineWidth(const QString& line) {
 }
 
 }  // namespace
+
+void requireFonts() {
+  if (QCoreApplication::instance()) return;
+  static std::array<std::string, 3> words{"fusescope", "-platform", "offscreen"};
+  static std::array arguments{words[0].data(), words[1].data(), words[2].data()};
+  static int count = arguments.size();
+  // It lasts as long as the process: Qt's own statics are not safe to use while statics are being destroyed.
+  [[maybe_unused]] static const auto* const application = new QGuiApplication(count, arguments.data());
+}
 
 const QFont& fontOf(TextStyle style) {
   // A QFont caches its engine, so each thread has its own.

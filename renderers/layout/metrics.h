@@ -14,6 +14,9 @@ namespace fusescope {
 enum class TextStyle : std::uint8_t { Title, Detail, Shape, Badge };
 constexpr int textStyleCount = 4;
 
+/// Layout measures text. Where there is no application object for that, this makes one that needs no display.
+void requireFonts();
+
 const QFont& fontOf(TextStyle style);
 double textWidth(QStringView text, TextStyle style);
 /// Whether each character is one glyph, whatever stands beside it.

@@ -16,7 +16,7 @@ constexpr double keyWidth = 122;
 
 QString sourceOf(const Colouring& colouring, const Series& series) {
   if (colouring.isStale()) return "out of date";
-  return std::array{"measured", "counted", "estimated", "imported", "measured"}[static_cast<int>(series.source)];
+  return std::array{"measured", "counted", "imported", "measured"}[static_cast<int>(series.source)];
 }
 
 double widthOf(const Colouring& colouring) {

@@ -203,7 +203,7 @@ class ScenePainter : Painting {
     if (const PrecisionMix* mix = m_look.colouring.mixOf(id)) paintBadge(right, mix->badge(), colors);
   }
 
-  /// Solid for a measurement; plain text for a count, an estimate or what is stale.
+  /// Solid for a measurement; plain text for a count, an imported figure or what is stale.
   void paintBadge(QPointF right, const QString& figure, const CardColors& colors) {
     if (figure.isEmpty()) return;
     if (const HeatScale scale = m_look.colouring.scale(); scale == HeatScale::Cool || scale == HeatScale::Grey) {

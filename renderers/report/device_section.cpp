@@ -11,9 +11,8 @@ Table timesOf(const Run& run) {
   const double total = run.clusterMilliseconds() + overhead.sum();
   Table table{{"Part of a run", ">Time", ">Share"}};
   const auto add = [&](const char* name, const char* detail, double time) {
-    Cell share = figureCell(total > 0 ? time / total : 0, formatPercent);
-    share.bar = share.number;
-    table.rows.push_back({{{name, detail}, figureCell(time, formatMilliseconds), share}});
+    table.rows.push_back(
+        {{{name, detail}, figureCell(time, formatMilliseconds), shareCell(total > 0 ? time / total : 0)}});
   };
   add("Clusters", "", run.clusterMilliseconds());
   add("Upload", "from host memory to the device", overhead.upload);

@@ -17,14 +17,12 @@ Section rooflineOf(const Report& report) {
               .fold = "The slowest clusters"};
   for (const Roofline::Point& point : points | std::views::take(mostRows)) {
     const Cluster& cluster = report.explanation->plan->clusters[point.cluster];
-    Cell share = figureCell(point.share(), formatPercent);
-    share.bar = point.share();
     table.rows.push_back({{{cluster.summary, cluster.name},
                            figureCell(point.milliseconds, formatMilliseconds),
                            figureCell(point.gigaflops(), formatNumber),
                            figureCell(point.intensity(), formatNumber),
                            {point.bound()},
-                           share},
+                           shareCell(point.share())},
                           {point.cluster}});
   }
   const auto drawing = [roofline](const Theme& theme) {

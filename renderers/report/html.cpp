@@ -3,7 +3,6 @@
 #include <QCryptographicHash>
 
 #include "model/units.h"
-#include "renderers/export.h"
 #include "renderers/report/content.h"
 #include "renderers/report/page_files.h"
 #include "renderers/theme.h"

@@ -23,12 +23,10 @@ std::vector<PhaseTime> phaseTimesIn(const Report& report) {
 Section phasesOf(const Report& report) {
   Table table{{"Phase", ">Time", ">Share", ">Clusters"}};
   for (const PhaseTime& time : phaseTimesIn(report)) {
-    Cell share = figureCell(time.share, formatPercent);
-    share.bar = time.share;
     Table::Row& row = table.rows.emplace_back();
     row.cells = {{titleOf(time.phase)},
                  figureCell(time.milliseconds, formatMilliseconds),
-                 share,
+                 shareCell(time.share),
                  {.text = formatInteger(time.clusters), .number = time.clusters}};
     for (const auto& [place, cluster] : std::views::enumerate(report.plan->clusters)) {
       if (cluster.phase == time.phase) row.clusters.push_back(static_cast<int>(place));

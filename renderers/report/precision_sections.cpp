@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "model/units.h"
-#include "optimizer/options.h"
 #include "optimizer/precision/choices.h"
 #include "renderers/charts/trial_chart.h"
 #include "renderers/report/sections.h"
@@ -38,9 +37,8 @@ Table nodesPerPrecision(std::span<const PrecisionDecision> decisions) {
   Table table{{"Precision", ">Nodes", ">Share"}};
   for (const auto& [precision, count] : countsOf(decisions)) {
     const double share = static_cast<double>(count) / static_cast<double>(decisions.size());
-    table.rows.push_back({{{std::string(nameOf(precision))},
-                           {.text = formatInteger(count), .number = count},
-                           {.text = formatPercent(share), .number = share, .bar = share}}});
+    table.rows.push_back(
+        {{{std::string(nameOf(precision))}, {.text = formatInteger(count), .number = count}, shareCell(share)}});
   }
   return table;
 }
@@ -52,11 +50,7 @@ Table exceptionsOf(const Report& report, std::span<const PrecisionDecision> deci
   if (report.search) {
     for (const KeptNode& kept : report.search->kept) reasons[kept.nodes.at(0)] = kept.reason;
   }
-  std::map<NodePath, int> clusters;
-  for (int place = 0; const MeasuredCluster& cluster : report.run->clusters) {
-    for (const NodePath& node : cluster.nodes) clusters.try_emplace(node, place);
-    ++place;
-  }
+  const std::map<NodePath, int> clusters = clustersByNode(*report.run);
   Table table{{"Node", "Precision", "Why"}};
   for (const PrecisionDecision& each : decisions) {
     if (each.nodes.empty() || (each.wanted == usual && each.remark.empty())) continue;
@@ -65,7 +59,7 @@ Table exceptionsOf(const Report& report, std::span<const PrecisionDecision> deci
     table.rows.push_back({{{labelIn(*report.outline, chief)},
                            {std::string(nameOf(each.given))},
                            {isTheSearchs ? reasons[chief] : each.rule, each.remark}}});
-    if (clusters.contains(chief)) table.rows.back().clusters = {clusters[chief]};
+    if (clusters.contains(chief)) table.rows.back().clusters = {clusters.at(chief)};
   }
   return table;
 }

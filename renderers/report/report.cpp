@@ -3,14 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "model/files.h"
-#include "optimizer/native_code.h"
-#include "optimizer/options.h"
 #include "profiler/device_comparison.h"
 #include "profiler/memory/memory_json.h"
 #include "profiler/runs/run_json.h"
-#include "profiler/runs/workspace.h"
 #include "profiler/samples/sample_files.h"
-#include "profiler/shell.h"
 #include "renderers/report/phase_section.h"
 
 namespace fusescope {
@@ -35,14 +31,6 @@ ReportWriter reportWriterFor(const fs::path& file) {
   throw badInput("'{}': a report's name must end in .html, .md, .csv or .json", file.string());
 }
 
-/// From the working folder if it lies in there, so that the command suits another checkout too.
-std::string shortPath(const fs::path& path) {
-  const fs::path whole = fs::absolute(path).lexically_normal();
-  const std::string relative = whole.lexically_proximate(fs::current_path()).string();
-  if (relative.starts_with("..")) return whole.string();
-  return relative.starts_with('-') ? "./" + relative : relative;
-}
-
 }  // namespace
 
 void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
@@ -50,31 +38,6 @@ void requireReportFormat(const fs::path& file) { reportWriterFor(file); }
 bool reportsGains(const fs::path& file) { return reportWriterFor(file) != toCsv; }
 
 void writeReport(const Report& report, const fs::path& file) { writeFile(file, reportWriterFor(file)(report)); }
-
-std::string commandFor(const Report& report) {
-  const Run& run = *report.run;
-  std::string command = "fusescope profile " + forShell(shortPath(report.file));
-  for (const std::string& source : run.samples.sources) {
-    const auto [input, path] = splitSource(source);
-    command += " --inputs " + forShell(input + shortPath(path));
-  }
-  if (run.samples.current > 0) command += formatted(" --sample {}", run.samples.current + 1);
-  Recipe recipe = run.recipe;
-  recipe.threads = run.threads;
-  Recipe stated;
-  // These would fill pages, and the report offers this file.
-  if (!recipe.precisions.calibration.ranges.empty() || !recipe.tuning.choices.empty()) {
-    command += " --recipe " + forShell(report.file.stem().string() + ".recipe.json");
-    stated = withoutNativeCode(run.recipe);
-  }
-  for (const OptionChange& change : changesBetween(stated, recipe)) {
-    command += " --" + change.name;
-    const bool isFlag = findOption(change.name)->type == Option::Type::Flag;
-    if (isFlag && change.after == "true") continue;
-    command += (isFlag || change.after.starts_with('-') ? "=" : " ") + forShell(change.after);
-  }
-  return command + formatted(" --runs {}", run.latency.runs);
-}
 
 Json jsonOf(const Report& report) {
   Json result{{"model", report.file.string()}};

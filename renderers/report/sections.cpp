@@ -3,7 +3,6 @@
 #include <QString>
 #include <array>
 
-#include "model/units.h"
 #include "renderers/report/phase_section.h"
 
 namespace fusescope::report {
@@ -46,31 +45,6 @@ std::string printable(std::string_view text, bool keepsLines) {
     }
   }
   return result.toStdString();
-}
-
-Cell figureCell(std::optional<double> value, std::string (*format)(double)) {
-  if (value.value_or(0) == 0) return {.text = "–", .tone = Tone::Muted, .number = 0};
-  return {.text = format(*value), .number = value};
-}
-
-Cell timingCell(const Timing& timing) {
-  return {.text = formatMilliseconds(timing.median),
-          .detail = "± " + formatMilliseconds(timing.spread()),
-          .number = timing.median};
-}
-
-Cell verdictCell(const TimeChange& change) {
-  if (change.isNoise) return {.text = change.verdict(), .tone = Tone::Muted, .number = 0};
-  const bool isGain = change.difference() < 0;
-  return {.text = (isGain ? "▼ " : "▲ ") + change.verdict(),
-          .tone = isGain ? Tone::Gain : Tone::Loss,
-          .number = change.difference() / std::max(change.before, change.after)};
-}
-
-std::string namesOf(std::span<const NodePath> nodes, const NodeOutline& outline, std::size_t most) {
-  const std::string names =
-      joined(nodes | std::views::take(most), ", ", [&](const NodePath& node) { return nameIn(outline, node); });
-  return nodes.size() > most ? formatted("{} and {} more", names, nodes.size() - most) : names;
 }
 
 }  // namespace fusescope::report

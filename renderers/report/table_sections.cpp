@@ -30,12 +30,15 @@ Table::Row clusterRow(const MeasuredCluster& cluster, int place, double total, d
           {place}};
 }
 
+/// The first few, and how many more there are.
+std::string namesOf(std::span<const NodePath> nodes, const NodeOutline& outline, std::size_t most) {
+  const std::string names =
+      joined(nodes | std::views::take(most), ", ", [&](const NodePath& node) { return nameIn(outline, node); });
+  return nodes.size() > most ? formatted("{} and {} more", names, nodes.size() - most) : names;
+}
+
 Table placesTable(const Report& report, bool applied) {
-  std::map<NodePath, int> owners;
-  for (int place = 0; const MeasuredCluster& cluster : report.run->clusters) {
-    for (const NodePath& node : cluster.nodes) owners.emplace(node, place);
-    ++place;
-  }
+  const std::map<NodePath, int> owners = clustersByNode(*report.run);
   Table table{{"Pattern", "Nodes"}};
   if (!applied) table.columns.emplace_back("Why not");
   for (const Decision& decision : report.decisions) {
@@ -43,7 +46,7 @@ Table placesTable(const Report& report, bool applied) {
     Table::Row& row = table.rows.emplace_back();
     row.cells = {{decision.rule}, {namesOf(decision.nodes, *report.outline, 3)}};
     if (!applied) row.cells.push_back({decision.reason, decision.isSwitchedOff ? "by choice" : ""});
-    if (!decision.nodes.empty() && owners.contains(decision.nodes[0])) row.clusters = {owners[decision.nodes[0]]};
+    if (!decision.nodes.empty() && owners.contains(decision.nodes[0])) row.clusters = {owners.at(decision.nodes[0])};
   }
   table.fold = formatted("{} at {}", applied ? "Applied" : "Refused", counted(std::ssize(table.rows), "place"));
   return table;

@@ -26,7 +26,8 @@ class ExplanationTest : public QObject {
                                         .peaks = {{"fp32", 100}, {"int8", 400}},
                                         .levels = {{1 << 16, 100}, {1 << 20, 10}},
                                         .subnormalSlowdown = 21});
-      advice = adviceOn(job, model, profile, roofline);
+      SubnormalCounts subnormals;
+      advice = adviceOn(job, model, profile, roofline, subnormals);
     }
 
     [[nodiscard]] std::string kinds() const { return joined(advice, " ", std::mem_fn(&Finding::kind)); }

@@ -143,14 +143,14 @@ class PictureTest : public QObject {
   }
 
   void onlyFreshMeasurementsAreWarm() {
-    const Picture picture = expanded(stemAndHead(), {.heat = timesOfStemAndHead(Series::Source::Estimated)});
+    const Picture picture = expanded(stemAndHead(), {.heat = timesOfStemAndHead(Series::Source::Imported)});
     const ScenePtr scene = layOut(picture.diagram, *picture.folds);
     QCOMPARE(Colouring(*scene, {.heat = timesOfStemAndHead()}).scale(), HeatScale::Warm);
     QCOMPARE(Colouring(*scene, {.heat = timesOfStemAndHead(), .stale = true}).scale(), HeatScale::Grey);
     QCOMPARE(Colouring(*scene, {.count = Overlay::Count::Macs}).scale(), HeatScale::Cool);
     QCOMPARE(Colouring(*scene, picture.overlay).scale(), HeatScale::Cool);
-    QVERIFY(textsOf(picture).contains("≈ 6.00 ms"));
-    QVERIFY(textsOf(picture).contains("estimated"));
+    QVERIFY(textsOf(picture).contains("6.00 ms"));
+    QVERIFY(textsOf(picture).contains("imported"));
   }
 
   void aGradientsTimeIsNotItsLayers() {

@@ -2,7 +2,6 @@
 
 #include "model/units.h"
 #include "optimizer/precision/choices.h"
-#include "renderers/imported_times.h"
 #include "renderers/measured_times.h"
 #include "ui/widgets/strings.h"
 

@@ -37,9 +37,10 @@ void Explainer::follow() {
     if (whyNoExplanation(latest->job).empty()) {
       m_explaining.start(
           [&worker = m_document->worker(), latest, source = m_document->source(),
-           roof = m_roof](const Monitor& monitor) {
+           known = Groundwork{m_roof, m_explanation ? m_explanation->subnormals : SubnormalCounts()}](
+              const Monitor& monitor) {
             return std::make_shared<const Explanation>(
-                explain(worker, latest->job, source, latest->profile, roof, monitor));
+                explain(worker, latest->job, source, latest->profile, known, monitor));
           },
           [this, latest](std::shared_ptr<const Explanation> explanation) {
             m_roof = explanation->roofline.roof;

@@ -5,7 +5,7 @@
 #include "profiler/accuracy/examiner.h"
 #include "profiler/accuracy/polygraphy.h"
 #include "profiler/accuracy/report_json.h"
-#include "profiler/accuracy/strict_run.h"
+#include "profiler/value_names.h"
 
 namespace fusescope::cli {
 namespace {

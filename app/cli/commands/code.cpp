@@ -1,6 +1,5 @@
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
-#include "model/units.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/option_values.h"
 #include "profiler/worker.h"
@@ -40,7 +39,7 @@ Json listCode(const Arguments& arguments) {
   worker.start();
   const Loaded loaded = load(arguments);
   const Job job = planned(loaded, loaded.firstSample());
-  const PlanPtr plan = job.plan->isProvisional ? worker.run(job, terminalMonitor()).profile.plan : job.plan;
+  const PlanPtr plan = settledPlan(worker, job);
   const std::vector<int> clusters = chosenClusters(arguments, loaded, *plan);
 
   Json entries = Json::array();

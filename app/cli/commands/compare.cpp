@@ -93,8 +93,10 @@ Json compareFiles(const Arguments& arguments) {
                          .recipe = arguments.recipe,
                          .run = !arguments.has("--no-run"),
                          .effort = effortFrom(arguments)};
-  if (arguments.has("--inputs"))
-    request.sample = readSamples(arguments.list("--inputs"), request.a.model, request.recipe)[0].inputs;
+  if (arguments.has("--inputs")) {
+    const std::vector<Sample> samples = readSamples(arguments.list("--inputs"), request.a.model, request.recipe);
+    request.sample = samples[chosenSample(arguments, samples.size())].inputs;
+  }
   Worker worker;
   const Comparison comparison = compareModels(worker, request, terminalMonitor());
 

@@ -12,9 +12,7 @@
 #include "optimizer/node_choices.h"
 #include "optimizer/option_values.h"
 #include "optimizer/ships_on.h"
-#include "profiler/inputs.h"
 #include "profiler/shell.h"
-#include "renderers/export.h"
 #include "renderers/pattern/pattern_picture.h"
 #include "renderers/report/report.h"
 
@@ -78,15 +76,6 @@ void printPlaces(const FusionSwitch& pattern, std::span<const Decision> decision
   table.print();
 }
 
-/// The flags that the remedy comes to: "--boundary 'join@7=relu'".
-std::string flagsOfRemedy(const Obstacle& obstacle, const Loaded& loaded) {
-  const Recipe mended = withRemedy(loaded.recipe, loaded.model, obstacle);
-  return joined(changesBetween(loaded.recipe, mended), " ", [](const OptionChange& change) {
-    return change.after.empty() ? formatted("without --{}", change.name)
-                                : formatted("--{} {}", change.name, forShell(change.after));
-  });
-}
-
 /// Each edge between two clusters, or with `nodes` those into and out of their clusters.
 Json reportEdges(const Plan& plan, const std::vector<NodePath>& nodes, const Loaded& loaded) {
   constexpr std::size_t longestFlags = 240;
@@ -108,7 +97,7 @@ Json reportEdges(const Plan& plan, const std::vector<NodePath>& nodes, const Loa
       printHeading(formatted("{} → {}", titleOf(from), titleOf(to)));
       printLine(formatted("  Not fused: {}.", obstacle.reason));
       if (obstacle.remedy == Obstacle::Remedy::None) continue;
-      const std::string flags = flagsOfRemedy(obstacle, loaded);
+      const std::string flags = flagsBetween(loaded.recipe, withRemedy(loaded.recipe, loaded.model, obstacle));
       entry.update({{"remedy", remedyText(obstacle)}, {"flags", flags}});
       printLine(formatted("  Remedy: {}{}", remedyText(obstacle),
                           flags.size() > longestFlags ? " (--json has its many flags)" : ": " + flags));
@@ -138,8 +127,7 @@ Json explainFusion(const Arguments& arguments) {
     requireDrawingFormat(arguments.text("--picture"));
   }
   Loaded loaded = load(arguments);
-  if (loaded.samples.empty())
-    loaded.recipe.inputShapes = suggestShapes(loaded.edited, loaded.recipe.inputShapes, loaded.recipe.shaping);
+  loaded.suggestMissingShapes();
   const Job job = planned(loaded, loaded.firstSample());
   const std::vector<Decision>& decisions = job.plan->decisions;
 
@@ -147,7 +135,7 @@ Json explainFusion(const Arguments& arguments) {
   Json result{{"model", loaded.file.string()}, {"input_shapes", job.recipe.inputShapes}};
   if (arguments.has("--why")) {
     const std::vector<NodePath> nodes = nodesAskedAbout(arguments, loaded.model);
-    const PlanPtr plan = job.plan->isProvisional ? worker.run(job, terminalMonitor()).profile.plan : job.plan;
+    const PlanPtr plan = settledPlan(worker, job);
     result["edges"] = reportEdges(*plan, nodes, loaded);
   } else if (pattern) {
     printPlaces(*pattern, decisions, loaded);
@@ -158,9 +146,8 @@ Json explainFusion(const Arguments& arguments) {
   result["decisions"] = jsonOf(decisions, loaded.model);
 
   if (arguments.has("--measure-each")) {
-    const Effort effort = effortFrom(arguments);
     const std::vector<PatternGain> ranking =
-        rankPatterns(worker, job, loaded.model, {effort.runs, effort.seconds / 2}, terminalMonitor());
+        rankPatterns(worker, job, loaded.model, effortOfRacer(arguments), terminalMonitor());
     printRanking(ranking);
     result["ranking"] = fusescope::jsonOf(ranking);
   }

@@ -6,6 +6,7 @@
 #include "model/cost.h"
 #include "model/units.h"
 #include "optimizer/sparsity/sparse_weights.h"
+#include "profiler/runs/run_json.h"
 #include "renderers/diagram.h"
 
 namespace fusescope::cli {
@@ -154,10 +155,8 @@ Json reportSparseWeights(const Model& model, std::size_t limit) {
   Table table{"Weight", "Read by", ">Dense", ">Packed"};
   Json entries = Json::array();
   for (const SparseWeight& weight : weights) {
-    Json nodes = Json::array();
-    for (const NodePath& path : weight.nodes) nodes.push_back(path.toString());
     entries.push_back({{"name", weight.name},
-                       {"node_paths", nodes},
+                       {"node_paths", fusescope::jsonOf(weight.nodes)},
                        {"dense_bytes", weight.denseBytes},
                        {"packed_bytes", weight.packedBytes}});
     if (entries.size() > limit) continue;

@@ -2,7 +2,6 @@
 #include "app/cli/loading.h"
 #include "app/cli/memory_report.h"
 #include "app/cli/reports.h"
-#include "profiler/inputs.h"
 #include "profiler/memory/budget.h"
 #include "profiler/memory/memory_json.h"
 #include "renderers/charts/memory_chart.h"
@@ -22,11 +21,9 @@ Json explainMemory(const Arguments& arguments) {
   for (const char* flag : {"--output", "--chart"}) {
     if (arguments.has(flag)) requireDrawingFormat(arguments.text(flag));
   }
-  const Effort whole = effortFrom(arguments);
-  const Effort each{whole.runs, whole.seconds / 2};
+  const Effort each = effortOfRacer(arguments);
   Loaded loaded = load(arguments);
-  if (loaded.samples.empty())
-    loaded.recipe.inputShapes = suggestShapes(loaded.edited, loaded.recipe.inputShapes, loaded.recipe.shaping);
+  loaded.suggestMissingShapes();
   const Job job = planned(loaded, loaded.firstSample());
   const MemoryMap& map = memoryMapOf(*job.plan);
   const bool fits = map.shortfall.empty();

@@ -15,11 +15,7 @@ Json optimizeModel(const Arguments& arguments) {
   printNotes(loaded.samples);
   ExportRequest request{loaded.file, loaded.model, loaded.recipe, arguments.text("--output"), verifies};
   for (const Sample& sample : loaded.samples) request.samples.push_back(sample.inputs);
-  if (arguments.has("--golden")) {
-    request.golden = arguments.text("--golden");
-    std::ranges::rotate(request.samples, request.samples.end() - static_cast<std::ptrdiff_t>(
-                                                                     loaded.choice.current));  // back into its order
-  }
+  request.golden = arguments.text("--golden");
   if (!arguments.has("--no-latency")) request.effort = Effort();
 
   const ExportResult result = exportModel(worker, request, terminalMonitor());

@@ -132,7 +132,7 @@ Json profileModel(const Arguments& arguments) {
   Worker worker;
   worker.start();
   Loaded loaded = load(arguments);
-  printNotes(std::span(loaded.samples).first(std::min<std::size_t>(loaded.samples.size(), 1)));
+  printNotesOfFirst(loaded.samples);
   tuneFirstIfAsked(worker, loaded);
   Recording recording(arguments, loaded);
   if (hasProfiles) return profileEachShape(arguments, loaded, worker, recording);

@@ -8,7 +8,6 @@
 #include "profiler/worker.h"
 #include "renderers/accuracy_overlay.h"
 #include "renderers/export.h"
-#include "renderers/imported_times.h"
 #include "renderers/measured_times.h"
 
 namespace fusescope::cli {
@@ -17,8 +16,9 @@ namespace {
 /// The Plan, with times if they are wanted. One that depends on the data takes a run in any case.
 Profile planToDraw(const Arguments& arguments, const Loaded& loaded) {
   const Job job = planned(loaded, loaded.firstSample());
-  if (arguments.text("--colour-by") == "time") return Worker().profile(job, effortFrom(arguments), terminalMonitor());
-  return job.plan->isProvisional ? Worker().run(job, terminalMonitor()).profile : Profile{.plan = job.plan};
+  Worker worker;
+  if (arguments.text("--colour-by") == "time") return worker.profile(job, effortFrom(arguments), terminalMonitor());
+  return {.plan = settledPlan(worker, job)};
 }
 
 Series importedSeries(const std::filesystem::path& file, const Model& original) {

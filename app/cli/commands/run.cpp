@@ -10,6 +10,7 @@
 #include "app/cli/tuning_report.h"
 #include "model/value_file.h"
 #include "profiler/probe.h"
+#include "profiler/value_names.h"
 #include "profiler/worker.h"
 
 namespace fusescope::cli {
@@ -25,9 +26,8 @@ Probe prepared(const Arguments& arguments, const Loaded& loaded, const Sample& s
     last.job.inputs = sample.inputs;
     return last;
   }
-  Probe whole{planned(loaded, sample.inputs)};
-  for (const ValueId id : loaded.edited.graph->outputs) whole.names.push_back(loaded.edited.graph->values[id].name);
-  return whole;
+  const Graph& graph = *loaded.edited.graph;
+  return {planned(loaded, sample.inputs), namesOfValues(graph, graph.outputs)};
 }
 
 void wrapOptionals(const Graph& graph, std::span<Tensor> outputs) {
@@ -39,10 +39,6 @@ void wrapOptionals(const Graph& graph, std::span<Tensor> outputs) {
 
 /// From a profile of its own, as one run without warm-up says too little.
 Json adviseOn(Worker& worker, const Job& job, const Loaded& loaded) {
-  if (const std::string_view why = whyNoExplanation(job); !why.empty()) {
-    log(Level::Warning, why);
-    return Json::object();
-  }
   const Monitor monitor = terminalMonitor();
   const Explanation explanation = explain(worker, job, loaded.model, worker.profile(job, {}, monitor), {}, monitor);
   printExplanation(explanation, loaded.recipe);
@@ -84,7 +80,7 @@ Json runModel(const Arguments& arguments) {
   }
   Json result = jsonOf(job, last.profile, loaded.model);
   result["outputs"] = report.json();
-  if (job.recipe.debugging.advice) result.update(adviseOn(worker, job, loaded));
+  if (givesAdvice(job)) result.update(adviseOn(worker, job, loaded));
   return result;
 }
 

@@ -1,4 +1,4 @@
-// The man page and the completions, from the same declarations as --help.
+// The options' reference, the man page and the completions, from the same declarations as --help.
 #include <algorithm>
 #include <ranges>
 
@@ -125,6 +125,13 @@ Json printText(const Arguments& /*arguments*/) {
 }
 
 }  // namespace
+
+Command optionsCommand() {
+  return {.name = "options",
+          .summary = "Prints the reference of all options, as Markdown.",
+          .run = printText<optionsReference>,
+          .takesRecipe = false};
+}
 
 Command manualCommand() {
   return {.name = "manual",

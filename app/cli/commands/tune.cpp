@@ -11,7 +11,7 @@ Json tuneAndWrite(const Arguments& arguments) {
   Worker worker;
   worker.start();
   const Loaded loaded = load(arguments);
-  printNotes(std::span(loaded.samples).first(std::min<std::size_t>(loaded.samples.size(), 1)));
+  printNotesOfFirst(loaded.samples);
   const TuningResult result = tuneAndPrint(worker, loaded, seconds, arguments.has("--reload"));
 
   Recipe recipe = result.appliedTo(arguments.recipe);
