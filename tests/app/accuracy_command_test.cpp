@@ -5,19 +5,16 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope {
 
 /// `fusescope accuracy`, and calibration in the other commands, from the real program.
-class AccuracyCommandTest : public QObject {
+class AccuracyCommandTest : public test::ProgramTest {
   Q_OBJECT
 
   static constexpr auto inInt8 = "fusescope accuracy head.onnx --inputs samples --precision int8 --max-error 0.05";
 
-  [[nodiscard]] test::Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
-  [[nodiscard]] QJsonValue json(const QString& line) const { return test::jsonFrom(m_folder.path(), line); }
   [[nodiscard]] QJsonValue optionsIn(const char* recipe) const {
     return QJsonDocument::fromJson(QByteArray::fromStdString(readFile(m_folder / recipe)))["options"];
   }
@@ -25,8 +22,6 @@ class AccuracyCommandTest : public QObject {
   [[nodiscard]] double mostOfInputIn(const char* recipe) const {
     return optionsIn(recipe)["ranges"].toVariant().toStringList().filter("x=").at(0).section(':', 1, 1).toDouble();
   }
-
-  test::ScratchFolder m_folder;
 
  private slots:
   /// One convolution gives boxes in the hundreds beside scores under 1, and another passes them on as they are.
@@ -83,6 +78,10 @@ class AccuracyCommandTest : public QObject {
 
     QCOMPARE(shell("fusescope run head.onnx --inputs samples --outputs golden").status, 0);
     QCOMPARE(json(accuracy + "--inputs samples --golden golden --atol 1e-3")["samples"].toInt(), 3);
+    QCOMPARE(shell("fusescope optimize head.onnx --inputs samples --sample 2 --golden golden --precision fp16 "
+                   "--max-error 0.01 --no-latency -o half.onnx")
+                 .status,
+             0);
     const test::Answer missed = shell(accuracy + "--inputs in.json --golden golden --against out.json --atol 1e-3");
     QCOMPARE(missed.status, 1);
     QVERIFY2(missed.out.contains("it needs an atol of"), qPrintable(missed.out));

@@ -11,16 +11,13 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope {
 
 /// `fusescope build`, by what the libraries compute. The evaluator is the reference.
-class BuildCommandTest : public QObject {
+class BuildCommandTest : public test::ProgramTest {
   Q_OBJECT
-
-  [[nodiscard]] test::Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
 
   void succeed(const QString& line) const {
     const test::Answer answer = shell(line);
@@ -47,7 +44,6 @@ class BuildCommandTest : public QObject {
 
   static bool isInstalled(const QString& program) { return !QStandardPaths::findExecutable(program).isEmpty(); }
 
-  test::ScratchFolder m_folder;
   Model m_layers = test::withSeededWeights(test::modelOf(R"(
       g (float[1,4,192,128] x, float[32,4,1,1] u, float[32,1,3,3] v, float[4,32,1,1] w) => (y, z)
       { a = Conv(x, u)  b = Conv<group=32, pads=[1,1,1,1]>(a, v)  y = Conv(b, w)  m = GlobalAveragePool(y)  z = Atan(m) })"));
@@ -81,8 +77,8 @@ class BuildCommandTest : public QObject {
     QCOMPARE(!schedule->pipelines.empty(), option == "fusion-on");
     QCOMPARE(!schedule->patchRuns.empty(), option == "patches");
 
-    const QJsonValue built = test::jsonFrom(
-        m_folder.path(), QString("fusescope build '3 layers.onnx' --threads 3 --%1 %2 -o built/").arg(option, value));
+    const QJsonValue built =
+        json(QString("fusescope build '3 layers.onnx' --threads 3 --%1 %2 -o built/").arg(option, value));
     QCOMPARE(built["name"].toString(), "model_3_layers");
     QCOMPARE_GT(built["profiles"][0]["latency_ms"].toDouble(), 0);
     succeed("rm -rf moved && mv built moved");
@@ -136,7 +132,7 @@ class BuildCommandTest : public QObject {
     QFETCH(QString, older);
     QFETCH(QString, lacked);
     if (!isInstalled(compiler) || !isInstalled(emulator.section(' ', 0, 0))) QSKIP("it needs qemu-user and gcc");
-    const QJsonValue built = test::jsonFrom(m_folder.path(), m_buildLookup + " -o cross " + flags);
+    const QJsonValue built = json(m_buildLookup + " -o cross " + flags);
     QVERIFY(built["profiles"][1]["latency_ms"].isUndefined());
     QCOMPARE_LT(errorOf("PATH=\"$PATH\" " + emulator + " cross/example . 1", m_lookup, 48), 1e-5);
     if (older.isEmpty()) return;

@@ -8,6 +8,7 @@
 #include "model/interface_edits.h"
 #include "model/lowering.h"
 #include "model/tensor_file.h"
+#include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
@@ -19,25 +20,12 @@ namespace fusescope {
 class CommandLineTest : public QObject {
   Q_OBJECT
 
-  struct Answer {
-    int status = -1;
-    QString out;
-    QString err;
-  };
+  using Answer = test::Answer;
 
-  void start(QProcess& process, const QString& line) const {
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
-    process.setProcessEnvironment(environment);
-    process.setWorkingDirectory(QString::fromStdString(m_folder.path().string()));
-    process.start(QCoreApplication::applicationDirPath() + "/fusescope", QProcess::splitCommand(line));
-  }
+  static QString program() { return QCoreApplication::applicationDirPath() + "/fusescope"; }
 
   [[nodiscard]] Answer call(const QString& line) const {
-    QProcess process;
-    start(process, line);
-    const bool ended = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
-    return {ended ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+    return test::call(m_folder.path(), program(), QProcess::splitCommand(line));
   }
 
   /// Fails the test, and returns nothing, unless the command succeeds.
@@ -332,7 +320,8 @@ class CommandLineTest : public QObject {
 
   void theWorkerEndsWithItsParent() {
     QProcess process;
-    start(process, "profile model.onnx --inputs x.npy --runs 10000000 --input-shape x:1,3,8,8");
+    test::start(process, m_folder.path(), program(),
+                QProcess::splitCommand(u"profile model.onnx --inputs x.npy --runs 10000000 --input-shape x:1,3,8,8"));
     QVERIFY(process.waitForStarted());
     const auto firstLineOf = [](const QString& name) {
       QFile file(name);
@@ -366,6 +355,7 @@ class CommandLineTest : public QObject {
     QTest::newRow("unknown tensor") << "run model.onnx --inputs x.npy --tensor nothing" << "'nothing'";
     QTest::newRow("other framework") << "inspect model.onnx --framework 0" << "caffe2onnx";
     QTest::newRow("unknown switch") << "profile model.onnx --fusion-off gelu,nothing" << "'nothing'";
+    QTest::newRow("no such sample") << "compare model.onnx model.onnx --inputs x.npy --sample 2" << "sample:";
     QTest::newRow("no runs") << "profile model.onnx --runs 0" << "runs";
     QTest::newRow("other back end") << "profile model.onnx --backend metal" << "'metal'";
     QTest::newRow("bad recipe") << "profile model.onnx --recipe text.onnx" << "not JSON";

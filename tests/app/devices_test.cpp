@@ -6,21 +6,16 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope {
 
 /// Devices, pins, traces and code, from the real program. Vulkan is Lavapipe here, whatever else the machine has.
-class DeviceCommandsTest : public QObject {
+class DeviceCommandsTest : public test::ProgramTest {
   Q_OBJECT
 
   static constexpr auto onLavapipe = " --backend vulkan --device llvmpipe";
   static constexpr auto profile = "fusescope profile model.onnx --runs 3";
-
-  [[nodiscard]] test::Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
-  [[nodiscard]] QJsonValue json(const QString& line) const { return test::jsonFrom(m_folder.path(), line); }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
 
   static QString valuesOf(const QJsonValue& list, const char* key) {
     QStringList values;
@@ -28,7 +23,6 @@ class DeviceCommandsTest : public QObject {
     return values.join(' ');
   }
 
-  test::ScratchFolder m_folder;
   Model m_model = test::withSeededWeights(test::modelOf(R"(
       g (float[4,32] x, float[32,16] u, float[16,8] v, float[8,2] w) => (float[4,2] y) {
         [first] a = MatMul(x, u) [block_a] b = MatMul(a, v) [block_b] c = Relu(b) [last] y = MatMul(c, w) })"));

@@ -6,22 +6,14 @@
 #include "tests/support/memory_samples.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
-class MemoryCommandTest : public QObject {
+class MemoryCommandTest : public test::ProgramTest {
   Q_OBJECT
 
-  [[nodiscard]] test::Answer shell(const QString& line) const {
-    return test::shell(m_folder.path(), "fusescope " + line);
-  }
-  [[nodiscard]] QJsonValue json(const QString& line) const {
-    return test::jsonFrom(m_folder.path(), "fusescope " + line);
-  }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
-
-  test::ScratchFolder m_folder;
+ public:
+  MemoryCommandTest() : ProgramTest("fusescope ") {}
 
  private slots:
   void initTestCase() { m_folder.saved(test::modelWithSkip()); }

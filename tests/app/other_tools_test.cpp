@@ -4,17 +4,12 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
 /// Command lines that were written for other tools, and what the shell is told of ours.
-class OtherToolsTest : public QObject {
+class OtherToolsTest : public test::ProgramTest {
   Q_OBJECT
-
-  [[nodiscard]] test::Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
-
-  test::ScratchFolder m_folder;
 
  private slots:
   void initTestCase() {

@@ -5,20 +5,16 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
 /// `fusescope precision`, from the real program.
-class PrecisionCommandTest : public QObject {
+class PrecisionCommandTest : public test::ProgramTest {
   Q_OBJECT
 
   [[nodiscard]] test::Answer search(const QString& flags) const {
-    return test::shell(m_folder.path(), "fusescope precision model.onnx " + flags);
+    return shell("fusescope precision model.onnx " + flags);
   }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
-
-  test::ScratchFolder m_folder;
 
  private slots:
   void initTestCase() {
@@ -33,9 +29,9 @@ class PrecisionCommandTest : public QObject {
   }
 
   void writesTheModelItsRecipeAndReports() {
-    const QJsonValue found = test::jsonFrom(m_folder.path(),
-                                            "fusescope precision model.onnx --to FP16 --max-error 0.01 -o found.onnx "
-                                            "--save-recipe found.json --report r.html --report r.md");
+    const QJsonValue found = json(
+        "fusescope precision model.onnx --to FP16 --max-error 0.01 -o found.onnx "
+        "--save-recipe found.json --report r.html --report r.md");
     QCOMPARE(found["kept_nodes"].toArray(), QJsonArray({"<img src=x>", "root"}));
     QCOMPARE(found["precision"]["checks"].toArray().size(), 3);
     QVERIFY(found["trials"][0]["error"].isNull());
@@ -46,12 +42,10 @@ class PrecisionCommandTest : public QObject {
     QVERIFY(page.contains("<figure") && page.contains("it overflows fp16"));
     QVERIFY(contentsOf("r.md").contains("| y | ONNX Runtime with its optimizer on |"));
 
-    test::jsonFrom(m_folder.path(), "fusescope optimize model.onnx --recipe found.json -o again.onnx --no-latency");
+    json("fusescope optimize model.onnx --recipe found.json -o again.onnx --no-latency");
     QVERIFY(readFile(m_folder / "again.onnx") == readFile(m_folder / "found.onnx"));
 
-    test::jsonFrom(
-        m_folder.path(),
-        "fusescope profile model.onnx --recipe found.json --input-shape x:4,16 --runs 3 --no-gains --report p.md");
+    json("fusescope profile model.onnx --recipe found.json --input-shape x:4,16 --runs 3 --no-gains --report p.md");
     QVERIFY(contentsOf("p.md").contains("| y | our strict run |"));
   }
 

@@ -11,13 +11,12 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
 
 namespace fusescope {
 
 /// Workspaces, baselines and reports, from the real program, with a model whose names are hostile.
-class ReportsTest : public QObject {
+class ReportsTest : public test::ProgramTest {
   Q_OBJECT
 
   using Answer = test::Answer;
@@ -25,12 +24,8 @@ class ReportsTest : public QObject {
   [[nodiscard]] Answer call(const QString& program, const QStringList& arguments) const {
     return test::call(m_folder.path(), program, arguments);
   }
-  [[nodiscard]] Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
-  // NOLINTNEXTLINE(modernize-use-nodiscard): it is also called only for its effect
-  QJsonValue json(const QString& line) const { return test::jsonFrom(m_folder.path(), line); }
 
   [[nodiscard]] QString pathOf(const char* name) const { return QString::fromStdString((m_folder / name).string()); }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
 
   void writeBaseline(double milliseconds) const {
     QJsonObject earlier = QJsonDocument::fromJson(contentsOf("r.json").toUtf8()).object();
@@ -43,7 +38,6 @@ class ReportsTest : public QObject {
                                          "=cmd|' /C calc'!A0,\"x\"\n`touch hacked`$(touch hacked)",
                                          // NOLINTNEXTLINE(misc-misleading-bidirectional): on purpose
                                          "[a](javascript:b) ``` \xe2\x80\xae\x1b[2J\xff]]></text>"};
-  test::ScratchFolder m_folder;
 
  private slots:
   void initTestCase() {

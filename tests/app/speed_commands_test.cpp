@@ -6,28 +6,19 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
 /// Tuning, the roofline and advice, from the real program. Nothing here depends on how long anything takes.
-class SpeedCommandsTest : public QObject {
+class SpeedCommandsTest : public test::ProgramTest {
   Q_OBJECT
 
-  static constexpr auto withKnowledge = "FUSESCOPE_KNOWLEDGE=known fusescope ";
-
-  [[nodiscard]] test::Answer shell(const QString& line) const {
-    return test::shell(m_folder.path(), withKnowledge + line);
-  }
-  [[nodiscard]] QJsonValue json(const QString& line) const {
-    return test::jsonFrom(m_folder.path(), withKnowledge + line);
-  }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
-
-  test::ScratchFolder m_folder;
   Model m_model = test::withSeededWeights(test::modelOf(R"(
       g (float[512,64] x, float[64,64] w) => (float[512,64] y, float[512,64] debug)
       { debug = MatMul(x, w)  y = Relu(debug) })"));
+
+ public:
+  SpeedCommandsTest() : ProgramTest("FUSESCOPE_KNOWLEDGE=known fusescope ") {}
 
  private slots:
   void initTestCase() { m_folder.saved(m_model); }

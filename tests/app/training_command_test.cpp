@@ -5,18 +5,12 @@
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
 /// `--training`, from the real program.
-class TrainingCommandTest : public QObject {
+class TrainingCommandTest : public test::ProgramTest {
   Q_OBJECT
-
-  [[nodiscard]] test::Answer shell(const QString& line) const { return test::shell(m_folder.path(), line); }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
-
-  test::ScratchFolder m_folder;
 
  private slots:
   void initTestCase() {
@@ -26,8 +20,7 @@ class TrainingCommandTest : public QObject {
   }
 
   void aProfileTotalsThePhases() {
-    const QJsonValue profile =
-        test::jsonFrom(m_folder.path(), "fusescope profile model.onnx --training --runs 2 --report report.html");
+    const QJsonValue profile = json("fusescope profile model.onnx --training --runs 2 --report report.html");
     std::map<QString, double> sums;
     for (const QJsonValue cluster : profile["clusters"].toArray())
       sums[cluster["phase"].toString()] += cluster["time_ms"].toDouble();

@@ -6,12 +6,12 @@
 #include "model/lowering.h"
 #include "model/numeric.h"
 #include "optimizer/arithmetic/passes.h"
-#include "optimizer/options.h"
 #include "optimizer/sparsity/lowering.h"
 #include "optimizer/sparsity/sparse_weights.h"
 #include "tests/backends/vulkan_bench.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
+#include "tests/support/recipes.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
@@ -20,11 +20,6 @@ namespace fusescope {
 /// Fast math, narrow sums and packed 2:4 weights.
 class ArithmeticChoicesTest : public QObject {
   Q_OBJECT
-
-  static Recipe with(std::initializer_list<std::pair<const char*, const char*>> settings, Recipe recipe = {}) {
-    for (const auto& [name, value] : settings) setOption(recipe, name, value);
-    return recipe;
-  }
 
   static Tensor resultOf(const Model& model, const Recipe& recipe, const std::vector<Tensor>& inputs) {
     return test::runPlan(makePlan(model, recipe, test::avx2), inputs).at(0);
@@ -75,8 +70,9 @@ class ArithmeticChoicesTest : public QObject {
     const Model model =
         test::modelOf(formatted("g (float[{0}] x) => (float[{0}] y) {{ y = {1}(x) }}", xs.size(), op.toStdString()));
     const std::vector inputs{Tensor::ofFloats({std::ssize(xs)}, xs)};
-    const Tensor onCpu = resultOf(model, with({{"math", "fast"}}), inputs);
-    const Tensor onDevice = m_vulkan.run(model, inputs, with({{"math", "fast"}}, test::onVulkan())).outputs[0];
+    const Tensor onCpu = resultOf(model, test::recipeWith({{"math", "fast"}}), inputs);
+    const Tensor onDevice =
+        m_vulkan.run(model, inputs, test::recipeWith({{"math", "fast"}}, test::onVulkan())).outputs[0];
     for (const Tensor* result : {&onCpu, &onDevice}) {
       double worst = 0;
       for (const auto& [x, got] : std::views::zip(xs, result->as<float>())) {
@@ -104,11 +100,11 @@ class ArithmeticChoicesTest : public QObject {
                        differs);
     };
     QCOMPARE(isFast({}), "Gelu false false");
-    QCOMPARE(isFast(with({{"math-of", "Erf=fast"}})), "Gelu true true");
-    QCOMPARE(isFast(with({{"math-of", "Gelu=fast"}})), "Gelu true true");
-    QCOMPARE(isFast(with({{"math-of", "Gelu=exact"}, {"math-at", "fast@bell"}})), "Gelu true true");
-    QCOMPARE(isFast(with({{"math", "fast"}, {"math-of", "Erf=exact"}})), "Gelu false false");
-    VERIFY_FAILS(isFast(with({{"math-of", "Gelux=fast"}})), "did you mean 'Gelu'");
+    QCOMPARE(isFast(test::recipeWith({{"math-of", "Erf=fast"}})), "Gelu true true");
+    QCOMPARE(isFast(test::recipeWith({{"math-of", "Gelu=fast"}})), "Gelu true true");
+    QCOMPARE(isFast(test::recipeWith({{"math-of", "Gelu=exact"}, {"math-at", "fast@bell"}})), "Gelu true true");
+    QCOMPARE(isFast(test::recipeWith({{"math", "fast"}, {"math-of", "Erf=exact"}})), "Gelu false false");
+    VERIFY_FAILS(isFast(test::recipeWith({{"math-of", "Gelux=fast"}})), "did you mean 'Gelu'");
   }
 
   void narrowSumsOverflowWhereWideOnesDoNot() {
@@ -119,8 +115,9 @@ class ArithmeticChoicesTest : public QObject {
     const std::vector inputs{tensorOfReals(ElementType::Float16, {2, 64}, terms),
                              tensorOfReals(ElementType::Float16, {64, 8}, std::vector(512, 1.0))};
     QCOMPARE(resultOf(model, {}, inputs).toDoubles(), std::vector(16, 0.0));
-    QCOMPARE(resultOf(model, with({{"sums-of", "Conv=narrow"}}), inputs).toDoubles(), std::vector(16, 0.0));
-    QCOMPARE(resultOf(model, with({{"sums-of", "MatMul=narrow"}, {"heavy-kernels", "onednn"}}), inputs).toDoubles(),
+    QCOMPARE(resultOf(model, test::recipeWith({{"sums-of", "Conv=narrow"}}), inputs).toDoubles(), std::vector(16, 0.0));
+    QCOMPARE(resultOf(model, test::recipeWith({{"sums-of", "MatMul=narrow"}, {"heavy-kernels", "onednn"}}), inputs)
+                 .toDoubles(),
              std::vector<double>(16, INFINITY));
   }
 
@@ -132,10 +129,12 @@ class ArithmeticChoicesTest : public QObject {
       std::vector<double> want(3);
       for (const auto& [place, term] : std::views::enumerate(inputs[0].toDoubles()))
         want[place / 900] = roundedTo(type, want[place / 900] + term);
-      const Recipe narrow = with({{"sums", "narrow"}});
+      const Recipe narrow = test::recipeWith({{"sums", "narrow"}});
       QCOMPARE(resultOf(model, narrow, inputs).toDoubles(), want);
       QCOMPARE_NE(resultOf(model, {}, inputs).toDoubles(), want);
-      QCOMPARE(m_vulkan.run(model, inputs, with({{"sums", "narrow"}}, test::onVulkan())).outputs[0].toDoubles(), want);
+      QCOMPARE(
+          m_vulkan.run(model, inputs, test::recipeWith({{"sums", "narrow"}}, test::onVulkan())).outputs[0].toDoubles(),
+          want);
 
       Draft draft(*model.graph, narrow, test::avx2, lower(model));
       arithmetic::narrowSums(draft);
@@ -160,7 +159,7 @@ class ArithmeticChoicesTest : public QObject {
     QFETCH(QString, graph);
     QFETCH(int, axis);
     const Model dense = test::withSeededWeights(test::modelOf(graph.toStdString()));
-    const Recipe packing = with({{"sparsity", "true"}});
+    const Recipe packing = test::recipeWith({{"sparsity", "true"}});
     QVERIFY(findSparseWeights(dense).empty());
     QVERIFY(findSparseWeights(pruned(dense, 1 - axis, 1)).empty());
 
@@ -177,7 +176,8 @@ class ArithmeticChoicesTest : public QObject {
     QVERIFY(std::ranges::contains(plan->decisions, sparsityRule, &Decision::rule));
     QCOMPARE_LT(test::relativeError(test::runPlan(plan, inputs), want), tolerance);
 
-    const test::VulkanBench::Run run = m_vulkan.run(model, inputs, with({{"sparsity", "true"}}, test::onVulkan()));
+    const test::VulkanBench::Run run =
+        m_vulkan.run(model, inputs, test::recipeWith({{"sparsity", "true"}}, test::onVulkan()));
     QCOMPARE(run.plan->weightBytes, found.packedBytes);
     QVERIFY2(!run.clusters().contains(" on "), qPrintable(run.clusters()));
     QCOMPARE_LT(test::relativeError(run.outputs, want), tolerance);

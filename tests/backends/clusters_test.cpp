@@ -7,6 +7,7 @@
 #include "tests/backends/collisions.h"
 #include "tests/backends/running.h"
 #include "tests/support/models.h"
+#include "tests/support/random_layers.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
@@ -127,8 +128,7 @@ class ClustersTest : public QObject {
   }
 
   void randomGraphsUnderRandomRecipes() {
-    const int graphs =
-        qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 80;
+    const int graphs = layerGraphsToTry(80);
     for (int seed = 0; seed < graphs; ++seed) {
       std::mt19937 random(seed);
       Recipe recipe{.heavyKernels = random() % 4 == 0 ? HeavyKernels::OneDnn : HeavyKernels::Auto};

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "model/lowering.h"
-#include "optimizer/aliases.h"
 #include "optimizer/memory/map.h"
 #include "optimizer/memory/options.h"
 #include "optimizer/memory/strategies.h"
@@ -13,6 +12,7 @@
 #include "tests/backends/vulkan_bench.h"
 #include "tests/support/models.h"
 #include "tests/support/random_layers.h"
+#include "tests/support/recipes.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
@@ -29,13 +29,6 @@ constexpr const char* withALongSkip =
 constexpr const char* withLargeWeights =
     R"(g (float[4,64] x, float[64,64] a, float[64,64] b, float[64,64] c, float[64,64] d) => (float[4,64] y) {
        p = MatMul(x, a)  q = Tanh(p)  r = MatMul(q, b)  s = Tanh(r)  t = MatMul(s, c)  u = Tanh(t)  y = MatMul(u, d) })";
-
-/// From "name=value name=value".
-Recipe withMemoryOptions(Recipe recipe, const QString& options) {
-  for (const QString& setting : options.split(' ', Qt::SkipEmptyParts))
-    setOption(recipe, setting.section('=', 0, 0).toStdString(), setting.section('=', 1).toStdString());
-  return recipe;
-}
 
 bool saves(const Plan& plan, std::string_view strategy) {
   return std::ranges::contains(plan.memory->savings, strategy, &MemoryMap::Saving::strategy);
@@ -153,10 +146,10 @@ class MemoryTest : public QObject {
     const std::vector<Tensor> inputs = seededInputs(model);
     const std::vector<Tensor> want = evaluateModel(model, inputs);
     for (const Recipe& base : {Recipe{.fusionOff = {"sibling-matmuls"}}, onVulkan()}) {
-      const Recipe recipe = withMemoryOptions(base, with + " poison=true");
+      const Recipe recipe = withSettings(base, with + " poison=true");
       const PlanPtr plan = makePlan(model, recipe, avx2);
       QVERIFY(saves(*plan, strategy.toStdString()));
-      QCOMPARE_LT(plan->memory->counted(), makePlan(model, withMemoryOptions(base, without), avx2)->memory->counted());
+      QCOMPARE_LT(plan->memory->counted(), makePlan(model, withSettings(base, without), avx2)->memory->counted());
       const bool isOnGpu = base.running.backend == "vulkan";
       QCOMPARE_LT(
           relativeError(isOnGpu ? m_vulkan.run(model, inputs, recipe).outputs : runPlan(plan, inputs, {.checks = true}),
@@ -178,10 +171,9 @@ class MemoryTest : public QObject {
     QFETCH(const QString, marked);
     QFETCH(const QString, strategy);
     const Model model = withSeededWeights(modelOf(QString(withALongSkip).replace(node, marked).toStdString()));
-    const PlanPtr plan = makePlan(model, withMemoryOptions({}, "memory-strategy=2"), avx2);
+    const PlanPtr plan = makePlan(model, withSettings({}, "memory-strategy=2"), avx2);
     QVERIFY(saves(*plan, strategy.toStdString()));
-    QCOMPARE_LT(plan->activationBytes,
-                makePlan(model, withMemoryOptions({}, "memory-strategy=1"), avx2)->activationBytes);
+    QCOMPARE_LT(plan->activationBytes, makePlan(model, withSettings({}, "memory-strategy=1"), avx2)->activationBytes);
   }
 
   void theLeastThatIsNamedFitsAndNoLess() {
@@ -194,7 +186,7 @@ class MemoryTest : public QObject {
     QVERIFY(refused->memory->shortfall.contains("tiles of '"));
     for (const Recipe& recipe : {Recipe(), onVulkan()}) {
       try {
-        m_vulkan.run(model, seededInputs(model), withMemoryOptions(recipe, "memory-budget=16"));
+        m_vulkan.run(model, seededInputs(model), withSettings(recipe, "memory-budget=16"));
         QFAIL("it ran");
       } catch (const Error& error) {
         QCOMPARE(error.kind(), Error::Kind::CheckFailed);
@@ -237,7 +229,7 @@ class MemoryTest : public QObject {
     for (const bool isSingle : {true, false}) {
       const QString options =
           QString("memory-marks=swap@s stream-weights=on enable_single_stream=") + (isSingle ? "true" : "false");
-      const PlanPtr plan = makePlan(model, withMemoryOptions({}, options), avx2);
+      const PlanPtr plan = makePlan(model, withSettings({}, options), avx2);
       QCOMPARE(std::ranges::none_of(plan->schedule->moves, &Move::overlaps), isSingle);
       QCOMPARE_LT(relativeError(runPlan(plan, inputs), evaluateModel(model, inputs)), 1e-5);
     }
@@ -249,7 +241,7 @@ class MemoryTest : public QObject {
         "{ e = Exp(x)  a = AveragePool<kernel_shape=[2,2]>(e)  y = MaxPool<kernel_shape=[2,2]>(a) }");
     constexpr Target target{.l1Bytes = 16 << 10, .l2Bytes = 1 << 20};
     const auto planFor = [&](const QString& value) {
-      return makePlan(model, withMemoryOptions({}, "buffer_optimize=" + value), target);
+      return makePlan(model, withSettings({}, "buffer_optimize=" + value), target);
     };
     QCOMPARE_LT(planFor("l1_optimize")->memory->host.tiles, planFor("l2_optimize")->memory->host.tiles / 2);
     QCOMPARE(planFor("off_optimize")->memory->host.tiles, 0);
@@ -259,7 +251,7 @@ class MemoryTest : public QObject {
   void poisonShowsAReadAfterTheLastUse() {
     const Model model = withSeededWeights(modelOf(withALongSkip));
     const std::vector<Tensor> inputs = seededInputs(model);
-    Plan broken = *makePlan(model, withMemoryOptions({}, "poison=true reuse-buffers=off"), avx2);
+    Plan broken = *makePlan(model, withSettings({}, "poison=true reuse-buffers=off"), avx2);
     Schedule schedule = *broken.schedule;
     const auto isSkip = [&](const Move& move) {
       const StageId stage = schedule.buffers[move.subject].stage;

@@ -10,6 +10,7 @@
 #include "model/onnx_file.h"
 #include "tests/backends/peer.h"
 #include "tests/backends/running.h"
+#include "tests/support/random_layers.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
@@ -139,8 +140,7 @@ class NarrowKernelsTest : public QObject {
 
  private slots:
   void sumRandomIntegersExactly() {
-    const int count =
-        qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 30;
+    const int count = layerGraphsToTry(30);
     for (int seed = 0; seed < count; ++seed) {
       std::mt19937 random(seed);
       const std::string graph = randomIntegerProduct(random);

@@ -5,7 +5,6 @@
 
 #include "model/cost.h"
 #include "model/lowering.h"
-#include "model/onnx_file.h"
 #include "optimizer/schedule.h"
 #include "tests/backends/peer.h"
 #include "tests/backends/running.h"

@@ -8,6 +8,7 @@
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
+#include "tests/support/random_layers.h"
 
 namespace fusescope::test {
 namespace {
@@ -201,7 +202,7 @@ class StepsTest : public QObject {
     const int first = qEnvironmentVariableIntValue("FUSESCOPE_FIRST_GRAPH");
     const int end =
         first +
-        (qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 300);
+        layerGraphsToTry(300);
     for (int seed = first; seed < end; seed += inARow)
       QTest::addRow("from %d", seed) << seed << std::min(inARow, end - seed);
   }

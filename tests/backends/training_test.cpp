@@ -3,13 +3,13 @@
 
 #include "model/hierarchy/modules.h"
 #include "model/lowering.h"
-#include "optimizer/options.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/schedule.h"
 #include "tests/backends/running.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
+#include "tests/support/recipes.h"
 
 namespace fusescope::test {
 
@@ -18,10 +18,7 @@ class TrainingTest : public QObject {
   Q_OBJECT
 
   static Recipe trainingWith(const QString& options = {}) {
-    Recipe recipe{.edits = {.training = true}};
-    for (const QString& option : options.split(' ', Qt::SkipEmptyParts))
-      setOption(recipe, option.section('=', 0, 0).toStdString(), option.section('=', 1).toStdString());
-    return recipe;
+    return withSettings({.edits = {.training = true}}, options);
   }
 
   /// The phase of each heavy cluster that `matches`, by its first letter.

@@ -4,7 +4,6 @@
 
 #include "model/cost.h"
 #include "model/lowering.h"
-#include "model/onnx_file.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"

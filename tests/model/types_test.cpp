@@ -6,7 +6,6 @@
 #include <limits>
 #include <numeric>
 
-#include "model/inference.h"
 #include "model/lowering.h"
 #include "model/narrow.h"
 #include "model/numeric.h"

@@ -4,7 +4,6 @@
 #include "model/files.h"
 #include "model/format/numpy.h"
 #include "model/numeric.h"
-#include "optimizer/options.h"
 #include "profiler/accuracy/calibration.h"
 #include "profiler/accuracy/examiner.h"
 #include "profiler/accuracy/recorded_runs.h"
@@ -14,6 +13,7 @@
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
+#include "tests/support/recipes.h"
 
 namespace fusescope {
 
@@ -30,10 +30,6 @@ class AccuracyTest : public QObject {
       g (float[1,3,8,8] x, float[8,3,3,3] u, float[4,8,1,1] v) => (float[1,4,6,6] y)
       { c = Conv(x, u) r = Relu(c) y = Conv(r, v) })";
 
-  static Recipe recipeWith(std::initializer_list<std::pair<const char*, const char*>> settings, Recipe recipe = {}) {
-    for (const auto& [name, value] : settings) setOption(recipe, name, value);
-    return recipe;
-  }
 
   static Tensor mapped(const Tensor& tensor, const std::function<double(double)>& function) {
     std::vector<double> values = tensor.toDoubles();
@@ -58,7 +54,7 @@ class AccuracyTest : public QObject {
 
   test::ScratchFolder m_folder;
   Worker m_worker;
-  Recipe m_fp16 = recipeWith({{"precision", "fp16"}});
+  Recipe m_fp16 = test::recipeWith({{"precision", "fp16"}});
 
  private slots:
   void catchesTheOverflowOfADecomposedRmsNorm() {
@@ -75,7 +71,7 @@ class AccuracyTest : public QObject {
     QVERIFY(std::abs(tensorIn(report, "s").headroom() - (65504 / 1050.0 / 1050)) < 1e-3);
     QCOMPARE_LT(tensorIn(report, "y").added.value().relative, 2e-3);
 
-    const Recipe spared = recipeWith({{"keep-precision-of", "Pow,ReduceMean,Add,Sqrt"}}, m_fp16);
+    const Recipe spared = test::recipeWith({{"keep-precision-of", "Pow,ReduceMean,Add,Sqrt"}}, m_fp16);
     const AccuracyReport cured = examiner.report(spared);
     QVERIFY(cured.verdict.passes() && !cured.firstOverflow && cured.warnings.empty());
     QVERIFY(!tensorIn(cured, "s").added);
@@ -84,7 +80,7 @@ class AccuracyTest : public QObject {
 
   void findsAnOverflowThatItsReaderHides() {
     const Model model = test::modelOf("g (float[8] x) => (float[8] y) { [large] a = Mul(x, x) [squash] y = Tanh(a) }");
-    const Recipe recipe = recipeWith({{"precision-at", "fp16@squash"}});
+    const Recipe recipe = test::recipeWith({{"precision-at", "fp16@squash"}});
     Examiner examiner(m_worker, {model, recipe, samplesOf(model, 1, 1, 300)});
     const AccuracyReport report = examiner.report(recipe);
     QVERIFY(report.verdict.passes());
@@ -161,7 +157,7 @@ class AccuracyTest : public QObject {
     VERIFY_FAILS(Examiner(m_worker, {model, {}, samplesOf(model, 1)}).judge(Recipe()), "'y' has a NaN on sample 1");
     Examiner onZeros(m_worker, {model, {}, samplesOf(model, 1, 0)});
     VERIFY_FAILS(onZeros.judge(Recipe()), "has an infinity");
-    QVERIFY(onZeros.judge(recipeWith({{"equal-infinities", "true"}})).passes());
+    QVERIFY(onZeros.judge(test::recipeWith({{"equal-infinities", "true"}})).passes());
   }
 
   void takesRecordedTensorsAsEitherSide() {
@@ -220,7 +216,7 @@ class AccuracyTest : public QObject {
   void calibratesWhatIsMissing() {
     const Model model = test::withSeededWeights(test::modelOf(twoConvolutions));
     const SampleSet samples = samplesOf(model, 5, 3);
-    const Recipe int8 = recipeWith({{"precision", "int8"}, {"calibration", "min-max"}});
+    const Recipe int8 = test::recipeWith({{"precision", "int8"}, {"calibration", "min-max"}});
     Examiner examiner(m_worker, {model, int8, samples, {}, /*windowBytes=*/1});
     const Recipe calibrated = examiner.calibrated(int8);
 
@@ -244,11 +240,11 @@ class AccuracyTest : public QObject {
     Worker idle;
     QVERIFY(calibrateMissing(idle, model, recipeFromJson(toJson(calibrated)), {}) == calibrated);
     QCOMPARE(idle.processId(), 0);
-    const Recipe typed = examiner.calibrated(recipeWith({{"ranges", "x=-1:1"}}, int8));
+    const Recipe typed = examiner.calibrated(test::recipeWith({{"ranges", "x=-1:1"}}, int8));
     QVERIFY(typed.precisions.calibration.ranges ==
             (std::map<std::string, ValueRange>{{"r", found.ranges.at("r")}, {"x", {-1, 1}}}));
     const Recipe clipping =
-        examiner.calibrated(recipeWith({{"calibration", "percentile"}, {"percentile", "90"}}, calibrated));
+        examiner.calibrated(test::recipeWith({{"calibration", "percentile"}, {"percentile", "90"}}, calibrated));
     QVERIFY(std::abs(clipping.precisions.calibration.ranges.at("x").most - 2.7) < 0.1);
     QVERIFY(calibrationWarning(calibrateMissing(m_worker, model, int8, {})).value().contains("generated inputs"));
   }

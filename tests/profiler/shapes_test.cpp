@@ -7,6 +7,7 @@
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
+#include "tests/support/recipes.h"
 
 namespace fusescope {
 
@@ -14,14 +15,6 @@ namespace fusescope {
 class ShapesTest : public QObject {
   Q_OBJECT
 
-  /// "input-shape=x:1 threads=2"
-  static Recipe recipeOf(const QString& settings) {
-    Recipe recipe;
-    for (const QString& setting : settings.split(' ', Qt::SkipEmptyParts)) {
-      setOption(recipe, setting.section('=', 0, 0).toStdString(), setting.section('=', 1).toStdString());
-    }
-    return recipe;
-  }
 
   /// A model with these inputs, whose first is `x`, that does next to nothing.
   static Model modelTaking(const QString& inputs) {
@@ -30,7 +23,7 @@ class ShapesTest : public QObject {
 
   /// The shapes of each profile, or of the one run.
   static QString shapesFor(const Model& source, const QString& settings) {
-    const Recipe recipe = settleShapes(source, recipeOf(settings));
+    const Recipe recipe = settleShapes(source, test::withSettings({}, settings));
     const Model model = applyEdits(source, recipe.edits);
     std::vector<InputShapes> runs;
     runs.reserve(recipe.shaping.profiles.size());
@@ -100,7 +93,7 @@ class ShapesTest : public QObject {
 
   void variableDimensionsAreFixedInTheModel() {
     const Model source = modelTaking("float[A,B,C] x");
-    const Recipe recipe = settleShapes(source, recipeOf("rename=x=in input_shape=in:2,3,4 vdims=true,false,7"));
+    const Recipe recipe = settleShapes(source, test::withSettings({}, "rename=x=in input_shape=in:2,3,4 vdims=true,false,7"));
     const GraphPtr graph = applyEdits(source, recipe.edits).graph;
     QCOMPARE(graph->values[graph->inputs[0]].type.toString(), "float32[A, 3, 7]");
     QVERIFY(recipe.inputShapes.at("in") == (Extents{2, 3, 7}));
@@ -112,7 +105,7 @@ class ShapesTest : public QObject {
     QVERIFY(suggestShapes(convolution).at("x") == (Extents{1, 10, 128}));
     const Model positions = test::modelOf(R"(g (float[S] x, float[77] table) => (float[S] y) <int64[1] zero = {0}>
         { s = Shape(x) p = Slice(table, zero, s) y = Add(x, p) })");
-    QVERIFY(suggestShapes(positions, {}, recipeOf("input_shape=x:100~200").shaping).at("x") == Extents{100});
+    QVERIFY(suggestShapes(positions, {}, test::withSettings({}, "input_shape=x:100~200").shaping).at("x") == Extents{100});
     const Model tokens = test::modelOf(R"(g (float[seq] x, float[77] table) => (float[seq] y) <int64[1] zero = {0}>
         { s = Shape(x) p = Slice(table, zero, s) y = Add(x, p) })");
     QVERIFY(suggestShapes(tokens).at("x") == Extents{77});
