@@ -5,8 +5,9 @@
 #include <map>
 #include <mutex>
 
+#include "model/content_hash.h"
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/memory/options.h"
 
 namespace fusescope {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/distinct.h"
 #include "model/node_parts.h"
 #include "model/ops/operator.h"
 
@@ -74,8 +75,7 @@ Cost& Cost::operator+=(const Cost& other) {
 Cost costOf(const Graph& graph, const Node& node, int opset) {
   Cost cost{.macs = macsOf(graph, node, opset)};
   std::vector<ValueId> read = sourcesOf(node);
-  std::ranges::sort(read);
-  read.erase(std::ranges::unique(read).begin(), read.end());
+  sortWithoutRepeats(read);
   for (const ValueId id : read) {
     const Tensor* weight = weightOf(graph, graph.values[id]);
     cost += weight ? Cost{.parameters = weight->size(), .weightBytes = weight->byteSize()}

@@ -9,8 +9,8 @@
 
 #include "model/error.h"
 #include "model/numeric.h"
-#include "model/resident.h"
 #include "model/system/host.h"
+#include "model/system/resident.h"
 
 namespace fusescope {
 namespace {

@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "model/error.h"
-#include "model/files.h"
 #include "model/near_names.h"
+#include "model/system/files.h"
 #include "optimizer/fusion/switch_file.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/importers/image_operators.h"

@@ -1,12 +1,12 @@
 #include "optimizer/option_values.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <limits>
 #include <ranges>
 
 #include "model/error.h"
+#include "model/letter_case.h"
 #include "model/near_names.h"
 
 namespace fusescope::spelling {
@@ -23,10 +23,8 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string normalized(std::string_view name) {
-  std::string result(trimmed(name));
-  for (char& letter : result) {
-    letter = letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string result = lowerCased(trimmed(name));
+  std::ranges::replace(result, '_', '-');
   return result;
 }
 

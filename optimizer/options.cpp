@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "model/error.h"
-#include "model/near_names.h"
 #include "optimizer/fusion/options.h"
 #include "optimizer/input_options.h"
 #include "optimizer/memory/options.h"
@@ -29,13 +28,8 @@ constexpr auto pinNames = std::to_array<std::string_view>({"cpu", "vulkan"});
 
 template <bool Debugging::* Field>
 Option debuggingFlag(std::string_view name, std::string_view help) {
-  return {.name = name,
-          .group = "Debugging",
-          .type = Flag,
-          .help = help,
-          .isOursAlone = Field != &Debugging::clusterTimes,
-          .get = [](const Recipe& r) { return Items{r.debugging.*Field ? "true" : "false"}; },
-          .set = [](Recipe& r, const Items& items) { r.debugging.*Field = flagFrom(items[0]); }};
+  return asFlag<&Recipe::debugging, Field>(
+      {.name = name, .group = "Debugging", .help = help, .isOursAlone = Field != &Debugging::clusterTimes});
 }
 
 std::vector<Option> declareOptions() {
@@ -73,13 +67,11 @@ std::vector<Option> declareOptions() {
        .isOursAlone = true,
        .get = [](const Recipe& r) { return itemsOf(r.running.pins); },
        .set = [](Recipe& r, const Items& items) { r.running.pins = nodeChoicesFrom(items, pinNames); }},
-      {.name = "no-fallback",
-       .group = "Running",
-       .type = Flag,
-       .help = "Refuses an operator that we lack, instead of running it on ONNX Runtime.",
-       .isOursAlone = true,
-       .get = [](const Recipe& r) { return Items{r.running.noFallback ? "true" : "false"}; },
-       .set = [](Recipe& r, const Items& items) { r.running.noFallback = flagFrom(items[0]); }},
+      asFlag<&Recipe::running, &Running::noFallback>(
+          {.name = "no-fallback",
+           .group = "Running",
+           .help = "Refuses an operator that we lack, instead of running it on ONNX Runtime.",
+           .isOursAlone = true}),
       {.name = "provider",
        .group = "Running",
        .type = List,

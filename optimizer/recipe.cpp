@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/native_code.h"
 #include "optimizer/options.h"
 

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "model/files.h"
 #include "model/format/text_formats.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/accuracy/deviation.h"
 #include "profiler/inputs.h"

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/files.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
 #include "model/system/streams.h"
 #include "optimizer/options.h"
 #include "profiler/observation_messages.h"

@@ -1,8 +1,8 @@
 #include "profiler/tensor_output.h"
 
 #include "model/error.h"
-#include "model/files.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 #include "model/value_file.h"
 #include "profiler/samples/sample_files.h"
 #include "profiler/tensor_image.h"

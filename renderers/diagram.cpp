@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/distinct.h"
+
 namespace fusescope {
 namespace {
 
 template <class T>
 std::vector<T> sortedOnce(std::vector<T> values) {
-  std::ranges::sort(values);
-  values.erase(std::ranges::unique(values).begin(), values.end());
+  sortWithoutRepeats(values);
   return values;
 }
 

@@ -1,6 +1,6 @@
 #include "renderers/dumps.h"
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/stepped_plan.h"
 #include "profiler/memory/figures.h"

@@ -1,6 +1,6 @@
 #include "renderers/export.h"
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/samples/sample_files.h"
 #include "renderers/drawing.h"
 #include "renderers/paint/legend.h"

@@ -7,7 +7,7 @@
 #include <map>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "renderers/diagram/labels.h"
 #include "renderers/overlay.h"
 

@@ -6,7 +6,7 @@
 #include "app/cli/console.h"
 #include "app/cli/model_folder.h"
 #include "app/cli/output_files.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope::cli {
 namespace {

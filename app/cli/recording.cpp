@@ -6,11 +6,11 @@
 #include "app/cli/fusion_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
+#include "model/system/folder_lock.h"
 #include "model/units.h"
 #include "profiler/judge.h"
 #include "profiler/remote/link.h"
 #include "profiler/runs/restoring.h"
-#include "profiler/runs/workspace_lock.h"
 #include "renderers/charts/roofline_chart.h"
 
 namespace fusescope::cli {
@@ -50,7 +50,7 @@ void addAsGuest(WorkspaceState& stored, const WorkspaceState& state) {
 /// Reads the file anew, as the window or another command may have written to it meanwhile. `state` becomes what it
 /// holds, in the terms of the model that was measured.
 void addToWorkspace(const fs::path& file, WorkspaceState& state, Run run) {
-  const WorkspaceLock lock(file);
+  const FolderLock lock(file);
   std::optional<WorkspaceState> stored;
   if (fs::exists(file)) {
     stored = readWorkspace(file);

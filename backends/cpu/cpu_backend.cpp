@@ -6,8 +6,8 @@
 #include "backends/cpu/cpu_executable.h"
 #include "backends/cpu/kernel_cache.h"
 #include "backends/stepped_executable.h"
-#include "model/files.h"
-#include "model/memory.h"
+#include "model/system/files.h"
+#include "model/system/memory.h"
 #include "optimizer/clusters.h"
 #include "optimizer/memory/mapping.h"
 

@@ -9,7 +9,7 @@
 
 #include "backends/cpu/packing.h"
 #include "backends/cpu/thread_team.h"
-#include "model/spill_file.h"
+#include "model/system/spill_file.h"
 
 namespace fusescope::cpu {
 

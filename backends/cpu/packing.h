@@ -7,7 +7,7 @@
 
 #include "backends/cpu/kernel_abi.h"
 #include "backends/cpu/pages.h"
-#include "model/spill_file.h"
+#include "model/system/spill_file.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope::cpu {

@@ -11,15 +11,11 @@ class Pages {
  public:
   /// Throws if the system will not give that much.
   explicit Pages(std::int64_t bytes);
-  ~Pages();
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
 
-  [[nodiscard]] std::byte* data() const { return m_data; }
+  [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(m_pages.get()); }
 
  private:
-  std::size_t m_bytes;
-  std::byte* m_data;
+  std::shared_ptr<void> m_pages;
 };
 
 /// Memory for activations, which the regions of one model take turns with.

@@ -5,10 +5,10 @@
 #include <unordered_set>
 
 #include "backends/onnxruntime/session.h"
-#include "model/memory.h"
 #include "model/node_parts.h"
 #include "model/onnx_file.h"
-#include "model/temporary_folder.h"
+#include "model/system/memory.h"
+#include "model/system/temporary_folder.h"
 #include "optimizer/onnxruntime/traced_plan.h"
 #include "optimizer/rewrite/rewrite.h"
 

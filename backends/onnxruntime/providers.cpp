@@ -1,22 +1,16 @@
 #include "backends/onnxruntime/providers.h"
 
 #include <algorithm>
-#include <cctype>
 #include <ranges>
 
 #include "backends/onnxruntime/library.h"
 #include "model/error.h"
+#include "model/letter_case.h"
 
 namespace fusescope::ort {
 namespace {
 
 constexpr std::string_view providerSuffix = "ExecutionProvider";
-
-std::string inCapitals(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return result;
-}
 
 struct ProviderChoice {
   std::string name;  ///< as the library spells it
@@ -26,9 +20,9 @@ struct ProviderChoice {
 
 std::string providerNamed(std::string_view name) {
   const std::vector<std::string> available = availableProviders();
-  const std::string wanted = inCapitals(name);
+  const std::string wanted = upperCased(name);
   for (const std::string& provider : available) {
-    if (wanted == inCapitals(provider) || wanted == inCapitals(provider + std::string(providerSuffix))) return provider;
+    if (wanted == upperCased(provider) || wanted == upperCased(provider + std::string(providerSuffix))) return provider;
   }
   throw badInput("this ONNX Runtime has no provider '{}', only {}; FUSESCOPE_ONNXRUNTIME can name another library",
                  name, joined(available, ", ", std::identity()));
@@ -67,7 +61,7 @@ void appendByName(OrtSessionOptions* settings, const ProviderChoice& choice) {
     return api().SessionOptionsAppendExecutionProvider(settings, name.c_str(), pointersTo(choice.keys).data(),
                                                        pointersTo(choice.values).data(), choice.keys.size());
   };
-  for (const std::string& name : {choice.name, inCapitals(choice.name)}) {
+  for (const std::string& name : {choice.name, upperCased(choice.name)}) {
     const Owner<OrtStatus> failure(append(name), api().ReleaseStatus);
     if (!failure) return;
   }

@@ -5,7 +5,7 @@
 #include "backends/onnxruntime/values.h"
 #include "model/node_parts.h"
 #include "model/onnx_file.h"
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 
 namespace fusescope {
 namespace ort {

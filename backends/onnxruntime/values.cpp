@@ -4,7 +4,7 @@
 
 #include "model/error.h"
 #include "model/onnx_file.h"
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 
 namespace fusescope::ort {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "backends/cpu/thread_team.h"
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/memory/mapping.h"
 
 namespace fusescope::vulkan {

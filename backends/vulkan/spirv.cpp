@@ -5,8 +5,9 @@
 #include <cstring>
 
 #include "backends/sealed_file.h"
+#include "model/content_hash.h"
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope::vulkan {
 namespace {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/content_hash.h"
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope::vulkan {
 namespace {

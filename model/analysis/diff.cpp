@@ -7,8 +7,8 @@
 
 #include "model/analysis/attribute_text.h"
 #include "model/analysis/matching.h"
-#include "model/files.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

@@ -12,8 +12,8 @@
 #include <cstring>
 
 #include "model/error.h"
-#include "model/files.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

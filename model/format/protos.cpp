@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "model/files.h"
 #include "model/format/type_attribute.h"
+#include "model/system/files.h"
 
 namespace fusescope::format {
 namespace {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "model/distinct.h"
 #include "model/format/limits.h"
 #include "model/format/protos.h"
 #include "model/format/signatures.h"
@@ -315,8 +316,7 @@ class GraphReader {
     GraphReader reader(m_source, this, nextBodyPath(node));
     GraphPtr body = reader.read(*proto.mutable_g());
     node.captures.append_range(reader.m_captures);
-    std::ranges::sort(node.captures);
-    node.captures.erase(std::ranges::unique(node.captures).begin(), node.captures.end());
+    sortWithoutRepeats(node.captures);
     return body;
   }
 

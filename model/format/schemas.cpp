@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "model/analysis/operator_docs.h"
 #include "model/format/protos.h"
+#include "model/letter_case.h"
 
 namespace fusescope {
 namespace format {
@@ -186,8 +186,7 @@ std::optional<OperatorDocs> operatorDocs(const Model& model, const Node& node) {
                     .outputs = format::parametersOf(schema->outputs())};
   docs.description.erase(0, docs.description.find_first_not_of(" \n"));
   for (const auto& [name, attribute] : schema->attributes()) {
-    std::string type(onnx::AttributeProto_AttributeType_Name(attribute.type));
-    std::ranges::transform(type, type.begin(), [](unsigned char c) { return std::tolower(c); });
+    const std::string type = lowerCased(onnx::AttributeProto_AttributeType_Name(attribute.type));
     auto& entry = docs.attributes.emplace_back(name, type, attribute.description, attribute.required);
     if (attribute.default_value.has_type()) entry.byDefault = format::attributeOf(attribute.default_value);
   }

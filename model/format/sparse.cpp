@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "model/error.h"
-#include "model/memory.h"
+#include "model/system/memory.h"
 
 namespace fusescope::format {
 namespace {

@@ -5,9 +5,9 @@
 #include <onnx/onnx-data.pb.h>
 // clang-format on
 
-#include "model/files.h"
 #include "model/format/protos.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 #include "model/value_file.h"
 
 namespace fusescope {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "model/files.h"
 #include "model/graph.h"
+#include "model/system/files.h"
 
 namespace fusescope::format {
 

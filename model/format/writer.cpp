@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "model/files.h"
 #include "model/format/protos.h"
 #include "model/format/wire.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace format {

@@ -4,9 +4,9 @@
 
 #include <set>
 
-#include "model/files.h"
 #include "model/format/protos.h"
 #include "model/format/wire.h"
+#include "model/system/files.h"
 
 namespace fusescope::format {
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "model/files.h"
+#include "model/distinct.h"
 #include "model/lowering.h"
 #include "model/narrow.h"
 #include "model/numeric.h"
 #include "model/ops/composition.h"
+#include "model/system/files.h"
 
 namespace fusescope::ops {
 namespace {
@@ -37,8 +38,7 @@ class ElementList {
       m_spellings.append_range(spellingsOf(tensor));
     }
     m_spellings.emplace_back(byteSize(m_type), '\0');
-    std::ranges::sort(m_spellings);
-    m_spellings.erase(std::ranges::unique(m_spellings).begin(), m_spellings.end());
+    sortWithoutRepeats(m_spellings);
   }
 
   [[nodiscard]] bool isEmpty() const { return m_type == ElementType::Unknown; }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
+#include "model/letter_case.h"
 
 namespace fusescope::ops {
 namespace {
@@ -33,11 +34,6 @@ constexpr auto gateFormulas = std::to_array<GateFormula>({
     {"ScaledTanh", [](const Expr& x, double a, double b) { return apply(Op::Tanh, x * b) * a; }, 1, 1},
     {"HardSigmoid", hardSigmoid, 0.2, 0.5},
 });
-
-bool equalButForCase(std::string_view a, std::string_view b) {
-  const auto lowered = [](unsigned char c) { return std::tolower(c); };
-  return std::ranges::equal(a, b, {}, lowered, lowered);
-}
 
 /// A list of parameters, which the activations that have one take in turn.
 class GateParameters {
@@ -70,8 +66,8 @@ std::vector<GateFunction> gateFunctionsOf(const Call& call, const std::vector<st
   std::vector<GateFunction> functions;
   for (std::size_t i = 0; i < defaults.size() * directions; ++i) {
     const std::string& name = names[i % names.size()];
-    const auto* found =
-        std::ranges::find_if(gateFormulas, [&](const GateFormula& f) { return equalButForCase(f.name, name); });
+    const auto* found = std::ranges::find_if(
+        gateFormulas, [&](const GateFormula& f) { return lowerCased(f.name) == lowerCased(name); });
     call.require(found != gateFormulas.end(), "there is no activation '{}'", name);
     functions.emplace_back([found, alpha = alphas.next(found->alpha), beta = betas.next(found->beta)](const Expr& x) {
       return found->formula(x, alpha, beta);

@@ -3,9 +3,9 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "model/files.h"
 #include "model/inference.h"
 #include "model/ops/call.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "model/kernel/traversal.h"
 
 namespace fusescope::dfp {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "model/files.h"
 #include "model/near_names.h"
+#include "model/system/files.h"
 #include "optimizer/aliases.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/importers/text_file.h"

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/importers/operators/translation.h"
 #include "optimizer/importers/text_file.h"
 

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/option_values.h"
 
 namespace fusescope::importing {

@@ -10,7 +10,7 @@
 #include <map>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope::ort {
 namespace {

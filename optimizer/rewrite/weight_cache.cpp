@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "optimizer/rewrite/replacement.h"
 #include "optimizer/rewrite/signatures.h"
 

@@ -5,7 +5,7 @@
 
 #include "model/error.h"
 #include "model/format/numpy.h"
-#include "model/memory.h"
+#include "model/system/memory.h"
 #include "profiler/runs/json_field.h"
 
 namespace fusescope {

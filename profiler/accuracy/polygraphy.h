@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 
 // The JSON files of `polygraphy run --save-inputs` and `--save-outputs`. One that is read is held in memory whole.

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "model/files.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

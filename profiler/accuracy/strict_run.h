@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "profiler/worker.h"
 
 namespace fusescope {

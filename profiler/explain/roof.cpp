@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "model/onnx_file.h"
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "model/units.h"
 #include "optimizer/fusion/examples.h"
 #include "profiler/remote/hosts.h"

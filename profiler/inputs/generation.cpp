@@ -3,8 +3,8 @@
 #include <array>
 #include <random>
 
-#include "model/memory.h"
 #include "model/numeric.h"
+#include "model/system/memory.h"
 #include "model/value_file.h"
 #include "profiler/inputs.h"
 #include "profiler/inputs/names.h"

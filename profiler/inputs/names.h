@@ -8,12 +8,9 @@
 
 // What the names of inputs and dimensions hint at.
 
-namespace fusescope {
+#include "model/letter_case.h"
 
-inline std::string lowerCased(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
+namespace fusescope {
 
 /// Whether one of the words, which are in lower case, is anywhere in the name.
 inline bool mentions(const std::string& name, std::initializer_list<std::string_view> words) {

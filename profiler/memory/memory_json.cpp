@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cctype>
 #include <ranges>
 
+#include "model/letter_case.h"
 #include "profiler/runs/run_json.h"
 
 namespace fusescope {
@@ -31,8 +31,8 @@ Json jsonOfSavings(const std::vector<MemoryMap::Saving>& savings) {
 }  // namespace
 
 Json jsonOf(const MemoryMap::Block& block) {
-  std::string kind(nameOf(block.kind));
-  for (char& letter : kind) letter = letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
+  std::string kind = lowerCased(nameOf(block.kind));
+  std::ranges::replace(kind, ' ', '-');
   return {{"name", block.name},
           {"kind", kind},
           {"offset", block.offset},

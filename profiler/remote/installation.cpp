@@ -4,9 +4,10 @@
 #include <array>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
 #include "model/system/streams.h"
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "profiler/protocol.h"
 #include "profiler/remote/hosts.h"
 #include "profiler/remote/link.h"

@@ -4,6 +4,7 @@
 #include <array>
 #include <random>
 
+#include "model/content_hash.h"
 #include "model/onnx_file.h"
 #include "profiler/protocol.pb.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/file_stamp.h"
 
 namespace fusescope::remote {

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

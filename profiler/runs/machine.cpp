@@ -1,6 +1,6 @@
 #include "profiler/runs/machine.h"
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "model/system/host.h"
 #include "model/text.h"
 

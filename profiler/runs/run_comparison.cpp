@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/distinct.h"
 #include "model/text.h"
 #include "model/units.h"
 
@@ -70,8 +71,7 @@ std::string workOf(const Run& run, const std::vector<int>& places) {
 }
 
 void describe(Group& group, const Run& before, const Run& after) {
-  std::ranges::sort(group.nodes);
-  group.nodes.erase(std::ranges::unique(group.nodes).begin(), group.nodes.end());
+  sortWithoutRepeats(group.nodes);
   const Run& run = group.after.empty() ? before : after;
   const auto timeOf = [&](int place) { return run.clusters[place].milliseconds; };
   group.name = run.clusters[std::ranges::max(group.after.empty() ? group.before : group.after, {}, timeOf)].name;

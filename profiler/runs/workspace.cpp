@@ -2,8 +2,9 @@
 
 #include <set>
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/native_code.h"
 #include "profiler/samples/sample_files.h"
 

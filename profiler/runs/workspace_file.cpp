@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/runs/run_json.h"
 #include "profiler/runs/workspace.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/units.h"
 #include "profiler/samples/readers.h"
 

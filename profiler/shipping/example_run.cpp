@@ -2,9 +2,9 @@
 
 #include <ranges>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/system/process.h"
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "optimizer/rewrite/rewrite.h"

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "model/units.h"
 #include "optimizer/shipping.h"
 #include "profiler/shipping/example_run.h"

@@ -5,13 +5,13 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "model/files.h"
+#include "model/system/files.h"
+#include "model/system/folder_lock.h"
 #include "model/units.h"
 #include "optimizer/gpu/placement.h"
 #include "profiler/devices.h"
 #include "profiler/remote/hosts.h"
 #include "profiler/runs/json_field.h"
-#include "profiler/runs/workspace_lock.h"
 
 namespace fusescope {
 namespace {
@@ -90,7 +90,7 @@ KnobChoices KnowledgeBase::choicesFor(const std::string& device) const { return 
 void KnowledgeBase::learn(const std::string& device, const KnobChoices& confirmed, const KnobChoices& refuted) const {
   if (confirmed.empty() && refuted.empty()) return;
   makeFolderFor(file());
-  const WorkspaceLock lock(file());
+  const FolderLock lock(file());
   ChoicesByDevice devices = readKnowledge(file());
   KnobChoices& choices = devices[device];
   // Another tuner may have put a better value in the place of a refuted one since.

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "profiler/remote/hosts.h"

@@ -1,7 +1,7 @@
 #include "profiler/worker/footprint.h"
 
-#include "model/memory.h"
-#include "model/resident.h"
+#include "model/system/memory.h"
+#include "model/system/resident.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope {

@@ -5,7 +5,8 @@
 #include <ranges>
 
 #include "backends/sealed_file.h"
-#include "model/files.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
 #include "profiler/remote/parcel.h"
 
 namespace fusescope {

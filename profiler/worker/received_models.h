@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "profiler/protocol.h"
 
 namespace fusescope {

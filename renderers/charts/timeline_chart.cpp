@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/text.h"
 #include "model/units.h"
 #include "profiler/samples/sample_files.h"

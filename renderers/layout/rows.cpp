@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "renderers/layout/graphviz.h"
 
 namespace fusescope {

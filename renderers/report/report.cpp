@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/device_comparison.h"
 #include "profiler/memory/memory_json.h"
 #include "profiler/runs/run_json.h"

@@ -1,6 +1,6 @@
 #include <QJsonArray>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"

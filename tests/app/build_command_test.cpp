@@ -1,10 +1,10 @@
 #include <QJsonArray>
 #include <QStandardPaths>
 
-#include "model/files.h"
 #include "model/inference.h"
 #include "model/interface_edits.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "optimizer/options.h"
 #include "optimizer/schedule.h"
 #include "profiler/job.h"

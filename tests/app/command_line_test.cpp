@@ -4,9 +4,9 @@
 #include <QProcess>
 #include <QTest>
 
-#include "model/files.h"
 #include "model/interface_edits.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"

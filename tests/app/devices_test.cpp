@@ -1,7 +1,7 @@
 #include <QJsonArray>
 
-#include "model/files.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"

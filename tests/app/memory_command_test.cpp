@@ -1,7 +1,7 @@
 #include <QJsonArray>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "tests/app/program.h"
 #include "tests/support/memory_samples.h"
 #include "tests/support/models.h"

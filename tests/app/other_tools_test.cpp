@@ -1,5 +1,5 @@
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/recipe.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"

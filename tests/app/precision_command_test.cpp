@@ -1,7 +1,7 @@
 #include <QJsonArray>
 #include <QTest>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"

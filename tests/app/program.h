@@ -6,7 +6,7 @@
 #include <QTest>
 #include <filesystem>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "tests/support/scratch_folder.h"
 
 namespace fusescope::test {

@@ -6,7 +6,7 @@
 #include <QStandardPaths>
 #include <QTest>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"

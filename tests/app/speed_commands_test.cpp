@@ -1,6 +1,6 @@
 #include <QJsonArray>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/recipe.h"
 #include "profiler/tuning/knowledge.h"
 #include "tests/app/program.h"

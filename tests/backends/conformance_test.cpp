@@ -3,10 +3,10 @@
 #include <cmath>
 #include <ranges>
 
-#include "model/files.h"
 #include "model/lowering.h"
 #include "model/numeric.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "model/value_file.h"
 #include "tests/backends/vulkan_bench.h"
 #include "tests/model/paths.h"

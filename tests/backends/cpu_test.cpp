@@ -3,8 +3,8 @@
 #include <limits>
 #include <ranges>
 
-#include "model/files.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "optimizer/schedule.h"
 #include "tests/backends/running.h"
 #include "tests/support/failures.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/aliases.h"
 #include "optimizer/options.h"
 #include "optimizer/preprocessing/steps.h"

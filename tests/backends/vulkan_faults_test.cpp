@@ -5,8 +5,8 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include "model/files.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "tests/backends/vulkan_bench.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"

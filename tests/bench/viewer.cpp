@@ -10,8 +10,8 @@
 #include <fstream>
 #include <iostream>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "tests/support/large_graphs.h"
 #include "ui/canvas/canvas.h"
 

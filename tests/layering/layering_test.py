@@ -1,4 +1,4 @@
-"""Each folder depends only on those before it, and the first four do not use Qt."""
+"""Each folder depends only on those before it, the first four do not use Qt, and only one calls the system."""
 
 import os
 import re
@@ -25,12 +25,23 @@ def linked(libraries: str) -> list[str]:
     return re.findall(r"fusescope(?:::|_)(\w+)", libraries) + re.findall(r"Qt\d*::\w+", libraries)
 
 
+def of_the_system(source: str) -> list[str]:
+    """Its headers, and the files through which it reports."""
+    headers = r"sys/\w+|linux/\w+|dirent|dlfcn|fcntl|malloc|poll|pthread|pwd|sched|signal|spawn|termios|unistd|windows"
+    return re.findall(rf'<(?:{headers})\.h>|"/(?:proc|sys|etc)/', source)
+
+
 class LayeringTest(unittest.TestCase):
     def test_includes(self) -> None:
         for folder in FOLDERS:
             for file in (file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cpp")):
                 with self.subTest(file=str(file.relative_to(ROOT))):
                     self.assertEqual(forbidden(folder, included(file.read_text())), [])
+
+    def test_system_calls(self) -> None:
+        files = [file for folder in FOLDERS for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cpp")]
+        callers = {str(file.parent.relative_to(ROOT)) for file in files if of_the_system(file.read_text())}
+        self.assertEqual(callers, {"model/system"})
 
     def test_links(self) -> None:
         self.assertIn("model", linked(LINKS["optimizer"]))

@@ -4,11 +4,11 @@
 #include <QTest>
 
 #include "model/edits/operators.h"
-#include "model/files.h"
 #include "model/format/limits.h"
 #include "model/format/wire.h"
 #include "model/lowering.h"
-#include "model/memory.h"
+#include "model/system/files.h"
+#include "model/system/memory.h"
 #include "tests/model/paths.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"

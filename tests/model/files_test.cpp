@@ -1,8 +1,9 @@
-#include "model/files.h"
+#include "model/system/files.h"
 
 #include <QProcess>
 #include <QTest>
 
+#include "model/content_hash.h"
 #include "model/inference.h"
 #include "model/lowering.h"
 #include "model/tensor_file.h"

@@ -1,8 +1,8 @@
 #include <QTest>
 
-#include "model/files.h"
 #include "model/format/schemas.h"
 #include "model/ops/operator.h"
+#include "model/system/files.h"
 #include "tests/model/paths.h"
 #include "tests/support/registry.h"
 

@@ -2,10 +2,10 @@
 
 #include <QTest>
 
-#include "model/files.h"
 #include "model/lowering.h"
 #include "model/onnx_file.h"
-#include "model/temporary_folder.h"
+#include "model/system/files.h"
+#include "model/system/temporary_folder.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"

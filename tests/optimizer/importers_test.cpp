@@ -1,8 +1,8 @@
 #include <QTest>
 #include <algorithm>
 
-#include "model/files.h"
-#include "model/temporary_folder.h"
+#include "model/system/files.h"
+#include "model/system/temporary_folder.h"
 #include "optimizer/aliases.h"
 #include "optimizer/arithmetic/choices.h"
 #include "optimizer/node_choices.h"

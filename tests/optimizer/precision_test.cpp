@@ -8,7 +8,7 @@
 #include "model/lowering.h"
 #include "model/numeric.h"
 #include "model/onnx_file.h"
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "optimizer/options.h"
 #include "optimizer/precision/channel_means.h"
 #include "optimizer/precision/choices.h"

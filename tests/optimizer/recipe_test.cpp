@@ -3,7 +3,7 @@
 #include <QTest>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/aliases.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/options.h"

@@ -2,9 +2,9 @@
 
 #include <QTest>
 
-#include "model/files.h"
 #include "model/lowering.h"
-#include "model/temporary_folder.h"
+#include "model/system/files.h"
+#include "model/system/temporary_folder.h"
 #include "optimizer/aliases.h"
 #include "optimizer/fusion/examples.h"
 #include "optimizer/fusion/obstacles.h"

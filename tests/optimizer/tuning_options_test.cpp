@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "model/files.h"
-#include "model/temporary_folder.h"
+#include "model/system/files.h"
+#include "model/system/temporary_folder.h"
 #include "optimizer/aliases.h"
 #include "optimizer/options.h"
 #include "optimizer/plan.h"

@@ -3,8 +3,8 @@
 #include <QScopeGuard>
 #include <QTest>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/fusion/switches.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"

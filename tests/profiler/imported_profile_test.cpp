@@ -2,7 +2,7 @@
 
 #include <QTest>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"

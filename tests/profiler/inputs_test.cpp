@@ -3,8 +3,8 @@
 #include <QTest>
 #include <limits>
 
-#include "model/files.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "profiler/accuracy/deviation.h"
 #include "profiler/profile.h"

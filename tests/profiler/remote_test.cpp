@@ -2,8 +2,8 @@
 #include <random>
 #include <set>
 
-#include "model/files.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "optimizer/aliases.h"
 #include "optimizer/options.h"
 #include "optimizer/remote_address.h"

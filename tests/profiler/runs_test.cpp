@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/runs/baseline.h"
 #include "profiler/runs/run_comparison.h"
 #include "profiler/runs/workspace.h"

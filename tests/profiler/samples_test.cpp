@@ -3,9 +3,9 @@
 #include <QTest>
 #include <numeric>
 
-#include "model/files.h"
 #include "model/lowering.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 #include "optimizer/options.h"
 #include "profiler/inputs.h"
 #include "profiler/probe.h"

@@ -3,9 +3,9 @@
 #include <QTest>
 #include <set>
 
-#include "model/files.h"
 #include "model/lowering.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/options.h"
 #include "profiler/export.h"
 #include "tests/support/failures.h"

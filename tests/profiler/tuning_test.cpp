@@ -2,7 +2,7 @@
 #include <random>
 #include <thread>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/tuning/knowledge.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"

@@ -4,8 +4,8 @@
 #include <QTest>
 #include <csignal>
 
-#include "model/files.h"
 #include "model/lowering.h"
+#include "model/system/files.h"
 #include "profiler/compare.h"
 #include "profiler/inputs.h"
 #include "profiler/judge.h"

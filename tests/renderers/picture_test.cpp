@@ -2,7 +2,7 @@
 #include <QTest>
 #include <QXmlStreamReader>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/units.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "renderers/charts/histogram.h"

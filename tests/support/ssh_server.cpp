@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope::test {
 namespace {

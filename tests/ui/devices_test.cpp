@@ -6,7 +6,7 @@
 #include <QTest>
 #include <QWheelEvent>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"

@@ -2,7 +2,7 @@
 #include <QTest>
 #include <QTreeView>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/fusion/tally.h"
 #include "tests/support/models.h"

@@ -8,7 +8,7 @@
 #include <QTableView>
 #include <QTest>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "profiler/bitmap.h"
 #include "tests/support/models.h"

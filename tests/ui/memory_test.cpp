@@ -1,7 +1,7 @@
 #include <QLineEdit>
 #include <QTest>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/units.h"
 #include "profiler/memory/tradeoff.h"
 #include "tests/support/memory_samples.h"

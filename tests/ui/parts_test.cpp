@@ -4,8 +4,8 @@
 #include <QTest>
 
 #include "model/analysis/problems.h"
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "resources/samples/samples.h"
 #include "tests/support/registry.h"

@@ -5,8 +5,8 @@
 #include <QTest>
 #include <csignal>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "model/units.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"

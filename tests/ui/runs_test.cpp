@@ -4,8 +4,8 @@
 #include <QProcess>
 #include <QTest>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
 #include "tests/ui/driver.h"

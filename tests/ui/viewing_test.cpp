@@ -11,8 +11,8 @@
 #include <QTextDocumentFragment>
 #include <QToolButton>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "model/tensor_file.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"

@@ -2,7 +2,8 @@
 
 #include <QDir>
 
-#include "model/files.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {

@@ -1,7 +1,7 @@
 #include "ui/document/document.h"
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/aliases.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"

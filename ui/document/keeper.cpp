@@ -2,7 +2,7 @@
 
 #include <QFileInfo>
 
-#include "profiler/runs/workspace_lock.h"
+#include "model/system/folder_lock.h"
 #include "ui/document/autosaves.h"
 #include "ui/widgets/strings.h"
 
@@ -24,7 +24,7 @@ struct Keeper::Destination {
       return;
     }
     try {
-      const WorkspaceLock lock(file);
+      const FolderLock lock(file);
       if (const QFileInfo now(file); now.exists() && now.lastModified() != stamp)
         throw badInput("another program has changed {}", file.filename().string());
       writeWorkspace(state, file);

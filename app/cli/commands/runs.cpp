@@ -1,10 +1,10 @@
 #include "app/cli/console.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
+#include "model/system/folder_lock.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "profiler/runs/restoring.h"
-#include "profiler/runs/workspace_lock.h"
 
 namespace fusescope::cli {
 namespace {
@@ -93,7 +93,7 @@ Json compare(const RunLog& log, const Arguments& arguments) {
 
 Json workOnRuns(const Arguments& arguments) {
   const std::filesystem::path file = arguments.text("WORKSPACE");
-  std::optional<WorkspaceLock> lock(std::in_place, file);
+  std::optional<FolderLock> lock(std::in_place, file);
   WorkspaceState state = readWorkspace(file);
   // A Recipe is restored for the model as it is now, which may have been exported again.
   if (arguments.has("--restore") && std::filesystem::is_regular_file(state.model)) state = openWorkspace(file).state;

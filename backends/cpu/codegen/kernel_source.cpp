@@ -6,7 +6,7 @@
 
 #include "backends/cpu/codegen/emitter.h"
 #include "backends/cpu/codegen/products.h"
-#include "model/files.h"
+#include "model/content_hash.h"
 
 namespace fusescope::cpu {
 namespace {

@@ -9,6 +9,7 @@
 #include "backends/cpu/shipping/tables.h"
 #include "backends/cpu/shipping/templates.h"
 #include "backends/cpu/thread_team.h"
+#include "model/letter_case.h"
 #include "optimizer/shipping.h"
 
 namespace fusescope::cpu {
@@ -85,10 +86,8 @@ void writeLibraryParts(std::span<const PlanPtr> plans, const Shipping& shipping,
   weights.commit();
   writeFile(parts / "tables.inc", tablesOf(name, plans, lists, weights, featuresOf(processor)));
 
-  std::string capitals = name;
-  for (char& letter : capitals) letter = static_cast<char>(std::toupper(letter));
   const auto writeNamed = [&](const fs::path& file, std::string_view text) {
-    writeFile(file, withEach(withEach(text, "fsmodel", name), "FSMODEL", capitals));
+    writeFile(file, withEach(withEach(text, "fsmodel", name), "FSMODEL", upperCased(name)));
   };
   const kernel::Program& program = plans[0]->schedule->program;
   std::string header = withEach(templates::header, "$INPUTS", std::to_string(program.inputs.size()));

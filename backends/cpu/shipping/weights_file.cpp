@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "model/content_hash.h"
 #include "optimizer/schedule.h"
 
 namespace fusescope::cpu {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope::cpu {
 

@@ -3,8 +3,9 @@
 #include "backends/sealed_file.h"
 #include "backends/vulkan/driver/handles.h"
 #include "backends/vulkan/spirv.h"
-#include "model/files.h"
-#include "model/memory.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
+#include "model/system/memory.h"
 #include "model/units.h"
 
 namespace fusescope::vulkan {

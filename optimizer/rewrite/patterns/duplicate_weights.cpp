@@ -1,7 +1,8 @@
 // A node reads the first of several equal weights, and the others go. Large ones are compared only for an export, which
 // has to read them anyway.
 
-#include "model/files.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
 #include "optimizer/rewrite/rules.h"
 #include "optimizer/rewrite/signatures.h"
 

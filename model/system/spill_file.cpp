@@ -1,4 +1,4 @@
-#include "model/spill_file.h"
+#include "model/system/spill_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

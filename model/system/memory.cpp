@@ -1,4 +1,4 @@
-#include "model/memory.h"
+#include "model/system/memory.h"
 
 #include <sys/resource.h>
 
@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/units.h"
 
 namespace fusescope {

@@ -1,4 +1,4 @@
-#include "model/resident.h"
+#include "model/system/resident.h"
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 #include <ranges>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 #undef MAP_TYPE  // of <sys/mman.h>; in a unity build it would break ONNX's parser
 
@@ -32,6 +32,12 @@ std::uintptr_t leadingNumber(std::string_view text, int base) {
   std::uintptr_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number, base);
   return number;
+}
+
+std::shared_ptr<void> mappedPages(std::size_t bytes, int flags) {
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  return {pages, [bytes](void* block) { munmap(block, bytes); }};
 }
 
 }  // namespace
@@ -62,10 +68,12 @@ void releaseIdleMemory() {
     madvise(const_cast<std::byte*>(bytes.data()), bytes.size(), MADV_DONTNEED);
 }
 
-std::shared_ptr<void> ownPages(std::size_t bytes) {
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (pages == MAP_FAILED) return nullptr;
-  return {pages, [bytes](void* block) { munmap(block, bytes); }};
+std::shared_ptr<void> ownPages(std::size_t bytes) { return mappedPages(bytes, MAP_POPULATE); }
+
+std::shared_ptr<void> untouchedPages(std::size_t bytes, std::size_t hugeBytes) {
+  std::shared_ptr<void> pages = mappedPages(bytes, 0);
+  if (pages) madvise(pages.get(), hugeBytes, MADV_HUGEPAGE);
+  return pages;
 }
 
 void makeResident(std::span<const std::byte> bytes) {

@@ -19,6 +19,11 @@ void releaseIdleMemory();
 /// there are none.
 std::shared_ptr<void> ownPages(std::size_t bytes);
 
+constexpr std::size_t hugePageBytes = 2 << 20;
+/// As ownPages(), but they come in as they are touched, and the first `hugeBytes` are huge ones if the system has
+/// those.
+std::shared_ptr<void> untouchedPages(std::size_t bytes, std::size_t hugeBytes);
+
 /// Reads a byte of each page.
 void makeResident(std::span<const std::byte> bytes);
 

@@ -1,10 +1,9 @@
-#include "model/files.h"
+#include "model/system/files.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <array>
 #include <atomic>
@@ -14,7 +13,7 @@
 #include <utility>
 
 #include "model/error.h"
-#include "model/resident.h"
+#include "model/system/resident.h"
 
 #undef MAP_TYPE  // of <sys/mman.h>; in a unity build it would break ONNX's parser
 
@@ -157,11 +156,6 @@ std::filesystem::path cacheFolder() {
   if (const auto folder = variable("XDG_CACHE_HOME"); folder.is_absolute()) return folder / "fusescope";
   if (const auto home = variable("HOME"); !home.empty()) return home / ".cache" / "fusescope";
   return std::filesystem::temp_directory_path() / formatted("fusescope-{}", getuid());
-}
-
-std::string contentHash(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 }  // namespace fusescope

@@ -1,4 +1,4 @@
-#include "profiler/runs/workspace_lock.h"
+#include "model/system/folder_lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,14 +10,14 @@ namespace fusescope {
 
 namespace fs = std::filesystem;
 
-WorkspaceLock::WorkspaceLock(const fs::path& workspace)
-    : m_folder(open(fs::weakly_canonical(fs::absolute(workspace)).parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
+FolderLock::FolderLock(const fs::path& file)
+    : m_folder(open(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
   while (m_folder >= 0 && flock(m_folder, LOCK_EX) != 0) {
     if (errno != EINTR) break;
   }
 }
 
-WorkspaceLock::~WorkspaceLock() {
+FolderLock::~FolderLock() {
   if (m_folder >= 0) close(m_folder);
 }
 

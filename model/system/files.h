@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-// The one layer over the system's file calls. Errors name the file and the cause.
+// Errors name the file and the cause.
 
 namespace fusescope {
 
@@ -65,8 +65,5 @@ void writeFile(const std::filesystem::path& file, std::string_view bytes);
 
 /// $FUSESCOPE_CACHE, or else `fusescope` in the user's cache folder. It may not exist yet.
 std::filesystem::path cacheFolder();
-
-/// 32 hexadecimal digits that are the same on every machine. Quick, and not cryptographic.
-std::string contentHash(std::string_view bytes);
 
 }  // namespace fusescope
