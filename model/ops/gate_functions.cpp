@@ -79,7 +79,7 @@ std::vector<GateFunction> gateFunctionsOf(const Call& call, const std::vector<st
 bool hasDefaultGateFunctions(const Call& call, const std::vector<std::string>& defaults) {
   const std::vector<std::string> names = gateNames(call, defaults);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!equalButForCase(names[i], defaults[i % defaults.size()])) return false;
+    if (lowerCased(names[i]) != lowerCased(defaults[i % defaults.size()])) return false;
   }
   return true;
 }
