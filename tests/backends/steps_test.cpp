@@ -6,9 +6,9 @@
 #include "tests/backends/running.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
+#include "tests/support/random_layers.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
-#include "tests/support/random_layers.h"
 
 namespace fusescope::test {
 namespace {
@@ -200,9 +200,7 @@ class StepsTest : public QObject {
     QTest::addColumn<int>("first");
     QTest::addColumn<int>("graphs");
     const int first = qEnvironmentVariableIntValue("FUSESCOPE_FIRST_GRAPH");
-    const int end =
-        first +
-        layerGraphsToTry(300);
+    const int end = first + layerGraphsToTry(300);
     for (int seed = first; seed < end; seed += inARow)
       QTest::addRow("from %d", seed) << seed << std::min(inARow, end - seed);
   }

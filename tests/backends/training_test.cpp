@@ -7,9 +7,9 @@
 #include "optimizer/schedule.h"
 #include "tests/backends/running.h"
 #include "tests/support/models.h"
+#include "tests/support/recipes.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
-#include "tests/support/recipes.h"
 
 namespace fusescope::test {
 

@@ -10,10 +10,10 @@
 #include "profiler/accuracy/strict_run.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
+#include "tests/support/recipes.h"
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/tensors.h"
-#include "tests/support/recipes.h"
 
 namespace fusescope {
 
@@ -29,7 +29,6 @@ class AccuracyTest : public QObject {
   static constexpr auto twoConvolutions = R"(
       g (float[1,3,8,8] x, float[8,3,3,3] u, float[4,8,1,1] v) => (float[1,4,6,6] y)
       { c = Conv(x, u) r = Relu(c) y = Conv(r, v) })";
-
 
   static Tensor mapped(const Tensor& tensor, const std::function<double(double)>& function) {
     std::vector<double> values = tensor.toDoubles();

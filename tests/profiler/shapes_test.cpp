@@ -6,15 +6,14 @@
 #include "profiler/dimensions.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
-#include "tests/support/registry.h"
 #include "tests/support/recipes.h"
+#include "tests/support/registry.h"
 
 namespace fusescope {
 
 /// Open dimensions, shape profiles, and inputs that are made up to suit them.
 class ShapesTest : public QObject {
   Q_OBJECT
-
 
   /// A model with these inputs, whose first is `x`, that does next to nothing.
   static Model modelTaking(const QString& inputs) {
@@ -93,7 +92,8 @@ class ShapesTest : public QObject {
 
   void variableDimensionsAreFixedInTheModel() {
     const Model source = modelTaking("float[A,B,C] x");
-    const Recipe recipe = settleShapes(source, test::withSettings({}, "rename=x=in input_shape=in:2,3,4 vdims=true,false,7"));
+    const Recipe recipe =
+        settleShapes(source, test::withSettings({}, "rename=x=in input_shape=in:2,3,4 vdims=true,false,7"));
     const GraphPtr graph = applyEdits(source, recipe.edits).graph;
     QCOMPARE(graph->values[graph->inputs[0]].type.toString(), "float32[A, 3, 7]");
     QVERIFY(recipe.inputShapes.at("in") == (Extents{2, 3, 7}));
@@ -105,7 +105,8 @@ class ShapesTest : public QObject {
     QVERIFY(suggestShapes(convolution).at("x") == (Extents{1, 10, 128}));
     const Model positions = test::modelOf(R"(g (float[S] x, float[77] table) => (float[S] y) <int64[1] zero = {0}>
         { s = Shape(x) p = Slice(table, zero, s) y = Add(x, p) })");
-    QVERIFY(suggestShapes(positions, {}, test::withSettings({}, "input_shape=x:100~200").shaping).at("x") == Extents{100});
+    QVERIFY(suggestShapes(positions, {}, test::withSettings({}, "input_shape=x:100~200").shaping).at("x") ==
+            Extents{100});
     const Model tokens = test::modelOf(R"(g (float[seq] x, float[77] table) => (float[seq] y) <int64[1] zero = {0}>
         { s = Shape(x) p = Slice(table, zero, s) y = Add(x, p) })");
     QVERIFY(suggestShapes(tokens).at("x") == Extents{77});
