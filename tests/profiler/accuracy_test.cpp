@@ -1,9 +1,9 @@
 #include <QTest>
 #include <cmath>
 
-#include "model/files.h"
 #include "model/format/numpy.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 #include "profiler/accuracy/calibration.h"
 #include "profiler/accuracy/examiner.h"
 #include "profiler/accuracy/recorded_runs.h"
