@@ -7,17 +7,11 @@
 #include "model/near_names.h"
 #include "model/units.h"
 #include "optimizer/input_options.h"
-#include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs/usual_sizes.h"
+#include "profiler/value_names.h"
 
 namespace fusescope {
 namespace {
-
-const Value* inputNamed(const Graph& graph, std::string_view name) {
-  const auto found =
-      std::ranges::find(graph.inputs, name, [&](ValueId id) -> std::string_view { return graph.values[id].name; });
-  return found == graph.inputs.end() ? nullptr : &graph.values[*found];
-}
 
 /// Whether "input:axis" or "*:H" speaks of this axis.
 bool speaksOf(std::string_view key, const Value& input, std::size_t axis, std::string_view format) {
@@ -60,54 +54,6 @@ Error noSuchDimension(const std::string& key, const std::vector<OpenDimension>& 
   return badInput("shape-profiles: the model has no open {}, only {}{}", what,
                   joined(names, ", ", [](std::string_view name) { return formatted("'{}'", name); }),
                   suggestion(key, names));
-}
-
-std::string originalName(const Edits& edits, const std::string& name) {
-  const auto found = std::ranges::find(edits.renames, name, [](const auto& rename) { return rename.second; });
-  return found == edits.renames.end() ? name : found->first;
-}
-
-/// Axes of the same place and size get one name, as the graph most likely needs them to stay equal.
-void freeOpenAxes(const Model& edited, Recipe& recipe) {
-  std::map<std::pair<std::size_t, std::int64_t>, std::string> names;
-  for (const auto& [name, axes] : recipe.shaping.open) {
-    const Value* input = inputNamed(*edited.graph, name);
-    if (!input || !input->type.shape || input->type.shape->size() != axes.size()) continue;  // binding says so
-    const std::string letters = axes.size() >= 4 ? imageAxesOf(*input->type.shape, recipe.shaping.format) : "";
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      const std::optional<std::int64_t> size = (*input->type.shape)[axis].number();
-      if (!size || !axes[axis].isOpen()) continue;
-      const char letter = letters.empty() ? ' ' : letters[axis];
-      std::string usual = axis == 0 ? "batch" : letter == 'H' ? "height" : letter == 'W' ? "width" : "";
-      if (usual.empty() || std::ranges::contains(names | std::views::values, usual))
-        usual = formatted("{}_{}", name, axis);
-      recipe.edits.dimensions[formatted("{}:{}", originalName(recipe.edits, name), axis)] =
-          names.try_emplace({axis, *size}, usual).first->second;
-    }
-  }
-}
-
-void fixDimensions(const Model& edited, Recipe& recipe, std::span<const Tensor> sample) {
-  const std::vector<std::string> fixing = std::exchange(recipe.shaping.fixing, {});
-  const std::vector<OpenDimension> dimensions = openDimensionsOf(edited, recipe.shaping);
-  if (fixing.size() != dimensions.size()) {
-    throw badInput("fix-dims: it has {}, but the model has {}{}{}", counted(std::ssize(fixing), "item"),
-                   counted(std::ssize(dimensions), "open dimension"), dimensions.empty() ? "" : ": ",
-                   joined(dimensions, ", ", [](const OpenDimension& dimension) { return dimension.name; }));
-  }
-  const InputShapes run = sample.empty() ? suggestShapes(edited, recipe.inputShapes, recipe.shaping)
-                                         : resolveShapes(edited, {}, sample, recipe.shaping);
-  for (std::size_t place = 0; place < fixing.size(); ++place) {
-    if (fixing[place] == "open") continue;
-    const std::int64_t size = fixing[place] == "fixed" ? dimensions[place].sizeIn(run) : std::stoll(fixing[place]);
-    for (const auto& [input, axis] : dimensions[place].axes) {
-      recipe.edits.dimensions[formatted("{}:{}", originalName(recipe.edits, input), axis)] = std::to_string(size);
-      if (recipe.inputShapes.contains(input)) recipe.inputShapes[input].at(axis) = size;
-      for (OpenShape& open : recipe.shaping.open) {
-        if (open.input == input) open.axes.at(axis) = {size, size};
-      }
-    }
-  }
 }
 
 }  // namespace
@@ -198,12 +144,6 @@ std::string imageAxesOf(const Shape& shape, std::string_view format) {
   if (rank == 3) return channelsLast ? "HWC" : "CHW";
   if (rank == 4) return channelsLast ? "NHWC" : "NCHW";
   return channelsLast ? "NDHWC" : "NCDHW";
-}
-
-Recipe settleShapes(const Model& source, Recipe recipe, std::span<const Tensor> sample) {
-  if (!recipe.shaping.open.empty()) freeOpenAxes(applyEdits(source, recipe.edits), recipe);
-  if (!recipe.shaping.fixing.empty()) fixDimensions(applyEdits(source, recipe.edits), recipe, sample);
-  return recipe;
 }
 
 }  // namespace fusescope

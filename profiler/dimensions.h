@@ -37,8 +37,4 @@ std::string labelOf(const ShapeProfile& sizes);
 /// A letter for each axis, such as "NCHW" or "HWC", by the option `input-format`; empty if this is no image.
 std::string imageAxesOf(const Shape& shape, std::string_view format);
 
-/// The Recipe with edits for what its shapes ask of the model: an axis that they leave open is freed, and a dimension
-/// that they fix is fixed. `source` is the model as it is in the file, and `sample` may be empty.
-Recipe settleShapes(const Model& source, Recipe recipe, std::span<const Tensor> sample = {});
-
 }  // namespace fusescope

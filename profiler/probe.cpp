@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/interface_edits.h"
+#include "optimizer/renames.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/inputs.h"
 #include "profiler/value_names.h"
@@ -13,16 +14,11 @@ namespace {
 
 /// The edits that cut the model as `cut` is cut. Those that speak of what it lacks are left out.
 Edits editsOfCut(const Model& model, const Edits& whole, const Graph& cut) {
-  std::map<std::string, std::string> originals;
-  for (const auto& [before, after] : whole.renames) originals[after] = before;
   Edits edits{.keptNodes = whole.keptNodes};
-  for (const ValueId id : cut.outputs) {
-    const std::string& name = cut.values[id].name;
-    edits.outNodes.push_back(originals.contains(name) ? originals.at(name) : name);
-  }
+  for (const ValueId id : cut.outputs) edits.outNodes.push_back(nameBeforeRenames(whole, cut.values[id].name));
   for (const ValueId id : cut.inputs) {  // the samples have these types
     const Value& input = cut.values[id];
-    const std::string& name = originals.contains(input.name) ? originals.at(input.name) : input.name;
+    const std::string name = nameBeforeRenames(whole, input.name);
     if (!whole.inputTypes.empty() && isFloat(input.type.element) && input.type.containers.empty())
       edits.inputTypes[name] = nameOf(input.type.element);
     if (whole.preprocessing.contains(input.name)) edits.preprocessing[name] = whole.preprocessing.at(input.name);

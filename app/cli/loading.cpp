@@ -11,6 +11,7 @@
 #include "optimizer/ships_on.h"
 #include "profiler/accuracy/calibration.h"
 #include "profiler/dimensions.h"
+#include "profiler/settling.h"
 #include "renderers/dumps.h"
 
 namespace fusescope::cli {

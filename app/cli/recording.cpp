@@ -81,10 +81,7 @@ std::vector<Flag> Recording::flags() {
 
 Recording::Recording(const Arguments& arguments, const Loaded& loaded) : m_arguments(&arguments), m_loaded(&loaded) {
   for (const std::string& file : arguments.list("--report")) requireReportFormat(file);
-  if (arguments.has("--roofline")) {
-    requireDrawingFormat(arguments.text("--roofline"));
-    requireFolderOf(arguments.text("--roofline"));
-  }
+  if (arguments.has("--roofline")) requireDrawingFormat(arguments.text("--roofline"));
   if (arguments.has("--workspace")) requireFolderOf(arguments.text("--workspace"));
   if (arguments.workspace) {
     m_state = *arguments.workspace;
@@ -166,12 +163,10 @@ Report Recording::record(Worker& worker, const Job& job, const Profile& profile)
 }
 
 void Recording::addExplanation(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
-  const bool isAsked = job.recipe.debugging.advice || m_arguments->has("--roofline");
-  if (const std::string_view why = whyNoExplanation(job); !why.empty() && !m_arguments->has("--roofline")) {
-    if (isAsked) log(Level::Warning, why);
-    return;
-  }
-  if (!isAsked && std::ranges::none_of(m_arguments->list("--report"), reportsGains)) return;
+  const bool isAsked = m_arguments->has("--roofline") || givesAdvice(job);
+  const bool isReported =
+      whyNoExplanation(job).empty() && std::ranges::any_of(m_arguments->list("--report"), reportsGains);
+  if (!isAsked && !isReported) return;
   report.explanation = explain(worker, job, m_loaded->model, profile, {}, terminalMonitor());
   if (isAsked) printExplanation(*report.explanation, report.run->recipe);
   if (!m_arguments->has("--roofline")) return;
@@ -181,11 +176,10 @@ void Recording::addExplanation(Report& report, Worker& worker, const Job& job, c
   printLine("Wrote " + m_arguments->text("--roofline"));
 }
 
-void Recording::addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile,
-                                const Effort& effort) const {
+void Recording::addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
   addExplanation(report, worker, job, profile);
   const std::vector<std::string> files = m_arguments->list("--report");
-  const Effort each{effort.runs, effort.seconds / 2};
+  const Effort each = effortOfRacer(*m_arguments);
   if (m_arguments->has("--measure-each")) {
     report.ranking = rankPatterns(worker, job, m_loaded->model, each, terminalMonitor());
     printRanking(*report.ranking);
@@ -198,10 +192,9 @@ void Recording::addMeasurements(Report& report, Worker& worker, const Job& job, 
     report.precisionCheck = checkPrecisions(worker, job, m_loaded->model, terminalMonitor());
 }
 
-void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
-                      const Effort& effort) const {
+void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
   try {
-    addMeasurements(report, worker, job, profile, effort);
+    addMeasurements(report, worker, job, profile);
   } catch (const Error& error) {
     if (!remote::isLostLink(error)) throw;
     report.failure = error.what();

@@ -21,13 +21,12 @@ class Recording {
   Report record(Worker& worker, const Job& job, const Profile& profile);
   /// Measures the ranking, the roof and the gains, if they are asked for or a report shows them, and writes the
   /// reports.
-  void write(Report& report, Worker& worker, const Job& job, const Profile& profile, const Effort& effort) const;
+  void write(Report& report, Worker& worker, const Job& job, const Profile& profile) const;
 
  private:
   std::optional<double> checkOutputs(Worker& worker, const Job& job) const;
   /// All that the flags and the reports ask for, beyond the run itself.
-  void addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile,
-                       const Effort& effort) const;
+  void addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile) const;
   void addExplanation(Report& report, Worker& worker, const Job& job, const Profile& profile) const;
 
   const Arguments* m_arguments;

@@ -7,6 +7,7 @@
 
 #include "optimizer/fusion/switches.h"
 #include "optimizer/node_choices.h"
+#include "optimizer/renames.h"
 #include "optimizer/rewrite/rewrite.h"
 
 namespace fusescope {
@@ -29,9 +30,7 @@ Recipe withoutOutputsOf(Recipe recipe, const Model& original, const NodePath& no
   for (const ValueId id : model.graph->outputs) {
     const Value& output = model.graph->values[id];
     if (output.producer != none && std::ranges::contains(model.graph->nodes[output.producer].origins, node)) continue;
-    const auto renamed =
-        std::ranges::find(recipe.edits.renames, output.name, [](const auto& rename) { return rename.second; });
-    kept.push_back(renamed == recipe.edits.renames.end() ? output.name : renamed->first);
+    kept.push_back(nameBeforeRenames(recipe.edits, output.name));
   }
   const auto isGone = [&](const std::string& name) {
     return !std::ranges::contains(kept, name) &&

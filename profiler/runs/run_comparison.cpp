@@ -7,26 +7,12 @@
 #include "model/distinct.h"
 #include "model/text.h"
 #include "model/units.h"
+#include "profiler/partition.h"
 
 namespace fusescope {
 namespace {
 
 using Group = RunComparison::Group;
-
-/// Disjoint sets of the clusters of both runs.
-class Partition {
- public:
-  explicit Partition(std::size_t size) : m_parents(size) { std::ranges::iota(m_parents, 0); }
-
-  int find(int member) {
-    while (m_parents[member] != member) member = m_parents[member] = m_parents[m_parents[member]];
-    return member;
-  }
-  void join(int a, int b) { m_parents[find(a)] = find(b); }
-
- private:
-  std::vector<int> m_parents;
-};
 
 std::vector<Group> groupsOf(const Run& before, const Run& after) {
   const auto split = static_cast<int>(before.clusters.size());
@@ -55,7 +41,7 @@ std::vector<Group> groupsOf(const Run& before, const Run& after) {
 
   std::map<int, Group> groups;
   for (int id = 0; id < count; ++id) {
-    Group& group = groups[partition.find(id)];
+    Group& group = groups[partition.leaderOf(id)];
     id < split ? group.before.push_back(id) : group.after.push_back(id - split);
     (id < split ? group.time.before : group.time.after) += clusterAt(id).milliseconds;
     group.nodes.append_range(clusterAt(id).nodes);

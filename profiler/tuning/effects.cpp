@@ -7,15 +7,15 @@
 #include <ranges>
 
 #include "model/text.h"
+#include "profiler/partition.h"
 
 namespace fusescope {
 namespace {
 
 /// Sets of the clusters of two Plans of one model. Those of the second are numbered after those of the first.
-class ClusterGroups {
+class ClusterGroups : public Partition {
  public:
-  ClusterGroups(const Plan& first, const Plan& second) : m_parents(first.clusters.size() + second.clusters.size()) {
-    std::ranges::iota(m_parents, 0);
+  ClusterGroups(const Plan& first, const Plan& second) : Partition(first.clusters.size() + second.clusters.size()) {
     std::map<NodeId, int> holders;
     int start = 0;
     for (const Plan* plan : {&first, &second}) {
@@ -32,20 +32,6 @@ class ClusterGroups {
       start += count;
     }
   }
-
-  /// The lowest of its set.
-  int leaderOf(int cluster) {
-    while (m_parents[cluster] != cluster) cluster = m_parents[cluster] = m_parents[m_parents[cluster]];
-    return cluster;
-  }
-
-  void join(int a, int b) {
-    const auto [lower, higher] = std::minmax({leaderOf(a), leaderOf(b)});
-    m_parents[higher] = lower;
-  }
-
- private:
-  std::vector<int> m_parents;
 };
 
 struct GroupTimes {

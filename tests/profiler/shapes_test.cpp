@@ -4,6 +4,7 @@
 #include "optimizer/input_options.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
+#include "profiler/settling.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
 #include "tests/support/recipes.h"

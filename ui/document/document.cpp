@@ -6,6 +6,7 @@
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
 #include "profiler/remote/link.h"
+#include "profiler/settling.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {

@@ -2,17 +2,11 @@
 
 #include <set>
 
+#include "optimizer/renames.h"
 #include "profiler/dimensions.h"
 
 namespace fusescope::ui {
 namespace {
-
-std::string nameBeforeRenames(const Edits& edits, const std::string& name) {
-  for (const auto& [before, after] : edits.renames) {
-    if (after == name) return before;
-  }
-  return name;
-}
 
 /// Unknown if the file has no such input, as with one that a cut made.
 Dim dimensionInFile(const Model& source, const std::string& input, std::size_t axis) {

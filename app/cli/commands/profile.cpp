@@ -111,7 +111,7 @@ Json profileEachShape(const Arguments& arguments, const Loaded& loaded, Worker& 
   if (arguments.has("--chart"))
     exportDrawing(SweepChart(points).drawing(SweepChart::usualWidth, Theme::light()), arguments.text("--chart"));
   writeTrace(arguments, points[0].profile);
-  recording.write(reports[0], worker, points[0].job, points[0].profile, effort);
+  recording.write(reports[0], worker, points[0].job, points[0].profile);
   Json result = jsonOf(reports[0]);
   result["profiles"] = std::move(entries);
   return result;
@@ -147,7 +147,7 @@ Json profileModel(const Arguments& arguments) {
   printProfile(arguments, job, profile);
   Report report = recording.record(worker, job, profile);
   writeTrace(arguments, profile);
-  recording.write(report, worker, job, profile, effort);
+  recording.write(report, worker, job, profile);
   return jsonOf(report);
 }
 
