@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "model/distinct.h"
+#include "model/node_parts.h"
 #include "model/ops/operator.h"
 
 namespace fusescope {
@@ -72,12 +74,9 @@ Cost& Cost::operator+=(const Cost& other) {
 
 Cost costOf(const Graph& graph, const Node& node, int opset) {
   Cost cost{.macs = macsOf(graph, node, opset)};
-  std::vector<ValueId> read = node.inputs;
-  read.append_range(node.captures);
-  std::ranges::sort(read);
-  read.erase(std::ranges::unique(read).begin(), read.end());
+  std::vector<ValueId> read = sourcesOf(node);
+  sortWithoutRepeats(read);
   for (const ValueId id : read) {
-    if (id == none) continue;
     const Tensor* weight = weightOf(graph, graph.values[id]);
     cost += weight ? Cost{.parameters = weight->size(), .weightBytes = weight->byteSize()}
                    : Cost{.inputBytes = bytesOf(graph.values[id].type)};

@@ -6,10 +6,11 @@
 #include "app/cli/fusion_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
+#include "model/system/folder_lock.h"
 #include "model/units.h"
 #include "profiler/judge.h"
+#include "profiler/remote/link.h"
 #include "profiler/runs/restoring.h"
-#include "profiler/runs/workspace_lock.h"
 #include "renderers/charts/roofline_chart.h"
 
 namespace fusescope::cli {
@@ -49,7 +50,7 @@ void addAsGuest(WorkspaceState& stored, const WorkspaceState& state) {
 /// Reads the file anew, as the window or another command may have written to it meanwhile. `state` becomes what it
 /// holds, in the terms of the model that was measured.
 void addToWorkspace(const fs::path& file, WorkspaceState& state, Run run) {
-  const WorkspaceLock lock(file);
+  const FolderLock lock(file);
   std::optional<WorkspaceState> stored;
   if (fs::exists(file)) {
     stored = readWorkspace(file);
@@ -80,10 +81,7 @@ std::vector<Flag> Recording::flags() {
 
 Recording::Recording(const Arguments& arguments, const Loaded& loaded) : m_arguments(&arguments), m_loaded(&loaded) {
   for (const std::string& file : arguments.list("--report")) requireReportFormat(file);
-  if (arguments.has("--roofline")) {
-    requireDrawingFormat(arguments.text("--roofline"));
-    requireFolderOf(arguments.text("--roofline"));
-  }
+  if (arguments.has("--roofline")) requireDrawingFormat(arguments.text("--roofline"));
   if (arguments.has("--workspace")) requireFolderOf(arguments.text("--workspace"));
   if (arguments.workspace) {
     m_state = *arguments.workspace;
@@ -165,12 +163,10 @@ Report Recording::record(Worker& worker, const Job& job, const Profile& profile)
 }
 
 void Recording::addExplanation(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
-  const bool isAsked = job.recipe.debugging.advice || m_arguments->has("--roofline");
-  if (const std::string_view why = whyNoExplanation(job); !why.empty() && !m_arguments->has("--roofline")) {
-    if (isAsked) log(Level::Warning, why);
-    return;
-  }
-  if (!isAsked && std::ranges::none_of(m_arguments->list("--report"), reportsGains)) return;
+  const bool isAsked = m_arguments->has("--roofline") || givesAdvice(job);
+  const bool isReported =
+      whyNoExplanation(job).empty() && std::ranges::any_of(m_arguments->list("--report"), reportsGains);
+  if (!isAsked && !isReported) return;
   report.explanation = explain(worker, job, m_loaded->model, profile, {}, terminalMonitor());
   if (isAsked) printExplanation(*report.explanation, report.run->recipe);
   if (!m_arguments->has("--roofline")) return;
@@ -180,11 +176,10 @@ void Recording::addExplanation(Report& report, Worker& worker, const Job& job, c
   printLine("Wrote " + m_arguments->text("--roofline"));
 }
 
-void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
-                      const Effort& effort) const {
+void Recording::addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
   addExplanation(report, worker, job, profile);
   const std::vector<std::string> files = m_arguments->list("--report");
-  const Effort each{effort.runs, effort.seconds / 2};
+  const Effort each = effortOfRacer(*m_arguments);
   if (m_arguments->has("--measure-each")) {
     report.ranking = rankPatterns(worker, job, m_loaded->model, each, terminalMonitor());
     printRanking(*report.ranking);
@@ -195,6 +190,16 @@ void Recording::write(Report& report, Worker& worker, const Job& job, const Prof
   }
   if (std::ranges::any_of(files, reportsGains))
     report.precisionCheck = checkPrecisions(worker, job, m_loaded->model, terminalMonitor());
+}
+
+void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile) const {
+  try {
+    addMeasurements(report, worker, job, profile);
+  } catch (const Error& error) {
+    if (!remote::isLostLink(error)) throw;
+    report.failure = error.what();
+  }
+  const std::vector<std::string> files = m_arguments->list("--report");
   report.runs = m_state.log.runs;
   for (RunPtr& run : report.runs) {
     if (run->number == report.run->number) run = report.run;

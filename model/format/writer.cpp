@@ -1,12 +1,11 @@
 // From a Model to ONNX's messages.
 
-#include <algorithm>
 #include <limits>
 
-#include "model/files.h"
 #include "model/format/protos.h"
 #include "model/format/wire.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace format {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
+#include "model/letter_case.h"
 
 namespace fusescope::ops {
 namespace {
@@ -23,22 +24,16 @@ constexpr auto gateFormulas = std::to_array<GateFormula>({
     {"Sigmoid", [](const Expr& x, double, double) { return sigmoid(x); }},
     {"Tanh", [](const Expr& x, double, double) { return apply(Op::Tanh, x); }},
     {"Relu", [](const Expr& x, double, double) { return maxOf(x, 0); }},
-    {"Softsign", [](const Expr& x, double, double) { return x / (apply(Op::Abs, x) + 1); }},
-    {"Softplus", [](const Expr& x, double,
-                    double) { return maxOf(x, 0) + apply(Op::Log, apply(Op::Exp, -apply(Op::Abs, x)) + 1); }},
+    {"Softsign", [](const Expr& x, double, double) { return softsign(x); }},
+    {"Softplus", [](const Expr& x, double, double) { return softplus(x); }},
     {"LeakyRelu", [](const Expr& x, double a, double) { return whereAbove(x, 0, x * a); }, 0.01},
     {"ThresholdedRelu", [](const Expr& x, double a, double) { return whereAbove(x, a, kernel::constant(x->type, 0)); },
      1},
     {"Elu", [](const Expr& x, double a, double) { return whereAbove(x, 0, (apply(Op::Exp, x) - 1) * a); }, 1},
     {"Affine", [](const Expr& x, double a, double b) { return (x * a) + b; }, 1, 0},
     {"ScaledTanh", [](const Expr& x, double a, double b) { return apply(Op::Tanh, x * b) * a; }, 1, 1},
-    {"HardSigmoid", [](const Expr& x, double a, double b) { return minOf(maxOf((x * a) + b, 0), 1); }, 0.2, 0.5},
+    {"HardSigmoid", hardSigmoid, 0.2, 0.5},
 });
-
-bool equalButForCase(std::string_view a, std::string_view b) {
-  const auto lowered = [](unsigned char c) { return std::tolower(c); };
-  return std::ranges::equal(a, b, {}, lowered, lowered);
-}
 
 /// A list of parameters, which the activations that have one take in turn.
 class GateParameters {
@@ -71,8 +66,8 @@ std::vector<GateFunction> gateFunctionsOf(const Call& call, const std::vector<st
   std::vector<GateFunction> functions;
   for (std::size_t i = 0; i < defaults.size() * directions; ++i) {
     const std::string& name = names[i % names.size()];
-    const auto* found =
-        std::ranges::find_if(gateFormulas, [&](const GateFormula& f) { return equalButForCase(f.name, name); });
+    const auto* found = std::ranges::find_if(
+        gateFormulas, [&](const GateFormula& f) { return lowerCased(f.name) == lowerCased(name); });
     call.require(found != gateFormulas.end(), "there is no activation '{}'", name);
     functions.emplace_back([found, alpha = alphas.next(found->alpha), beta = betas.next(found->beta)](const Expr& x) {
       return found->formula(x, alpha, beta);
@@ -84,7 +79,7 @@ std::vector<GateFunction> gateFunctionsOf(const Call& call, const std::vector<st
 bool hasDefaultGateFunctions(const Call& call, const std::vector<std::string>& defaults) {
   const std::vector<std::string> names = gateNames(call, defaults);
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!equalButForCase(names[i], defaults[i % defaults.size()])) return false;
+    if (lowerCased(names[i]) != lowerCased(defaults[i % defaults.size()])) return false;
   }
   return true;
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/temporary_folder.h"
+#include "model/system/temporary_folder.h"
 #include "profiler/worker.h"
 
 namespace fusescope {
@@ -38,7 +38,5 @@ class StrictRun {
   std::vector<std::size_t> m_results;                   ///< each tensor's place among the outputs
   Job m_job;
 };
-
-std::vector<std::string> namesOfValues(const Graph& graph, std::span<const ValueId> values);
 
 }  // namespace fusescope

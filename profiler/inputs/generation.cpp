@@ -3,8 +3,8 @@
 #include <array>
 #include <random>
 
-#include "model/memory.h"
 #include "model/numeric.h"
+#include "model/system/memory.h"
 #include "model/value_file.h"
 #include "profiler/inputs.h"
 #include "profiler/inputs/names.h"
@@ -191,6 +191,10 @@ std::vector<Tensor> seededInputs(const Model& model, const InputShapes& shapes, 
   inputs.reserve(model.graph->inputs.size());
   for (const ValueId id : model.graph->inputs) inputs.push_back(maker.make(id));
   return inputs;
+}
+
+std::vector<Tensor> usualInputs(const Model& model, const Recipe& recipe) {
+  return seededInputs(model, suggestShapes(model, recipe.inputShapes, recipe.shaping));
 }
 
 }  // namespace fusescope

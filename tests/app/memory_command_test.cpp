@@ -1,27 +1,19 @@
 #include <QJsonArray>
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "tests/app/program.h"
 #include "tests/support/memory_samples.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
-class MemoryCommandTest : public QObject {
+class MemoryCommandTest : public test::ProgramTest {
   Q_OBJECT
 
-  [[nodiscard]] test::Answer shell(const QString& line) const {
-    return test::shell(m_folder.path(), "fusescope " + line);
-  }
-  [[nodiscard]] QJsonValue json(const QString& line) const {
-    return test::jsonFrom(m_folder.path(), "fusescope " + line);
-  }
-  [[nodiscard]] QString contentsOf(const char* name) const { return QString::fromStdString(readFile(m_folder / name)); }
-
-  test::ScratchFolder m_folder;
+ public:
+  MemoryCommandTest() : ProgramTest("fusescope ") {}
 
  private slots:
   void initTestCase() { m_folder.saved(test::modelWithSkip()); }

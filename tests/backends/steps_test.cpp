@@ -6,6 +6,7 @@
 #include "tests/backends/running.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
+#include "tests/support/random_layers.h"
 #include "tests/support/registry.h"
 #include "tests/support/tensors.h"
 
@@ -199,9 +200,7 @@ class StepsTest : public QObject {
     QTest::addColumn<int>("first");
     QTest::addColumn<int>("graphs");
     const int first = qEnvironmentVariableIntValue("FUSESCOPE_FIRST_GRAPH");
-    const int end =
-        first +
-        (qEnvironmentVariableIsSet("FUSESCOPE_GRAPHS") ? qEnvironmentVariableIntValue("FUSESCOPE_GRAPHS") : 300);
+    const int end = first + layerGraphsToTry(300);
     for (int seed = first; seed < end; seed += inARow)
       QTest::addRow("from %d", seed) << seed << std::min(inARow, end - seed);
   }

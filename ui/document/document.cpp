@@ -1,10 +1,12 @@
 #include "ui/document/document.h"
 
-#include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/aliases.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
+#include "profiler/remote/link.h"
+#include "profiler/settling.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -235,7 +237,7 @@ void Document::watch(JobSlot& slot, const std::string& stage, const QString& fai
 }
 
 void Document::report(const Error& error, const QString& failure, Notice::Kind kind) {
-  if (error.kind() == Error::Kind::Cancelled) return;
+  if (error.kind() == Error::Kind::Cancelled && !remote::isLostLink(error)) return;
   Notice notice{.kind = kind, .text = failure + ": " + shown(error.what())};
   if (error.node()) {
     notice.actionText = "Show node";

@@ -1,10 +1,10 @@
-// The man page and the completions, from the same declarations as --help.
+// The options' reference, the man page and the completions, from the same declarations as --help.
 #include <algorithm>
 #include <ranges>
 
 #include "app/cli/command.h"
 #include "app/cli/console.h"
-#include "optimizer/input_options.h"
+#include "optimizer/option_values.h"
 #include "optimizer/options.h"
 
 namespace fusescope::cli {
@@ -125,6 +125,13 @@ Json printText(const Arguments& /*arguments*/) {
 }
 
 }  // namespace
+
+Command optionsCommand() {
+  return {.name = "options",
+          .summary = "Prints the reference of all options, as Markdown.",
+          .run = printText<optionsReference>,
+          .takesRecipe = false};
+}
 
 Command manualCommand() {
   return {.name = "manual",
