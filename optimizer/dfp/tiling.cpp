@@ -19,6 +19,8 @@ constexpr double mostRepeatedWork = 1.3;
 /// Operations, counted on single elements, that are worth a task of their own.
 constexpr double smallestTaskWork = 40'000;
 constexpr std::int64_t tilesPerThread = 8;
+/// Each tile's regions are listed, so a tensor of many gigabytes gets larger tiles and not more of them.
+constexpr std::int64_t mostTiles = 1 << 16;
 /// The innermost axis is cut only into runs of this many vectors.
 constexpr std::int64_t vectorsInARun = 4;
 
@@ -191,7 +193,7 @@ Tiling chooseTiling(const Draft& draft, const LoopNest& nest) {
       std::clamp(leastWork / smallestTaskWork, 1.0, static_cast<double>(tilesPerThread * target.threads)));
   const auto overflowsCache = [&] {
     // What a tile reads is about the size of its result, and is read again by each member.
-    return nest.members.size() > 1 &&
+    return nest.members.size() > 1 && best.tiles < mostTiles &&
            best.scratchBytes + byteSize(result.body->type, elementCount(best.tile)) > tileBytes(draft.recipe, target);
   };
 

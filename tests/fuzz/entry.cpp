@@ -4,7 +4,8 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "model/files.h"
+#include "model/content_hash.h"
+#include "model/system/files.h"
 #include "tests/fuzz/targets/mutations.h"
 
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): the declarations are libFuzzer's

@@ -11,9 +11,9 @@
 
 #include "model/analysis/problems.h"
 #include "model/cost.h"
-#include "model/files.h"
 #include "model/hierarchy/modules.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/importers/described_operators.h"
 #include "optimizer/options.h"
 #include "optimizer/plan.h"

@@ -5,8 +5,8 @@
 #include "optimizer/aliases.h"
 #include "optimizer/plan.h"
 #include "optimizer/rewrite/rewrite.h"
-#include "profiler/dimensions.h"
 #include "profiler/inputs.h"
+#include "profiler/settling.h"
 #include "tests/fuzz/targets/mutations.h"
 
 namespace fusescope::fuzz {

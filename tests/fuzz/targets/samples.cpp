@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "model/files.h"
 #include "model/format/numpy.h"
+#include "model/system/files.h"
 #include "model/value_file.h"
 #include "profiler/accuracy/polygraphy.h"
 #include "profiler/accuracy/recorded_runs.h"

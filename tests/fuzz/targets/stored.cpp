@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "profiler/imported_profile.h"
 #include "profiler/runs/baseline.h"
 #include "profiler/runs/run_comparison.h"

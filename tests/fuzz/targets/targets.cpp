@@ -4,8 +4,8 @@
 #include <fstream>
 #include <ranges>
 
-#include "model/files.h"
-#include "model/temporary_folder.h"
+#include "model/system/files.h"
+#include "model/system/temporary_folder.h"
 #include "tests/support/models.h"
 
 namespace fusescope::fuzz {
