@@ -7,6 +7,7 @@
 #include "model/inference.h"
 #include "model/kernel/evaluator.h"
 #include "model/kernel/ports.h"
+#include "model/kernel/traversal.h"
 #include "model/node_parts.h"
 #include "model/numeric.h"
 #include "model/ops/codes.h"
@@ -36,6 +37,22 @@ void requireLowerable(const Node& node, const std::string& name, const TensorTyp
   } else if (isTooLarge(*extents)) {
     refuse(formatted("is too large: {}", toString(*extents)));
   }
+}
+
+/// Planning counts elements and products in 64 bits, also those of an unused input or inside an operator.
+void requireCountable(const Graph& graph, const kernel::Stage& stage) {
+  const auto refuse = [&](const std::string& cause) {
+    throw stage.node == none ? badInput("{}", cause) : graph.nodes[stage.node].error(cause);
+  };
+  if (isTooLarge(stage.extents)) refuse(formatted("a tensor of {} is too large", toString(stage.extents)));
+  if (!stage.body) return;
+  forEachNode(stage.body, [&](const kernel::Expr& part) {
+    if (part->op != kernel::Op::Reduce) return;
+    Extents loops = stage.extents;
+    for (const kernel::Variable counter : part->variables) loops.push_back(counter.extent);
+    if (elementCount(loops) > std::int64_t{1} << 52U)
+      refuse(formatted("it is too much work: its loops are {}", toString(loops)));
+  });
 }
 
 void requireAttributesUnderstood(const ops::Operator& op, const ops::Call& call) {
@@ -169,12 +186,7 @@ kernel::Program lower(const Model& specialized) {
   const std::vector<bool> needed = neededValues(graph);
   for (const NodeId id : producersOf(graph, needed)) lowerNode(scope, id, specialized.opset(), needed);
   for (const ValueId output : graph.outputs) ops::addOutput(scope, output);
-  // Of those that no node's check has met: unused inputs, and what lies inside an operator.
-  for (const kernel::Stage& stage : program.stages) {
-    if (!isTooLarge(stage.extents)) continue;
-    const std::string cause = formatted("a tensor of {} is too large", toString(stage.extents));
-    throw stage.node == none ? badInput("{}", cause) : graph.nodes[stage.node].error(cause);
-  }
+  for (const kernel::Stage& stage : program.stages) requireCountable(graph, stage);
   return program;
 }
 

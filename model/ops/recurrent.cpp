@@ -201,6 +201,8 @@ void lowerRecurrence(Builder& b, const Cell& cell) {
   const std::vector<StageId> inputs = recurrenceInputs(b, cell);
   const std::int64_t steps = b.extentsOf(inputs[0])[0];
   b.require(steps > 0, "its sequence is empty");
+  constexpr std::int64_t mostSteps = 100'000;  // each has stages of its own
+  b.require(steps <= mostSteps, "its sequence has {} steps, and the most is {}", steps, mostSteps);
   const Extents all = b.extentsOf(inputs[4]);
   const std::vector<GateFunction> functions = gateFunctionsOf(b, cell.activations, all[0]);
   TimeStep step{b, {1, all[1], all[2]}, inputs[2], inputs[biasSlot], projectInputs(b, inputs[0], inputs[1])};

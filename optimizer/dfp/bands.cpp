@@ -21,6 +21,8 @@ Kernel inBands(const Draft& draft, Kernel launch, std::int64_t band, bool isStri
   // Panels that come from far, or are made in each task, need this many rows to pay.
   constexpr std::int64_t fewestRowsForFarPanels = 48;
   constexpr std::int64_t fewestRowsForMadePanels = 128;
+  constexpr std::int64_t mostBands = 1 << 16;  // each is a step of the Schedule
+  band = std::max(band, resultBytes(draft, launch) / mostBands);
   const auto* work = std::get_if<Contraction>(&launch.work);
   if (!work) {
     applyTiling(draft, bandOf(draft, std::get<LoopNest>(launch.work), band), launch);
