@@ -153,7 +153,7 @@ class ModelMutator {
     for (std::string& input : *node.mutable_input()) {
       const auto& weights = m_other.graph().initializer();
       const auto weight = std::ranges::find(weights, input, &onnx::TensorProto::name);
-      input = weight == weights.end() ? graph.output(0).name() : input + suffix;
+      input = weight == weights.end() ? graph.output(0).name() : formatted("{}{}", input, suffix);
       if (weight != weights.end()) (*graph.add_initializer() = *weight).set_name(input);
     }
     for (std::string& output : *node.mutable_output()) output += suffix;
