@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -12,11 +11,7 @@ namespace fusescope {
 
 /// Absent if the file is missing or damaged.
 std::optional<std::string> readSealed(const std::filesystem::path& file);
-/// Returns false if the disk is full or read-only, which costs only time. Now and then it trims the file's folder to
-/// $FUSESCOPE_CACHE_LIMIT, such as 2GiB, or else to 512 MiB.
+/// Returns false if the disk is full or read-only, which costs only time. The folder is held to the cache's limit.
 bool writeSealed(const std::filesystem::path& file, const std::string& contents);
-
-/// If the folder's files take more than `mostBytes`, removes those that were read longest ago, down to three quarters.
-void trimCache(const std::filesystem::path& folder, std::int64_t mostBytes);
 
 }  // namespace fusescope

@@ -40,11 +40,4 @@ std::vector<std::string> setOptions(Recipe& recipe, std::vector<Setting> setting
 /// Whether it is an option of ours or of another tool's.
 bool isOptionName(std::string_view name);
 
-/// The fusion switches that a pass of another tool's, or one of our own names, stands for.
-std::vector<std::string_view> switchesForPass(std::string_view pass);
-/// The other tool's name for just this switch, or else our own.
-std::string_view passForSwitch(std::string_view name);
-/// Theirs and ours.
-std::vector<std::string_view> passNames();
-
 }  // namespace fusescope

@@ -4,6 +4,7 @@
 
 #include "model/error.h"
 #include "model/files.h"
+#include "model/text_file.h"
 #include "optimizer/native_code.h"
 #include "optimizer/options.h"
 
@@ -102,7 +103,7 @@ Recipe recipeFromJson(std::string_view json) {
 Recipe readRecipe(const std::filesystem::path& file) {
   const MappedFile mapped(file);
   try {
-    Recipe recipe = recipeFromJson(mapped.text());
+    Recipe recipe = recipeFromJson(decodedText(mapped.text()));
     requireNoNativeCode(recipe);
     return recipe;
   } catch (const Error& error) {

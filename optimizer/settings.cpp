@@ -107,6 +107,11 @@ std::vector<std::string> setOptions(Recipe& recipe, std::vector<Setting> setting
   Recipe changed = recipe;
   std::vector<std::string> said;
   for (const Setting& setting : settings) applySetting({changed, setting.name, setting.value, settings, model, said});
+  for (const Setting& setting : settings) {
+    const Option* option = findOption(setting.name);
+    if (option && option->name == "loss" && !changed.edits.training)
+      said.emplace_back("'loss' has no effect without --training");
+  }
   recipe = std::move(changed);
 
   std::vector<std::string> warnings;

@@ -7,14 +7,14 @@
 #include <map>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/text_file.h"
 #include "renderers/diagram/labels.h"
 #include "renderers/overlay.h"
 
 namespace fusescope {
 namespace {
 
-constexpr std::size_t largestCsv = std::size_t{64} << 20;
+constexpr std::size_t mostCsvMebibytes = 64;
 
 struct CsvRow {
   int line = 0;
@@ -22,7 +22,7 @@ struct CsvRow {
 };
 
 QString decoded(std::string_view bytes) {
-  QStringDecoder decoder(QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8));
+  QStringDecoder decoder(QStringConverter::Utf8);
   const QString text = decoder(QByteArrayView(bytes));
   return decoder.hasError() ? QString::fromLatin1(QByteArrayView(bytes)) : text;
 }
@@ -81,9 +81,9 @@ class SeriesReader {
       : m_file(file), m_nodes(nodesByName(*model.graph)) {}
 
   ImportedSeries read() && {
-    const MappedFile mapped(m_file);
-    if (mapped.bytes().size() > largestCsv) throw badInput("'{}': a CSV file can be up to 64 MiB", m_file.string());
-    findTable(decoded(mapped.text()));
+    QString text;
+    readTextFile(m_file, mostCsvMebibytes, [&](std::string_view bytes) { text = decoded(bytes); });
+    findTable(text);
     findValueColumn();
 
     ImportedSeries result{.series = {.title = printable(m_file.stem().string()), .source = Series::Source::Imported}};

@@ -9,6 +9,7 @@
 #include "model/near_names.h"
 #include "model/onnx_file.h"
 #include "optimizer/aliases.h"
+#include "optimizer/debug_folder.h"
 #include "optimizer/importers/described_operators.h"
 #include "optimizer/option_values.h"
 
@@ -78,6 +79,7 @@ std::vector<Setting> settingsFrom(const CLI::App& parser) {
 Recipe recipeFrom(const std::vector<Setting>& settings, const Arguments& arguments) {
   Recipe recipe = arguments.workspace ? arguments.workspace->recipe : Recipe{};
   if (arguments.has("--recipe")) recipe = readRecipe(arguments.text("--recipe"));
+  if (const auto remark = confineDebugFolder(recipe)) log(Level::Warning, *remark);
   std::optional<Model> model;
   const auto modelOnce = [&]() -> const Model& {
     const std::string file = arguments.text("MODEL");

@@ -45,8 +45,6 @@ constexpr auto signatures = std::to_array<Signature>({
     {0, "<!DOCTYPE", "a web page", "download the raw file"},
     {0, "<!doctype", "a web page", "download the raw file"},
     {0, "<html", "a web page", "download the raw file"},
-    {0, "\xff\xfe", "UTF-16 text", "if it is a model as text, save it as UTF-8"},
-    {0, "\xfe\xff", "UTF-16 text", "if it is a model as text, save it as UTF-8"},
 });
 
 /// A kind of file that is known by how it starts together with something near its start.

@@ -15,12 +15,10 @@ namespace {
 
 namespace pb = google::protobuf;
 
-/// In lower case outside quotes, and with line ends that the parser counts.
+/// In lower case outside quotes.
 std::string foldedText(std::string_view text) {
-  const bool endsLinesWithReturns = !text.contains('\n');
   std::string folded(text);
   for (char quote = 0; char& letter : folded) {
-    if (letter == '\r' && endsLinesWithReturns) letter = '\n';
     if (letter == '\n' || letter == quote) {
       quote = 0;
     } else if (quote == 0) {

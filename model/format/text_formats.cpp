@@ -9,16 +9,13 @@
 #include "model/error.h"
 #include "model/format/first_error.h"
 #include "model/format/limits.h"
+#include "model/text_file.h"
 
 namespace fusescope::format {
 namespace {
 
 constexpr std::string_view blanksInText = " \t\r\n";
 constexpr std::size_t longestComplaint = 300;
-
-std::string_view withoutByteOrderMark(std::string_view text) {
-  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
-}
 
 std::string_view pastBlanksAndComments(std::string_view text) {
   while (true) {
@@ -60,12 +57,11 @@ std::string complaint(std::string_view message) {
   return message.size() > longestComplaint ? line + "…" : line;
 }
 
-void parseOnnxSyntax(std::string_view text, onnx::ModelProto& model) {
+void parseOnnxSyntax(const std::string& text, onnx::ModelProto& model) {
   requireShallow(text);
-  const std::string terminated(text);
   std::string message;
   try {
-    const auto status = onnx::OnnxParser::Parse(model, terminated.c_str());
+    const auto status = onnx::OnnxParser::Parse(model, text.c_str());
     if (status.IsOK()) return;
     message = status.ErrorMessage();
   } catch (const std::logic_error&) {  // from std::stoll and its like
@@ -90,7 +86,8 @@ void parseJson(std::string_view text, onnx::ModelProto& model) {
 }  // namespace
 
 std::optional<TextFormat> textFormatOf(std::string_view bytes) {
-  const std::string_view text = pastBlanksAndComments(withoutByteOrderMark(bytes));
+  const std::string head = startOfText(bytes);
+  const std::string_view text = pastBlanksAndComments(head);
   if (text.empty()) return std::nullopt;
   const std::string_view inside = pastBlanksAndComments(text.substr(1));
   if (text[0] == '<' && isFieldOfModel(firstWord(inside))) return TextFormat::OnnxSyntax;
@@ -105,9 +102,9 @@ std::optional<TextFormat> textFormatOf(std::string_view bytes) {
   return std::nullopt;
 }
 
-void parseText(std::string_view text, TextFormat format, onnx::ModelProto& model) {
-  if (!std::in_range<int>(text.size())) throw badInput("a model as text is at most 2 GB");
-  text = withoutByteOrderMark(text);
+void parseText(std::string_view bytes, TextFormat format, onnx::ModelProto& model) {
+  if (!std::in_range<int>(bytes.size())) throw badInput("a model as text is at most 2 GB");
+  const std::string text = decodedText(bytes);
   switch (format) {
     case TextFormat::OnnxSyntax: parseOnnxSyntax(text, model); break;
     case TextFormat::Protobuf: parseProtobufText(text, model); break;

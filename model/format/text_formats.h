@@ -17,6 +17,6 @@ enum class TextFormat : std::uint8_t { OnnxSyntax, Protobuf, Json };
 std::optional<TextFormat> textFormatOf(std::string_view bytes);
 
 /// Throws, with the line, if the text is malformed.
-void parseText(std::string_view text, TextFormat format, onnx::ModelProto& model);
+void parseText(std::string_view bytes, TextFormat format, onnx::ModelProto& model);
 
 }  // namespace fusescope::format

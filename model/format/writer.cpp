@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "model/files.h"
+#include "model/format/data_file_swap.h"
 #include "model/format/protos.h"
 #include "model/format/wire.h"
 #include "model/onnx_file.h"
@@ -57,13 +58,18 @@ onnx::TensorProto outlineOf(const Value& value, const Tensor& weight) {
 /// The file of weights beside a large model.
 class DataFile {
  public:
-  explicit DataFile(const std::filesystem::path& path) : m_name(path.filename().string()), m_file(path) {}
+  /// One that is not `isNew` has the weights already, and only their places are worked out.
+  DataFile(const std::filesystem::path& path, bool isNew) : m_name(path.filename().string()) {
+    if (isNew) m_file.emplace(path);
+  }
 
   /// Writes the elements, and says in the message where they are.
   void append(const Tensor& weight, onnx::TensorProto& proto) {
     const std::int64_t padding = (externalAlignment - (m_size % externalAlignment)) % externalAlignment;
-    m_file.write(std::string(padding, '\0'));
-    m_file.write(asText(weight.bytes()));
+    if (m_file) {
+      m_file->write(std::string(padding, '\0'));
+      m_file->write(asText(weight.bytes()));
+    }
     const std::int64_t offset = m_size + padding;
     m_size = offset + weight.byteSize();
 
@@ -72,11 +78,13 @@ class DataFile {
         {{"location", m_name}, {"offset", std::to_string(offset)}, {"length", std::to_string(weight.byteSize())}},
         *proto.mutable_external_data());
   }
-  void commit() { m_file.commit(); }
+  void commit() {
+    if (m_file) m_file->commit();
+  }
 
  private:
   std::string m_name;
-  AtomicFile m_file;
+  std::optional<AtomicFile> m_file;
   std::int64_t m_size = 0;
 };
 
@@ -218,6 +226,19 @@ struct StoredGraph {
     }
   }
 
+  /// A message's fields may come in any order, so the weights can follow the rest of the graph.
+  void write(const std::string& head, const std::filesystem::path& file) const {
+    AtomicFile output(file);
+    output.write(head);
+    output.write(fieldHeader(onnx::ModelProto::kGraphFieldNumber, size));
+    output.write(structure.SerializeAsString());
+    for (const Initializer& entry : initializers) {
+      output.write(entry.head);
+      if (entry.rawData) output.write(asText(entry.rawData->bytes()));
+    }
+    output.commit();
+  }
+
   onnx::GraphProto structure;
   std::vector<Initializer> initializers;
   std::int64_t size = 0;
@@ -250,25 +271,21 @@ void store(const Graph& graph, const Node& node, onnx::NodeProto& proto, Detail 
 
 void writeModel(const Model& model, const std::filesystem::path& file) {
   using namespace format;
-  AtomicFile output(file);
   const std::string head = serializedHead(model);
   const std::int64_t room = std::numeric_limits<int>::max() - largeWeight - std::ssize(head);
-  std::optional<StoredGraph> graph;
-  std::optional<DataFile> dataFile;
-  if (tensorBytesOf(*model.graph) <= room) graph.emplace(model, nullptr);
-  if (!graph || graph->size > room) graph.emplace(model, &dataFile.emplace(file.string() + ".data"));
-  if (graph->size > room) throw badInput("cannot write '{}': even without its weights it is over 2 GB", file.string());
-
-  // A message's fields may come in any order, so the weights can follow the rest of the graph.
-  output.write(head);
-  output.write(fieldHeader(onnx::ModelProto::kGraphFieldNumber, graph->size));
-  output.write(graph->structure.SerializeAsString());
-  for (const Initializer& entry : graph->initializers) {
-    output.write(entry.head);
-    if (entry.rawData) output.write(asText(entry.rawData->bytes()));
+  if (tensorBytesOf(*model.graph) <= room) {
+    if (const StoredGraph graph(model, nullptr); graph.size <= room) {
+      graph.write(head, file);
+      return;
+    }
   }
-  if (dataFile) dataFile->commit();
-  output.commit();
+  writeWithDataFile(file.string() + ".data", [&](const std::filesystem::path& data, bool withData) {
+    DataFile dataFile(data, withData);
+    const StoredGraph graph(model, &dataFile);
+    if (graph.size > room) throw badInput("cannot write '{}': even without its weights it is over 2 GB", file.string());
+    dataFile.commit();
+    graph.write(head, file);
+  });
 }
 
 }  // namespace fusescope

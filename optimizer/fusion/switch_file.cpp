@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <ranges>
 
 #include "model/files.h"
 #include "model/near_names.h"
-#include "optimizer/aliases.h"
 #include "optimizer/fusion/switches.h"
-#include "optimizer/importers/text_file.h"
+#include "optimizer/importers/fusion_passes.h"
+#include "optimizer/importers/option_file.h"
+#include "optimizer/json_text.h"
 #include "optimizer/option_values.h"
 
 namespace fusescope {
@@ -41,21 +41,14 @@ bool stateFrom(std::string_view name, std::string_view text) {
 
 std::vector<PassState> settingsInLines(std::string_view text) {
   std::vector<PassState> settings;
-  for (int number = 0; const auto part : std::views::split(text, text.contains('\n') ? '\n' : '\r')) {
-    ++number;
-    const std::string_view line = trimmed(std::string_view(part).substr(0, std::string_view(part).find('#')));
-    if (line.empty()) continue;
-    const std::size_t colon = line.find(':');
-    if (colon == 0 || colon == std::string_view::npos)
-      throw badInput("line {} is not a name, a colon, and on or off", number);
-    const std::string_view name = trimmed(line.substr(0, colon));
-    settings.push_back({"", std::string(name), stateFrom(name, trimmed(line.substr(colon + 1)))});
-  }
+  importing::forEachPair(text, "a name, a colon, and on or off", [&](std::string_view name, std::string_view state) {
+    settings.push_back({"", std::string(name), stateFrom(name, state)});
+  });
   return settings;
 }
 
 std::vector<PassState> settingsInJson(std::string_view text) {
-  const Json whole = importing::parsedJson(text);
+  const Json whole = parsedJson(text);
   if (!whole.is_object() || whole.size() != 1 || normalized(whole.begin().key()) != "switch" ||
       !whole.front().is_object()) {
     throw badInput(R"(it is not of the form {{"Switch": {{"{}": {{...}}, "{}": {{...}}}}}})", rewritesKey,

@@ -3,9 +3,10 @@
 #include <array>
 #include <ranges>
 
+#include "model/text_file.h"
 #include "optimizer/importers/names.h"
+#include "optimizer/importers/option_file.h"
 #include "optimizer/importers/precision.h"
-#include "optimizer/importers/text_file.h"
 #include "optimizer/input_options.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/option_values.h"
@@ -96,13 +97,13 @@ void compressWeights(const Import& import, std::string_view precision) {
   if (import.recipe.precisions.sparsity) throw badInput("it cannot be combined with sparsity");
   const NodeNames nodes(import.model());
   ChoicesByPath chosen;
-  readText(import.value, [&](std::string_view text) {
-    text = spelling::trimmed(text);
+  readText(import.file(), [&](std::string_view whole) {
+    const std::string_view text = spelling::trimmed(whole);
     const std::string_view list = text.substr(0, text.find_first_of(blanks));
     if (list.size() < text.size()) {
       const std::string_view rest = spelling::trimmed(text.substr(list.size()));
-      import.warn("the list ends at the first whitespace, so all from '{}' on is ignored",
-                  rest.substr(0, rest.find_first_of(blanks)));
+      import.warn("{}: line {}: the list ends at the first whitespace, so all from '{}' on is ignored", import.value,
+                  lineAt(whole, rest.data() - whole.data()), rest.substr(0, rest.find_first_of(blanks)));
     }
     if (list.empty()) import.warn("'{}' names no node", import.value);
     for (const std::string_view name : spelling::partsOf(list, ';')) {
@@ -122,7 +123,7 @@ void compressWeightsToInt4(const Import& import) { compressWeights(import, "int4
 
 void calibrateCompression(const Import& import) {
   Precisions& precisions = import.recipe.precisions;
-  readText(import.value, [&](std::string_view text) {
+  readText(import.file(), [&](std::string_view text) {
     const Entries entries = compressionEntriesIn(text);
     // It has no more to do: quantizing an input always joins whatever comes before it.
     if (const auto first = entries.find("enable-first-layer-quantization"); first != entries.end())

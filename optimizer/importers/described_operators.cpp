@@ -5,18 +5,19 @@
 
 #include "model/files.h"
 #include "model/onnx_file.h"
+#include "model/text_file.h"
+#include "optimizer/cache_limit.h"
 #include "optimizer/importers/operators/translation.h"
-#include "optimizer/importers/text_file.h"
+#include "optimizer/importers/option_file.h"
+#include "optimizer/option_values.h"
 
 namespace fusescope {
 
 bool describesOperators(const std::filesystem::path& file) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(file, unreadable)) return false;
-  const MappedFile mapped(file);
-  const std::string_view start = mapped.text().substr(0, 4096);
-  const std::size_t first = start.find_first_not_of("\xef\xbb\xbf \t\r\n");
-  return first != std::string_view::npos && start[first] == '[' && start.contains('{');
+  const std::string start = startOfText(MappedFile(file).text());
+  return spelling::trimmed(start).starts_with('[') && start.contains('{');
 }
 
 void DescribedModel::addRangesTo(Recipe& recipe) const {
@@ -51,6 +52,7 @@ DescribedModel writeDescribedModel(const std::filesystem::path& description) {
   if (failure) throw badInput("{}: cannot make this folder: {}", folder.string(), failure.message());
   described.file = folder / description.filename().replace_extension(".onnx");
   writeModel(model, described.file);
+  noteCacheWrite(folder.parent_path(), static_cast<std::int64_t>(std::filesystem::file_size(described.file, failure)));
   return described;
 }
 

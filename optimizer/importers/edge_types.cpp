@@ -1,6 +1,7 @@
 // The types at a model's edge: input_fp16_nodes and output_type.
 #include <algorithm>
 
+#include "optimizer/importers/names.h"
 #include "optimizer/importers/precision.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
@@ -9,14 +10,6 @@
 
 namespace fusescope::importing {
 namespace {
-
-/// "FP16" is "float16".
-std::string edgeTypeNamed(std::string_view word) {
-  const std::string name = spelling::normalized(word);
-  if (name == "double") return "float64";
-  if (name == "bf16") return "bfloat16";
-  return name.starts_with("fp") ? "float" + name.substr(2) : name;
-}
 
 /// The name of the output that `node:index` has become.
 std::string outputNamedBy(std::string_view place, const Import& import) {
@@ -57,7 +50,7 @@ void setOutputTypes(const Import& import) {
     const bool isForAll = colon == std::string_view::npos;
     if (isForAll && parts.size() > 1) throw badInput("'{}' is not of the form NODE:INDEX:TYPE, as in a list", part);
     const std::string output = isForAll ? "*" : outputNamedBy(spelling::trimmed(part.substr(0, colon)), import);
-    items.push_back(formatted("{}={}", output, edgeTypeNamed(part.substr(colon + 1))));
+    items.push_back(formatted("{}={}", output, nameOf(elementTypeFor(part.substr(colon + 1)))));
   }
   addEdgeTypes(import, "output-types", items);
 }

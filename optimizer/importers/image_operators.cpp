@@ -7,7 +7,7 @@
 
 #include "model/format/text_blocks.h"
 #include "model/units.h"
-#include "optimizer/importers/text_file.h"
+#include "optimizer/importers/option_file.h"
 #include "optimizer/input_options.h"
 #include "optimizer/preprocessing/fitting.h"
 
@@ -182,7 +182,7 @@ void insertAippBlock(const Import& import, const AippBlock& block, ImageInput in
 
 void insertImageOperators(const Import& import) {
   const std::vector<Value> inputs = inputsBeforePreprocessing(import.model(), import.recipe.edits);
-  readText(import.value, [&](std::string_view text) {
+  readText(import.file(), [&](std::string_view text) {
     const std::vector<TextBlock> blocks = format::parseTextBlocks(text, "aipp_op", aippFields());
     if (blocks.empty()) throw badInput("it has no aipp_op");
     for (std::set<std::string> taken; const TextBlock& each : blocks) {

@@ -5,8 +5,8 @@
 
 #include "model/near_names.h"
 #include "optimizer/importers/names.h"
+#include "optimizer/importers/option_file.h"
 #include "optimizer/importers/precision.h"
-#include "optimizer/importers/text_file.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 

@@ -11,6 +11,11 @@ const Model& Import::model() const {
   return modelSource();
 }
 
+std::filesystem::path Import::file() const {
+  if (!modelSource) throw badInput("it reads a file, so a recipe cannot hold it; give it as an option");
+  return value;
+}
+
 const std::string* Import::valueOf(std::string_view name) const {
   for (const Setting& setting : settings | std::views::reverse) {
     if (spelling::normalized(setting.name) == spelling::normalized(name)) return &setting.value;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -31,6 +32,8 @@ struct Import {
 
   /// Throws if there is none.
   [[nodiscard]] const Model& model() const;
+  /// The value, for an option that names a file. Throws if there is no model, as in a recipe, which may be anyone's.
+  [[nodiscard]] std::filesystem::path file() const;
   /// The last value that was given for another option; null if there is none.
   [[nodiscard]] const std::string* valueOf(std::string_view name) const;
 

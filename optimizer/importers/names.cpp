@@ -91,10 +91,21 @@ std::string typeSuggestion(std::string_view type) {
   return suggestion(type, std::vector(known.begin(), known.end()));
 }
 
+ElementType elementTypeFor(std::string_view word) {
+  using enum ElementType;
+  static const std::map<std::string_view, ElementType> types{
+      {"bool", Bool},      {"int8", Int8},       {"int16", Int16},   {"int32", Int32},       {"int64", Int64},
+      {"uint8", UInt8},    {"uint16", UInt16},   {"uint32", UInt32}, {"uint64", UInt64},     {"float16", Float16},
+      {"half", Float16},   {"fp16", Float16},    {"float", Float32}, {"float32", Float32},   {"fp32", Float32},
+      {"double", Float64}, {"float64", Float64}, {"fp64", Float64},  {"bfloat16", BFloat16}, {"bf16", BFloat16}};
+  const std::vector<std::string_view> names(std::from_range, types | std::views::keys);
+  return types.at(spelling::choiceFrom(word, names));
+}
+
 std::optional<std::string_view> typeNamedBy(std::string_view text) {
-  constexpr std::string_view start = "optype::";
-  if (spelling::normalized(text.substr(0, start.size())) != start) return {};
-  return spelling::trimmed(text.substr(start.size()));
+  const std::size_t colons = text.find("::");
+  if (colons == std::string_view::npos || spelling::normalized(text.substr(0, colons)) != "optype") return {};
+  return spelling::trimmed(text.substr(colons + 2));
 }
 
 void NodeNames::add(const Graph& graph) {

@@ -8,7 +8,7 @@
 
 #include "optimizer/importers/import.h"
 
-// From ATC's names for operators and nodes to the model's.
+// From ATC's names for operators, types and nodes to the model's.
 
 namespace fusescope::importing {
 
@@ -19,6 +19,9 @@ std::vector<std::string> operatorsFor(std::string_view type);
 std::vector<std::string> operatorsFor(std::string_view type, const Import& import);
 /// The end of a message about a type that stands for none.
 std::string typeSuggestion(std::string_view type);
+
+/// By any of ATC's words for it, such as FP16 or half. Throws if it is none.
+ElementType elementTypeFor(std::string_view word);
 
 /// What follows `OpType::`, if the text starts so.
 std::optional<std::string_view> typeNamedBy(std::string_view text);

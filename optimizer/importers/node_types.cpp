@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "optimizer/importers/names.h"
+#include "optimizer/importers/option_file.h"
 #include "optimizer/importers/precision.h"
-#include "optimizer/importers/text_file.h"
 #include "optimizer/input_options.h"
+#include "optimizer/json_text.h"
 #include "optimizer/option_values.h"
 #include "optimizer/precision/retyping.h"
 #include "optimizer/precision/rules.h"
@@ -57,14 +57,15 @@ bool hasAnyOf(const std::vector<std::string>& operators, const NodeNames& nodes,
 
 /// Empty for the types of indices, masks and the like.
 std::string_view precisionOfDtype(std::string_view dtype) {
-  static const std::map<std::string_view, std::string_view> precisions{
-      {"float16", "fp16"}, {"fp16", "fp16"},         {"half", "fp16"}, {"bfloat16", "bf16"},
-      {"bf16", "bf16"},    {"float32", "fp32"},      {"fp32", "fp32"}, {"float", "fp32"},
-      {"int8", "int8"},    {"uint8", "int8"},        {"int16", ""},    {"uint16", ""},
-      {"int32", ""},       {"uint32", ""},           {"int64", ""},    {"uint64", ""},
-      {"bool", ""},        {"int4", "int4-weights"}, {"double", ""},   {"float64", ""}};
-  const std::vector<std::string_view> names(std::from_range, precisions | std::views::keys);
-  return precisions.at(spelling::choiceFrom(dtype, names));
+  if (spelling::normalized(dtype) == "int4") return "int4-weights";
+  switch (elementTypeFor(dtype)) {
+    case ElementType::Float32: return "fp32";
+    case ElementType::Float16: return "fp16";
+    case ElementType::BFloat16: return "bf16";
+    case ElementType::Int8:
+    case ElementType::UInt8: return "int8";
+    default: return {};
+  }
 }
 
 /// "InputDtype:float16,int32,OutputDtype:float16". A node has one precision here: the first that the list gives.
@@ -93,7 +94,7 @@ std::string precisionOfDtypes(std::string_view dtypes, std::string_view subject,
 
 void modifyMixList(const Import& import) {
   Precisions& precisions = import.recipe.precisions;
-  readText(import.value, [&](std::string_view text) {
+  readText(import.file(), [&](std::string_view text) {
     std::vector<ListChange> changes = listChangesIn(parsedJson(text), import);
     std::ranges::stable_sort(changes, {}, &ListChange::adds);  // so that a type can leave one list for another
     std::map<std::string, std::size_t> added;
@@ -135,8 +136,8 @@ void customizeTypes(const Import& import) {
   ChoicesByPath chosen;
   std::optional<NodeNames> nodes;
   const auto readLine = [&](std::string_view line) {
-    const std::size_t start = spelling::normalized(line).rfind("inputdtype");
     if (line.starts_with('#')) return;
+    const std::size_t start = spelling::normalized(line).rfind("inputdtype");
     std::string_view subject = spelling::trimmed(line.substr(0, start));
     if (start == std::string::npos || !subject.ends_with(':'))
       throw badInput("it is not of the form NODE::InputDtype:float16,OutputDtype:float16");

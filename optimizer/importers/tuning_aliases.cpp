@@ -8,8 +8,9 @@
 
 #include "model/near_names.h"
 #include "optimizer/importers/names.h"
-#include "optimizer/importers/text_file.h"
+#include "optimizer/importers/option_file.h"
 #include "optimizer/input_options.h"
+#include "optimizer/json_text.h"
 #include "optimizer/option_values.h"
 #include "optimizer/precision/retyping.h"
 #include "optimizer/rewrite/rewrite.h"
@@ -22,6 +23,14 @@ namespace {
 void passOn(const Import& import, std::string_view option, std::string_view value) {
   Recipe unused;
   findOption(option)->assign(import.valueOf(option) ? unused : import.recipe, {std::string(value)});
+}
+
+/// For a row that is only another name for the option in its effects.
+void importAsOurs(const Import& import) {
+  const std::span all = aliases();
+  const auto row = std::ranges::find(all, spelling::normalized(import.name),
+                                     [](const Alias& alias) { return spelling::normalized(alias.name); });
+  passOn(import, row->effects.front().first, import.value);
 }
 
 void importJobType(const Import& import) {
@@ -124,12 +133,12 @@ importing::ChoicesByPath nodesToTune(const std::vector<std::string>& names, cons
 }
 
 void importOperatorsToTune(const Import& import) {
-  importing::readText(import.value, [&](std::string_view text) {
+  importing::readText(import.file(), [&](std::string_view text) {
     constexpr auto keys = std::to_array<std::string_view>({"tune-ops-name", "tune-ops-type"});
     const auto malformed = [] {
       return badInput(R"(it is not of the form {{"tune_ops_name": ["conv1"], "tune_ops_type": ["Conv2D"]}})");
     };
-    const nlohmann::ordered_json whole = importing::parsedJson(text);
+    const nlohmann::ordered_json whole = parsedJson(text);
     if (!whole.is_object()) throw malformed();
     std::vector<std::string> names;
     std::vector<std::string> types;
@@ -161,8 +170,7 @@ std::vector<Alias> tuningAliases() {
   add("AOE", "job_type", "1", {{"tune-kinds", "boundary"}, {"tune-kinds", "tile"}, {"tune-uneven", "false"}},
       importJobType);
   add("AOE", "job_type", "2", {{"tune-kinds", "implementation"}, {"tune-kinds", "blocking"}}, importJobType);
-  add("AOE", "Fnonhomo_split", "true", {{"tune-uneven", "true"}},
-      [](const Import& import) { passOn(import, "tune-uneven", import.value); });
+  add("AOE", "Fnonhomo_split", "true", {{"tune-uneven", "true"}}, importAsOurs);
   add("AOE", "Fop_format", "true", {{"tune-kinds", "layout"}}, importLayoutSearch);
   add("AOE", "tune_optimization_level", "O1", {{"tune-thorough", "true"}}, importSearchLevel);
   add("AOE", "Fdeeper_opat", "true", {{"tune-thorough", "true"}}, nullptr);
@@ -170,24 +178,16 @@ std::vector<Alias> tuningAliases() {
   add("AOE", "singleop", "FILE", {},
       [](const Import& /*import*/) { throw badInput("it stands in the place of a command's MODEL"); });
   all.back().isModel = true;
-  add("ATC", "enable_small_channel", "0", {{"small-channels", "false"}},
-      [](const Import& import) { passOn(import, "small-channels", import.value); });
-  add("AOE", "aicore_num", "4", {{"threads", "4"}},
-      [](const Import& import) { passOn(import, "threads", import.value); });
-  add("AOE", "virtual_type", "1", {{"tune-fewer-threads", "true"}},
-      [](const Import& import) { passOn(import, "tune-fewer-threads", import.value); });
-  add("SOL", "autotuning::max_runs", "20", {{"tune-max-runs", "20"}},
-      [](const Import& import) { passOn(import, "tune-max-runs", import.value); });
-  add("SOL", "autotuning::not_improved", "3", {{"tune-patience", "3"}},
-      [](const Import& import) { passOn(import, "tune-patience", import.value); });
-  add("SOL", "autotuning::allow_lower_precision_training", "true", {{"narrow-training", "true"}},
-      [](const Import& import) { passOn(import, "narrow-training", import.value); });
-  add("SOL", "tvmc::tune", "true", {{"tune-first", "true"}},
-      [](const Import& import) { passOn(import, "tune-first", import.value); });
+  add("ATC", "enable_small_channel", "0", {{"small-channels", "false"}}, importAsOurs);
+  add("AOE", "aicore_num", "4", {{"threads", "4"}}, importAsOurs);
+  add("AOE", "virtual_type", "1", {{"tune-fewer-threads", "true"}}, importAsOurs);
+  add("SOL", "autotuning::max_runs", "20", {{"tune-max-runs", "20"}}, importAsOurs);
+  add("SOL", "autotuning::not_improved", "3", {{"tune-patience", "3"}}, importAsOurs);
+  add("SOL", "autotuning::allow_lower_precision_training", "true", {{"narrow-training", "true"}}, importAsOurs);
+  add("SOL", "tvmc::tune", "true", {{"tune-first", "true"}}, importAsOurs);
   add("SOL", "heuristic::dnnl::conv::inf", "1", {{"ranks", "onednn:Conv=1"}}, importRank);
   all.back().family = "heuristic::";
-  add("SOL", "compiler::performance_warning", "true", {{"advice", "true"}},
-      [](const Import& import) { passOn(import, "advice", import.value); });
+  add("SOL", "compiler::performance_warning", "true", {{"advice", "true"}}, importAsOurs);
   return all;
 }
 

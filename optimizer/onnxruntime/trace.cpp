@@ -11,6 +11,7 @@
 #include <ranges>
 
 #include "model/files.h"
+#include "model/text_file.h"
 
 namespace fusescope::ort {
 namespace {
@@ -132,10 +133,10 @@ struct Events {
   }
 };
 
-Events eventsIn(std::string_view text) {
-  if (text.size() > largestTrace) throw badInput("a profile is at most 1 GiB; record fewer runs");
+Events eventsIn(std::string_view bytes) {
+  if (bytes.size() > largestTrace) throw badInput("a profile is at most 1 GiB; record fewer runs");
+  const std::string text = decodedText(bytes);
   if (text.empty()) throw badInput("it is empty; ONNX Runtime fills it when profiling ends");
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) throw badInput("it is UTF-16; save it as UTF-8");
   try {
     return Events::parse(text);
   } catch (const TraceJson::exception& error) {

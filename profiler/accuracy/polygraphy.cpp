@@ -6,6 +6,8 @@
 #include "model/error.h"
 #include "model/format/numpy.h"
 #include "model/memory.h"
+#include "model/text_file.h"
+#include "optimizer/json_text.h"
 #include "profiler/runs/json_field.h"
 
 namespace fusescope {
@@ -74,19 +76,12 @@ std::vector<RunnerResults> outputsInDocument(const Json& document) {
 template <class Read>
 auto readPolygraphyFile(const std::filesystem::path& file, std::string_view kind, Read read) {
   constexpr int maxNesting = 12;
-  const auto limitNesting = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > maxNesting) throw badInput("it nests too deeply");
-    return true;
-  };
   const MappedFile mapped(file);
   const std::string_view text = mapped.text();
-  requireMemory(2 * std::ssize(text), "reading " + file.string());
+  requireMemory(3 * std::ssize(text), "reading " + file.string());
   try {
     if (text.starts_with('\x80')) throw badInput("it is a pickle, from before version 0.27; save it again as JSON");
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) throw badInput("it is UTF-16; save it as UTF-8");
-    const Json document = Json::parse(text, limitNesting, /*allow_exceptions=*/false);
-    if (document.is_discarded()) throw badInput("it is not valid JSON");
-    return read(document);
+    return read(parsedJson(decodedText(text), maxNesting));
   } catch (const Error& error) {
     throw badInput("{}: not {} saved by Polygraphy: {}", file.string(), kind, error.what());
   }

@@ -5,41 +5,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "model/files.h"
+#include "model/text_file.h"
+#include "optimizer/json_text.h"
 
 namespace fusescope {
-namespace {
-
-constexpr std::size_t mostJsonBytes = 1 << 30;
-constexpr int deepestJson = 32;
-
-/// The parser's own callback for this takes a time that grows with the square of a list's length.
-void limitNesting(std::string_view json) {
-  int depth = 0;
-  bool isInText = false;
-  for (std::size_t place = 0; place < json.size(); ++place) {
-    const char c = json[place];
-    if (c == '\\') ++place;
-    if (c == '"') isInText = !isInText;
-    if (isInText) continue;
-    if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > deepestJson) throw badInput("it nests more than {} deep", deepestJson);
-  }
-}
-
-Json parsed(std::string_view json) {
-  if (json.size() > mostJsonBytes) throw badInput("it is larger than {} GiB", mostJsonBytes >> 30);
-  if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff")) throw badInput("it is UTF-16; save it as UTF-8");
-  limitNesting(json);
-  try {
-    return Json::parse(json);
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    throw badInput("it is not JSON: {}", what.substr(what.find(']') + 2, 200));  // without the library's error code
-  }
-}
-
-}  // namespace
 
 bool JsonField::isPresent() const { return m_value && !m_value->is_null(); }
 
@@ -54,8 +23,7 @@ JsonField JsonField::required() const {
 
 JsonField JsonField::operator[](const std::string& key) const {
   if (isPresent() && !m_value->is_object()) throw error("must be an object");
-  return {isPresent() && m_value->contains(key) ? &m_value->at(key) : nullptr,
-          m_place.empty() ? key : m_place + "." + key};
+  return {isPresent() ? &valueAt(*m_value, key) : nullptr, m_place.empty() ? key : m_place + "." + key};
 }
 
 std::vector<JsonField> JsonField::items() const {
@@ -113,13 +81,12 @@ NodePath JsonField::nodePath() const {
 std::string JsonField::dump() const { return isPresent() ? textOf(*m_value, -1) : "null"; }
 
 void readJsonFile(const std::filesystem::path& file, const std::function<void(const JsonField&)>& read) {
-  const MappedFile mapped(file);
-  try {
-    const Json root = parsed(mapped.text());
+  constexpr std::size_t mostMebibytes = 1024;
+  constexpr int deepest = 32;
+  readTextFile(file, mostMebibytes, [&](std::string_view text) {
+    const Json root = parsedJson(text, deepest);
     read(JsonField(&root, {}));
-  } catch (const Error& error) {
-    throw badInput("{}: {}", file.string(), error.what());
-  }
+  });
 }
 
 std::string textOf(const Json& json, int indent) {

@@ -4,6 +4,7 @@
 
 #include "model/files.h"
 #include "model/onnx_file.h"
+#include "optimizer/debug_folder.h"
 #include "optimizer/native_code.h"
 #include "profiler/samples/sample_files.h"
 
@@ -94,11 +95,13 @@ OpenedWorkspace openWorkspace(const fs::path& file, const fs::path& model) {
     state.modelHash = std::move(hash);
   }
   checkSamples(state, opened.remarks);
+  if (const auto remark = confineDebugFolder(state.recipe)) opened.remarks.push_back(*remark);
   return opened;
 }
 
 Recipe restoredRecipe(const Run& run, const Recipe& current) {
   Recipe recipe = run.recipe;
+  recipe.debugging.folder = current.debugging.folder;
   if (recipe.running.customOps.empty()) recipe.running.customOps = current.running.customOps;
   if (recipe.running.providers == withoutNativeCode(current).running.providers)
     recipe.running.providers = current.running.providers;

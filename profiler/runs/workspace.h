@@ -62,7 +62,7 @@ std::string hashOfPath(const std::filesystem::path& path);
 std::pair<std::string, std::filesystem::path> splitSource(const std::string& source);
 SampleChoice withAbsolutePaths(SampleChoice choice);
 
-/// The run's Recipe, with the native code that the user has given to `current`, as no file brings any.
+/// The run's Recipe, with the native code and the folder for dumps of `current`, as no file may choose those.
 Recipe restoredRecipe(const Run& run, const Recipe& current);
 
 }  // namespace fusescope

@@ -36,3 +36,4 @@ FUSESCOPE_TEST(CacheTest)
 }  // namespace fusescope::test
 
 #include "cache_test.moc"
+#include "optimizer/cache_limit.h"

@@ -251,7 +251,7 @@ class PreprocessingTest : public QObject {
     QTest::addColumn<QString>("cause");
     const QByteArray start = "\naipp_op { aipp_mode: static\ninput_format: RGB888_U8\n";
     QTest::newRow("empty") << QByteArray("# nothing") << "it has no aipp_op";
-    QTest::newRow("UTF-16") << QByteArray("a\0i\0", 4) << "it is not UTF-8 text";
+    QTest::newRow("UTF-16") << QByteArray("a\0i\0", 4) << "line 1: it has a zero byte";
     QTest::newRow("no mode") << QByteArray("aipp_op {}") << "line 1: this aipp_op has no aipp_mode";
     QTest::newRow("cut short") << start << "line 4: ";
     QTest::newRow("unknown field") << start + "corp: true }" << "line 4: ";

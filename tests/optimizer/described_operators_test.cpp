@@ -168,7 +168,7 @@ class DescribedOperatorsTest : public QObject {
     };
     const auto relu = [](const std::string& input) { return operatorText("Relu", {input}, tensorText("4")); };
     row("not of the form", "");
-    row("not valid JSON", "{");
+    row("not JSON", "{");
     row("operator 2: it has no 'input_desc'", relu(tensorText("4")) + R"(, {"op": "Relu"})");
     row("did you mean 'Relu'", operatorText("Rellu", {tensorText("4")}, tensorText("4")));
     row("item 1 of 'input_desc': 'real' is not one of", relu(tensorText("4", "ND", "real")));

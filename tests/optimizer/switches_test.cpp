@@ -42,7 +42,9 @@ class SwitchesTest : public QObject {
     const std::filesystem::path file = m_folder / "switches é.cfg";
     writeFile(file, text);
     Recipe recipe;
-    setOption(recipe, "fusion_switch_file", file.string(), warnings);
+    const ModelSource unused = []() -> const Model& { throw internalError("switches need no model"); };
+    const std::vector<std::string> said = setOptions(recipe, {{"fusion_switch_file", file.string()}}, unused);
+    if (warnings) *warnings = said;
     return recipe;
   }
 
@@ -143,8 +145,8 @@ class SwitchesTest : public QObject {
     VERIFY_FAILS(fromFile("gelu:maybe"), "'gelu' is 'maybe'");
     VERIFY_FAILS(fromFile("gelu:off\nsilu"), "line 2");
     VERIFY_FAILS(fromFile(R"({"Switch": {"Graph": {}}})"), "'Graph' is neither");
-    VERIFY_FAILS(fromFile(R"({"Switch": )"), "not valid JSON");
-    VERIFY_FAILS(fromFile(std::string(1000, '[')), "nested more than");
+    VERIFY_FAILS(fromFile(R"({"Switch": )"), "not JSON");
+    VERIFY_FAILS(fromFile(std::string(1000, '[')), "nests more than");
   }
 
   void aWrittenSwitchFileReadsBack() {
@@ -162,4 +164,5 @@ FUSESCOPE_TEST(SwitchesTest)
 
 }  // namespace fusescope
 
+#include "optimizer/importers/fusion_passes.h"
 #include "switches_test.moc"

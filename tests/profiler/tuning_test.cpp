@@ -12,6 +12,15 @@
 namespace fusescope {
 namespace {
 
+constexpr std::string_view threeProducts = R"(
+    g (float[96,32] x, float[32,64] u, float[64,128] v, float[128,96] w) => (float[96,96] y)
+    { a = MatMul(x, u)  b = MatMul(a, v)  y = MatMul(b, w) })";
+
+/// It has knobs of every kind.
+constexpr std::string_view convolutionsAndAPool = R"(
+    g (float[1,16,90,90] x, float[32,16,3,3] u, float[16,32,1,1] v) => (float[1,16,86,86] y)
+    { a = Conv(x, u)  b = MaxPool<kernel_shape=[3,3]>(a)  y = Conv(b, v) })";
+
 /// Real Plans, with planted times and a clock of its own. A cluster takes 1 ms, times the factor of each of its knobs.
 class PlantedBench : public TuningBench {
  public:
@@ -22,6 +31,11 @@ class PlantedBench : public TuningBench {
   std::set<Value> crashing;
   double noise = 0;
   double hiddenCost = 0;  ///< of each choice, in the whole model alone
+  std::set<Value> tried;
+  int mostRuns = 0;  ///< that were asked for at once
+
+  explicit PlantedBench(std::string_view graph = threeProducts)
+      : m_model(test::withSeededWeights(test::modelOf(graph))) {}
 
   [[nodiscard]] double seconds() const override { return m_seconds; }
 
@@ -71,6 +85,8 @@ class PlantedBench : public TuningBench {
 
   Profile measure(const KnobChoices& choices, int runs) {
     start(choices);
+    tried.insert_range(choices);
+    mostRuns = std::max(mostRuns, runs);
     Profile profile{.plan = plan(choices, {})};
     profile.clusters.assign(profile.plan->clusters.size(), {1, "cpu"});
     for (const auto& [key, site] : sitesOf(*profile.plan)) {
@@ -85,9 +101,7 @@ class PlantedBench : public TuningBench {
     return profile;
   }
 
-  Model m_model = test::withSeededWeights(test::modelOf(R"(
-      g (float[96,32] x, float[32,64] u, float[64,128] v, float[128,96] w) => (float[96,96] y)
-      { a = MatMul(x, u)  b = MatMul(a, v)  y = MatMul(b, w) })"));
+  Model m_model;
   std::map<KnobChoices, PlanPtr> m_plans;
   std::mt19937 m_random{1};
   double m_seconds = 0;
@@ -95,6 +109,15 @@ class PlantedBench : public TuningBench {
 
 /// Blockings alone, so that the clusters stay as they are.
 KnobSearchRequest blockingSearch() { return {.scope = {.tuning = {.kinds = {"blocking"}}}}; }
+
+/// After a search with these options, in which nothing gains.
+PlantedBench benchAfter(const std::vector<Setting>& settings, std::string_view graph = threeProducts) {
+  Recipe recipe;
+  setOptions(recipe, settings);
+  PlantedBench bench(graph);
+  searchKnobs(bench, {.scope = {.tuning = recipe.tuning}});
+  return bench;
+}
 
 }  // namespace
 
@@ -156,6 +179,36 @@ class TuningTest : public QObject {
     KnobSearchRequest request = blockingSearch();
     request.scope.nodes = {{NodePath{{1}}}};
     QVERIFY(searchKnobs(bench, request).report.choices == KnobChoices{middle});
+  }
+
+  void jobsChooseWhatIsTried() {
+    const auto triedWith = [](const std::vector<Setting>& settings) {
+      PlantedBench bench = benchAfter(settings, convolutionsAndAPool);
+      const KnobSites sites = sitesOf(*bench.plan({}, {}));
+      std::set<std::string_view> kinds;
+      for (const auto& [key, value] : bench.tried) {
+        const Knob::Kind kind = sites.at(key).knob.kind;
+        kinds.insert(kind == Knob::Kind::Tile && value.ends_with('~') ? "uneven"
+                                                                      : knobKindNames()[std::to_underlying(kind)]);
+      }
+      return joined(kinds, " ", std::identity());
+    };
+    QCOMPARE(triedWith({{"job_type", "1"}}), "boundary tile");
+    QCOMPARE(triedWith({{"job_type", "1"}, {"Fnonhomo_split", "true"}}), "boundary tile uneven");
+    QCOMPARE(triedWith({{"job_type", "2"}}), "blocking implementation");
+    QCOMPARE(triedWith({{"job_type", "2"}, {"Fop_format", "true"}}), "blocking implementation layout");
+  }
+
+  void depthAndStoppingRulesBoundTheEffort() {
+    const PlantedBench usual = benchAfter({{"tune_optimization_level", "O2"}});
+    QCOMPARE_GT(benchAfter({{"tune_optimization_level", "O1"}}).mostRuns, usual.mostRuns);
+    QCOMPARE_GT(benchAfter({{"Fdeeper_opat", "true"}}).mostRuns, usual.mostRuns);
+    QCOMPARE_GT(usual.mostRuns, 2);
+    QCOMPARE(benchAfter({{"autotuning::max_runs", "2"}}).mostRuns, 2);
+
+    const std::set<PlantedBench::Value> hasty = benchAfter({{"autotuning::not_improved", "1"}}).tried;
+    QCOMPARE(std::set(std::from_range, hasty | std::views::keys).size(), hasty.size());
+    QCOMPARE_LT(hasty.size(), usual.tried.size());
   }
 
   void endsInTimeAndGoesOnFromThere() {
@@ -235,4 +288,6 @@ FUSESCOPE_TEST(TuningTest)
 
 }  // namespace fusescope
 
+#include "optimizer/aliases.h"
+#include "optimizer/tuning/options.h"
 #include "tuning_test.moc"

@@ -176,6 +176,12 @@ class PictureTest : public QObject {
     QTest::newRow("plain") << QByteArray("/stem/Relu,1.5\n") << "figures: 1=1.5";
     QTest::newRow("header, BOM and CRLF")
         << QByteArray("\xef\xbb\xbfnode,Energy\r\n\r\n/stem/Relu, -2e3 \r\n") << "Energy: 1=-2000";
+    QTest::newRow("UTF-16") << QByteArray(
+                                   "\xff\xfe"
+                                   "c\0\t\0"
+                                   "1\0",
+                                   8)
+                            << "figures: 2=1";
     QTest::newRow("an output and a path") << QByteArray("c\t1\n3\t2") << "figures: 2=1 3=2";
     QTest::newRow("decimal commas") << QByteArray("Run 7\nNode;ms\na;1.234,5\n\"b\";0,25\n") << "ms: 0=1234.5 1=0.25";
     QTest::newRow("more columns") << QByteArray(",name,op,ms\n0,b,Relu,7\n1,c,Flatten,\n") << "ms: 1=7";

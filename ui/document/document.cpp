@@ -3,6 +3,7 @@
 #include "model/files.h"
 #include "model/onnx_file.h"
 #include "optimizer/aliases.h"
+#include "optimizer/debug_folder.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
 #include "ui/widgets/strings.h"
@@ -194,7 +195,11 @@ void Document::push(State state, const QString& description) {
 
 void Document::openRecipe(const std::filesystem::path& file) {
   m_reading.start([file](const Monitor&) { return readRecipe(file); },
-                  [this](const Recipe& recipe) { setRecipe(recipe, "opening a Recipe"); });
+                  [this](Recipe recipe) {
+                    if (const auto remark = confineDebugFolder(recipe))
+                      report(badInput("{}", *remark), "The Recipe was changed", Notice::Kind::Warning);
+                    setRecipe(recipe, "opening a Recipe");
+                  });
 }
 
 void Document::importFile(const std::string& option, const std::filesystem::path& file) {

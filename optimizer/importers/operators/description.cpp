@@ -8,7 +8,8 @@
 #include <ranges>
 
 #include "model/units.h"
-#include "optimizer/importers/text_file.h"
+#include "optimizer/importers/names.h"
+#include "optimizer/json_text.h"
 #include "optimizer/option_values.h"
 
 namespace fusescope::importing {
@@ -22,12 +23,8 @@ constexpr double mostDescribedElements = 1LL << 40;
 
 /// Null if it is absent.
 const Description& entryOf(const Description& object, std::string_view key) {
-  static const Description absent;
   if (!object.is_object()) throw badInput("it is not an object with '{}'", key);
-  for (auto entry = object.begin(); entry != object.end(); ++entry) {
-    if (spelling::normalized(entry.key()) == spelling::normalized(key)) return *entry;
-  }
-  return absent;
+  return valueAt(object, key);
 }
 
 const Description& listAt(const Description& object, std::string_view key) {
@@ -63,15 +60,14 @@ Extents wholeNumbersIn(const Description& value, std::string_view key) {
 }
 
 ElementType describedType(std::string_view word) {
-  using enum ElementType;
-  static const std::map<std::string_view, ElementType> types{
-      {"bool", Bool},      {"int8", Int8},       {"int16", Int16},       {"int32", Int32},     {"int64", Int64},
-      {"uint8", UInt8},    {"uint16", UInt16},   {"uint32", UInt32},     {"uint64", UInt64},   {"float16", Float16},
-      {"half", Float16},   {"fp16", Float16},    {"float", Float32},     {"float32", Float32}, {"fp32", Float32},
-      {"double", Float64}, {"float64", Float64}, {"bfloat16", BFloat16}, {"bf16", BFloat16},   {"undefined", Unknown}};
-  const std::string name = spelling::normalized(word);
-  const std::vector<std::string_view> names(std::from_range, types | std::views::keys);
-  return types.at(spelling::choiceFrom(name.starts_with("dt-") ? name.substr(3) : name, names));
+  std::string name = spelling::normalized(word);
+  if (name.starts_with("dt-")) name.erase(0, 3);
+  return name == "undefined" ? ElementType::Unknown : elementTypeFor(name);
+}
+
+std::string formatInCapitals(std::string format) {
+  for (char& letter : format) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return format;
 }
 
 std::optional<std::vector<SizeRange>> describedAxes(const Extents& sizes, const Extents& bounds) {
@@ -100,8 +96,7 @@ DescribedTensor describedTensor(const Description& object) {
   // A format of the device's own comes with the plain one that it was made from.
   const bool hasOrigin = !entryOf(object, "origin_shape").is_null() && !wordAt(object, "origin_format").empty();
   DescribedTensor tensor{.name = wordAt(object, "name"),
-                         .format = wordAt(object, hasOrigin ? "origin_format" : "format")};
-  for (char& letter : tensor.format) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+                         .format = formatInCapitals(wordAt(object, hasOrigin ? "origin_format" : "format"))};
   if (tensor.format == "RESERVED") return {};
   if (tensor.format == "ND") tensor.format.clear();
   if (wordAt(object, "type").empty()) throw badInput("it has no 'type'");
@@ -142,6 +137,7 @@ Attribute describedAttribute(const Description& object) {
   if (name.empty()) throw badInput("an attribute has no 'name'");
   const std::string kind = spelling::choiceFrom(wordAt(object, "type"), kinds);
   const Description& value = entryOf(object, "value");
+  if (spelling::normalized(name) == "data-format") return {name, formatInCapitals(wordAt(object, "value"))};
   if (kind == "string" || kind == "data-type") return {name, wordAt(object, "value")};
   if (kind == "list-string") {
     std::vector<std::string> words;

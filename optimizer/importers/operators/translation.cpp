@@ -39,7 +39,7 @@ class Translation {
     if (results.size() < m_assembly.described().outputs.size())
       m_warnings.push_back(formatted("only the first output of '{}' is computed", m_given.op));
     for (const Attribute& attribute : m_given.attributes) {
-      if (!m_read.contains(attribute.name))
+      if (!m_read.contains(spelling::normalized(attribute.name)))
         m_warnings.push_back(
             formatted("'{}' of '{}' has no counterpart, so it is ignored", attribute.name, m_given.op));
     }
@@ -67,9 +67,10 @@ class Translation {
   /// The first of these attributes that is there; null if none is.
   const AttributeValue* read(std::initializer_list<std::string_view> names) {
     for (const std::string_view name : names) {
-      const auto found = std::ranges::find(m_given.attributes, name, &Attribute::name);
+      const auto found = std::ranges::find(m_given.attributes, spelling::normalized(name),
+                                           [](const Attribute& each) { return spelling::normalized(each.name); });
       if (found == m_given.attributes.end()) continue;
-      m_read.emplace(name);
+      m_read.insert(spelling::normalized(name));
       return &found->value;
     }
     return nullptr;
@@ -357,8 +358,8 @@ class Translation {
   std::vector<std::string>& m_warnings;
   std::string m_type;  ///< ATC's, normalized
   std::string m_op;    ///< ONNX's
-  /// The attributes that have been taken in, and those that say nothing beyond the tensors.
-  std::set<std::string, std::less<>> m_read{"N", "dtype", "offset_x"};
+  /// The attributes that have been taken in, and those that say nothing beyond the tensors; normalized.
+  std::set<std::string, std::less<>> m_read{"n", "dtype", "offset-x"};
 };
 
 }  // namespace

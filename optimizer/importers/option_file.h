@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include <filesystem>
 #include <functional>
 #include <string_view>
@@ -12,7 +10,7 @@
 
 namespace fusescope::importing {
 
-/// Hands `read` the file's text, which is UTF-8 and of at most 1 MiB. What that throws gains the file's name.
+/// Hands `read` the text of a file of at most 1 MiB. What that throws gains the file's name.
 void readText(const std::filesystem::path& file, const std::function<void(std::string_view)>& read);
 
 /// Hands `read` each line that is not blank, trimmed. What that throws gains the line's number.
@@ -21,7 +19,8 @@ void forEachLine(std::string_view text, const std::function<void(std::string_vie
 /// Both in one, for the file that an option names. It warns if the file is blank.
 void readLines(const Import& import, const std::function<void(std::string_view)>& read);
 
-/// It may have comments, and be nested 8 deep.
-nlohmann::ordered_json parsedJson(std::string_view text);
+/// Hands `read` both parts of each line `name:value`, trimmed. A `#` starts a comment. `form` says what a line must be.
+void forEachPair(std::string_view text, std::string_view form,
+                 const std::function<void(std::string_view name, std::string_view value)>& read);
 
 }  // namespace fusescope::importing
