@@ -1,7 +1,8 @@
 #include "backends/sealed_file.h"
 
+#include "model/content_hash.h"
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 #include "optimizer/cache_limit.h"
 
 namespace fusescope {
@@ -25,12 +26,12 @@ std::optional<std::string> readSealed(const std::filesystem::path& file) {
   }
 }
 
-bool writeSealed(const std::filesystem::path& file, const std::string& contents) {
+bool writeSealed(const std::filesystem::path& file, const std::string& contents, std::int64_t usualLimit) {
   try {
     std::error_code ignored;
     std::filesystem::create_directories(file.parent_path(), ignored);
     writeFile(file, sealed(contents, file));
-    noteCacheWrite(file.parent_path(), std::ssize(contents));
+    noteCacheWrite(file.parent_path(), std::ssize(contents), usualLimit);
     return true;
   } catch (const Error&) {
     return false;

@@ -5,7 +5,7 @@
 #include <locale>
 
 #include "model/error.h"
-#include "model/files.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace {
@@ -67,7 +67,7 @@ Decoding decodingOf(std::string_view bytes) {
 std::string decodedText(std::string_view bytes) {
   Decoding decoding = decodingOf(bytes);
   if (!decoding.fault.empty())
-    throw badInput("line {}: {}", lineAt(decoding.text, decoding.text.size()), decoding.fault);
+    throw badInput("line {}: {}", lineNumberAt(decoding.text, decoding.text.size()), decoding.fault);
   return std::move(decoding.text);
 }
 
@@ -84,7 +84,7 @@ void readTextFile(const std::filesystem::path& file, std::size_t mostMebibytes,
   }
 }
 
-std::size_t lineAt(std::string_view text, std::size_t place) {
+std::size_t lineNumberAt(std::string_view text, std::size_t place) {
   return 1 + std::ranges::count(text.substr(0, place), '\n');
 }
 

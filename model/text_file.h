@@ -22,6 +22,6 @@ void readTextFile(const std::filesystem::path& file, std::size_t mostMebibytes,
                   const std::function<void(std::string_view)>& read);
 
 /// Of the letter at `place`, from 1.
-std::size_t lineAt(std::string_view text, std::size_t place);
+std::size_t lineNumberAt(std::string_view text, std::size_t place);
 
 }  // namespace fusescope

@@ -12,8 +12,7 @@
 namespace fusescope {
 namespace {
 
-std::int64_t cacheLimit() {
-  constexpr std::int64_t usual = 512 << 20;
+std::int64_t cacheLimit(std::int64_t usual) {
   const char* text = std::getenv("FUSESCOPE_CACHE_LIMIT");  // NOLINT(concurrency-mt-unsafe): nothing changes it
   try {
     return text && *text != '\0' ? bytesFrom(text) : usual;
@@ -25,15 +24,15 @@ std::int64_t cacheLimit() {
 }  // namespace
 
 // Listing a folder is slow, so that is done at a process's first write, and after each sixteenth of the limit.
-void noteCacheWrite(const std::filesystem::path& folder, std::int64_t bytes) {
+void noteCacheWrite(const std::filesystem::path& folder, std::int64_t bytes, std::int64_t usualLimit) {
   static std::mutex mutex;
   static std::map<std::filesystem::path, std::int64_t> bytesUntilDue;
   const std::scoped_lock lock(mutex);
   std::int64_t& left = bytesUntilDue[folder];
   left -= bytes;
   if (left > 0) return;
-  left = cacheLimit() / 16;
-  trimCache(folder, cacheLimit());
+  left = cacheLimit(usualLimit) / 16;
+  trimCache(folder, cacheLimit(usualLimit));
 }
 
 // To the day, which is enough for trimming, and spares a write at each start.

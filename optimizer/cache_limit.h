@@ -7,9 +7,11 @@
 
 namespace fusescope {
 
+inline constexpr std::int64_t usualCacheLimit = 512 << 20;
+
 /// To be called after writing into the folder. Now and then it trims that to $FUSESCOPE_CACHE_LIMIT, such as 2GiB, or
-/// else to 512 MiB.
-void noteCacheWrite(const std::filesystem::path& folder, std::int64_t bytes);
+/// else to `usualLimit`.
+void noteCacheWrite(const std::filesystem::path& folder, std::int64_t bytes, std::int64_t usualLimit = usualCacheLimit);
 
 /// Puts the file last in the order of trimming.
 void noteCacheUse(const std::filesystem::path& file);

@@ -5,7 +5,9 @@
 #include <set>
 
 #include "model/cost.h"
+#include "model/distinct.h"
 #include "model/kernel/traversal.h"
+#include "optimizer/cluster_names.h"
 #include "optimizer/cluster_precision.h"
 #include "optimizer/cluster_work.h"
 #include "optimizer/memory/passes.h"
@@ -62,7 +64,7 @@ void describeInputs(const Draft& draft, const Kernel& launch, Cluster& cluster) 
         {writer, graphInput, draft.stage(id).type, draft.stage(id).extents, draft.notes[id].boundary});
   };
   for (const StageId id : launch.reads()) {
-    const Buffer& buffer = schedule.buffers[schedule.placements[id].buffer];
+    const Buffer& buffer = schedule.buffers[schedule.bufferOf(id)];
     if (buffer.home == Buffer::Home::Input) {
       const auto place = std::ranges::find(schedule.program.inputs, buffer.stage) - schedule.program.inputs.begin();
       add(none, static_cast<int>(place), buffer.stage);
@@ -84,8 +86,7 @@ Cluster describeKernels(const Draft& draft, std::span<const Kernel> kernels, std
     cluster.boundary = "not fused: " + cause;
   }
   if (const NodeId chief = kernels.front().node; chief != none) {
-    const Node& node = draft.graph.nodes[chief];
-    cluster.name = node.name.empty() ? node.label() : node.name;
+    cluster.name = clusterNameOf(draft.graph.nodes[chief]);
   } else {
     cluster.name = draft.stage(kernels.front().writes[0]).name;
   }
@@ -119,21 +120,17 @@ void describeNodes(const Graph& graph, int opset, std::span<const NodeId> nodes,
     cluster.origins.append_range(graph.nodes[id].origins);
     cluster.macs += costOf(graph, graph.nodes[id], opset).macs;
   }
-  std::ranges::sort(cluster.origins);
-  cluster.origins.erase(std::ranges::unique(cluster.origins).begin(), cluster.origins.end());
+  sortWithoutRepeats(cluster.origins);
   if (cluster.macs > 0) cluster.kind = Cluster::Kind::Heavy;
 }
 
 /// "Conv + Add + Relu": the nodes that compute something, or failing those the ones that it reads through.
 std::string summaryOf(const Graph& graph, std::vector<NodeId> nodes, const std::vector<bool>& computes) {
-  constexpr std::size_t mostNamed = 6;
   if (std::ranges::any_of(nodes, [&](NodeId id) { return computes[id]; })) {
     std::erase_if(nodes, [&](NodeId id) { return !computes[id]; });
   }
   if (nodes.empty()) return "Copy";
-  const std::string named =
-      joined(nodes | std::views::take(mostNamed), " + ", [&](NodeId id) { return graph.nodes[id].op; });
-  return nodes.size() > mostNamed ? formatted("{} + {} more", named, nodes.size() - mostNamed) : named;
+  return clusterSummaryOf(nodes, [&](NodeId id) { return graph.nodes[id].op; });
 }
 
 }  // namespace
@@ -141,7 +138,7 @@ std::string summaryOf(const Graph& graph, std::vector<NodeId> nodes, const std::
 std::int64_t weightBytesOf(const Schedule& schedule, std::span<const Kernel> kernels) {
   std::set<int> buffers;
   for (const Kernel& launch : kernels) {
-    for (const StageId id : launch.reads()) buffers.insert(schedule.placements[id].buffer);
+    for (const StageId id : launch.reads()) buffers.insert(schedule.bufferOf(id));
   }
   std::int64_t bytes = 0;
   for (const int id : buffers)

@@ -27,7 +27,7 @@ void limitJsonNesting(std::string_view text, int deepest) {
   for (std::size_t place = 0; place < text.size(); place = endOfJsonToken(text, place) + 1) {
     if (text[place] == ']' || text[place] == '}') --depth;
     if ((text[place] == '[' || text[place] == '{') && ++depth > deepest)
-      throw badInput("line {}: it nests more than {} deep", lineAt(text, place), deepest);
+      throw badInput("line {}: it nests more than {} deep", lineNumberAt(text, place), deepest);
   }
 }
 
@@ -44,7 +44,7 @@ nlohmann::ordered_json parsedJson(std::string_view text, int deepest) {
   }
 }
 
-const nlohmann::ordered_json& valueAt(const nlohmann::ordered_json& object, std::string_view key) {
+const nlohmann::ordered_json& jsonAt(const nlohmann::ordered_json& object, std::string_view key) {
   static const nlohmann::ordered_json absent;
   if (!object.is_object()) return absent;
   if (const auto exact = object.find(key); exact != object.end()) return *exact;

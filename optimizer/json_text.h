@@ -13,6 +13,6 @@ nlohmann::ordered_json parsedJson(std::string_view text, int deepest = 8);
 
 /// The value at this key, or else at one that differs only in letter case, in blanks round it, or in `_` for `-`.
 /// It is null if there is none, or if that is no object.
-const nlohmann::ordered_json& valueAt(const nlohmann::ordered_json& object, std::string_view key);
+const nlohmann::ordered_json& jsonAt(const nlohmann::ordered_json& object, std::string_view key);
 
 }  // namespace fusescope

@@ -1,13 +1,12 @@
 #include "optimizer/option_values.h"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <ranges>
 
 #include "model/error.h"
+#include "model/letter_case.h"
 #include "model/near_names.h"
 
 namespace fusescope::spelling {
@@ -24,11 +23,19 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string normalized(std::string_view name) {
-  std::string result(trimmed(name));
-  for (char& letter : result) {
-    letter = letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string result = lowerCased(trimmed(name));
+  std::ranges::replace(result, '_', '-');
   return result;
+}
+
+std::vector<std::string_view> partsOf(std::string_view text, char separator) {
+  text = trimmed(text);
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string_view> parts;
+  for (const auto part : std::views::split(text, separator)) {
+    if (const std::string_view word = trimmed(std::string_view(part)); !word.empty()) parts.push_back(word);
+  }
+  return parts;
 }
 
 bool flagFrom(std::string_view text) {
@@ -40,12 +47,10 @@ bool flagFrom(std::string_view text) {
 
 std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t most) {
   text = trimmed(text);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number < least || number > most) {
+  const auto number = wholeTextAs<std::int64_t>(text);
+  if (!number || *number < least || *number > most)
     throw badInput("'{}' is not a whole number from {} to {}", text, least, most);
-  }
-  return number;
+  return *number;
 }
 
 Items itemsOf(const std::map<std::string, std::string>& pairs) {
@@ -135,12 +140,9 @@ std::string choiceFrom(std::string_view item, std::span<const std::string_view> 
 
 double amountFrom(std::string_view text) {
   text = trimmed(text);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || !std::isfinite(number) || number < 0) {
-    throw badInput("'{}' is not a number of 0 or more", text);
-  }
-  return number;
+  const auto number = wholeTextAs<double>(text);
+  if (!number || !std::isfinite(*number) || *number < 0) throw badInput("'{}' is not a number of 0 or more", text);
+  return *number;
 }
 
 }  // namespace fusescope::spelling

@@ -4,7 +4,9 @@
 #include <array>
 #include <ranges>
 
+#include "model/distinct.h"
 #include "model/kernel/traversal.h"
+#include "optimizer/dfp/expressions.h"
 
 namespace fusescope {
 namespace {
@@ -36,11 +38,7 @@ std::string workText(const kernel::HeavyOp& /*call*/) { return "  library call\n
 
 }  // namespace
 
-std::int64_t Contraction::depthSize() const {
-  std::int64_t size = 1;
-  for (const kernel::Variable variable : depth) size *= variable.extent;
-  return size;
-}
+std::int64_t Contraction::depthSize() const { return dfp::termCount(depth); }
 
 std::vector<kernel::Expr> Kernel::expressions() const {
   if (const auto* product = std::get_if<Contraction>(&work)) return {product->left, product->right, product->epilogue};
@@ -61,8 +59,7 @@ std::vector<StageId> Kernel::reads() const {
   if (const auto* nest = std::get_if<LoopNest>(&work)) {
     for (const LoopNest::Member& member : nest->members) std::erase(stages, member.stage);
   }
-  std::ranges::sort(stages);
-  stages.erase(std::ranges::unique(stages).begin(), stages.end());
+  sortWithoutRepeats(stages);
   return stages;
 }
 

@@ -6,10 +6,11 @@
 #include "app/cli/fusion_report.h"
 #include "app/cli/reports.h"
 #include "app/cli/run_report.h"
+#include "model/system/folder_lock.h"
 #include "model/units.h"
 #include "profiler/judge.h"
+#include "profiler/remote/link.h"
 #include "profiler/runs/restoring.h"
-#include "profiler/runs/workspace_lock.h"
 #include "renderers/charts/roofline_chart.h"
 
 namespace fusescope::cli {
@@ -49,7 +50,7 @@ void addAsGuest(WorkspaceState& stored, const WorkspaceState& state) {
 /// Reads the file anew, as the window or another command may have written to it meanwhile. `state` becomes what it
 /// holds, in the terms of the model that was measured.
 void addToWorkspace(const fs::path& file, WorkspaceState& state, Run run) {
-  const WorkspaceLock lock(file);
+  const FolderLock lock(file);
   std::optional<WorkspaceState> stored;
   if (fs::exists(file)) {
     stored = readWorkspace(file);
@@ -180,8 +181,8 @@ void Recording::addExplanation(Report& report, Worker& worker, const Job& job, c
   printLine("Wrote " + m_arguments->text("--roofline"));
 }
 
-void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
-                      const Effort& effort) const {
+void Recording::addMeasurements(Report& report, Worker& worker, const Job& job, const Profile& profile,
+                                const Effort& effort) const {
   addExplanation(report, worker, job, profile);
   const std::vector<std::string> files = m_arguments->list("--report");
   const Effort each{effort.runs, effort.seconds / 2};
@@ -195,6 +196,17 @@ void Recording::write(Report& report, Worker& worker, const Job& job, const Prof
   }
   if (std::ranges::any_of(files, reportsGains))
     report.precisionCheck = checkPrecisions(worker, job, m_loaded->model, terminalMonitor());
+}
+
+void Recording::write(Report& report, Worker& worker, const Job& job, const Profile& profile,
+                      const Effort& effort) const {
+  try {
+    addMeasurements(report, worker, job, profile, effort);
+  } catch (const Error& error) {
+    if (!remote::isLostLink(error)) throw;
+    report.failure = error.what();
+  }
+  const std::vector<std::string> files = m_arguments->list("--report");
   report.runs = m_state.log.runs;
   for (RunPtr& run : report.runs) {
     if (run->number == report.run->number) run = report.run;

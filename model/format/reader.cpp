@@ -7,6 +7,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "model/distinct.h"
 #include "model/format/limits.h"
 #include "model/format/protos.h"
 #include "model/format/signatures.h"
@@ -25,8 +26,6 @@ namespace {
 /// Calls of local functions get no body beyond these.
 constexpr std::size_t deepestPath = 64;
 constexpr std::int64_t mostNodesInCalls = 500'000;
-
-std::string standardized(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
 template <class Entries>
 Metadata metadataOf(const Entries& entries) {
@@ -255,7 +254,7 @@ class GraphReader {
     Node& node = m_graph.nodes[index];
     node.name = proto.name();
     node.op = proto.op_type();
-    node.domain = standardized(proto.domain());
+    node.domain = domainOf(proto.domain());
     node.origins.emplace_back(m_path).steps.push_back(index);
     for (const std::string& name : proto.output()) {
       const std::size_t namesBefore = m_ids.size();
@@ -317,8 +316,7 @@ class GraphReader {
     GraphReader reader(m_source, this, nextBodyPath(node));
     GraphPtr body = reader.read(*proto.mutable_g());
     node.captures.append_range(reader.m_captures);
-    std::ranges::sort(node.captures);
-    node.captures.erase(std::ranges::unique(node.captures).begin(), node.captures.end());
+    sortWithoutRepeats(node.captures);
     return body;
   }
 
@@ -330,17 +328,16 @@ class GraphReader {
   std::vector<ValueId> m_captures;  ///< in the enclosing graph
 };
 
-Model modelOf(onnx::ModelProto& proto, Source source) {
+Model modelOf(onnx::ModelProto& proto, Source& source) {
   Model model{.irVersion = proto.ir_version(),
               .producer = proto.producer_name(),
               .producerVersion = proto.producer_version(),
               .metadata = metadataOf(proto.metadata_props())};
-  for (const auto& opset : proto.opset_import())
-    model.opsets.try_emplace(standardized(opset.domain()), opset.version());
+  for (const auto& opset : proto.opset_import()) model.opsets.try_emplace(domainOf(opset.domain()), opset.version());
   for (const onnx::FunctionProto& function : proto.functions()) {
-    source.functions[{standardized(function.domain()), function.name(), function.overload()}] = &function;
+    source.functions[{domainOf(function.domain()), function.name(), function.overload()}] = &function;
     for (const auto& opset : function.opset_import()) {
-      if (standardized(opset.domain()).empty()) model.opsets.try_emplace("", opset.version());
+      if (domainOf(opset.domain()).empty()) model.opsets.try_emplace("", opset.version());
     }
   }
   model.graph = GraphReader(source, nullptr, {}).read(*proto.mutable_graph());
@@ -374,7 +371,8 @@ void parseWholeText(std::string_view text, TextFormat format, onnx::ModelProto& 
   requireWithinLimits(proto.SerializeAsString());
 }
 
-Model readUninferred(const std::filesystem::path& file) {
+/// `source` has the weight files of `file`.
+Model readUninferred(const std::filesystem::path& file, Source& source) {
   if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) {
     throw badInput("'{}' {}", file.string(), describeFolder(file));
   }
@@ -384,9 +382,10 @@ Model readUninferred(const std::filesystem::path& file) {
   try {
     if (const std::optional<TextFormat> format = textFormatOf(mapped->text())) {
       parseWholeText(mapped->text(), *format, proto);
-      return modelOf(proto, {.weightFiles = WeightFiles(file)});
+      return modelOf(proto, source);
     }
-    if (parseBinary(mapped->text(), proto)) return modelOf(proto, {.file = mapped, .weightFiles = WeightFiles(file)});
+    source.file = mapped;
+    if (parseBinary(mapped->text(), proto)) return modelOf(proto, source);
   } catch (const Error& error) {
     throw badInput("cannot open '{}': {}", file.string(), error.what());
   }
@@ -403,12 +402,22 @@ GraphPtr bodyOfCall(const onnx::FunctionProto& function, const onnx::NodeProto& 
 
 }  // namespace format
 
-Model readModel(const std::filesystem::path& file) { return inferTypes(format::readUninferred(file)); }
+Model readModel(const std::filesystem::path& file) {
+  format::Source source{.weightFiles = format::WeightFiles(file)};
+  return inferTypes(format::readUninferred(file, source));
+}
+
+std::vector<std::filesystem::path> weightFilesOf(const std::filesystem::path& model) {
+  format::Source source{.weightFiles = format::WeightFiles(model)};
+  format::readUninferred(model, source);
+  return source.weightFiles.locations();
+}
 
 Model parseModel(std::string_view text) {
   onnx::ModelProto proto;
   format::parseText(text, format::TextFormat::OnnxSyntax, proto);
-  return inferTypes(format::modelOf(proto, {.weightFiles = format::WeightFiles({})}));
+  format::Source source{.weightFiles = format::WeightFiles({})};
+  return inferTypes(format::modelOf(proto, source));
 }
 
 }  // namespace fusescope

@@ -1,13 +1,12 @@
 // From a Model to ONNX's messages.
 
-#include <algorithm>
 #include <limits>
 
-#include "model/files.h"
 #include "model/format/data_file_swap.h"
 #include "model/format/protos.h"
 #include "model/format/wire.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 
 namespace fusescope {
 namespace format {

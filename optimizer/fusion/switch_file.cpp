@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "model/files.h"
 #include "model/near_names.h"
+#include "model/system/files.h"
 #include "optimizer/fusion/switches.h"
 #include "optimizer/importers/fusion_passes.h"
 #include "optimizer/importers/option_file.h"

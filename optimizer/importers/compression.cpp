@@ -103,7 +103,7 @@ void compressWeights(const Import& import, std::string_view precision) {
     if (list.size() < text.size()) {
       const std::string_view rest = spelling::trimmed(text.substr(list.size()));
       import.warn("{}: line {}: the list ends at the first whitespace, so all from '{}' on is ignored", import.value,
-                  lineAt(whole, rest.data() - whole.data()), rest.substr(0, rest.find_first_of(blanks)));
+                  lineNumberAt(whole, rest.data() - whole.data()), rest.substr(0, rest.find_first_of(blanks)));
     }
     if (list.empty()) import.warn("'{}' names no node", import.value);
     for (const std::string_view name : spelling::partsOf(list, ';')) {

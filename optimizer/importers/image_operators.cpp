@@ -9,6 +9,7 @@
 #include "model/units.h"
 #include "optimizer/importers/option_file.h"
 #include "optimizer/input_options.h"
+#include "optimizer/option_values.h"
 #include "optimizer/preprocessing/fitting.h"
 
 namespace fusescope::importing {

@@ -10,7 +10,7 @@
 #include <map>
 #include <ranges>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "model/text_file.h"
 
 namespace fusescope::ort {

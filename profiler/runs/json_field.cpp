@@ -23,7 +23,7 @@ JsonField JsonField::required() const {
 
 JsonField JsonField::operator[](const std::string& key) const {
   if (isPresent() && !m_value->is_object()) throw error("must be an object");
-  return {isPresent() ? &valueAt(*m_value, key) : nullptr, m_place.empty() ? key : m_place + "." + key};
+  return {isPresent() ? &jsonAt(*m_value, key) : nullptr, m_place.empty() ? key : m_place + "." + key};
 }
 
 std::vector<JsonField> JsonField::items() const {

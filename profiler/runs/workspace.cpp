@@ -2,8 +2,9 @@
 
 #include <set>
 
-#include "model/files.h"
+#include "model/content_hash.h"
 #include "model/onnx_file.h"
+#include "model/system/files.h"
 #include "optimizer/debug_folder.h"
 #include "optimizer/native_code.h"
 #include "profiler/samples/sample_files.h"
@@ -102,6 +103,7 @@ OpenedWorkspace openWorkspace(const fs::path& file, const fs::path& model) {
 Recipe restoredRecipe(const Run& run, const Recipe& current) {
   Recipe recipe = run.recipe;
   recipe.debugging.folder = current.debugging.folder;
+  recipe.running.remote = current.running.remote;
   if (recipe.running.customOps.empty()) recipe.running.customOps = current.running.customOps;
   if (recipe.running.providers == withoutNativeCode(current).running.providers)
     recipe.running.providers = current.running.providers;

@@ -1,34 +1,21 @@
 #include <QJsonArray>
 
-#include "model/files.h"
-#include "optimizer/aliases.h"
+#include "model/system/files.h"
 #include "optimizer/plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"
+#include "tests/support/recipes.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
 /// What other tools' options do in the end, where the test of their own subject does not show it by their names.
-class OptionEffectsTest : public QObject {
+class OptionEffectsTest : public test::ProgramTest {
   Q_OBJECT
 
-  [[nodiscard]] test::Answer shell(const QString& line) const {
-    return test::shell(m_folder.path(), "FUSESCOPE_KNOWLEDGE=known fusescope " + line);
-  }
-  [[nodiscard]] QJsonValue json(const QString& line) const {
-    return test::jsonFrom(m_folder.path(), "FUSESCOPE_KNOWLEDGE=known fusescope " + line);
-  }
-
-  static Recipe recipeWith(const std::vector<Setting>& settings) {
-    Recipe recipe;
-    setOptions(recipe, settings);
-    return recipe;
-  }
-
-  test::ScratchFolder m_folder;
+ public:
+  OptionEffectsTest() : ProgramTest("FUSESCOPE_KNOWLEDGE=known fusescope ") {}
 
  private slots:
   void initTestCase() {
@@ -42,8 +29,8 @@ class OptionEffectsTest : public QObject {
         g (float[1,2,6,6] x, float[4,2,1,1] w, float[64] spare) => (float[1,4,3,3] y)
         { c = Conv<strides=[2,2]>(x, w)  y = Gelu(c) })",
                                                               20));
-    const auto graphWith = [&](const std::vector<Setting>& settings) {
-      return rewrite(model, recipeWith(settings)).model.graph;
+    const auto graphWith = [&](std::initializer_list<std::pair<const char*, const char*>> settings) {
+      return rewrite(model, test::recipeWith(settings)).model.graph;
     };
     const GraphPtr plain = graphWith({});
 
@@ -67,7 +54,7 @@ class OptionEffectsTest : public QObject {
     const Model model = test::withSeededWeights(test::modelOf(
         "g (float[1,3,19,17] x, float[16,3,3,3] w) => (float[1,16,19,17] y) { y = Conv<pads=[1,1,1,1]>(x, w) }"));
     const auto readingWith = [&](const char* value) {
-      const PlanPtr plan = makePlan(model, recipeWith({{"enable_small_channel", value}}), Target());
+      const PlanPtr plan = makePlan(model, test::recipeWith({{"enable_small_channel", value}}), Target());
       return std::get<Contraction>(plan->schedule->kernels.at(1).work).left->op;
     };
     QCOMPARE(readingWith("1"), kernel::Op::Load);
@@ -81,8 +68,9 @@ class OptionEffectsTest : public QObject {
           y = MatMul(e, q) })"));
     const auto presetsThatUse = [&](const std::string& strategy) {
       std::string numbers;
-      for (const std::string number : {"0", "1", "2", "3", "4", "5", "6"}) {
-        const Recipe recipe = recipeWith({{"memory-strategy", number}, {"memory-marks", strategy + "@s"}});
+      for (const char* number : {"0", "1", "2", "3", "4", "5", "6"}) {
+        const Recipe recipe =
+            test::recipeWith({{"memory-strategy", number}, {"memory-marks", (strategy + "@s").c_str()}});
         const PlanPtr plan = makePlan(model, recipe, Target());
         if (std::ranges::contains(plan->memory->savings, strategy, &MemoryMap::Saving::strategy)) numbers += number;
       }

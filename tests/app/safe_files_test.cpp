@@ -1,23 +1,18 @@
 #include <random>
 
-#include "model/files.h"
+#include "model/system/files.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/registry.h"
-#include "tests/support/scratch_folder.h"
 
 namespace fusescope {
 
 /// The real program with a full disk, a kill, a damaged cache and other people's files. Nothing here rests on
 /// permissions, which root does not heed.
-class SafeFilesTest : public QObject {
+class SafeFilesTest : public test::ProgramTest {
   Q_OBJECT
 
   using Files = std::map<std::filesystem::path, std::string>;
-
-  [[nodiscard]] test::Answer shell(const QString& line) const {
-    return test::shell(m_folder.path(), "export FUSESCOPE_CACHE=$PWD/cache; " + line);
-  }
 
   [[nodiscard]] Files filesIn(const char* folder) const {
     Files files;
@@ -38,7 +33,8 @@ class SafeFilesTest : public QObject {
     writeFile(m_folder / "theirs.json", formatted(R"({{"version": 1, "options": {{{}}}}})", options));
   }
 
-  test::ScratchFolder m_folder;
+ public:
+  SafeFilesTest() : ProgramTest("export FUSESCOPE_CACHE=$PWD/cache; ") {}
 
  private slots:
   void initTestCase() {

@@ -1,8 +1,8 @@
 #include <QStringEncoder>
 #include <QTest>
 
-#include "model/files.h"
 #include "model/format/numpy.h"
+#include "model/system/files.h"
 #include "model/text_file.h"
 #include "optimizer/aliases.h"
 #include "optimizer/importers/described_operators.h"

@@ -4,8 +4,10 @@
 #include "app/cli/loading.h"
 #include "model/analysis/problems.h"
 #include "model/cost.h"
+#include "model/node_parts.h"
 #include "model/units.h"
 #include "optimizer/sparsity/sparse_weights.h"
+#include "profiler/runs/run_json.h"
 #include "renderers/diagram.h"
 
 namespace fusescope::cli {
@@ -23,7 +25,7 @@ struct CostShare {
 std::vector<CostShare> sharesByOperator(const Model& model) {
   std::map<std::string, CostShare> byName;
   for (const Node& node : model.graph->nodes) {
-    const std::string name = node.domain.empty() ? node.op : node.domain + "." + node.op;
+    const std::string name = qualifiedOpOf(node);
     CostShare& share = byName.try_emplace(name, name).first->second;
     ++share.nodes;
     share.cost += costOf(*model.graph, node, model.opset());
@@ -154,10 +156,8 @@ Json reportSparseWeights(const Model& model, std::size_t limit) {
   Table table{"Weight", "Read by", ">Dense", ">Packed"};
   Json entries = Json::array();
   for (const SparseWeight& weight : weights) {
-    Json nodes = Json::array();
-    for (const NodePath& path : weight.nodes) nodes.push_back(path.toString());
     entries.push_back({{"name", weight.name},
-                       {"node_paths", nodes},
+                       {"node_paths", fusescope::jsonOf(weight.nodes)},
                        {"dense_bytes", weight.denseBytes},
                        {"packed_bytes", weight.packedBytes}});
     if (entries.size() > limit) continue;

@@ -11,7 +11,7 @@ Json tuneAndWrite(const Arguments& arguments) {
   Worker worker;
   worker.start();
   const Loaded loaded = load(arguments);
-  printNotes(std::span(loaded.samples).first(std::min<std::size_t>(loaded.samples.size(), 1)));
+  printNotesOfFirst(loaded.samples);
   const TuningResult result = tuneAndPrint(worker, loaded, seconds, arguments.has("--reload"));
 
   Recipe recipe = result.appliedTo(arguments.recipe);
@@ -26,6 +26,7 @@ Json tuneAndWrite(const Arguments& arguments) {
     printLine("Give -o to write these choices as a recipe.");
   Json json{{"model", loaded.file.string()}};
   json.update(jsonOf(result, loaded.model));
+  if (!result.lostLink.empty()) json["failure"] = result.lostLink + "; --reload goes on from here";
   return json;
 }
 

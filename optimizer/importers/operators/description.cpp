@@ -24,7 +24,7 @@ constexpr double mostDescribedElements = 1LL << 40;
 /// Null if it is absent.
 const Description& entryOf(const Description& object, std::string_view key) {
   if (!object.is_object()) throw badInput("it is not an object with '{}'", key);
-  return valueAt(object, key);
+  return jsonAt(object, key);
 }
 
 const Description& listAt(const Description& object, std::string_view key) {
