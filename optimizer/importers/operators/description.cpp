@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <ranges>
 
@@ -11,6 +10,7 @@
 #include "optimizer/importers/names.h"
 #include "optimizer/json_text.h"
 #include "optimizer/option_values.h"
+#include "model/letter_case.h"
 
 namespace fusescope::importing {
 namespace {
@@ -65,11 +65,6 @@ ElementType describedType(std::string_view word) {
   return name == "undefined" ? ElementType::Unknown : elementTypeFor(name);
 }
 
-std::string formatInCapitals(std::string format) {
-  for (char& letter : format) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return format;
-}
-
 std::optional<std::vector<SizeRange>> describedAxes(const Extents& sizes, const Extents& bounds) {
   if (sizes == Extents{-2}) return {};
   if (sizes.size() > mostDescribedAxes) throw badInput("its shape has more than {} axes", mostDescribedAxes);
@@ -96,7 +91,7 @@ DescribedTensor describedTensor(const Description& object) {
   // A format of the device's own comes with the plain one that it was made from.
   const bool hasOrigin = !entryOf(object, "origin_shape").is_null() && !wordAt(object, "origin_format").empty();
   DescribedTensor tensor{.name = wordAt(object, "name"),
-                         .format = formatInCapitals(wordAt(object, hasOrigin ? "origin_format" : "format"))};
+                         .format = upperCased(wordAt(object, hasOrigin ? "origin_format" : "format"))};
   if (tensor.format == "RESERVED") return {};
   if (tensor.format == "ND") tensor.format.clear();
   if (wordAt(object, "type").empty()) throw badInput("it has no 'type'");
@@ -137,7 +132,7 @@ Attribute describedAttribute(const Description& object) {
   if (name.empty()) throw badInput("an attribute has no 'name'");
   const std::string kind = spelling::choiceFrom(wordAt(object, "type"), kinds);
   const Description& value = entryOf(object, "value");
-  if (spelling::normalized(name) == "data-format") return {name, formatInCapitals(wordAt(object, "value"))};
+  if (spelling::normalized(name) == "data-format") return {name, upperCased(wordAt(object, "value"))};
   if (kind == "string" || kind == "data-type") return {name, wordAt(object, "value")};
   if (kind == "list-string") {
     std::vector<std::string> words;
