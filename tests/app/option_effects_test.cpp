@@ -1,8 +1,10 @@
 #include <QJsonArray>
 
 #include "model/system/files.h"
+#include "optimizer/memory/map.h"
 #include "optimizer/plan.h"
 #include "optimizer/rewrite/rewrite.h"
+#include "optimizer/schedule.h"
 #include "tests/app/program.h"
 #include "tests/support/models.h"
 #include "tests/support/recipes.h"

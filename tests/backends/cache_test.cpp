@@ -1,6 +1,7 @@
 #include <QTest>
 
 #include "backends/sealed_file.h"
+#include "optimizer/cache_limit.h"
 #include "tests/support/registry.h"
 #include "tests/support/scratch_folder.h"
 
@@ -36,4 +37,3 @@ FUSESCOPE_TEST(CacheTest)
 }  // namespace fusescope::test
 
 #include "cache_test.moc"
-#include "optimizer/cache_limit.h"

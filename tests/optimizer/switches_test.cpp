@@ -9,6 +9,7 @@
 #include "optimizer/fusion/examples.h"
 #include "optimizer/fusion/obstacles.h"
 #include "optimizer/fusion/switch_file.h"
+#include "optimizer/importers/fusion_passes.h"
 #include "optimizer/options.h"
 #include "tests/optimizer/rewriting.h"
 #include "tests/support/failures.h"
@@ -164,5 +165,4 @@ FUSESCOPE_TEST(SwitchesTest)
 
 }  // namespace fusescope
 
-#include "optimizer/importers/fusion_passes.h"
 #include "switches_test.moc"

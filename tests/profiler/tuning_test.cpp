@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "model/system/files.h"
+#include "optimizer/aliases.h"
+#include "optimizer/tuning/options.h"
 #include "profiler/tuning/knowledge.h"
 #include "tests/support/failures.h"
 #include "tests/support/models.h"
@@ -288,6 +290,4 @@ FUSESCOPE_TEST(TuningTest)
 
 }  // namespace fusescope
 
-#include "optimizer/aliases.h"
-#include "optimizer/tuning/options.h"
 #include "tuning_test.moc"
