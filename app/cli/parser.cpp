@@ -87,7 +87,9 @@ Recipe recipeFrom(const std::vector<Setting>& settings, const Arguments& argumen
       throw badInput("it names nodes, so it needs a single model");
     return model ? *model : model.emplace(readModel(file));
   };
-  for (const std::string& warning : setOptions(recipe, settings, modelOnce)) log(Level::Warning, warning);
+  const std::vector<std::string> warnings = setOptions(recipe, settings, modelOnce);
+  setLogLevel(recipe.debugging.log);
+  for (const std::string& warning : warnings) log(Level::Warning, warning);
   return recipe;
 }
 

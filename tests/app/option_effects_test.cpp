@@ -1,7 +1,6 @@
 #include <QJsonArray>
 
 #include "model/system/files.h"
-#include "optimizer/memory/map.h"
 #include "optimizer/plan.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/schedule.h"
@@ -74,7 +73,10 @@ class OptionEffectsTest : public test::ProgramTest {
         const Recipe recipe =
             test::recipeWith({{"memory-strategy", number}, {"memory-marks", (strategy + "@s").c_str()}});
         const PlanPtr plan = makePlan(model, recipe, Target());
-        if (std::ranges::contains(plan->memory->savings, strategy, &MemoryMap::Saving::strategy)) numbers += number;
+        const auto isRepeat = [](const Kernel& launch) { return launch.repeats != none; };
+        const Schedule& schedule = *plan->schedule;
+        if (strategy == "swap" ? !schedule.moves.empty() : std::ranges::any_of(schedule.kernels, isRepeat))
+          numbers += number;
       }
       return numbers;
     };

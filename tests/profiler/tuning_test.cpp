@@ -189,6 +189,7 @@ class TuningTest : public QObject {
       const KnobSites sites = sitesOf(*bench.plan({}, {}));
       std::set<std::string_view> kinds;
       for (const auto& [key, value] : bench.tried) {
+        if (!sites.contains(key)) continue;  // another choice has brought it up
         const Knob::Kind kind = sites.at(key).knob.kind;
         kinds.insert(kind == Knob::Kind::Tile && value.ends_with('~') ? "uneven"
                                                                       : knobKindNames()[std::to_underlying(kind)]);
