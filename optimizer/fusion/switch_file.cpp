@@ -71,7 +71,7 @@ std::vector<PassState> settingsInJson(std::string_view text) {
 std::vector<PassState> settingsIn(const std::filesystem::path& file) {
   std::vector<PassState> settings;
   importing::readText(file, [&](std::string_view text) {
-    const bool isJson = trimmed(text).starts_with('{') || trimmed(text).starts_with('[');
+    const bool isJson = trimmed(text).find_first_of("{[/") == 0;  // the last starts a comment
     settings = isJson ? settingsInJson(text) : settingsInLines(text);
   });
   return settings;
@@ -93,6 +93,7 @@ std::vector<std::string> readSwitchFile(Recipe& recipe, const std::filesystem::p
   const auto isAll = [](const PassState& setting) { return normalized(setting.name) == "all"; };
   std::ranges::stable_partition(settings, isAll);  // a pass that is named wins
   std::vector<std::string> warnings;
+  if (settings.empty()) warnings.push_back(formatted("'{}' names no fusion", file.string()));
   std::map<std::string_view, bool> named;
   for (const PassState& setting : settings) {
     if (isAll(setting)) {

@@ -56,7 +56,8 @@ std::vector<TextForm> textForms() {
           .arg(QByteArray::fromStdString(bytesOfNpy(Tensor::ofFloats({1}, std::array{2.5F}))).toBase64());
   return {
       optionForm("fusion_switch_file", "# ours\nConvBatchnormFusionPass:off\ngelu:off\n"),
-      optionForm("fusion_switch_file", "{\"Switch\": {\n\"GraphFusion\": {\"SoftmaxFusionPass\": \"off\"}}}\n"),
+      optionForm("fusion_switch_file",
+                 "// ours\n{\"Switch\": {\n\"GraphFusion\": {\"SoftmaxFusionPass\": \"off\"}}}\n"),
       optionForm("keep_dtype", "`étage😀`\nOpType::Relu\n"),
       optionForm("customize_dtypes",
                  "`last`::InputDtype:float16,OutputDtype:float16\nOpType::Conv2D:InputDtype:int8\n"),
