@@ -18,7 +18,7 @@ bool describesOperators(const std::filesystem::path& file) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(file, unreadable)) return false;
   const std::string start = startOfText(MappedFile(file).text());
-  return spelling::trimmed(start).starts_with('[') && start.contains('{');
+  return spelling::trimmed(start).find_first_of("[/") == 0 && start.contains('{');  // the second starts a comment
 }
 
 void DescribedModel::addRangesTo(Recipe& recipe) const {

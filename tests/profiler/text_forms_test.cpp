@@ -69,7 +69,8 @@ std::vector<TextForm> textForms() {
       optionForm("op_name_map", "# ours\n`Warp`:LayerNorm\n"),
       optionForm("tune_ops_file", "{\"tune_ops_name\": [\"`étage😀`\"],\n\"tune_ops_type\": [\"Relu\"]}\n"),
       optionForm("insert_op_conf", "aipp_op { # ours\naipp_mode: static\ninput_format: rgb888_u8\nmean_chn_0: 9\n}\n"),
-      {"singleop", R"([{"op": "`MaxPool`",
+      {"singleop", R"(// ours
+         [{"op": "`MaxPool`",
            "input_desc": [{"type": "float", "shape": [1, 4, 4, 2]}],
            "output_desc": [{"type": "float", "shape": [1, 2, 2, 2]}],
            "attr": [{"name": "ksize", "type": "list_int", "value": [1, 3, 3, 1]},
