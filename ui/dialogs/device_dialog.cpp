@@ -45,7 +45,7 @@ class DeviceDialog : public QDialog {
     setFixedWidth(520);
     m_address->setAccessibleName("Address");
     m_address->setPlaceholderText("user@host:port");
-    m_address->setFixedWidth(380);
+    m_address->setFixedWidth(394);
     m_status->setObjectName("problem");
 
     auto* sheet = new Sheet;
@@ -99,7 +99,8 @@ class DeviceDialog : public QDialog {
     m_status->setVisible(!text.isEmpty());
     m_go->setText(offersCopy ? "Copy the Worker" : "Connect");
     m_go->setEnabled(!m_address->text().trimmed().isEmpty());
-    adjustSize();
+    layout()->activate();
+    resize(width(), layout()->totalHeightForWidth(width()));
   }
 
   void contact() {
