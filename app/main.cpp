@@ -1,5 +1,6 @@
 // fusescope: the command line. With no command, it becomes the window.
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "app/cli/console.h"
@@ -35,6 +36,7 @@ int runCommandLine(std::span<char*> words) {
   try {
     if (asksForWindow(words)) becomeWindow(words);
     if (const std::optional<Arguments> arguments = parseArguments(words)) runCommand(*arguments);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw badInput("cannot write to standard output");
     return 0;
   } catch (const Error& error) {
     log(Level::Error, error.what());

@@ -7,6 +7,7 @@
 #include "model/text_file.h"
 #include "optimizer/native_code.h"
 #include "optimizer/options.h"
+#include "optimizer/json_text.h"
 
 namespace fusescope {
 namespace {
@@ -15,7 +16,6 @@ using RecipeJson = nlohmann::ordered_json;
 
 constexpr int recipeVersion = 1;
 constexpr std::size_t maxRecipeBytes = 16 << 20;
-constexpr int maxRecipeNesting = 8;
 
 RecipeJson jsonOf(const Option& option, const Option::Items& items) {
   switch (option.type) {
@@ -45,21 +45,6 @@ void readOption(Recipe& recipe, const std::string& key, const RecipeJson& value)
   option->assign(recipe, items);
 }
 
-RecipeJson parseRecipe(std::string_view json) {
-  if (json.size() > maxRecipeBytes) throw badInput("a recipe is at most {} MiB", maxRecipeBytes >> 20);
-  if (json.starts_with("\xff\xfe") || json.starts_with("\xfe\xff")) throw badInput("it is UTF-16; save it as UTF-8");
-  const auto limitNesting = [](int depth, RecipeJson::parse_event_t /*event*/, RecipeJson& /*value*/) {
-    if (depth > maxRecipeNesting) throw badInput("it nests more than {} deep", maxRecipeNesting);
-    return true;
-  };
-  try {
-    return RecipeJson::parse(json, limitNesting, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const RecipeJson::exception& error) {
-    const std::string_view what = error.what();
-    throw badInput("it is not JSON: {}", what.substr(what.find(']') + 2));  // without the library's error code
-  }
-}
-
 }  // namespace
 
 // A provider's settings can name a library too, or a file to write.
@@ -74,8 +59,7 @@ void requireNoNativeCode(const Recipe& recipe) {
   if (recipe.running == withoutNativeCode(recipe).running) return;
   throw badInput(
       "a recipe cannot hold custom-ops or a provider's settings, which load code, or a remote machine; take them out "
-      "and, if "
-      "you trust them, give them as options");
+      "and, if you trust them, give them as options");
 }
 
 std::string toJson(const Recipe& recipe) {
@@ -89,16 +73,16 @@ std::string toJson(const Recipe& recipe) {
 }
 
 Recipe recipeFromJson(std::string_view json) {
-  const RecipeJson document = parseRecipe(json);
-  if (!document.is_object() || !document.contains("version") || !document.contains("options") ||
-      !document["version"].is_number() || !document["options"].is_object()) {
+  if (json.size() > maxRecipeBytes) throw badInput("a recipe is at most {} MiB", maxRecipeBytes >> 20);
+  const RecipeJson document = parsedJson(json);
+  const RecipeJson& version = jsonAt(document, "version");
+  const RecipeJson& chosen = jsonAt(document, "options");
+  if (!version.is_number() || !chosen.is_object())
     throw badInput("it is not a recipe, which has a number 'version' and an object 'options'");
-  }
-  if (document["version"] != recipeVersion) {
-    throw badInput("it has version {}, and this Fusescope reads version {}", document["version"].dump(), recipeVersion);
-  }
+  if (version != recipeVersion)
+    throw badInput("it has version {}, and this Fusescope reads version {}", version.dump(), recipeVersion);
   Recipe recipe;
-  for (const auto& [key, value] : document["options"].items()) readOption(recipe, key, value);
+  for (const auto& [key, value] : chosen.items()) readOption(recipe, key, value);
   return recipe;
 }
 

@@ -21,6 +21,7 @@ namespace fusescope {
 namespace {
 
 constexpr std::size_t blockSize = 64UZ * 1024;
+constexpr const char* openFiles = "/proc/self/fd";
 
 Error systemError(std::string_view verb, const std::filesystem::path& file) {
   const std::string cause = std::generic_category().message(errno);
@@ -104,7 +105,11 @@ AtomicFile::AtomicFile(std::filesystem::path file) : m_path(std::move(file)) {
   } else {
     static std::atomic<int> serial = 0;
     m_temporary = m_path.parent_path() / formatted(".fusescope-{}-{}.part", getpid(), serial++);
-    m_descriptor = open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    // Where the file system allows, it has no name until it is whole, so that a kill leaves nothing behind.
+    if (access(openFiles, X_OK) == 0)
+      m_descriptor = open((m_path.has_parent_path() ? m_path.parent_path() : ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (m_descriptor < 0)
+      m_descriptor = open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (exists && m_descriptor >= 0) fchmod(m_descriptor, status.st_mode & 0777U);
   }
   if (m_descriptor < 0) throw systemError("write", m_path);
@@ -134,6 +139,12 @@ void AtomicFile::flush(std::string_view bytes) {
 
 void AtomicFile::commit() {
   flush(std::exchange(m_pending, {}));
+  if (struct stat status{}; !m_temporary.empty() && fstat(m_descriptor, &status) == 0 && status.st_nlink == 0) {
+    unlink(m_temporary.c_str());  // a killed process may have had our id
+    const std::string nameless = formatted("{}/{}", openFiles, m_descriptor);
+    if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, m_temporary.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      throw systemError("write", m_path);
+  }
   if (close(std::exchange(m_descriptor, -1)) != 0) throw systemError("write", m_path);
   if (!m_temporary.empty() && rename(m_temporary.c_str(), m_path.c_str()) != 0) throw systemError("write", m_path);
   m_temporary.clear();
@@ -155,7 +166,12 @@ std::filesystem::path cacheFolder() {
   if (auto folder = variable("FUSESCOPE_CACHE"); !folder.empty()) return folder;
   if (const auto folder = variable("XDG_CACHE_HOME"); folder.is_absolute()) return folder / "fusescope";
   if (const auto home = variable("HOME"); !home.empty()) return home / ".cache" / "fusescope";
-  return std::filesystem::temp_directory_path() / formatted("fusescope-{}", getuid());
+  // Kernels are run from there, so it must not be a folder that another user has made.
+  const auto folder = std::filesystem::temp_directory_path() / formatted("fusescope-{}", getuid());
+  mkdir(folder.c_str(), 0700);
+  if (struct stat status{}; lstat(folder.c_str(), &status) == 0 && status.st_uid != getuid())
+    throw badInput("'{}' belongs to another user; set HOME or FUSESCOPE_CACHE", folder.string());
+  return folder;
 }
 
 }  // namespace fusescope

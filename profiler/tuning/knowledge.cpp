@@ -12,6 +12,7 @@
 #include "profiler/devices.h"
 #include "profiler/remote/hosts.h"
 #include "profiler/runs/json_field.h"
+#include "optimizer/cache_limit.h"
 
 namespace fusescope {
 namespace {
@@ -124,6 +125,7 @@ void KnowledgeBase::saveProgress(const std::string& search, const KnobProgress& 
     knobs[key] = {{"ratios", record.ratios}, {"faulty", record.faulty}, {"misses", record.misses}};
   makeFolderFor(fileOf(search));
   writeTuningFile(fileOf(search), progressFormat, {{"choices", progress.choices}, {"knobs", knobs}});
+  noteCacheWrite(fileOf(search).parent_path(), std::ssize(knobs.dump()));
 }
 
 }  // namespace fusescope
