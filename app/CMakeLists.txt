@@ -3,7 +3,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp cli/*.h)
 add_executable(fusescope main.cpp ${sources})
-target_link_libraries(fusescope PRIVATE fusescope::profiler fusescope::renderers CLI11::CLI11
+target_link_libraries(fusescope PRIVATE fusescope::profiler fusescope::renderers fusescope::resources CLI11::CLI11
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(fusescope PRIVATE FUSESCOPE_VERSION="${PROJECT_VERSION}")
 # Parsing flags and printing tables is slow to optimize and gains nothing by it.

@@ -40,11 +40,11 @@ std::vector<Flag> flagsOf(const Command& command) {
 }
 
 std::span<const Command> commands() {
-  static const std::array all{inspectCommand(),  renderCommand(),    runModelCommand(), profileCommand(),
-                              fusionCommand(),   memoryCommand(),    optimizeCommand(), precisionCommand(),
-                              tuneCommand(),     buildCommand(),     compareCommand(),  runsCommand(),
-                              accuracyCommand(), codeCommand(),      devicesCommand(),  optionsCommand(),
-                              manualCommand(),   completionCommand()};
+  static const std::array all{inspectCommand(),  renderCommand(), runModelCommand(),  profileCommand(),
+                              fusionCommand(),   memoryCommand(), optimizeCommand(),  precisionCommand(),
+                              tuneCommand(),     buildCommand(),  compareCommand(),   runsCommand(),
+                              accuracyCommand(), codeCommand(),   devicesCommand(),   optionsCommand(),
+                              sampleCommand(),   manualCommand(), completionCommand()};
   return all;
 }
 

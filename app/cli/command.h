@@ -101,6 +101,7 @@ Command runsCommand();
 Command codeCommand();
 Command devicesCommand();
 Command optionsCommand();
+Command sampleCommand();
 Command manualCommand();
 Command completionCommand();
 

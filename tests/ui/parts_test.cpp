@@ -75,6 +75,7 @@ class PartsTest : public QObject {
     QTest::addColumn<QStringList>("rules");
     QTest::newRow("CNN") << 0 << QStringList{"batch-norm"};
     QTest::newRow("transformer") << 1 << QStringList{"gelu", "layer-norm", "attention"};
+    QTest::newRow("speech") << 2 << QStringList{};
   }
   void samplesAreValidAndShowOffTheRewrites() {
     QFETCH(int, sample);
