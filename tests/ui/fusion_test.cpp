@@ -49,6 +49,21 @@ class FusionWindowTest : public QObject {
   }
 
  private slots:
+  void aRecipeOfAnotherModelIsReportedByEachEdit() {
+    const Driver driver;
+    driver.openSample("Small CNN");
+    const Recipe foreign{.boundaries = {{"split", {{{900}}, "elsewhere"}}}};
+    driver.document().setRecipe(foreign, "opening a Recipe");
+    driver.settle();
+    driver.document().select({.nodes = {{{0}}}});
+    for (const char* command : {"Split the Cluster", "Ask to Join", "Switch Fusion Off"}) {
+      emit driver.document().noticed({});
+      driver.command(command);
+      QVERIFY(driver.notice().text.contains("elsewhere"));
+      QVERIFY(driver.document().recipe() == foreign);
+    }
+  }
+
   void switchesOneOccurrence() {
     const Driver driver;
     driver.open(twoLayers());

@@ -48,12 +48,13 @@ class MemoryWindowTest : public QObject {
     const auto isSelected = [&](int node) {
       return std::ranges::contains(driver.document().selection().nodes, NodePath{{node}});
     };
-    QTest::mouseClick(&view, Qt::LeftButton, {}, chart.pointOf(chart.content->shapes.at(skip).rect.center()).toPoint());
+    QTest::mouseClick(view.viewport(), Qt::LeftButton, {},
+                      chart.pointOf(chart.content->shapes.at(skip).rect.center()).toPoint());
     QVERIFY(chart.selectedBlocks == std::vector{skip});
     QVERIFY(isSelected(0) && isSelected(1) && isSelected(4));
 
     const int last = static_cast<int>(map.steps.size()) - 1;
-    QTest::mouseClick(&view, Qt::LeftButton, {}, chart.pointOf({last + 0.5, 0}).toPoint() + QPoint(0, 10));
+    QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, chart.pointOf({last + 0.5, 0}).toPoint() + QPoint(0, 10));
     QVERIFY(chart.selectedSteps == std::vector{last});
     QVERIFY(isSelected(5));
     for (const int block : chart.selectedBlocks) QCOMPARE(map.blocks[block].lastStep, last);
@@ -68,10 +69,10 @@ class MemoryWindowTest : public QObject {
     MemoryView& view = openMap(driver);
     const auto free = static_cast<double>(mapIn(driver).counted());
     const QPoint to = view.chart().pointOf({1, 0.8 * free}).toPoint();
-    QTest::mousePress(&view, Qt::LeftButton, {}, view.chart().budgetHandle().center().toPoint());
-    QTest::mouseMove(&view, to);
+    QTest::mousePress(view.viewport(), Qt::LeftButton, {}, view.chart().budgetHandle().center().toPoint());
+    QTest::mouseMove(view.viewport(), to);
     QCOMPARE(driver.document().recipe().memory.budget, 0);
-    QTest::mouseRelease(&view, Qt::LeftButton, {}, to);
+    QTest::mouseRelease(view.viewport(), Qt::LeftButton, {}, to);
     QVERIFY(view.chart().isStale);
     driver.settle();
     const std::int64_t budget = driver.document().recipe().memory.budget;

@@ -111,7 +111,6 @@ class Canvas : public QWidget {
   void edgePicked(int signal, fusescope::ItemId target);
   /// A new layout is on screen.
   void sceneChanged();
-  void zoomChanged(double zoom);
   void historyChanged();
   /// A context menu is about to open with the canvas's own actions; add to it.
   void contextMenuOpening(QMenu* menu);

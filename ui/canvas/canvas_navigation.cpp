@@ -149,11 +149,10 @@ void Canvas::moveTo(ItemId item) {
 }
 
 void Canvas::lookThrough(const Camera& camera) {
-  const double before = std::exchange(m_camera, camera).zoom;
+  m_camera = camera;
   m_minimap->follow();
   m_breadcrumbs->follow();
   update();
-  if (before != camera.zoom) emit zoomChanged(camera.zoom);
 }
 
 void Canvas::setCamera(const Camera& camera) {

@@ -41,7 +41,7 @@ void CommandPalette::collect(const QList<QAction*>& actions, const QString& plac
     if (const QMenu* menu = action->menu()) {
       collect(menu->actions(), (place.isEmpty() ? "" : place + " › ") + action->iconText());
     } else {
-      m_commands.push_back({action, action->iconText(), place});
+      m_commands.push_back({action, action->iconText(), action->shortcut().toString(QKeySequence::NativeText), place});
     }
   }
 }
@@ -56,8 +56,7 @@ void CommandPalette::filter(const QString& query) {
   std::ranges::stable_partition(m_matches, hasWords, &Command::title);
   m_list->setRecords(static_cast<int>(m_matches.size()), [matches = m_matches](int record, int column) {
     const Command& command = matches[record];
-    if (column == 1)
-      return Cell{.text = command.action->shortcut().toString(QKeySequence::NativeText), .tone = Tone::Muted};
+    if (column == 1) return Cell{.text = command.shortcut, .tone = Tone::Muted};
     return Cell{.text = command.title, .detail = command.place};
   });
   if (!m_matches.empty()) m_list->selectRecords(std::array{0});
@@ -69,7 +68,7 @@ void CommandPalette::runCurrent() {
   const std::vector<int> selected = m_list->selectedRecords();
   if (selected.empty()) return;
   close();
-  m_matches[selected.front()].action->trigger();
+  if (QAction* action = m_matches[selected.front()].action) action->trigger();
 }
 
 bool CommandPalette::eventFilter(QObject* /*watched*/, QEvent* event) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <QAction>
 #include <QFrame>
+#include <QPointer>
 #include <vector>
 
 class QLineEdit;
@@ -22,8 +24,9 @@ class CommandPalette : public QFrame {
 
  private:
   struct Command {
-    QAction* action;
+    QPointer<QAction> action;  ///< the recent files are replaced when a file has been opened
     QString title;
+    QString shortcut;
     QString place;  ///< "View › Theme"
   };
 

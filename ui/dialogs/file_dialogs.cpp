@@ -51,6 +51,8 @@ void askWhereToSave(QWidget* parent, const QString& title, const QString& name, 
   dialog->open();
 }
 
+QStringList drawingFilters() { return {"SVG picture (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"}; }
+
 void askForSamples(QWidget* parent, bool isFolder, const std::function<void(std::vector<std::string>)>& chosen) {
   const QStringList filters{"Tensors and pictures (*.npy *.npz *.pb *.bin *.raw *.json *.png *.jpg *.jpeg)",
                             "All files (*)"};

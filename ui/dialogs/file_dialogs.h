@@ -21,6 +21,9 @@ void askForFolder(QWidget* parent, const QString& title, const FileChosen& chose
 void askWhereToSave(QWidget* parent, const QString& title, const QString& name, const QStringList& filters,
                     const FileChosen& chosen);
 
+/// The filters for what exportDrawing() writes.
+QStringList drawingFilters();
+
 /// Several files, or one folder.
 void askForSamples(QWidget* parent, bool isFolder, const std::function<void(std::vector<std::string> sources)>& chosen);
 

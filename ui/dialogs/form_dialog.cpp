@@ -17,13 +17,9 @@ FormDialog::FormDialog(QWidget* parent, const QString& title, QWidget* form, con
   problem->setObjectName("problem");
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
 
-  QFrame* footer = makeFrame("footer");
-  QHBoxLayout* row = makeRow(footer, {18, 12, 18, 12}, 12);
+  QHBoxLayout* row = stackOnFooter(this, form, {18, 12, 18, 12});
   row->addWidget(problem, 1);
   row->addWidget(buttons);
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(form, 1);
-  column->addWidget(footer);
 
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   connect(buttons, &QDialogButtonBox::accepted, this, [this, apply, problem] {

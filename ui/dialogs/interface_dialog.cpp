@@ -11,13 +11,6 @@
 namespace fusescope::ui {
 namespace {
 
-QLineEdit* makeField(const QString& name, const std::string& text) {
-  auto* field = new QLineEdit(QString::fromStdString(text));
-  field->setObjectName(name);
-  field->setAccessibleName(name);
-  return field;
-}
-
 /// An untouched field gives back its bytes, which need not have been UTF-8.
 std::string contentOf(const QLineEdit& field, const std::string& before) {
   if (field.text() == QString::fromStdString(before)) return before;
@@ -34,7 +27,7 @@ void openInterfaceDialog(QWidget* parent, Document& document, ValueId value, boo
   sheet->heading(iconOf("tensor"), shown(edited.name),
                  "The edit goes into the Recipe and the export. The file stays as it is.");
   sheet->section("Name");
-  QLineEdit* name = makeField("Name", edited.name);
+  QLineEdit* name = makeField("Name", QString::fromStdString(edited.name));
   sheet->add(name);
 
   std::vector<QLineEdit*> axes;
@@ -42,7 +35,8 @@ void openInterfaceDialog(QWidget* parent, Document& document, ValueId value, boo
     auto* fields = new QWidget;
     QHBoxLayout* row = makeRow(fields, {}, 6);
     for (const Dim& size : shape)
-      row->addWidget(axes.emplace_back(makeField(QString("Axis %1").arg(axes.size()), size.toString())));
+      row->addWidget(
+          axes.emplace_back(makeField(QString("Axis %1").arg(axes.size()), QString::fromStdString(size.toString()))));
     sheet->section("Dimensions");
     sheet->add(fields);
     sheet->note("A number fixes a dimension, and a name frees it.");

@@ -17,12 +17,6 @@ namespace {
 
 constexpr int libraryFieldWidth = 380;
 
-QLineEdit* makeLibraryField(const QString& name, const QString& text) {
-  auto* field = new QLineEdit(text);
-  field->setAccessibleName(name);
-  return field;
-}
-
 QComboBox* makeProcessorBox(const Shipping& shipping) {
   QComboBox* box = makeChoiceBox("Processor");
   box->addItem("This processor");
@@ -46,8 +40,8 @@ void openLibraryDialog(QWidget* parent, Document& document, Exporter& exporter) 
   const Recipe& recipe = document.recipe();
   const std::string usualName = libraryNameFor(document.file());
   QComboBox* processor = makeProcessorBox(recipe.shipping);
-  QLineEdit* name = makeLibraryField("Name", shown(usualName));
-  QLineEdit* folder = makeLibraryField("Folder", fromPath(document.file().parent_path() / (usualName + "_library")));
+  QLineEdit* name = makeField("Name", shown(usualName));
+  QLineEdit* folder = makeField("Folder", fromPath(document.file().parent_path() / (usualName + "_library")));
   auto* place = new QWidget;
   QHBoxLayout* row = makeRow(place, {}, 6);
   row->addWidget(folder, 1);

@@ -12,7 +12,7 @@
 #include "ui/document/document.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {

@@ -147,7 +147,7 @@ class PreprocessForm : public QWidget {
             m_steps = read.first;
             remark(read.second, Tone::Warning);
             const QSignalBlocker quiet(m_input);
-            m_input->setCurrentText(shown(m_steps.begin()->first));
+            if (!m_steps.empty()) m_input->setCurrentText(shown(m_steps.begin()->first));
             showSteps();
           });
     });

@@ -1,15 +1,14 @@
 #include "ui/dialogs/profiles_page.h"
 
 #include <QHeaderView>
-#include <QPainter>
 #include <QScrollArea>
 #include <QTableWidget>
 
 #include "optimizer/input_options.h"
 #include "renderers/charts/sweep_chart.h"
-#include "renderers/paint/painter_surface.h"
 #include "ui/dialogs/file_dialogs.h"
 #include "ui/document/workbench.h"
+#include "ui/widgets/chart_view.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
 #include "ui/widgets/sheet.h"
@@ -17,44 +16,10 @@
 
 namespace fusescope::ui {
 
-class ProfilesPage::ChartView : public QFrame {
- public:
-  ChartView() {
-    setRole(this, "panel");
-    setAccessibleName("Chart of the profiles");
-  }
-
-  void present(std::span<const SweepPoint> points, bool isStale, const QString& placeholder) {
-    m_chart = points.empty() ? std::nullopt : std::optional(SweepChart(points));
-    m_isStale = isStale;
-    m_placeholder = placeholder;
-    setAccessibleDescription(m_chart ? m_chart->text() : placeholder);
-    setMinimumHeight(m_chart ? static_cast<int>(m_chart->height()) : 0);
-    update();
-  }
-
- protected:
-  void paintEvent(QPaintEvent* /*event*/) override {
-    QPainter painter(this);
-    if (!m_chart) {
-      painter.setPen(colorOf(Tone::Muted));
-      painter.drawText(rect().adjusted(40, 8, -40, -8), Qt::AlignCenter | Qt::TextWordWrap, m_placeholder);
-      return;
-    }
-    PainterSurface surface(painter);
-    m_chart->drawing(width(), currentTheme(), m_isStale).paint(surface, 1);
-  }
-
- private:
-  std::optional<SweepChart> m_chart;
-  bool m_isStale = false;
-  QString m_placeholder;
-};
-
 ProfilesPage::ProfilesPage(Workbench& workbench)
     : m_workbench(&workbench),
       m_grid(new QTableWidget),
-      m_chart(new ChartView),
+      m_chart(new ChartView("Chart of the profiles")),
       m_add(makeButton("Add", "", [this] { addProfile(); })),
       m_remove(makeButton("Remove", "", [this] { removeProfile(); })),
       m_use(makeButton(
@@ -92,11 +57,9 @@ ProfilesPage::ProfilesPage(Workbench& workbench)
   auto* scroller = new QScrollArea;
   scroller->setWidgetResizable(true);
   scroller->setWidget(m_chart);
-  QFrame* rule = makeFrame("rule");
-  rule->setFixedHeight(1);
   QVBoxLayout* column = makeColumn(this);
   column->addWidget(top);
-  column->addWidget(rule);
+  column->addWidget(makeRule(Qt::Horizontal));
   column->addWidget(scroller, 1);
 
   connect(m_grid, &QTableWidget::itemChanged, this, [this] { setProfiles(profiles(), "changing a profile"); });
@@ -150,7 +113,18 @@ void ProfilesPage::showChart() {
                             : !hasProfiles     ? "Add a few profiles, to see how time and memory grow with the sizes."
                             : sweeper.isBusy() ? "Measuring…"
                                                : "Press Measure All for a chart of time and memory over the profiles.";
-  m_chart->present(sweeper.points(), !sweeper.points().empty() && sweeper.isStale(), placeholder);
+  if (sweeper.points().empty()) {
+    m_chart->setPlaceholder(placeholder);
+    m_chart->setAccessibleDescription(placeholder);
+    m_chart->setMinimumHeight(0);
+    return;
+  }
+  const SweepChart chart(sweeper.points());
+  m_chart->setContent({[chart, isStale = sweeper.isStale()](QSizeF size, const Theme& theme) {
+    return Chart{chart.drawing(size.width(), theme, isStale)};
+  }});
+  m_chart->setAccessibleDescription(chart.text());
+  m_chart->setMinimumHeight(static_cast<int>(chart.height()));
 }
 
 std::vector<ShapeProfile> ProfilesPage::profiles() const {
@@ -201,8 +175,7 @@ void ProfilesPage::removeProfile() {
 void ProfilesPage::saveChart() {
   const SweepChart chart(m_workbench->sweeper.points());
   const Drawing drawing = chart.drawing(SweepChart::usualWidth, currentTheme(), m_workbench->sweeper.isStale());
-  askWhereToSave(window(), "Save Chart", fromPath(m_workbench->document.file().stem()) + ".shapes",
-                 {"SVG picture (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"},
+  askWhereToSave(window(), "Save Chart", m_workbench->document.stem() + ".shapes", drawingFilters(),
                  [drawing, &exporter = m_workbench->exporter](const std::filesystem::path& file) {
                    exporter.exportDrawing(drawing, file);
                  });

@@ -10,6 +10,7 @@ class QTableWidget;
 
 namespace fusescope::ui {
 
+class ChartView;
 struct Workbench;
 
 /// The Recipe's shape profiles as a grid to edit, over the chart of their time and memory.
@@ -18,8 +19,6 @@ class ProfilesPage : public QFrame {
   explicit ProfilesPage(Workbench& workbench);
 
  private:
-  class ChartView;
-
   void showProfiles();
   void showChart();
   /// What the grid holds.

@@ -10,7 +10,7 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/size_field.h"
 #include "ui/widgets/strings.h"
 #include "ui/window/progress_view.h"
@@ -166,11 +166,9 @@ void openShapesDialog(QWidget* parent, Workbench& workbench) {
   dialog->addAction(makeAction(dialog, "Take Back", {}, QKeySequence::Undo, [&stack] { stack.undo(); }));
   dialog->addAction(makeAction(dialog, "Do Again", {}, QKeySequence("Ctrl+Shift+Z"), [&stack] { stack.redo(); }));
 
-  QFrame* rule = makeFrame("rule");
-  rule->setFixedWidth(1);
   QHBoxLayout* halves = makeRow(nullptr);
   halves->addWidget(run);
-  halves->addWidget(rule);
+  halves->addWidget(makeRule(Qt::Vertical));
   halves->addWidget(new ProfilesPage(workbench), 1);
   QFrame* footer = makeFrame("footer");
   QHBoxLayout* row = makeRow(footer, {16, 10, 16, 10}, 12);

@@ -159,8 +159,7 @@ class TensorDialog : public QDialog {
     setWindowTitle(shown(name).simplified());
     m_title->setText(shown(name));
     QStringList facts{shown(tensor.describe())};
-    if (!tensor.container() && tensor.byteSize() > 0)
-      facts << shown(formatBytes(static_cast<double>(tensor.byteSize())));
+    if (!tensor.container() && tensor.byteSize() > 0) facts << shownBytes(tensor.byteSize());
     if (!m_source.isEmpty()) facts << m_source;
     m_facts->setText(facts.join(" · "));
 

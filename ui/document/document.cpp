@@ -62,6 +62,8 @@ void Document::open(const samples::Sample& sample) {
                   [this](const std::filesystem::path& file) { open(file); });
 }
 
+QString Document::stem() const { return fromPath(m_file.stem()); }
+
 void Document::reload() { read(m_file, true); }
 
 struct Document::Contents {
@@ -145,6 +147,18 @@ void Document::setRecipe(const Recipe& recipe, const QString& description) {
   change(recipe, m_state.choice, description);
 }
 
+void Document::editRecipe(const QString& description, const QString& failure,
+                          const std::function<void(Recipe&)>& edit) {
+  Recipe edited = recipe();
+  try {
+    edit(edited);
+  } catch (const Error& error) {
+    report(error, failure);
+    return;
+  }
+  setRecipe(edited, description);
+}
+
 void Document::setCalibration(const Calibration& calibration) {
   m_state.recipe.precisions.calibration = m_recipeForRun.precisions.calibration = calibration;
   emit recipeChanged();
@@ -158,14 +172,8 @@ SampleSet Document::sampleSet() const {
 }
 
 void Document::setSizes(const ShapeProfile& sizes, const QString& description) {
-  Recipe sized = recipeForRun();
-  try {
-    sized.inputShapes = shapesOf(model(), sized, sizes);
-  } catch (const Error& error) {
-    report(error, "Cannot use these sizes");
-    return;
-  }
-  setRecipe(sized, description);
+  editRecipe(description, "Cannot use these sizes",
+             [&](Recipe& recipe) { recipe.inputShapes = shapesOf(model(), recipeForRun(), sizes); });
 }
 
 void Document::setSamples(const SampleChoice& choice) { change(recipe(), choice, "choosing a sample"); }
@@ -179,7 +187,10 @@ void Document::change(const Recipe& recipe, const SampleChoice& choice, const QS
                             recipe.inputShapes == old.inputShapes && recipe.shaping.format == old.shaping.format;
   if (!mayEdit && (choice.sources.empty() || readsTheSame)) {
     State state{recipe, m_state.model, m_state.diagram, m_state.cost, choice};
-    if (!choice.sources.empty()) state.samples = m_state.samples;
+    if (!choice.sources.empty()) {
+      state.samples = m_state.samples;
+      state.choice.current = std::min(choice.current, samples().size() - 1);  // a run's folder may have held more
+    }
     push(std::move(state), description);
     return;
   }
@@ -224,8 +235,7 @@ Document::State Document::exchangeState(State state) {
 }
 
 void Document::select(Selection selection, const QObject* origin) {
-  if (!std::ranges::is_sorted(selection.nodes)) std::ranges::sort(selection.nodes);
-  selection.nodes.erase(std::ranges::unique(selection.nodes).begin(), selection.nodes.end());
+  selection.nodes = sortedAndUnique(std::move(selection.nodes));
   if (selection.item == none) selection.diagram = nullptr;
   m_selection = std::move(selection);
   emit selectionChanged(origin);

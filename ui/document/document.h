@@ -41,6 +41,8 @@ class Document : public QObject {
 
   [[nodiscard]] bool isOpen() const { return m_source.graph != nullptr; }
   [[nodiscard]] const std::filesystem::path& file() const { return m_file; }
+  /// The file's name without its extension, from which the names of exports start.
+  [[nodiscard]] QString stem() const;
   /// What the file holds.
   [[nodiscard]] const Model& source() const { return m_source; }
   [[nodiscard]] const std::shared_ptr<const NodeOutline>& outline() const { return m_outline; }
@@ -54,6 +56,9 @@ class Document : public QObject {
   [[nodiscard]] const Recipe& recipeForRun() const { return m_recipeForRun; }
   /// One step of undo. If the Recipe's edits do not suit the model, that is reported and nothing changes.
   void setRecipe(const Recipe& recipe, const QString& description);
+  /// As setRecipe(), with what `edit` makes of the Recipe. If that throws, as when the Recipe names a node that the
+  /// model lacks, the error is reported after `failure`.
+  void editRecipe(const QString& description, const QString& failure, const std::function<void(Recipe&)>& edit);
   /// Becomes a part of the step of undo that called for it.
   void setCalibration(const Calibration& calibration);
   /// As setRecipe(), from a file.

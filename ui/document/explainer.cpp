@@ -69,11 +69,8 @@ std::vector<NodePath> Explainer::nodesOf(std::span<const int> clusters) const {
 }
 
 void Explainer::applyRemedy(const Finding& finding) {
-  try {
-    m_document->setRecipe(finding.apply(m_document->recipe()), "taking advice");
-  } catch (const Error& error) {
-    m_document->report(error, "Cannot take this advice");
-  }
+  m_document->editRecipe("taking advice", "Cannot take this advice",
+                         [&](Recipe& recipe) { recipe = finding.apply(recipe); });
 }
 
 }  // namespace fusescope::ui

@@ -1,21 +1,27 @@
 #include "ui/document/fusion_choices.h"
 
 #include "optimizer/fusion/switches.h"
+#include "optimizer/node_choices.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
 
 void switchAt(Document& document, std::string_view rule, std::span<const NodePath> nodes, bool on) {
-  document.setRecipe(
-      withOccurrences(document.recipe(), document.source(), rule, nodes, on),
-      shown(formatted("switching {} {} in one place", rule == "all" ? "fusion" : rule, on ? "on" : "off")));
+  document.editRecipe(
+      shown(formatted("switching {} {} in one place", rule == "all" ? "fusion" : rule, on ? "on" : "off")),
+      "Nothing was switched",
+      [&](Recipe& recipe) { recipe = withOccurrences(recipe, document.source(), rule, nodes, on); });
 }
 
 void setBoundary(Document& document, const NodePath& after, std::string_view kind) {
-  document.setRecipe(withBoundary(document.recipe(), document.source(), after, kind),
-                     kind == "split"  ? "splitting a cluster"
-                     : kind == "join" ? "joining clusters"
-                                      : "resetting an edge");
+  const char* description = kind == "split"  ? "splitting a cluster"
+                            : kind == "join" ? "joining clusters"
+                                             : "resetting an edge";
+  document.editRecipe(description, "The clusters stay as they were", [&](Recipe& recipe) {
+    const bool undoesSplit =
+        kind == "join" && isChosen(withNodesLocated(recipe, document.source()).boundaries, "split", {&after, 1});
+    recipe = withBoundary(recipe, document.source(), after, undoesSplit ? "" : kind);
+  });
 }
 
 std::optional<NodePath> boundaryNodeOf(const Selection& selection) {

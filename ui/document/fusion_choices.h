@@ -11,7 +11,7 @@ namespace fusescope::ui {
 
 /// `rule` may be "all".
 void switchAt(Document& document, std::string_view rule, std::span<const NodePath> nodes, bool on);
-/// `kind` is "split", "join", or empty to take either back.
+/// `kind` is "split", "join", or empty to take either back. A join where the user has split only takes that back.
 void setBoundary(Document& document, const NodePath& after, std::string_view kind);
 
 /// The node that a split or a join would come after: the start of the selected edge, or the one selected operator.

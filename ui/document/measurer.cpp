@@ -144,7 +144,8 @@ void Measurer::matchClusters() {
   m_clusters.assign(plan ? plan->clusters.size() : 0, std::nullopt);
   if (!plan || !m_latest) return;
   const std::vector<ClusterProfile>& measured = m_latest->profile.clusters;
-  if (plan == m_latest->profile.plan || (!isStale() && !plan->isProvisional)) {  // the same Recipe gives the same Plan
+  // The same Recipe gives the same Plan, unless tuning has learnt more since.
+  if (plan == m_latest->profile.plan || (!isStale() && !plan->isProvisional && measured.size() == m_clusters.size())) {
     m_clusters.assign(measured.begin(), measured.end());
     return;
   }

@@ -75,4 +75,8 @@ class Measurer : public QObject {
   JobSlot m_measuring;
 };
 
+constexpr double gigaflopsOf(std::int64_t macs, double milliseconds) {
+  return 2e-6 * static_cast<double>(macs) / milliseconds;
+}
+
 }  // namespace fusescope::ui

@@ -1,7 +1,7 @@
 #include "ui/document/memory_choices.h"
 
-#include "optimizer/memory/strategies.h"
 #include "optimizer/node_choices.h"
+#include "optimizer/precision/choices.h"
 #include "profiler/memory/budget.h"
 #include "ui/widgets/strings.h"
 
@@ -14,17 +14,11 @@ void setMemoryBudget(Document& document, std::int64_t bytes) {
 }
 
 void markNodes(Document& document, std::span<const NodePath> nodes, std::string_view mark) {
-  try {
-    Recipe recipe = withNodesLocated(document.recipe(), document.source());
-    for (const std::string_view before : {memory::recomputeMark, memory::swapMark})
-      unchoose(recipe.memory.marks, before, nodes);
-    if (!mark.empty()) {
-      for (const NodeChoice& node : choicesOf(document.source(), nodes)) recipe.memory.marks.emplace(mark, node);
-    }
-    document.setRecipe(recipe, mark.empty() ? QString("removing a mark") : "marking a result to " + shown(mark));
-  } catch (const Error& error) {
-    document.report(error, "The marks stay as they were");
-  }
+  document.editRecipe(mark.empty() ? QString("removing a mark") : "marking a result to " + shown(mark),
+                      "The marks stay as they were", [&](Recipe& recipe) {
+                        recipe = withNodesLocated(recipe, document.source());
+                        chooseFor(recipe.memory.marks, mark, document.source(), nodes);
+                      });
 }
 
 NodeChoices locatedMarks(const Document& document) {

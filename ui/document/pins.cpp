@@ -1,6 +1,7 @@
 #include "ui/document/pins.h"
 
 #include "optimizer/node_choices.h"
+#include "optimizer/precision/choices.h"
 
 namespace fusescope::ui {
 
@@ -9,19 +10,11 @@ bool canPinSelection(const Document& document) {
 }
 
 void pinSelection(Document& document, const std::string& device) {
-  const std::vector<NodePath>& nodes = document.selection().nodes;
-  try {
-    Recipe recipe = withNodesLocated(document.recipe(), document.source());
-    for (const char* before : {"cpu", "vulkan"}) unchoose(recipe.running.pins, before, nodes);
-    if (!device.empty()) {
-      for (const NodeChoice& node : choicesOf(document.source(), nodes)) recipe.running.pins.emplace(device, node);
-    }
-    document.setRecipe(recipe, device.empty()    ? "unpinning"
-                               : device == "cpu" ? "pinning to the CPU"
-                                                 : "pinning to Vulkan");
-  } catch (const Error& error) {
-    document.report(error, "Nothing was pinned");
-  }
+  const char* description = device.empty() ? "unpinning" : device == "cpu" ? "pinning to the CPU" : "pinning to Vulkan";
+  document.editRecipe(description, "Nothing was pinned", [&](Recipe& recipe) {
+    recipe = withNodesLocated(recipe, document.source());
+    chooseFor(recipe.running.pins, device, document.source(), document.selection().nodes);
+  });
 }
 
 std::optional<std::string> pinOf(const Planner& planner, std::span<const NodePath> nodes) {

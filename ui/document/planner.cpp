@@ -126,9 +126,7 @@ std::vector<int> Planner::clustersOf(const Selection& selection) const {
   for (const ItemId item : m_diagram->itemsOf(selection.nodes)) {
     if (const int cluster = m_diagram->items[item].cluster; cluster != none) clusters.push_back(cluster);
   }
-  std::ranges::sort(clusters);
-  clusters.erase(std::ranges::unique(clusters).begin(), clusters.end());
-  return clusters;
+  return sortedAndUnique(std::move(clusters));
 }
 
 Selection Planner::selectionOf(std::span<const int> clusters) const {

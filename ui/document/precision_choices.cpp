@@ -17,13 +17,11 @@ QString describePrecisionStep(std::string_view what, std::string_view name) {
 }  // namespace
 
 void choosePrecisionAt(Document& document, std::span<const NodePath> nodes, std::string_view name) {
-  try {
-    Recipe recipe = withNodesLocated(document.recipe(), document.source());
-    chooseFor(recipe.precisions.types.byNode, name, document.source(), nodes);
-    document.setRecipe(recipe, describePrecisionStep(counted(std::ssize(nodes), "node"), name));
-  } catch (const Error& error) {
-    document.report(error, "No precision was set");
-  }
+  document.editRecipe(describePrecisionStep(counted(std::ssize(nodes), "node"), name), "No precision was set",
+                      [&](Recipe& recipe) {
+                        recipe = withNodesLocated(recipe, document.source());
+                        chooseFor(recipe.precisions.types.byNode, name, document.source(), nodes);
+                      });
 }
 
 void choosePrecisionOf(Document& document, const std::string& type, std::string_view name) {
@@ -69,14 +67,14 @@ std::optional<std::string> precisionChosenAt(const Document& document, std::span
 
 void setBudgetBound(Document& document, const std::string& measure, const std::string& output,
                     std::optional<double> bound) {
-  Recipe recipe = document.recipe();
-  auto& bounds = recipe.budget.bounds;
-  bounds[measure].erase(output);
-  if (bound) bounds[measure][output] = *bound;
-  if (bounds[measure].empty()) bounds.erase(measure);
-  const Option& option = *findOption("budget");
-  option.assign(recipe, option.get(recipe));  // which refuses a bound that nothing could meet
-  document.setRecipe(recipe, "changing the budget");
+  document.editRecipe("changing the budget", "The budget stays as it was", [&](Recipe& recipe) {
+    auto& bounds = recipe.budget.bounds;
+    bounds[measure].erase(output);
+    if (bound) bounds[measure][output] = *bound;
+    if (bounds[measure].empty()) bounds.erase(measure);
+    const Option& option = *findOption("budget");
+    option.assign(recipe, option.get(recipe));  // which refuses a bound that nothing could meet
+  });
 }
 
 }  // namespace fusescope::ui

@@ -21,7 +21,7 @@ std::optional<std::string> precisionChosenAt(const Document& document, std::span
 NodeChoices locatedPrecisions(const Document& document);
 
 /// Sets, or with no `bound` removes, the bound on a measure of an output, or of all if `output` is empty.
-/// Throws if the measure cannot reach it.
+/// One that the measure cannot reach is refused.
 void setBudgetBound(Document& document, const std::string& measure, const std::string& output,
                     std::optional<double> bound);
 

@@ -20,7 +20,7 @@ void Searcher::setSettings(SearchSettings settings) {
 }
 
 void Searcher::forget() {
-  ++m_number;
+  m_news.outdate();
   m_trials.clear();
   m_result = nullptr;
   m_searching.cancel();
@@ -65,25 +65,17 @@ void Searcher::search(const std::filesystem::path& golden) {
   m_start = request.recipe.precisions;
   emit m_document->noticed({});
   emit started();
-  // The slot drops what a cancelled job gives, and here that is the best so far. So the job posts its own news.
-  m_searching.start([this, request, number = m_number, &worker = m_document->worker()](const Monitor& monitor) {
+  m_searching.start([this, request, news = m_news.current(), &worker = m_document->worker()](const Monitor& monitor) {
     const auto onTrial = [&](const SearchTrial& trial) {
-      post(number, [this, trial] {
+      news.post([this, trial] {
         m_trials.resize(std::max(m_trials.size(), trial.number + 1));
         m_trials[trial.number] = trial;
         emit changed();
       });
     };
     auto result = std::make_shared<const SearchResult>(searchPrecisions(worker, request, monitor, onTrial));
-    post(number, [this, result = std::move(result)] { finish(result); });
+    news.post([this, result = std::move(result)] { finish(result); });
   });
-}
-
-void Searcher::post(int search, std::function<void()> delivery) {
-  const auto deliverUnlessStale = [this, search, delivery = std::move(delivery)] {
-    if (search == m_number) delivery();
-  };
-  QMetaObject::invokeMethod(this, deliverUnlessStale, Qt::QueuedConnection);
 }
 
 void Searcher::finish(std::shared_ptr<const SearchResult> result) {
@@ -96,9 +88,7 @@ void Searcher::finish(std::shared_ptr<const SearchResult> result) {
   } else if (const std::optional<std::size_t> best = m_result->best) {
     notice.kind = m_result->isMet ? Notice::Kind::Info : Notice::Kind::Warning;
     notice.actionText = m_result->isMet ? "Apply it" : "Apply the closest";
-    notice.action = [this, best = *best, number = m_number] {
-      if (number == m_number) apply(best);
-    };
+    notice.action = m_news.current().guarded([this, best = *best] { apply(best); });
   }
   if (m_result->heldOut && !m_result->heldOut->passes()) {
     notice.kind = Notice::Kind::Warning;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "profiler/search/search.h"
+#include "ui/document/bulletin.h"
 #include "ui/document/document.h"
 
 namespace fusescope::ui {
@@ -47,7 +48,6 @@ class Searcher : public QObject {
   void forget();
   void followChoices();
   [[nodiscard]] Recipe startingRecipe() const;
-  void post(int search, std::function<void()> delivery);
   void finish(std::shared_ptr<const SearchResult> result);
 
   Document* m_document;
@@ -58,7 +58,7 @@ class Searcher : public QObject {
   Precisions m_start;  ///< what the last search began with
   std::vector<SearchTrial> m_trials;
   std::shared_ptr<const SearchResult> m_result;
-  int m_number = 0;  ///< of the search whose news counts
+  Bulletin m_news;
   JobSlot m_searching;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,13 @@
 #include "renderers/diagram.h"
 
 namespace fusescope::ui {
+
+template <class Item>
+std::vector<Item> sortedAndUnique(std::vector<Item> items) {
+  if (!std::ranges::is_sorted(items)) std::ranges::sort(items);
+  items.erase(std::ranges::unique(items).begin(), items.end());
+  return items;
+}
 
 /// A tensor on its way from one node to others. It is told by original nodes, so that it outlives a Plan.
 struct Edge {
@@ -38,6 +46,11 @@ struct Selection {
   static Selection of(DiagramPtr diagram, ItemId item) {
     std::vector<NodePath> nodes = diagram->originsOf({&item, 1});
     return {std::move(nodes), std::move(diagram), item};
+  }
+
+  [[nodiscard]] bool contains(const NodePath& node) const { return std::ranges::binary_search(nodes, node); }
+  [[nodiscard]] bool containsAnyOf(std::span<const NodePath> some) const {
+    return std::ranges::any_of(some, [this](const NodePath& node) { return contains(node); });
   }
 
   bool operator==(const Selection&) const = default;

@@ -12,7 +12,7 @@ Tuner::Tuner(Document& document) : m_document(&document) {
 }
 
 void Tuner::forget() {
-  ++m_number;
+  m_news.outdate();
   m_result = {};
   m_tuning.cancel();
   emit changed();
@@ -44,11 +44,10 @@ void Tuner::start(bool resumes, const std::function<void()>& then) {
   forget();
   emit m_document->noticed({});
   emit started();
-  // The slot drops what a cancelled job gives, and here that is the best so far. So the job posts its own news.
-  m_tuning.start([this, request, recipe, then, samples = m_document->sampleSet(), number = m_number,
+  m_tuning.start([this, request, recipe, then, samples = m_document->sampleSet(), news = m_news.current(),
                   &worker = m_document->worker()](const Monitor& monitor) {
     const auto show = [&](const TuningResult& result) {
-      post(number, [this, result] {
+      news.post([this, result] {
         m_result = result;
         emit changed();
       });
@@ -56,18 +55,11 @@ void Tuner::start(bool resumes, const std::function<void()>& then) {
     TuningRequest calibrated = request;
     calibrated.recipe = calibrateMissing(worker, request.model, request.recipe, samples, monitor);
     show(tuneModel(worker, calibrated, monitor, show));
-    post(number, [this, recipe, then, stop = monitor.stop] {
+    news.post([this, recipe, then, stop = monitor.stop] {
       finish(recipe);
       if (then && !stop.stop_requested()) then();
     });
   });
-}
-
-void Tuner::post(int search, std::function<void()> delivery) {
-  const auto deliverUnlessStale = [this, search, delivery = std::move(delivery)] {
-    if (search == m_number) delivery();
-  };
-  QMetaObject::invokeMethod(this, deliverUnlessStale, Qt::QueuedConnection);
 }
 
 void Tuner::finish(const Recipe& recipeAtStart) {
@@ -79,9 +71,7 @@ void Tuner::finish(const Recipe& recipeAtStart) {
   } else if (!isApplied()) {
     notice.kind = Notice::Kind::Info;
     notice.actionText = "Apply the choices";
-    notice.action = [this, number = m_number] {
-      if (number == m_number) apply();
-    };
+    notice.action = m_news.current().guarded([this] { apply(); });
   }
   for (const std::string& warning : m_result.warnings) {
     notice.kind = Notice::Kind::Warning;

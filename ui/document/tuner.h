@@ -3,6 +3,7 @@
 #include <QObject>
 
 #include "profiler/tuning/tuning.h"
+#include "ui/document/bulletin.h"
 #include "ui/document/document.h"
 
 namespace fusescope::ui {
@@ -42,14 +43,13 @@ class Tuner : public QObject {
  private:
   void start(bool resumes, const std::function<void()>& then);
   void forget();
-  void post(int search, std::function<void()> delivery);
   void finish(const Recipe& recipeAtStart);
 
   Document* m_document;
   double m_timeLimit = usualTuningSeconds;
   TuningResult m_result;
   std::stop_source m_finish;
-  int m_number = 0;  ///< of the search whose news counts
+  Bulletin m_news;
   JobSlot m_tuning;
 };
 

@@ -41,8 +41,7 @@ void writeTimeAndMemory(const Subject& subject, std::span<const int> clusters) {
     std::int64_t most = 0;
     for (const int cluster : clusters) most = std::max(most, planner.plan()->clusters[cluster].*field);
     if (most == 0 && ort::runsWhole(*planner.plan())) return;
-    figures.push_back({clusters.size() > 1 ? "Most " + caption.toLower() : caption,
-                       shown(formatBytes(static_cast<double>(most))), help,
+    figures.push_back({clusters.size() > 1 ? "Most " + caption.toLower() : caption, shownBytes(most), help,
                        planner.isCurrent() ? Tone::Normal : Tone::Faint});
   };
   addMemory("Own memory", &Cluster::ownBytes, wording::ownBytes);
@@ -73,7 +72,7 @@ void writeKernel(const Subject& subject, int place) {
     if (const Roofline::Point* point = explainer.explanation()->roofline.pointOf(place))
       sheet.fact("Roofline", shown(describePlace(*point)));
   }
-  if (cluster.weightBytes > 0) sheet.fact("Weights", shown(formatBytes(static_cast<double>(cluster.weightBytes))));
+  if (cluster.weightBytes > 0) sheet.fact("Weights", shownBytes(cluster.weightBytes));
 }
 
 void writeSchedule(Sheet& sheet, const Cluster& cluster) {
@@ -95,7 +94,7 @@ void writeSchedule(Sheet& sheet, const Cluster& cluster) {
     sheet.fact(buffer.tile.empty() ? "Whole" : "Tile", shown(text), shown(buffer.name));
   });
   if (const std::int64_t bytes = cluster.bytesKeptOut(); bytes > 0) {
-    sheet.fact("Kept out", shown(formatBytes(static_cast<double>(bytes))),
+    sheet.fact("Kept out", shownBytes(bytes),
                "The whole size of the tensors that exist only as tiles, and so stay out of memory");
   }
 }

@@ -87,14 +87,13 @@ void writeDeviceUse(const Subject& subject) {
   sheet.fact("Download", shown(formatMilliseconds(overhead.download)), wording::download, tone);
   sheet.fact("Host", shown(formatMilliseconds(overhead.host)), wording::host, tone);
 
-  const auto sizeOf = [](std::int64_t bytes) { return shown(formatBytes(static_cast<double>(bytes))); };
   // The Plan's figures count the CPU's share too.
-  const auto planned = [&](std::int64_t bytes) { return isSplit ? QString() : ", planned " + sizeOf(bytes); };
+  const auto planned = [&](std::int64_t bytes) { return isSplit ? QString() : ", planned " + shownBytes(bytes); };
   sheet.section("Device memory", 11);
-  sheet.fact("Activations", sizeOf(use.activationBytes) + planned(profile.plan->activationBytes),
+  sheet.fact("Activations", shownBytes(use.activationBytes) + planned(profile.plan->activationBytes),
              "The device holds the inputs too", tone);
-  sheet.fact("Weights", sizeOf(use.weightBytes) + planned(profile.plan->weightBytes), {}, tone);
-  sheet.fact("Staging", sizeOf(use.stagingBytes), "Host memory that transfers go through", tone);
+  sheet.fact("Weights", shownBytes(use.weightBytes) + planned(profile.plan->weightBytes), {}, tone);
+  sheet.fact("Staging", shownBytes(use.stagingBytes), "Host memory that transfers go through", tone);
 }
 
 void writeDevices(const Subject& subject, std::span<const int> clusters) {

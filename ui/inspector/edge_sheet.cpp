@@ -21,11 +21,8 @@ void writeRemedy(const Subject& subject, const Obstacle& obstacle) {
   subject.sheet.link(
       {.text = sentence(remedyText(obstacle)), .tone = Tone::Accent, .icon = iconOf("forward", Tone::Accent)},
       [&document, obstacle] {
-        try {
-          document.setRecipe(withRemedy(document.recipe(), document.source(), obstacle), "joining clusters");
-        } catch (const Error& error) {
-          document.report(error, "Cannot join them");
-        }
+        document.editRecipe("joining clusters", "Cannot join them",
+                            [&](Recipe& recipe) { recipe = withRemedy(recipe, document.source(), obstacle); });
       });
 }
 

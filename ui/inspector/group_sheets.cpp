@@ -12,7 +12,6 @@ namespace fusescope::ui {
 namespace {
 
 QString countOf(std::int64_t count) { return shown(formatCount(static_cast<double>(count))); }
-QString bytesOf(std::int64_t bytes) { return shown(formatBytes(static_cast<double>(bytes))); }
 
 bool hasOpenDimensions(const Subject& subject) {
   return !openDimensionsOf(subject.workbench.document.model()).empty() &&
@@ -24,7 +23,7 @@ void writeSize(const Subject& subject, int nodes, const Cost& cost) {
       {{"Nodes", shown(formatInteger(nodes))},
        {hasOpenDimensions(subject) ? "MACs at size 1" : "MACs", countOf(cost.macs), wording::countedMacs},
        {"Parameters", countOf(cost.parameters)},
-       {"Weights", bytesOf(cost.weightBytes)}});
+       {"Weights", shownBytes(cost.weightBytes)}});
 }
 
 void writeItems(const Subject& subject, const QString& title, const DiagramPtr& diagram,
@@ -54,9 +53,9 @@ void writeCost(const Subject& subject) {
   const Cost& cost = subject.item().cost;
   sheet.section(hasOpenDimensions(subject) ? "By count, with open sizes as 1" : "By count");
   if (cost.macs > 0) sheet.fact("MACs", countOf(cost.macs), wording::countedMacs);
-  if (cost.parameters > 0) sheet.fact("Parameters", countOf(cost.parameters) + " in " + bytesOf(cost.weightBytes));
-  sheet.fact("Reads", bytesOf(cost.inputBytes), "Weights apart");
-  sheet.fact("Writes", bytesOf(cost.outputBytes), "If nothing were fused");
+  if (cost.parameters > 0) sheet.fact("Parameters", countOf(cost.parameters) + " in " + shownBytes(cost.weightBytes));
+  sheet.fact("Reads", shownBytes(cost.inputBytes), "Weights apart");
+  sheet.fact("Writes", shownBytes(cost.outputBytes), "If nothing were fused");
 }
 
 void writeProbeButton(const Subject& subject) {

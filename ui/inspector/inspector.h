@@ -3,7 +3,7 @@
 #include <QTimer>
 
 #include "ui/document/job_slot.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 
 namespace fusescope::ui {
 

@@ -58,8 +58,7 @@ void writeLocalSwitch(const Subject& subject, const FusionSwitch& pattern, const
   row->addStretch();
   row->addWidget(new Label(describeTally(tally), Tone::Muted, Lettering::Small));
   subject.sheet.add(line);
-  if (tally.applied == 0 && tally.refused > 0)
-    subject.sheet.add(Label::wrapping(sentence(tally.firstReason).left(400), Tone::Muted, Lettering::Small));
+  if (tally.applied == 0 && tally.refused > 0) subject.sheet.smallPrint(sentence(tally.firstReason).left(400));
 }
 
 }  // namespace
@@ -104,12 +103,9 @@ void writePattern(const Subject& subject) {
 void writeFusionHere(const Subject& subject) {
   const PlanPtr& plan = subject.workbench.planner.plan();
   if (!plan) return;
-  const auto isSelected = [&](const NodePath& node) {
-    return std::ranges::binary_search(subject.selection.nodes, node);
-  };
   std::map<std::string_view, std::vector<Decision>> byPattern;
   for (const Decision& decision : plan->decisions) {
-    if (std::ranges::any_of(decision.nodes, isSelected)) byPattern[decision.rule].push_back(decision);
+    if (subject.selection.containsAnyOf(decision.nodes)) byPattern[decision.rule].push_back(decision);
   }
   if (!byPattern.empty()) subject.sheet.section("Fusion here");
   for (const FusionSwitch& pattern : fusionSwitches()) {

@@ -12,17 +12,12 @@
 namespace fusescope::ui {
 namespace {
 
-bool touchesSelection(const Subject& subject, std::span<const NodePath> nodes) {
-  return std::ranges::any_of(
-      nodes, [&](const NodePath& node) { return std::ranges::binary_search(subject.selection.nodes, node); });
-}
-
 void writePrecisionDecisions(const Subject& subject, const Plan& plan, Tone tone) {
   PrecisionMix mix;
   std::set<std::string> rules;
   std::set<std::string> remarks;
   for (const PrecisionDecision& decision : plan.precisions) {
-    if (!touchesSelection(subject, decision.nodes)) continue;
+    if (!subject.selection.containsAnyOf(decision.nodes)) continue;
     if (decision.given != Precision::Own) ++mix.nodes[static_cast<int>(decision.given)];
     if (!decision.rule.empty()) rules.insert(decision.rule);
     if (!decision.remark.empty()) remarks.insert(decision.remark);
@@ -67,7 +62,7 @@ void writeAccuracyHere(const Subject& subject) {
   std::optional<double> added;
   double fill = 0;
   for (const TensorAccuracy& tensor : checker.report()->tensors) {
-    if (!touchesSelection(subject, tensor.nodes)) continue;
+    if (!subject.selection.containsAnyOf(tensor.nodes)) continue;
     error = std::max(error.value_or(0), tensor.accumulated.relative);
     if (tensor.added) added = std::max(added.value_or(0), tensor.added->relative);
     fill = std::max(fill, fillOf(tensor));
@@ -81,7 +76,7 @@ void writeAccuracyHere(const Subject& subject) {
   if (added) sheet.fact("Adds", formatError(*added), wording::addedError, toneFor(!std::isfinite(*added)));
   sheet.fact("Headroom", formatHeadroom(fill) + " in fp16", wording::headroom, toneFor(false));
   if (const std::optional<Overflow>& overflow = checker.report()->firstOverflow;
-      overflow && touchesSelection(subject, overflow->nodes))
+      overflow && subject.selection.containsAnyOf(overflow->nodes))
     sheet.warning(sentence(overflow->description) + '.', toneFor(true));
 }
 

@@ -19,12 +19,9 @@ inline constexpr auto headroom = "How many times larger its values could be befo
 inline constexpr auto upload = "From host memory to the device, staging included";
 inline constexpr auto download = "From the device to host memory, staging included";
 inline constexpr auto host = "In neither clusters nor transfers: submitting, and waking up";
+inline constexpr auto outdated = "The Recipe has changed since this was measured.";
 inline constexpr auto softwareDevice = "A software device runs on the CPU, so its times say nothing of a GPU.";
 
 }  // namespace wording
-
-constexpr double gigaflopsOf(std::int64_t macs, double milliseconds) {
-  return 2e-6 * static_cast<double>(macs) / milliseconds;
-}
 
 }  // namespace fusescope::ui

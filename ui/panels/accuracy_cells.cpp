@@ -30,12 +30,10 @@ Cell errorCell(double error) {
   return {.text = formatError(error), .tone = std::isfinite(error) ? Tone::Normal : Tone::Danger, .number = error};
 }
 
-Cell noError() { return {.text = "–", .tone = Tone::Faint, .number = -1}; }
-
 Cell likenessCell(const Difference& difference, Likeness field) {
   if (field == Likeness::Relative) return errorCell(difference.relative);
   if (field == Likeness::Absolute) return errorCell(difference.absolute);
-  if (!std::isfinite(difference.relative)) return {.text = "–", .tone = Tone::Faint, .number = -HUGE_VAL};
+  if (!std::isfinite(difference.relative)) return Cell::absent(-HUGE_VAL);
   if (field == Likeness::Cosine)
     return {.text = QString::number(difference.cosine, 'f', 5), .number = difference.cosine};
   if (field == Likeness::Sqnr) {
@@ -59,7 +57,7 @@ Cell tensorCell(const AccuracyReport& report, int record, int column) {
         cell.icon = iconOf("error", Tone::Danger);
       return cell;
     }
-    case TensorField::Added: return tensor.added ? errorCell(tensor.added->relative) : noError();
+    case TensorField::Added: return tensor.added ? errorCell(tensor.added->relative) : Cell::absent(-1);
     case TensorField::Headroom: {
       const double fill = fillOf(tensor);
       return {.text = formatHeadroom(fill), .tone = fill > 1 ? Tone::Warning : Tone::Normal, .number = 1 / fill};

@@ -44,8 +44,8 @@ void fillAccuracyFiles(QMenu& menu, Workbench& workbench) {
   for (const bool everyTensor : {false, true}) {
     const QString title = everyTensor ? "Save Every Tensor for Polygraphy" : "Save the Outputs for Polygraphy";
     menu.addAction(title + "…", [window = menu.parentWidget()->window(), &workbench, title, everyTensor] {
-      askWhereToSave(window, title, fromPath(workbench.document.file().stem()) + ".outputs",
-                     {"Polygraphy outputs (*.json)"}, [&workbench, everyTensor](const std::filesystem::path& file) {
+      askWhereToSave(window, title, workbench.document.stem() + ".outputs", {"Polygraphy outputs (*.json)"},
+                     [&workbench, everyTensor](const std::filesystem::path& file) {
                        workbench.exporter.saveOutputs(workbench.checker.examination(), file, everyTensor);
                      });
     });
@@ -62,7 +62,7 @@ QWidget* makeAccuracyFilesButton(Workbench& workbench) {
   QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &workbench] { fillAccuracyFiles(*menu, workbench); });
   const auto name = [button, &checker = workbench.checker] {
     const auto nameOfFile = [button](const std::filesystem::path& file) {
-      return button->fontMetrics().elidedText(fromPath(file.filename()), Qt::ElideMiddle, 110).replace('&', "&&");
+      return withoutMnemonics(button->fontMetrics().elidedText(fromPath(file.filename()), Qt::ElideMiddle, 110));
     };
     const auto& [golden, recorded] = checker.files();
     button->setText((recorded.empty() ? "Against " : nameOfFile(recorded) + " against ") +

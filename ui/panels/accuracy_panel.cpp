@@ -185,11 +185,9 @@ void AccuracyPanel::followSelection() {
   m_chosen = none;
   if (m_report && !m_report->tensors.empty()) {
     const Selection& selection = m_workbench->document.selection();
-    const auto isSelected = [&](const NodePath& node) { return std::ranges::binary_search(selection.nodes, node); };
     for (int place = 0; place < std::ssize(m_report->tensors); ++place) {
       const TensorAccuracy& tensor = m_report->tensors[place];
-      if (!std::ranges::any_of(tensor.nodes, isSelected) &&
-          !(selection.edge && selection.edge->tensor == shown(tensor.name)))
+      if (!selection.containsAnyOf(tensor.nodes) && !(selection.edge && selection.edge->tensor == shown(tensor.name)))
         continue;
       m_chosen = place;
       if (tensor.name == m_chosenName) break;

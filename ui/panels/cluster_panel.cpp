@@ -70,7 +70,7 @@ class ClusterCells {
     const Cluster& cluster = m_plan->clusters[record];
     const auto planned = [&](std::int64_t value, std::string (*format)(double)) {
       const auto number = static_cast<double>(value);
-      return value > 0 ? Cell{.text = shown(format(number)), .tone = m_planTone, .number = number} : absent();
+      return value > 0 ? Cell{.text = shown(format(number)), .tone = m_planTone, .number = number} : Cell::absent(-1);
     };
     switch (column) {
       case ClusterPanel::Order: return {.text = QString::number(record + 1), .tone = Tone::Muted, .number = record};
@@ -93,20 +93,19 @@ class ClusterCells {
       case ClusterPanel::Macs: return planned(cluster.macs, formatCount);
       case ClusterPanel::OnCpu:
       case ClusterPanel::OnVulkan:
-      case ClusterPanel::Ratio: return m_devices && m_groups[record] ? compared(*m_groups[record], column) : absent();
-      default: return m_measured[record] ? measured(cluster, *m_measured[record], column) : absent();
+      case ClusterPanel::Ratio:
+        return m_devices && m_groups[record] ? compared(*m_groups[record], column) : Cell::absent(-1);
+      default: return m_measured[record] ? measured(cluster, *m_measured[record], column) : Cell::absent(-1);
     }
   }
 
  private:
-  static Cell absent() { return {.text = "–", .tone = Tone::Faint, .number = -1}; }
-
   /// Where the two devices fuse differently, each cluster of the group shows the group's figures, after a Σ.
   [[nodiscard]] Cell compared(const RunComparison::Group& group, int column) const {
     const TimeChange& time = group.time;
     Cell cell{.tone = m_deviceTone, .toolTip = shown(group.work)};
     if (column == ClusterPanel::Ratio) {
-      if (time.before <= 0 || time.after <= 0) return absent();
+      if (time.before <= 0 || time.after <= 0) return Cell::absent(-1);
       cell.text = time.isNoise ? "within noise" : shown(formatRatio(time));
       cell.number = time.after / time.before;
       if (m_deviceTone != Tone::Faint)
@@ -114,7 +113,7 @@ class ClusterCells {
       return cell;
     }
     const std::size_t clusters = (column == ClusterPanel::OnCpu ? group.before : group.after).size();
-    if (clusters == 0) return absent();
+    if (clusters == 0) return Cell::absent(-1);
     cell.number = column == ClusterPanel::OnCpu ? time.before : time.after;
     const bool isSum = group.before.size() > 1 || group.after.size() > 1;
     cell.text = (isSum ? "Σ " : "") + shown(formatMilliseconds(*cell.number));
@@ -138,7 +137,7 @@ class ClusterCells {
       cell.number = gigaflopsOf(cluster.macs, time);
       cell.text = QString::number(*cell.number, 'f', 1);
     } else {
-      return absent();
+      return Cell::absent(-1);
     }
     return cell;
   }
@@ -162,12 +161,8 @@ ClusterPanel::ClusterPanel(Workbench& workbench)
   setFocusProxy(m_table);
   m_table->setSelectionMode(Table::ExtendedSelection);
   m_phases->setObjectName("Phases");
-  QFrame* footer = makeFrame("footer");
-  makeRow(footer, {14, 6, 8, 6}, 6)->addWidget(m_phases);
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(m_table, 1);
-  column->addWidget(footer);
-  footer->hide();
+  stackOnFooter(this, m_table, {14, 6, 8, 6})->addWidget(m_phases);
+  m_phases->parentWidget()->hide();
 
   connect(&workbench.measurer, &Measurer::changed, this, &ClusterPanel::refresh);
   connect(&workbench.deviceComparer, &DeviceComparer::changed, this, &ClusterPanel::refresh);

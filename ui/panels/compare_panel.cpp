@@ -3,7 +3,7 @@
 #include "model/units.h"
 #include "ui/document/workbench.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/strings.h"
 #include "ui/widgets/table.h"
 
@@ -84,11 +84,9 @@ ComparePanel::ComparePanel(Workbench& workbench)
   setWindowTitle("Differences");
   m_table->setPlaceholder("The two models have the same nodes, weights, inputs and outputs.");
   m_summary->setFixedWidth(350);
-  QFrame* rule = makeFrame("rule");
-  rule->setFixedWidth(1);
   QHBoxLayout* row = makeRow(this);
   row->addWidget(m_table, 1);
-  row->addWidget(rule);
+  row->addWidget(makeRule(Qt::Vertical));
   row->addWidget(m_summary);
 
   connect(&workbench.comparer, &Comparer::changed, this, &ComparePanel::refresh);

@@ -167,7 +167,7 @@ Cell FusionModel::nameOf(const Row& row) const {
 Cell FusionModel::countOf(const Row& row, int column) const {
   if (row.isHeading || !m_plan) return {};
   const std::int64_t count = column == Applied ? row.tally.applied : row.tally.refused;
-  if (count == 0) return {.text = "–", .tone = Tone::Faint, .number = 0};
+  if (count == 0) return Cell::absent(0);
   const Tone tone = column == Applied ? Tone::Normal : Tone::Warning;
   return {.text = shown(formatInteger(count)), .tone = m_planner->isCurrent() ? tone : Tone::Faint, .number = count};
 }

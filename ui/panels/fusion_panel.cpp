@@ -92,14 +92,10 @@ FusionPanel::FusionPanel(Workbench& workbench) {
   measure->setToolTip("Switches each pattern off in turn, and ranks them by what they gain");
   connect(&ranker, &Ranker::changed, measure, [measure, &ranker] { measure->setEnabled(!ranker.isBusy()); });
 
-  QFrame* footer = makeFrame("footer");
-  QHBoxLayout* row = makeRow(footer, {10, 4, 12, 4}, 6);
+  QHBoxLayout* row = stackOnFooter(this, view);
   row->addWidget(measure);
   row->addStretch();
   row->addWidget(all);
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(view, 1);
-  column->addWidget(footer);
 }
 
 }  // namespace fusescope::ui

@@ -20,11 +20,7 @@ Label* addMemoryCell(QGridLayout& grid, int row, int column, const QString& text
 
 void addMemoryRow(QGridLayout& grid, const MemoryMap& map, const MemoryFigure& figure, bool isStale) {
   const bool isSum = figure.role == MemoryFigure::Role::Sum;
-  if (isSum) {
-    QFrame* rule = makeFrame("rule");
-    rule->setFixedHeight(1);
-    grid.addWidget(rule, grid.rowCount(), 0, 1, -1);
-  }
+  if (isSum) grid.addWidget(makeRule(Qt::Horizontal), grid.rowCount(), 0, 1, -1);
   const int row = grid.rowCount();
   const Lettering lettering = isSum ? Lettering::Strong : Lettering::Small;
   const QString help = plainToolTip(shown(figure.help) + (figure.isBudgeted ? ". The budget counts this." : ""));
@@ -35,8 +31,7 @@ void addMemoryRow(QGridLayout& grid, const MemoryMap& map, const MemoryFigure& f
     const bool isJudged = figure.isBudgeted && map.budget > 0 && column == columns;
     const Tone verdict = map.shortfall.empty() ? Tone::Good : Tone::Danger;
     const Tone tone = isStale || bytes == 0 ? Tone::Faint : isJudged ? verdict : Tone::Normal;
-    Label* label = addMemoryCell(grid, row, column, bytes > 0 ? shown(formatBytes(static_cast<double>(bytes))) : "–",
-                                 tone, lettering);
+    Label* label = addMemoryCell(grid, row, column, bytes > 0 ? shownBytes(bytes) : "–", tone, lettering);
     label->setObjectName(shown(figure.name) + (column == 1 ? " on the host" : " on the device"));
     label->setToolTip(help);
   }

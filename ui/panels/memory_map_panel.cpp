@@ -12,6 +12,7 @@
 #include "ui/dialogs/file_dialogs.h"
 #include "ui/document/memory_choices.h"
 #include "ui/document/workbench.h"
+#include "ui/inspector/wording.h"
 #include "ui/panels/memory_figures.h"
 #include "ui/panels/memory_view.h"
 #include "ui/widgets/chart_view.h"
@@ -40,12 +41,6 @@ std::vector<int> blocksWrittenBy(const MemoryMap& map, std::span<const int> clus
     if (std::ranges::any_of(map.blocks[block].producers, isAmong)) blocks.push_back(block);
   }
   return blocks;
-}
-
-std::vector<int> sortedAndUnique(std::vector<int> numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
-  return numbers;
 }
 
 QString describeTradeoffPoint(const Tradeoff& tradeoff, const Tradeoff::Point& point) {
@@ -111,7 +106,7 @@ QWidget* MemoryMapPanel::makeHeader() {
   row->addSpacing(8);
   row->addWidget(m_status, 1);
   const auto addButton = [&](const QString& text, const QString& icon, const std::function<void()>& clicked) {
-    QToolButton* button = makeToolButton(makeAction(this, text, icon, {}, clicked));
+    QToolButton* button = makeToolButton(this, text, icon, clicked);
     row->addWidget(button);
     return button;
   };
@@ -198,7 +193,7 @@ void MemoryMapPanel::showStatus() {
   m_status->setTone(Tone::Muted);
   if (!showsMap()) {
     m_status->setText(!weigher.tradeoff()                      ? ""
-                      : weigher.isTradeoffStale()              ? "The Recipe has changed since this was measured."
+                      : weigher.isTradeoffStale()              ? wording::outdated
                       : weigher.tradeoff()->points.size() == 1 ? "No strategy that is allowed makes the plan smaller."
                                                                : "Click a point to take its budget.");
   } else if (!map || !m_picked.isEmpty()) {
@@ -280,8 +275,7 @@ void MemoryMapPanel::askForPicture() {
   const Drawing drawing = showsMap() ? memoryDrawing(*m_view->plan(), currentTheme())
                                      : tradeoffChart(*tradeoff, usualTradeoffSize, currentTheme()).drawing;
   askWhereToSave(
-      window(), "Export Chart", fromPath(m_workbench->document.file().stem()) + (showsMap() ? ".memory" : ".tradeoff"),
-      {"SVG picture (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"},
+      window(), "Export Chart", m_workbench->document.stem() + (showsMap() ? ".memory" : ".tradeoff"), drawingFilters(),
       [&exporter = m_workbench->exporter, drawing](const auto& file) { exporter.exportDrawing(drawing, file); });
 }
 

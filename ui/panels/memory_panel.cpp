@@ -11,10 +11,11 @@
 #include "profiler/memory/figures.h"
 #include "ui/document/memory_choices.h"
 #include "ui/document/workbench.h"
+#include "ui/panels/budget_field.h"
 #include "ui/panels/option_button.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -25,28 +26,12 @@ const MemoryMap* plannedMemoryOf(const Workbench& workbench) {
   return workbench.planner.plan() ? workbench.planner.plan()->memory.get() : nullptr;
 }
 
-void addSmallPrint(Sheet& sheet, const QString& text, Tone tone) {
-  sheet.add(Label::wrapping(text, tone, Lettering::Small));
-}
-
 QLineEdit* makeMemoryBudgetField(Document& document) {
   const std::int64_t budget = document.recipe().memory.budget;
-  auto* field = new QLineEdit(budget > 0 ? shown(formatBytes(static_cast<double>(budget))) : QString());
-  setRole(field, "bound");
-  field->setAccessibleName("Memory budget");
-  field->setPlaceholderText("none");
+  QLineEdit* field = makeBudgetField(
+      document, "Memory budget", budget > 0 ? shownBytes(budget) : QString(),
+      [&document](const std::string& text) { setMemoryBudget(document, text.empty() ? 0 : bytesFrom(text)); });
   field->setToolTip("Such as 8 MiB. Empty it to remove the budget");
-  field->setFixedWidth(ChoiceButton::usualWidth * fontOf(Lettering::Body).pixelSize() / 13);
-  QObject::connect(field, &QLineEdit::editingFinished, field, [field, &document] {
-    if (!field->isModified()) return;
-    field->setModified(false);
-    const std::string text = field->text().trimmed().toStdString();
-    try {
-      setMemoryBudget(document, text.empty() ? 0 : bytesFrom(text));
-    } catch (const Error& error) {
-      document.report(error, "The budget stays as it was");
-    }
-  });
   return field;
 }
 
@@ -73,16 +58,16 @@ void writeMemoryBudget(Sheet& sheet, Workbench& workbench) {
   const PlanPtr& plan = workbench.planner.plan();
   if (!plan) return;
   if (!plan->memory) {
-    addSmallPrint(sheet, sentence(whyNoMemoryMap(*plan)) + '.', Tone::Muted);
+    sheet.smallPrint(sentence(whyNoMemoryMap(*plan)) + '.');
     return;
   }
   const MemoryMap& map = *plan->memory;
   const bool isStale = !workbench.planner.isCurrent();
   if (map.shortfall.empty()) {
-    addSmallPrint(sheet, shown(formatted("{} for {}", describeFit(map), whatIsCounted(map.countsTotal))),
-                  isStale          ? Tone::Faint
-                  : map.budget > 0 ? Tone::Good
-                                   : Tone::Muted);
+    sheet.smallPrint(shown(formatted("{} for {}", describeFit(map), whatIsCounted(map.countsTotal))),
+                     isStale          ? Tone::Faint
+                     : map.budget > 0 ? Tone::Good
+                                      : Tone::Muted);
     return;
   }
   const Notice shortfall = noticeOfShortfall(document, map);
@@ -122,19 +107,18 @@ void writeMemorySwitches(Sheet& sheet, Workbench& workbench) {
                   makeOptionButton(document, shown(which.title), which.name));
     for (const MemoryMap::Saving& saving : map ? std::span(map->savings) : std::span<const MemoryMap::Saving>()) {
       if (saving.strategy != which.name) continue;
-      addSmallPrint(sheet, sentence(saving.what) + (saving.isPortable ? "; portable" : ""),
-                    workbench.planner.isCurrent() ? Tone::Muted : Tone::Faint);
+      sheet.smallPrint(sentence(saving.what) + (saving.isPortable ? "; portable" : ""),
+                       workbench.planner.isCurrent() ? Tone::Muted : Tone::Faint);
     }
     if (costs) writeSwitchCost(sheet, costs->switches.at(place), areCostsStale);
   }
-  if (costs && !costs->device.empty()) addSmallPrint(sheet, shown("Timed on " + costs->device), Tone::Muted);
+  if (costs && !costs->device.empty()) sheet.smallPrint(shown("Timed on " + costs->device));
 }
 
 void writeMemoryMarks(Sheet& sheet, Document& document) {
   const std::vector marks(std::from_range, locatedMarks(document));
   sheet.section("Marks");
-  if (marks.empty())
-    addSmallPrint(sheet, "Right-click a node or a buffer to have its result recomputed or swapped.", Tone::Muted);
+  if (marks.empty()) sheet.smallPrint("Right-click a node or a buffer to have its result recomputed or swapped.");
   sheet.list(marks.size(), [&](std::size_t place) {
     const auto& [mark, node] = marks[place];
     const QString name = shown(nameIn(*document.outline(), node.path));
@@ -185,8 +169,7 @@ MemoryPanel::MemoryPanel(Workbench& workbench) {
   QPushButton* measure = makeButton("Measure costs", "small", [&weigher] { weigher.measureCosts(); });
   measure->setToolTip("Flips each switch in turn, and races that against the Recipe");
   connect(&weigher, &Weigher::changed, measure, [measure, &weigher] { measure->setEnabled(!weigher.isBusy()); });
-  QFrame* footer = makeFrame("footer");
-  QHBoxLayout* row = makeRow(footer, {10, 4, 12, 4}, 6);
+  QHBoxLayout* row = stackOnFooter(this, page);
   row->addWidget(measure);
   row->addStretch();
   row->addWidget(makeButton("Reset", "small", [&document] {
@@ -194,9 +177,6 @@ MemoryPanel::MemoryPanel(Workbench& workbench) {
     recipe.memory = {};
     document.setRecipe(recipe, "resetting the memory choices");
   }));
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(page, 1);
-  column->addWidget(footer);
 }
 
 }  // namespace fusescope::ui

@@ -1,17 +1,12 @@
 #include "ui/panels/memory_view.h"
 
-#include <QApplication>
 #include <QMouseEvent>
-#include <QPainter>
-#include <QToolTip>
-#include <cmath>
 
 #include "model/text.h"
 #include "model/units.h"
 #include "profiler/memory/budget.h"
 #include "profiler/memory/figures.h"
 #include "ui/style/appearance.h"
-#include "ui/widgets/chart_view.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -33,16 +28,10 @@ std::string describeMemoryBlock(const Plan& plan, const MemoryMap::Block& block)
 
 }  // namespace
 
-MemoryView::MemoryView() {
-  setAccessibleName("Memory map");
-  setMouseTracking(true);
-  setFocusPolicy(Qt::StrongFocus);
-  setMinimumHeight(90);
-}
+MemoryView::MemoryView() : ZoomableChart("Memory map") { setMinimumHeight(90); }
 
 void MemoryView::setPlan(PlanPtr plan, const QString& placeholder) {
-  m_placeholder = placeholder;
-  update();
+  setPlaceholder(placeholder);
   if (plan == m_plan) return;
   m_plan = std::move(plan);
   m_chart.hoveredBlock = none;
@@ -50,7 +39,7 @@ void MemoryView::setPlan(PlanPtr plan, const QString& placeholder) {
   m_chart.selectedSteps.clear();
   m_chart.content = m_plan ? std::make_shared<const MemoryShapes>(m_plan->memory) : nullptr;
   if (!m_plan) {
-    endDrag();
+    releaseBudget();
     m_bounds = {};
     setAccessibleDescription(placeholder);
     return;
@@ -71,15 +60,15 @@ void MemoryView::setPlan(PlanPtr plan, const QString& placeholder) {
 
 void MemoryView::setBudget(std::int64_t budget, bool isStale) {
   m_budget = budget;
-  if (m_drag != Drag::Budget) m_chart.budget = budget;
+  if (!m_dragsBudget) m_chart.budget = budget;
   m_chart.isStale = isStale;
-  update();
+  viewport()->update();
 }
 
 void MemoryView::setSelected(std::vector<int> blocks, std::vector<int> steps, bool reveal) {
   m_chart.selectedBlocks = std::move(blocks);
   m_chart.selectedSteps = std::move(steps);
-  update();
+  viewport()->update();
   const QRectF& window = m_chart.window;
   const auto isInView = [&](int step) { return step + 1 > window.left() && step < window.right(); };
   if (reveal && !m_chart.selectedSteps.empty() && std::ranges::none_of(m_chart.selectedSteps, isInView))
@@ -93,9 +82,11 @@ void MemoryView::zoomToFit() {
 }
 
 QPointF MemoryView::middle() const {
+  if (!m_plan) return {};
   const QRectF& window = m_chart.window;
   const double step = m_chart.selectedSteps.empty() ? -1 : m_chart.selectedSteps.front() + 0.5;
-  return {step >= window.left() && step <= window.right() ? step : window.center().x(), window.center().y()};
+  return m_chart.pointOf(
+      {step >= window.left() && step <= window.right() ? step : window.center().x(), window.center().y()});
 }
 
 void MemoryView::showWindow(QRectF window) {
@@ -103,7 +94,7 @@ void MemoryView::showWindow(QRectF window) {
   window.moveTo(std::clamp(window.left(), 0.0, m_bounds.width() - window.width()),
                 std::clamp(window.top(), 0.0, m_bounds.height() - window.height()));
   m_chart.window = window;
-  update();
+  viewport()->update();
 }
 
 void MemoryView::zoomBy(QSizeF factors, QPointF fixed) {
@@ -113,8 +104,9 @@ void MemoryView::zoomBy(QSizeF factors, QPointF fixed) {
   const QSizeF size = QSizeF(window.width() / factors.width(), window.height() / factors.height())
                           .expandedTo(least)
                           .boundedTo(m_bounds.size());
-  const QPointF before = fixed - window.topLeft();
-  showWindow({fixed - QPointF(before.x() * size.width() / window.width(), before.y() * size.height() / window.height()),
+  const QPointF value = m_chart.valueAt(fixed);
+  const QPointF before = value - window.topLeft();
+  showWindow({value - QPointF(before.x() * size.width() / window.width(), before.y() * size.height() / window.height()),
               size});
 }
 
@@ -130,21 +122,23 @@ void MemoryView::step(int direction) {
   emit stepPicked(std::clamp(next, 0, static_cast<int>(map.steps.size()) - 1));
 }
 
-void MemoryView::hover(int block, bool isOnBudget) {
+void MemoryView::hover(std::optional<QPointF> point) {
+  const bool isOnBudget = m_dragsBudget || (point && m_chart.isOnBudget(*point));
+  const int block = point && !isOnBudget ? m_chart.blockAt(*point) : none;
   if (block == m_chart.hoveredBlock && isOnBudget == m_chart.isBudgetHovered) return;
   m_chart.hoveredBlock = block;
   m_chart.isBudgetHovered = isOnBudget;
-  setCursor(isOnBudget ? Qt::SplitVCursor : Qt::ArrowCursor);
-  update();
+  viewport()->setCursor(isOnBudget ? Qt::SplitVCursor : Qt::ArrowCursor);
+  viewport()->update();
 }
 
-void MemoryView::endDrag() {
-  m_pressed.reset();
-  m_drag = Drag::None;
+void MemoryView::releaseBudget() {
+  m_grip.reset();
+  m_dragsBudget = false;
   m_chart.budget = m_budget;
   m_chart.isBudgetHovered = false;
-  unsetCursor();
-  update();
+  viewport()->unsetCursor();
+  viewport()->update();
 }
 
 QString MemoryView::describe(QPointF point) const {
@@ -161,96 +155,64 @@ QString MemoryView::describe(QPointF point) const {
                             formatBytes(static_cast<double>(map.steps[step].liveBytes))));
 }
 
+void MemoryView::paintChart(Surface& surface) const { m_chart.paint(surface, currentTheme()); }
+
+/// The offsets zoom with Ctrl, or over their axis.
+bool MemoryView::zoomsUpright(const QWheelEvent& event) const {
+  return event.modifiers() & Qt::ControlModifier || event.position().x() < m_chart.plot().area().left();
+}
+
+void MemoryView::click(const QMouseEvent& event) {
+  const int block = m_chart.blockAt(event.position());
+  if (const int step = m_chart.stepAt(event.position()); step != none && block == none) {
+    emit stepPicked(step);
+  } else {
+    emit blockPicked(block);
+  }
+}
+
 bool MemoryView::event(QEvent* event) {
-  if (!m_plan) return QWidget::event(event);
-  if (event->type() == QEvent::Leave && m_drag == Drag::None) hover(none, false);
-  if (event->type() == QEvent::ShortcutOverride && m_drag != Drag::None) {  // so that Escape ends the drag
-    event->accept();
-    return true;
-  }
-  if (event->type() == QEvent::ToolTip) {
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), plainToolTip(describe(help->pos())), this);
-    return true;
-  }
-  if (event->type() != QEvent::NativeGesture) return QWidget::event(event);
-  const auto* pinch = static_cast<QNativeGestureEvent*>(event);
-  if (pinch->gestureType() == Qt::ZoomNativeGesture)
-    zoomBy({1 + pinch->value(), 1}, m_chart.valueAt(pinch->position()));
+  if (event->type() != QEvent::ShortcutOverride || !m_dragsBudget) return ZoomableChart::event(event);
+  event->accept();  // so that Escape ends the drag
   return true;
 }
 
-void MemoryView::paintEvent(QPaintEvent* /*event*/) {
-  QPainter painter(this);
-  if (!m_plan) {
-    paintPlaceholder(painter, rect(), m_placeholder);
-    return;
-  }
-  painter.fillRect(rect(), currentTheme().surface);
-  PainterSurface surface(painter, 1, {}, &m_cache);
-  m_chart.paint(surface, currentTheme());
-}
-
-void MemoryView::resizeEvent(QResizeEvent* /*event*/) { m_chart.size = size(); }
-
-/// The wheel zooms the steps, and with Ctrl or over the upright axis the offsets.
-void MemoryView::wheelEvent(QWheelEvent* event) {
-  constexpr double turnToDouble = 300;
-  if (!m_plan) return;
-  const QPoint turn = event->angleDelta();
-  if (event->modifiers() & Qt::ShiftModifier || std::abs(turn.x()) > std::abs(turn.y())) {
-    panBy(QPointF(-(turn.x() + turn.y()), 0));
-    return;
-  }
-  const double factor = std::exp2(turn.y() / turnToDouble);
-  const bool isUpright =
-      event->modifiers() & Qt::ControlModifier || event->position().x() < m_chart.plot().area().left();
-  zoomBy(isUpright ? QSizeF(1, factor) : QSizeF(factor, 1), m_chart.valueAt(event->position()));
-}
+void MemoryView::resizeEvent(QResizeEvent* /*event*/) { m_chart.size = viewport()->size(); }
 
 void MemoryView::mousePressEvent(QMouseEvent* event) {
-  if (m_plan && event->button() == Qt::LeftButton) m_pressed = event->position();
+  if (m_plan && event->button() == Qt::LeftButton && m_chart.isOnBudget(event->position())) {
+    m_grip = event->position();
+  } else {
+    ZoomableChart::mousePressEvent(event);
+  }
 }
 
 void MemoryView::mouseMoveEvent(QMouseEvent* event) {
-  if (!m_plan) return;
+  if (!m_grip) {
+    ZoomableChart::mouseMoveEvent(event);
+    return;
+  }
   const QPointF at = event->position();
-  if (!m_pressed) {
-    const bool isOnBudget = m_chart.isOnBudget(at);
-    hover(isOnBudget ? none : m_chart.blockAt(at), isOnBudget);
-    return;
-  }
-  if (m_drag == Drag::None) {
-    const bool isOnBudget = m_chart.isOnBudget(*m_pressed);
-    if ((at - *m_pressed).manhattanLength() < (isOnBudget ? 3 : QApplication::startDragDistance())) return;
-    m_drag = isOnBudget ? Drag::Budget : Drag::Pan;
-    setCursor(isOnBudget ? Qt::SplitVCursor : Qt::ClosedHandCursor);
-  }
-  if (m_drag == Drag::Pan) {
-    panBy(*std::exchange(m_pressed, at) - at);
-    return;
-  }
+  m_dragsBudget = m_dragsBudget || (at - *m_grip).manhattanLength() >= 3;
+  if (!m_dragsBudget) return;
   // With as many digits as one pixel can tell.
   const double pixel = m_chart.window.height() / m_chart.plot().area().height();
   const double bytes = std::max(m_chart.content->budgetAt(m_chart.valueAt(at).y()), pixel);
   m_chart.budget = roundedBudget(bytes, bytes < 300 * pixel ? 2 : 3);
-  update();
+  viewport()->update();
 }
 
 void MemoryView::mouseReleaseEvent(QMouseEvent* event) {
-  if (!m_pressed || event->button() != Qt::LeftButton) return;
-  const QPointF at = event->position();
-  const Drag drag = m_drag;
-  const std::int64_t budget = m_chart.budget;
-  endDrag();
-  if (drag == Drag::Budget) {
-    m_keepsScale = budget != m_budget;
-    emit budgetChosen(budget);
+  if (!m_grip || event->button() != Qt::LeftButton) {
+    ZoomableChart::mouseReleaseEvent(event);
+    return;
   }
-  if (drag != Drag::None || m_chart.isOnBudget(at)) return;
-  const int block = m_chart.blockAt(at);
-  const int step = m_chart.stepAt(at);
-  block == none&& step != none ? emit stepPicked(step) : emit blockPicked(block);
+  const bool wasDragged = m_dragsBudget;
+  const std::int64_t budget = m_chart.budget;
+  releaseBudget();
+  if (!wasDragged) return;
+  m_keepsScale = budget != m_budget;
+  emit budgetChosen(budget);
 }
 
 void MemoryView::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -273,18 +235,12 @@ void MemoryView::contextMenuEvent(QContextMenuEvent* event) {
 }
 
 void MemoryView::keyPressEvent(QKeyEvent* event) {
-  const int direction = event->key() == Qt::Key_Left ? -1 : 1;
-  switch (m_plan ? event->key() : 0) {
-    case Qt::Key_Left:
-    case Qt::Key_Right:
-      event->modifiers() & Qt::ShiftModifier ? panBy({direction * width() / 4.0, 0}) : step(direction);
-      break;
-    case Qt::Key_Plus:
-    case Qt::Key_Equal: zoomIn(); break;
-    case Qt::Key_Minus: zoomOut(); break;
-    case Qt::Key_F: zoomToFit(); break;
-    case Qt::Key_Escape: m_drag == Drag::None ? emit blockPicked(none) : endDrag(); break;
-    default: QWidget::keyPressEvent(event);
+  if (!m_plan || event->key() != Qt::Key_Escape) {
+    ZoomableChart::keyPressEvent(event);
+  } else if (m_grip) {
+    releaseBudget();
+  } else {
+    emit blockPicked(none);
   }
 }
 

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <QWidget>
 #include <optional>
 
 #include "renderers/charts/memory_chart.h"
-#include "renderers/paint/painter_surface.h"
+#include "ui/widgets/zoomable_chart.h"
 
 namespace fusescope::ui {
 
 /// A Plan's memory map, which can be panned and zoomed, whose blocks and steps can be picked, and whose budget can be
 /// dragged.
-class MemoryView : public QWidget {
+class MemoryView : public ZoomableChart {
   Q_OBJECT
 
  public:
@@ -25,9 +24,7 @@ class MemoryView : public QWidget {
   [[nodiscard]] const PlanPtr& plan() const { return m_plan; }
   [[nodiscard]] const MemoryChart& chart() const { return m_chart; }
 
-  void zoomIn() { zoomBy({2, 1}, middle()); }
-  void zoomOut() { zoomBy({0.5, 0.5}, middle()); }
-  void zoomToFit();
+  void zoomToFit() override;
 
  signals:
   /// `none` for a click on nothing.
@@ -39,10 +36,19 @@ class MemoryView : public QWidget {
   void menuRequested(int block, QPoint at);
 
  protected:
+  [[nodiscard]] bool isEmpty() const override { return !m_plan; }
+  void paintChart(Surface& surface) const override;
+  [[nodiscard]] QString describe(QPointF point) const override;
+  [[nodiscard]] QPointF middle() const override;
+  [[nodiscard]] bool zoomsUpright(const QWheelEvent& event) const override;
+  void zoomBy(QSizeF factors, QPointF fixed) override;
+  void panBy(QPointF pixels) override;
+  void step(int direction) override;
+  void hover(std::optional<QPointF> point) override;
+  void click(const QMouseEvent& event) override;
+
   bool event(QEvent* event) override;
-  void paintEvent(QPaintEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
-  void wheelEvent(QWheelEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseReleaseEvent(QMouseEvent* event) override;
@@ -51,28 +57,17 @@ class MemoryView : public QWidget {
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
-  enum class Drag : std::uint8_t { None, Pan, Budget };
-
-  /// The selection's, if that is in view, so that zooming closes in on it.
-  [[nodiscard]] QPointF middle() const;
-  [[nodiscard]] QString describe(QPointF point) const;
   void showWindow(QRectF window);
-  void zoomBy(QSizeF factors, QPointF fixed);
-  void panBy(QPointF pixels);
-  void hover(int block, bool isOnBudget);
-  void step(int direction);
-  void endDrag();
+  void releaseBudget();
 
   PlanPtr m_plan;
-  QString m_placeholder;
   MemoryChart m_chart{.offersBudget = true};
   QRectF m_bounds;
   std::int64_t m_budget = 0;
   /// After a drag, so that the line stays where it was dropped and the plan is seen to shrink under it.
   bool m_keepsScale = false;
-  PaintCache m_cache;
-  std::optional<QPointF> m_pressed;  ///< or where a drag has got to
-  Drag m_drag = Drag::None;
+  std::optional<QPointF> m_grip;  ///< where the budget was taken hold of
+  bool m_dragsBudget = false;
 };
 
 }  // namespace fusescope::ui

@@ -10,9 +10,8 @@ ChoiceButton* makeOptionButton(Document& document, const QString& name, std::str
   const Option& option = *findOption(optionName);
   auto* button =
       new ChoiceButton(name, option.choices, option.text(document.recipe()), [&document, &option](std::size_t place) {
-        Recipe recipe = document.recipe();
-        option.assign(recipe, {std::string(option.choices[place])});
-        document.setRecipe(recipe, "changing " + shown(option.name));
+        document.editRecipe("changing " + shown(option.name), "Nothing was changed",
+                            [&](Recipe& recipe) { option.assign(recipe, {std::string(option.choices[place])}); });
       });
   button->setToolTip(plainToolTip(shown(option.help).remove('`')));
   return button;

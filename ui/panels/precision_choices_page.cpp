@@ -85,8 +85,8 @@ void writeModelPrecision(Sheet& sheet, Workbench& workbench) {
   sheet.add(new PrecisionBar(mix, isStale));
   const QString nodes =
       (isUniform ? shown(counted(mix.total(), "node")) + " in " : QString()) + mix.text() + ", after the rewrites";
-  sheet.add(Label::wrapping((nodes + '\n' + describeCasts(workbench)).trimmed().replace('\n', QChar::LineSeparator),
-                            isStale ? Tone::Faint : Tone::Muted, Lettering::Small));
+  sheet.smallPrint((nodes + '\n' + describeCasts(workbench)).trimmed().replace('\n', QChar::LineSeparator),
+                   isStale ? Tone::Faint : Tone::Muted);
 }
 
 QString describeCalibration(const Workbench& workbench) {
@@ -115,8 +115,7 @@ void writeCalibration(Sheet& sheet, Workbench& workbench) {
                                    settings.method = methods[place];
                                    calibrator.calibrateAgain(settings, "changing the calibration");
                                  }));
-  sheet.add(Label::wrapping(describeCalibration(workbench), calibrator.isUnfinished() ? Tone::Warning : Tone::Muted,
-                            Lettering::Small));
+  sheet.smallPrint(describeCalibration(workbench), calibrator.isUnfinished() ? Tone::Warning : Tone::Muted);
   if (calibrationWarning(recipe)) {
     sheet.warning("These come from generated inputs. Real data has other ranges, and may be clipped.");
   }
@@ -137,8 +136,7 @@ void writeNodePrecisions(Sheet& sheet, Document& document) {
   const NodeChoices located = locatedPrecisions(document);
   sheet.section(located.empty() ? "Nodes" : shown(counted(std::ssize(located), "node")));
   if (located.empty()) {
-    sheet.add(Label::wrapping("Right-click a node or a block to give it a precision of its own.", Tone::Muted,
-                              Lettering::Small));
+    sheet.smallPrint("Right-click a node or a block to give it a precision of its own.");
   }
   const auto writeRow = [&](const QString& text, const std::string& name, const std::vector<NodePath>& nodes) {
     const QString type = nodes.size() == 1 ? shown(document.outline()->at(nodes.front()).op) : QString();

@@ -8,7 +8,7 @@
 #include "ui/document/precision_choices.h"
 #include "ui/document/workbench.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -54,15 +54,11 @@ PrecisionPanel::PrecisionPanel(Workbench& workbench) {
   QHBoxLayout* top = makeRow(header, {8, 8, 8, 0});
   top->addWidget(tabs);
   top->addStretch();
-  QFrame* footer = makeFrame("footer");
-  QHBoxLayout* bottom = makeRow(footer, {10, 4, 12, 4}, 6);
+  QHBoxLayout* bottom = stackOnFooter(this, pages);
   bottom->addWidget(search);
   bottom->addStretch();
   bottom->addWidget(makeButton("Clear all", "small", [&workbench] { clearPrecisions(workbench.document); }));
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(header);
-  column->addWidget(pages, 1);
-  column->addWidget(footer);
+  static_cast<QVBoxLayout*>(layout())->insertWidget(0, header);
 }
 
 }  // namespace fusescope::ui

@@ -8,6 +8,7 @@
 #include "ui/dialogs/shapes_dialog.h"
 #include "ui/document/precision_choices.h"
 #include "ui/document/workbench.h"
+#include "ui/panels/budget_field.h"
 #include "ui/panels/precision_panel.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
@@ -22,23 +23,14 @@ namespace {
 void writeBound(Sheet& sheet, Document& document, const std::string& measure, const std::string& output,
                 std::optional<double> bound) {
   const BudgetMeasure& known = budgetMeasureNamed(measure);
-  auto* field = new QLineEdit(bound ? shown(formatted("{}", *bound)) : QString());
-  setRole(field, "bound");
-  field->setAccessibleName(shown("Bound on " + measure + (output.empty() ? "" : " of " + output)));
-  field->setPlaceholderText(bound ? "none" : shown(formatted("{}", defaultMaxError)));
+  QLineEdit* field = makeBudgetField(
+      document, shown("Bound on " + measure + (output.empty() ? "" : " of " + output)),
+      bound ? shown(formatted("{}", *bound)) : QString(), [&document, measure, output](const std::string& text) {
+        setBudgetBound(document, measure, output,
+                       text.empty() ? std::nullopt : std::optional(spelling::amountFrom(text)));
+      });
+  if (!bound) field->setPlaceholderText(shown(formatted("{}", defaultMaxError)));
   field->setToolTip("Empty it to remove the bound");
-  field->setFixedWidth(ChoiceButton::usualWidth * fontOf(Lettering::Body).pixelSize() / 13);
-  QObject::connect(field, &QLineEdit::editingFinished, field, [field, &document, measure, output] {
-    if (!field->isModified()) return;
-    field->setModified(false);
-    const std::string text = field->text().trimmed().toStdString();
-    try {
-      setBudgetBound(document, measure, output,
-                     text.empty() ? std::nullopt : std::optional(spelling::amountFrom(text)));
-    } catch (const Error& error) {
-      document.report(error, "The budget stays as it was");
-    }
-  });
   sheet.control(
       {.text = shown(measure) + (known.isLeast ? " ≥" : " ≤"), .detail = shown(output), .toolTip = shown(known.help)},
       field);
@@ -71,7 +63,7 @@ void writeBudget(Sheet& sheet, Workbench& workbench) {
     if (outputs.size() < 2) return;
     menu.addSeparator();
     for (const std::string& output : outputs | std::views::take(32))
-      offer(*menu.addMenu("Of " + shown(output).left(60).replace('&', "&&")), output);
+      offer(*menu.addMenu("Of " + withoutMnemonics(shown(output).left(60))), output);
   };
   sheet.control({}, new ChoiceButton("Add a bound", {.text = "Add a bound", .tone = Tone::Muted}, fill));
 }

@@ -3,6 +3,7 @@
 #include "model/units.h"
 #include "optimizer/ships_on.h"
 #include "ui/document/workbench.h"
+#include "ui/inspector/wording.h"
 #include "ui/panels/run_cells.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
@@ -57,13 +58,9 @@ RankingPanel::RankingPanel(Workbench& workbench)
   m_table->setPlaceholder("No pattern applies to this model, so there is none to rank.");
   m_method->setObjectName("Ranking method");
 
-  QFrame* footer = makeFrame("footer");
-  QHBoxLayout* row = makeRow(footer, {14, 4, 8, 4}, 6);
+  QHBoxLayout* row = stackOnFooter(this, m_table, {14, 4, 8, 4});
   row->addWidget(m_method, 1);
   row->addWidget(makeButton("Measure again", "small", [&workbench] { workbench.ranker.measure(); }));
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(m_table, 1);
-  column->addWidget(footer);
 
   connect(&workbench.ranker, &Ranker::changed, this, &RankingPanel::refresh);
   connect(m_table, &Table::picked, this, [this, &workbench](const std::vector<int>& records) {
@@ -90,7 +87,7 @@ void RankingPanel::refresh() {
   const QString device = ranking.empty() || ranking[0].device.empty() ? QString() : " on " + shown(ranking[0].device);
   const QString where = shipsOnOnnxRuntime(ranker.recipe()) ? "the export on ONNX Runtime" : "the Recipe" + device;
   m_method->setText(isStale
-                        ? "The Recipe has changed since this was measured."
+                        ? wording::outdated
                         : "Each was switched off alone and raced against " + where + ", so the savings do not add up.");
 }
 

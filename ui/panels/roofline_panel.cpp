@@ -3,6 +3,7 @@
 #include "model/units.h"
 #include "renderers/charts/roofline_chart.h"
 #include "ui/document/workbench.h"
+#include "ui/inspector/wording.h"
 #include "ui/widgets/chart_view.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
@@ -25,13 +26,9 @@ RooflinePanel::RooflinePanel(Workbench& workbench)
     : m_workbench(&workbench), m_status(new Label({}, Tone::Muted)), m_chart(new ChartView("Roofline")) {
   setWindowTitle("Roofline");
   m_status->setObjectName("Roofline status");
-  QFrame* footer = makeFrame("footer");
-  QHBoxLayout* row = makeRow(footer, {14, 4, 8, 4}, 6);
+  QHBoxLayout* row = stackOnFooter(this, m_chart, {14, 4, 8, 4});
   row->addWidget(m_status, 1);
   row->addWidget(makeButton("Measure the roof again", "small", [&workbench] { workbench.explainer.measureAgain(); }));
-  QVBoxLayout* column = makeColumn(this);
-  column->addWidget(m_chart, 1);
-  column->addWidget(footer);
 
   connect(&workbench.explainer, &Explainer::changed, this, &RooflinePanel::refresh);
   connect(&workbench.document, &Document::selectionChanged, this, &RooflinePanel::refresh);
@@ -55,7 +52,7 @@ void RooflinePanel::refresh() {
       isStale ? std::vector<int>() : m_workbench->planner.clustersOf(m_workbench->document.selection());
   const Roofline::Point* point = selected.size() == 1 ? roofline.pointOf(selected[0]) : nullptr;
   m_status->setText(
-      isStale ? "The Recipe has changed since this was measured."
+      isStale ? wording::outdated
       : point ? shown(formatted("{}: {}.", explanation->plan->clusters[point->cluster].summary, describePlace(*point)))
               : shown(formatted("{} On {}.", roofline.summary(), roofline.roof.device)));
   m_chart->setContent({[=](QSizeF size, const Theme& theme) {

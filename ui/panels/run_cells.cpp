@@ -10,8 +10,6 @@ namespace {
 
 enum class RunField : std::uint8_t { Number, Choices, Latency, Change, Memory, Error, Time };
 
-Cell noFigure() { return {.text = "–", .tone = Tone::Faint, .number = 0}; }
-
 /// Short, as it must never be cut off.
 std::string deviceOf(const Run& run) {
   const std::string place =
@@ -58,7 +56,7 @@ Cell choicesCell(const Run& run, const std::string& modelHash) {
 Cell againstBaseline(const RunPtr& run, const RunLog& log) {
   const RunPtr baseline = log.baselineFor(*run);
   if (baseline == run) return baselineCell(run, log);
-  if (!baseline || (run->machine.isForeign() && !log.pinned())) return noFigure();
+  if (!baseline || (run->machine.isForeign() && !log.pinned())) return Cell::absent(0);
   Cell cell = changeCell(TimeChange::between(baseline->latency, run->latency));
   cell.toolTip = QString("Against run %1").arg(baseline->number);
   return cell;
@@ -106,10 +104,10 @@ TableModel::CellSource runCells(const Journal& journal) {
                 .number = run->latency.median};
       case RunField::Change: return againstBaseline(run, log);
       case RunField::Memory:
-        if (!run->activationBytes) return noFigure();
-        return {.text = shown(formatBytes(static_cast<double>(*run->activationBytes))), .number = run->activationBytes};
+        if (!run->activationBytes) return Cell::absent(0);
+        return {.text = shownBytes(*run->activationBytes), .number = run->activationBytes};
       case RunField::Error:
-        return run->error ? Cell{.text = shown(formatNumber(*run->error)), .number = run->error} : noFigure();
+        return run->error ? Cell{.text = shown(formatNumber(*run->error)), .number = run->error} : Cell::absent(0);
 
       case RunField::Time: return timeOfDayCell(*run);
     }
@@ -130,7 +128,7 @@ TableModel::CellSource groupCells(const std::shared_ptr<const RunComparison>& co
     const RunComparison::Group& group = comparison->groups[record];
     const TimeChange& time = group.time;
     const auto timeCell = [](double value) {
-      return value > 0 ? Cell{.text = shown(formatMilliseconds(value)), .number = value} : noFigure();
+      return value > 0 ? Cell{.text = shown(formatMilliseconds(value)), .number = value} : Cell::absent(0);
     };
     switch (column) {
       case 0: return {.text = shown(group.work), .detail = shown(group.name)};

@@ -13,18 +13,6 @@
 #include "ui/widgets/table.h"
 
 namespace fusescope::ui {
-namespace {
-
-/// Returns the footer's row.
-QHBoxLayout* stackOnFooter(QWidget* side, Table* table) {
-  QFrame* footer = makeFrame("footer");
-  QVBoxLayout* column = makeColumn(side);
-  column->addWidget(table, 1);
-  column->addWidget(footer);
-  return makeRow(footer, {10, 4, 8, 4}, 6);
-}
-
-}  // namespace
 
 RunsPanel::RunsPanel(Workbench& workbench)
     : m_workbench(&workbench),
@@ -138,8 +126,7 @@ void RunsPanel::showComparison() {
 void RunsPanel::askForNote() {
   Journal& journal = m_workbench->journal;
   const int number = subject();
-  auto* field = new QLineEdit(shown(journal.log().at(number)->note));
-  field->setAccessibleName("Note on the run");
+  QLineEdit* field = makeField("Note on the run", shown(journal.log().at(number)->note));
   field->setMinimumWidth(420);
   auto* form = new QWidget;
   makeColumn(form, {18, 18, 18, 18})->addWidget(field);

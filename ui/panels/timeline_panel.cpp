@@ -19,7 +19,7 @@ TimelinePanel::TimelinePanel(Workbench& workbench)
   m_header->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);  // it never widens the window
   row->addWidget(m_totals, 1);
   const auto addButton = [&](const QString& text, const QString& icon, const std::function<void()>& clicked) {
-    row->addWidget(makeToolButton(makeAction(this, text, icon, {}, clicked)));
+    row->addWidget(makeToolButton(this, text, icon, clicked));
   };
   addButton("Zoom the Timeline In", "zoom-in", [this] { m_view->zoomIn(); });
   addButton("Zoom the Timeline Out", "zoom-out", [this] { m_view->zoomOut(); });
@@ -80,8 +80,7 @@ void TimelinePanel::showTotals() {
   row->addStretch();
   row->addWidget(caption);
   row->addSpacing(4);
-  delete m_header->layout()->replaceWidget(m_totals, totals);
-  delete std::exchange(m_totals, totals);
+  replacePart(*m_header->layout(), m_totals, totals);
 }
 
 /// Otherwise the timeline's clusters have other numbers than the Planner's, and go by their nodes.
@@ -96,9 +95,8 @@ void TimelinePanel::followSelection(bool reveal) {
   if (m_shown && showsCurrentPlan()) {
     clusters = m_workbench->planner.clustersOf(selection);
   } else if (m_shown) {
-    const auto isSelected = [&](const NodePath& node) { return std::ranges::binary_search(selection.nodes, node); };
     for (const auto& [place, cluster] : std::views::enumerate(m_shown->profile.plan->clusters)) {
-      if (std::ranges::any_of(cluster.origins, isSelected)) clusters.push_back(static_cast<int>(place));
+      if (selection.containsAnyOf(cluster.origins)) clusters.push_back(static_cast<int>(place));
     }
   }
   m_view->setSelected(std::move(clusters), reveal);
@@ -124,8 +122,8 @@ void askForTrace(QWidget* parent, Workbench& workbench) {
     return;
   }
   askWhereToSave(
-      parent, "Export Trace", fromPath(workbench.document.file().stem()) + ".trace",
-      {"Trace for Perfetto (*.json)", "SVG picture (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)"},
+      parent, "Export Trace", workbench.document.stem() + ".trace",
+      QStringList{"Trace for Perfetto (*.json)"} + drawingFilters(),
       [&workbench, measurement](const auto& file) { workbench.exporter.exportTrace(measurement->profile, file); });
 }
 

@@ -1,11 +1,7 @@
 #include "ui/panels/timeline_view.h"
 
-#include <QApplication>
 #include <QMouseEvent>
-#include <QPainter>
 #include <QScrollBar>
-#include <QToolTip>
-#include <cmath>
 
 #include "model/text.h"
 #include "model/units.h"
@@ -17,25 +13,13 @@ namespace {
 
 /// The horizontal scroll bar's steps over the whole run.
 constexpr double timelineSteps = 1e8;
-
-QString describeSpan(const Timeline& timeline, TimelineChart::Hit hit) {
-  if (!hit.span) return {};
-  const std::string detail = timeline.detailOf(*hit.span);
-  return shown(formatted("{}\n{}{} from {}, in {}{}", timeline.titleOf(*hit.span), detail.empty() ? "" : detail + "\n",
-                         formatMilliseconds(hit.span->end - hit.span->start), formatMilliseconds(hit.span->start),
-                         timeline.lanes()[hit.lane].name,
-                         timeline.device().empty() ? "" : "\nOn " + timeline.device()));
-}
+constexpr auto noTimelineYet = "Press Profile to see what each thread and queue does in a run.";
 
 }  // namespace
 
-TimelineView::TimelineView() {
-  setObjectName("Timeline");
-  setAccessibleName("Timeline");
-  setFrameShape(NoFrame);
+TimelineView::TimelineView() : ZoomableChart("Timeline") {
+  setPlaceholder(noTimelineYet);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);  // so that zooming does not move the lanes
-  viewport()->setMouseTracking(true);
-  viewport()->setBackgroundRole(QPalette::Base);
   connect(horizontalScrollBar(), &QScrollBar::actionTriggered, this, [this] {
     showRange(horizontalScrollBar()->sliderPosition() / timelineSteps * m_timeline.milliseconds(), length());
   });
@@ -46,6 +30,7 @@ void TimelineView::setTimeline(Timeline timeline) {
   const double before = m_timeline.milliseconds();
   m_timeline = std::move(timeline);
   m_chart.hovered = nullptr;
+  setPlaceholder(m_timeline.plan() ? "There was nothing to run." : noTimelineYet);
   const double scale = before > 0 ? m_timeline.milliseconds() / before : 0;
   showRange(m_chart.from * scale, before > 0 ? length() * scale : m_timeline.milliseconds());
   QStringList lanes;
@@ -82,10 +67,10 @@ const Timeline::Span* TimelineView::nearestSelected() const {
   return nearest;
 }
 
-double TimelineView::middle() const {
+QPointF TimelineView::middle() const {
   const Timeline::Span* span = nearestSelected();
-  const double time = span ? (span->start + span->end) / 2 : -1;
-  return time >= m_chart.from && time <= m_chart.to ? time : (m_chart.from + m_chart.to) / 2;
+  const double share = span ? (((span->start + span->end) / 2) - m_chart.from) / length() : -1;
+  return {m_chart.plot().left() + ((share >= 0 && share <= 1 ? share : 0.5) * m_chart.plot().width()), 0};
 }
 
 void TimelineView::showRange(double from, double length) {
@@ -98,12 +83,15 @@ void TimelineView::showRange(double from, double length) {
   viewport()->update();
 }
 
-void TimelineView::zoomBy(double factor, double time) {
-  showRange(time - ((time - m_chart.from) / factor), length() / factor);
+void TimelineView::zoomBy(QSizeF factors, QPointF fixed) {
+  if (isEmpty()) return;
+  const double time = m_chart.timeAt(fixed.x());
+  showRange(time - ((time - m_chart.from) / factors.width()), length() / factors.width());
 }
 
-void TimelineView::panBy(double pixels) {
-  showRange(m_chart.from + (pixels / m_chart.plot().width() * length()), length());
+void TimelineView::panBy(QPointF pixels) {
+  showRange(m_chart.from + (pixels.x() / m_chart.plot().width() * length()), length());
+  verticalScrollBar()->setValue(verticalScrollBar()->value() + qRound(pixels.y()));
 }
 
 void TimelineView::fitScrollBars() {
@@ -130,75 +118,28 @@ void TimelineView::step(int direction) {
   emit picked(std::vector(m_chart.selected));
 }
 
-void TimelineView::hover(const Timeline::Span* span) {
+void TimelineView::hover(std::optional<QPointF> point) {
+  const Timeline::Span* span = point ? m_chart.spanAt(*point).span : nullptr;
   if (std::exchange(m_chart.hovered, span) != span) viewport()->update();
 }
 
-bool TimelineView::viewportEvent(QEvent* event) {
-  if (event->type() == QEvent::Leave) hover(nullptr);
-  if (event->type() == QEvent::ToolTip) {
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), plainToolTip(describeSpan(m_timeline, m_chart.spanAt(help->pos()))),
-                       viewport());
-    return true;
-  }
-  if (event->type() != QEvent::NativeGesture) return QAbstractScrollArea::viewportEvent(event);
-  const auto* pinch = static_cast<QNativeGestureEvent*>(event);
-  if (pinch->gestureType() == Qt::ZoomNativeGesture) zoomBy(1 + pinch->value(), m_chart.timeAt(pinch->position().x()));
-  return true;
+QString TimelineView::describe(QPointF point) const {
+  const auto [span, lane] = m_chart.spanAt(point);
+  if (!span) return {};
+  const std::string detail = m_timeline.detailOf(*span);
+  return shown(formatted("{}\n{}{} from {}, in {}{}", m_timeline.titleOf(*span), detail.empty() ? "" : detail + "\n",
+                         formatMilliseconds(span->end - span->start), formatMilliseconds(span->start),
+                         m_timeline.lanes()[lane].name,
+                         m_timeline.device().empty() ? "" : "\nOn " + m_timeline.device()));
 }
 
-void TimelineView::paintEvent(QPaintEvent* /*event*/) {
-  QPainter painter(viewport());
-  if (m_timeline.lanes().empty()) {
-    painter.setPen(colorOf(Tone::Muted));
-    painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap,
-                     m_timeline.plan() ? "There was nothing to run."
-                                       : "Press Profile to see what each thread and queue does in a run.");
-    return;
-  }
-  PainterSurface surface(painter, 1, {}, &m_cache);
-  m_chart.paint(surface, currentTheme());
-}
+void TimelineView::paintChart(Surface& surface) const { m_chart.paint(surface, currentTheme()); }
 
 void TimelineView::resizeEvent(QResizeEvent* /*event*/) { fitScrollBars(); }
 
-/// The wheel scrolls the lanes if they do not all fit, and otherwise zooms, as it always does with Ctrl.
-void TimelineView::wheelEvent(QWheelEvent* event) {
-  constexpr double turnToDouble = 300;
-  const QPoint turn = event->angleDelta();
-  if (event->modifiers() & Qt::ShiftModifier || std::abs(turn.x()) > std::abs(turn.y())) {
-    panBy(-(turn.x() + turn.y()));
-  } else if (event->modifiers() & Qt::ControlModifier || verticalScrollBar()->maximum() == 0) {
-    zoomBy(std::exp2(turn.y() / turnToDouble), m_chart.timeAt(event->position().x()));
-  } else {
-    QAbstractScrollArea::wheelEvent(event);
-  }
-}
-
-void TimelineView::mousePressEvent(QMouseEvent* event) {
-  if (event->button() == Qt::LeftButton) m_pressed = event->position();
-}
-
-void TimelineView::mouseMoveEvent(QMouseEvent* event) {
-  if (!m_pressed) {
-    hover(m_chart.spanAt(event->position()).span);
-    return;
-  }
-  const QPointF moved = event->position() - *m_pressed;
-  if (!m_isDragging && moved.manhattanLength() < QApplication::startDragDistance()) return;
-  m_isDragging = true;
-  m_pressed = event->position();
-  viewport()->setCursor(Qt::ClosedHandCursor);
-  panBy(-moved.x());
-  verticalScrollBar()->setValue(verticalScrollBar()->value() - qRound(moved.y()));
-}
-
-void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
-  viewport()->unsetCursor();
-  if (!std::exchange(m_pressed, std::nullopt) || std::exchange(m_isDragging, false)) return;
-  std::vector<int> clusters = event->modifiers() & Qt::ControlModifier ? m_chart.selected : std::vector<int>();
-  const Timeline::Span* span = m_chart.spanAt(event->position()).span;
+void TimelineView::click(const QMouseEvent& event) {
+  std::vector<int> clusters = event.modifiers() & Qt::ControlModifier ? m_chart.selected : std::vector<int>();
+  const Timeline::Span* span = m_chart.spanAt(event.position()).span;
   if (span && span->cluster != none && std::erase(clusters, span->cluster) == 0)
     clusters.insert(std::ranges::upper_bound(clusters, span->cluster), span->cluster);
   setSelected(clusters, false);
@@ -211,21 +152,6 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
     showRange(span->start - duration, 3 * duration);
   } else {
     zoomToFit();
-  }
-}
-
-void TimelineView::keyPressEvent(QKeyEvent* event) {
-  const int direction = event->key() == Qt::Key_Left ? -1 : 1;
-  switch (event->key()) {
-    case Qt::Key_Left:
-    case Qt::Key_Right:
-      event->modifiers() & Qt::ShiftModifier ? panBy(direction * m_chart.plot().width() / 4) : step(direction);
-      break;
-    case Qt::Key_Plus:
-    case Qt::Key_Equal: zoomIn(); break;
-    case Qt::Key_Minus: zoomOut(); break;
-    case Qt::Key_F: zoomToFit(); break;
-    default: QAbstractScrollArea::keyPressEvent(event);
   }
 }
 

@@ -10,7 +10,7 @@
 #include "ui/widgets/chart_view.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -94,8 +94,7 @@ Sheet* summaryOfSearch(Workbench& workbench) {
   writeTrial(*sheet, searcher.trials()[place], result);
   if (!result || result->best != place) return sheet;  // the rest speaks of the best trial
   for (const std::string& warning : result->warnings) sheet->warning(warningInWindow(warning));
-  for (const std::string& note : result->notes)
-    sheet->add(Label::wrapping(sentence(note) + '.', Tone::Muted, Lettering::Small));
+  for (const std::string& note : result->notes) sheet->smallPrint(sentence(note) + '.');
   writeKeptNodes(*sheet, *result, workbench.document);
   return sheet;
 }

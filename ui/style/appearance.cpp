@@ -163,4 +163,6 @@ QFont fontOf(Lettering lettering) {
   return font;
 }
 
+int scaledToFont(int width) { return width * fontOf(Lettering::Body).pixelSize() / 13; }
+
 }  // namespace fusescope::ui

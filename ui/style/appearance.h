@@ -42,5 +42,7 @@ QColor colorOf(Tone tone);
 /// The window's few sizes and weights of text.
 enum class Lettering : std::uint8_t { Body, Small, Strong, Caption, Title, Display };
 QFont fontOf(Lettering lettering);
+/// A width that is given for 13-pixel text, for the text that the window has.
+int scaledToFont(int width);
 
 }  // namespace fusescope::ui

@@ -9,6 +9,7 @@
 #include "ui/views/treemap_view.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/label.h"
+#include "ui/widgets/sheet_view.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -22,7 +23,7 @@ void writeOrigin(Sheet& sheet, const Document& document) {
   if (!model.graph->name.empty()) sheet.fact("Graph", shown(model.graph->name));
   sheet.fact("Producer", model.producer.empty() ? "Not stated" : shown(model.producer + " " + model.producerVersion));
   sheet.fact("IR version", QString::number(model.irVersion));
-  sheet.fact("File size", shown(formatBytes(static_cast<double>(file.size()))), "Weights in other files apart");
+  sheet.fact("File size", shownBytes(file.size()), "Weights in other files apart");
   sheet.section("Opsets");
   sheet.list(model.opsets.size(), [&](std::size_t place) {
     const auto& [domain, version] = *std::next(model.opsets.begin(), static_cast<std::ptrdiff_t>(place));

@@ -6,6 +6,7 @@
 
 #include "ui/document/document.h"
 #include "ui/style/appearance.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -37,8 +38,7 @@ bool TreemapView::event(QEvent* event) {
 void TreemapView::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   if (m_treemap.tiles().empty()) {
-    painter.setPen(colorOf(Tone::Muted));
-    painter.drawText(rect(), Qt::AlignCenter, "This model has none.");
+    paintPlaceholder(painter, rect(), "This model has none.");
   } else {
     m_treemap.paint(painter, currentTheme(), m_hovered);
   }

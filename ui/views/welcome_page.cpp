@@ -87,8 +87,8 @@ WelcomePage::WelcomePage(Document& document, QAction* open)
   opening->addWidget(new Label("or drop an .onnx file on this window", Tone::Muted));
   opening->addStretch();
   opening->addWidget(new ProgressView(document.activities()));
-  QHBoxLayout* cards = makeRow(nullptr, {}, 12);
-  for (const samples::Sample& sample : samples::all) cards->addWidget(makeSampleCard(sample, document), 1);
+  QVBoxLayout* cards = makeColumn(nullptr, {}, 8);
+  for (const samples::Sample& sample : samples::all) cards->addWidget(makeSampleCard(sample, document));
 
   auto* content = new QWidget;
   content->setFixedWidth(welcomeWidth);
@@ -112,10 +112,6 @@ WelcomePage::WelcomePage(Document& document, QAction* open)
   page->addStretch(3);
 }
 
-void WelcomePage::showEvent(QShowEvent* /*event*/) {
-  QWidget* recent = makeRecentList(*m_document);
-  delete m_column->replaceWidget(m_recent, recent);
-  delete std::exchange(m_recent, recent);
-}
+void WelcomePage::showEvent(QShowEvent* /*event*/) { replacePart(*m_column, m_recent, makeRecentList(*m_document)); }
 
 }  // namespace fusescope::ui

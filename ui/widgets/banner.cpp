@@ -14,7 +14,7 @@ Banner::Banner() : m_emblem(new QWidget), m_text(Label::wrapping({})) {
     if (m_notice.kind == Notice::Kind::Info) present({});  // an offer that has been taken
     action();
   });
-  QToolButton* closer = makeToolButton(makeAction(this, "Dismiss", "close", {}, [this] { present({}); }));
+  QToolButton* closer = makeToolButton(this, "Dismiss", "close", [this] { present({}); });
   closer->setIconSize({13, 13});
 
   QHBoxLayout* row = makeRow(this, {13, 7, 6, 7}, 9);
@@ -46,9 +46,7 @@ void Banner::present(const Notice& notice) {
 
   const Look& look = looks[static_cast<std::size_t>(notice.kind)];
   setRole(this, look.role);
-  QWidget* emblem = makeEmblem(iconOf(look.icon, look.tone), 18);
-  delete layout()->replaceWidget(m_emblem, emblem);
-  delete std::exchange(m_emblem, emblem);
+  replacePart(*layout(), m_emblem, makeEmblem(iconOf(look.icon, look.tone), 18));
   m_text->setText(notice.text.left(1400));
   m_action->setText(notice.actionText);
   m_action->setVisible(notice.action != nullptr);

@@ -20,6 +20,9 @@ struct Cell {
   std::optional<double> bar;     ///< from 0 to 1
   HeatScale barScale = HeatScale::Warm;
 
+  /// A dash in the place of a figure, which sorts as `number`.
+  static Cell absent(double number) { return {.text = "–", .tone = Tone::Faint, .number = number}; }
+
   /// For QAbstractItemModel::data.
   [[nodiscard]] QVariant data(int role) const;
 };

@@ -6,6 +6,7 @@
 
 #include "renderers/paint/painter_surface.h"
 #include "ui/style/appearance.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/strings.h"
 
 namespace fusescope::ui {
@@ -51,11 +52,12 @@ bool ChartView::event(QEvent* event) {
 
 void ChartView::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
+  painter.fillRect(rect(), currentTheme().surface);
   if (!m_content.make) {
     paintPlaceholder(painter, rect(), m_placeholder);
     return;
   }
-  painter.fillRect(rect(), currentTheme().surface);
+
   PainterSurface surface(painter);
   chart().drawing.paint(surface, 1);
   if (m_hovered) paintDot(surface, *m_hovered, 7, {}, {currentTheme().accent, 1.5});
@@ -90,12 +92,6 @@ void ChartView::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Left) std::ranges::reverse(spots);
   const auto current = std::ranges::find(spots, m_content.current, &Chart::Spot::record);
   if (current != spots.end() - 1) pick(current == spots.end() ? spots.front().record : std::next(current)->record);
-}
-
-void paintPlaceholder(QPainter& painter, const QRect& rect, const QString& text) {
-  painter.fillRect(rect, currentTheme().surface);
-  painter.setPen(colorOf(Tone::Muted));
-  painter.drawText(rect.adjusted(24, 8, -24, -8), Qt::AlignCenter | Qt::TextWordWrap, text);
 }
 
 }  // namespace fusescope::ui

@@ -48,7 +48,4 @@ class ChartView : public QWidget {
   std::optional<QPointF> m_hovered;
 };
 
-/// What stands in the place of a chart: the surface, and a few words in its middle.
-void paintPlaceholder(QPainter& painter, const QRect& rect, const QString& text);
-
 }  // namespace fusescope::ui

@@ -14,7 +14,7 @@ ChoiceButton::ChoiceButton(const QString& name, const Cell& current, std::functi
   setAccessibleDescription(current.text);
   setToolTip(plainToolTip(current.toolTip));
   setFocusPolicy(Qt::TabFocus);
-  setFixedWidth(usualWidth * fontOf(Lettering::Body).pixelSize() / 13);
+  setFixedWidth(scaledToFont(usualWidth));
   QHBoxLayout* row = makeRow(this, {current.icon.isNull() ? 8 : 4, 0, 4, 0}, 2);
   if (!current.icon.isNull()) row->addWidget(makeEmblem(current.icon, 16));
   row->addWidget(new Label(current.text, current.tone), 1);
@@ -38,7 +38,7 @@ ChoiceButton::ChoiceButton(const QString& name, std::span<const std::string_view
       }) {}
 
 QAction* addMenuChoice(QMenu& menu, const QString& text, bool isCurrent, const std::function<void()>& chosen) {
-  QAction* action = menu.addAction(QString(text).replace('&', "&&"), chosen);
+  QAction* action = menu.addAction(withoutMnemonics(text), chosen);
   action->setCheckable(true);
   action->setChecked(isCurrent);
   return action;

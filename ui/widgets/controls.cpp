@@ -42,9 +42,15 @@ QFrame* makeFrame(const char* role) {
   return frame;
 }
 
-QFrame* makeRule(int height) {
+QFrame* makeRule(Qt::Orientation orientation) {
   QFrame* rule = makeFrame("rule");
-  rule->setFixedSize(1, height);
+  orientation == Qt::Horizontal ? rule->setFixedHeight(1) : rule->setFixedWidth(1);
+  return rule;
+}
+
+QFrame* makeRule(int height) {
+  QFrame* rule = makeRule(Qt::Vertical);
+  rule->setFixedHeight(height);
   return rule;
 }
 
@@ -54,6 +60,19 @@ QHBoxLayout* makeRow(QWidget* owner, QMargins margins, int spacing) {
 
 QVBoxLayout* makeColumn(QWidget* owner, QMargins margins, int spacing) {
   return makeLayout<QVBoxLayout>(owner, margins, spacing);
+}
+
+QHBoxLayout* stackOnFooter(QWidget* owner, QWidget* body, QMargins margins) {
+  QFrame* footer = makeFrame("footer");
+  QVBoxLayout* column = makeColumn(owner);
+  column->addWidget(body, 1);
+  column->addWidget(footer);
+  return makeRow(footer, margins, 6);
+}
+
+void replacePart(QLayout& layout, QWidget*& part, QWidget* fresh) {
+  delete layout.replaceWidget(part, fresh);
+  delete std::exchange(part, fresh);
 }
 
 QPushButton* makeButton(const QString& text, const char* role, const std::function<void()>& clicked) {
@@ -73,6 +92,11 @@ QToolButton* makeToolButton(QAction* action) {
   return button;
 }
 
+QToolButton* makeToolButton(QObject* owner, const QString& text, const QString& icon,
+                            const std::function<void()>& clicked) {
+  return makeToolButton(makeAction(owner, text, icon, {}, clicked));
+}
+
 QPushButton* makeButton(QAction* action, const QString& text, const char* role) {
   QPushButton* button = makeButton(' ' + text, role, [action] { action->trigger(); });
   button->setIcon(action->icon());
@@ -81,6 +105,12 @@ QPushButton* makeButton(QAction* action, const QString& text, const char* role) 
   button->setEnabled(action->isEnabled());
   QObject::connect(action, &QAction::enabledChanged, button, &QWidget::setEnabled);
   return button;
+}
+
+QLineEdit* makeField(const QString& accessibleName, const QString& text) {
+  auto* field = new QLineEdit(text);
+  field->setAccessibleName(accessibleName);
+  return field;
 }
 
 QComboBox* makeChoiceBox(const QString& accessibleName) {
@@ -122,6 +152,11 @@ QAction* makeAction(QObject* owner, const QString& text, const QString& icon, co
 
 QString withShortcut(const QString& text, const QKeySequence& shortcut) {
   return shortcut.isEmpty() ? text : QString("%1 (%2)").arg(text, shortcut.toString(QKeySequence::NativeText));
+}
+
+void paintPlaceholder(QPainter& painter, const QRect& rect, const QString& text) {
+  painter.setPen(colorOf(Tone::Muted));
+  painter.drawText(rect.adjusted(24, 8, -24, -8), Qt::AlignCenter | Qt::TextWordWrap, text);
 }
 
 }  // namespace fusescope::ui

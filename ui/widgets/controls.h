@@ -4,6 +4,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QFrame>
+#include <QLineEdit>
 #include <QPushButton>
 #include <QTabBar>
 #include <QToolButton>
@@ -17,18 +18,29 @@ namespace fusescope::ui {
 
 void setRole(QWidget* widget, const char* role);
 QFrame* makeFrame(const char* role);
-/// A hairline between things that stand side by side.
+/// A hairline, as long as there is room for.
+QFrame* makeRule(Qt::Orientation orientation);
+/// One between things that stand side by side.
 QFrame* makeRule(int height);
 
 /// Layouts without the style's margins. `owner` may be null.
 QHBoxLayout* makeRow(QWidget* owner, QMargins margins = {}, int spacing = 0);
 QVBoxLayout* makeColumn(QWidget* owner, QMargins margins = {}, int spacing = 0);
 
+/// Lays out `owner` as `body` over a footer, and returns the footer's row.
+QHBoxLayout* stackOnFooter(QWidget* owner, QWidget* body, QMargins margins = {10, 4, 12, 4});
+/// Puts `fresh` in the place of `part`, which is in `layout`, and deletes that.
+void replacePart(QLayout& layout, QWidget*& part, QWidget* fresh);
+
 QPushButton* makeButton(const QString& text, const char* role, const std::function<void()>& clicked);
 /// A button that shows only the action's icon.
 QToolButton* makeToolButton(QAction* action);
+/// Likewise, with an action of its own.
+QToolButton* makeToolButton(QObject* owner, const QString& text, const QString& icon,
+                            const std::function<void()>& clicked);
 /// A button with the action's icon and tool tip, and a text of its own.
 QPushButton* makeButton(QAction* action, const QString& text, const char* role = "");
+QLineEdit* makeField(const QString& accessibleName, const QString& text);
 QComboBox* makeChoiceBox(const QString& accessibleName);
 /// A picture of an icon.
 QWidget* makeEmblem(const QIcon& icon, int size);
@@ -39,5 +51,8 @@ QAction* makeAction(QObject* owner, const QString& text, const QString& icon, co
                     const std::function<void()>& triggered);
 /// "Open (Ctrl+O)"
 QString withShortcut(const QString& text, const QKeySequence& shortcut);
+
+/// A few words in the middle of a view that has nothing else to show.
+void paintPlaceholder(QPainter& painter, const QRect& rect, const QString& text);
 
 }  // namespace fusescope::ui

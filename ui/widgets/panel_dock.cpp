@@ -13,7 +13,7 @@ PanelDock::PanelDock(const QString& name)
   setWidget(m_panels);
   connect(m_tabs, &QTabBar::currentChanged, m_panels, &QStackedWidget::setCurrentIndex);
 
-  QToolButton* closer = makeToolButton(makeAction(this, "Close " + name, "close", {}, [this] { close(); }));
+  QToolButton* closer = makeToolButton(this, "Close " + name, "close", [this] { close(); });
   closer->setIconSize({13, 13});
   QFrame* title = makeFrame("header");
   QHBoxLayout* row = makeRow(title, {7, 0, 6, 0});

@@ -1,8 +1,6 @@
 #include "ui/widgets/sheet.h"
 
-#include <QApplication>
 #include <QGridLayout>
-#include <QScrollBar>
 #include <QTimer>
 
 #include "model/units.h"
@@ -84,6 +82,8 @@ void Sheet::fact(const QString& name, QWidget* control) {
 
 void Sheet::note(const QString& text, Tone tone) { add(Label::wrapping(text, tone)); }
 
+void Sheet::smallPrint(const QString& text, Tone tone) { add(Label::wrapping(text, tone, Lettering::Small)); }
+
 void Sheet::link(const Cell& cell, const std::function<void()>& clicked) {
   QPushButton* button = makeButton({}, "row", clicked);
   button->setAccessibleName(cell.data(Qt::AccessibleTextRole).toString());
@@ -144,44 +144,6 @@ void Sheet::buttons(const std::vector<QWidget*>& buttons) {
   for (QWidget* button : buttons) row->addWidget(button);
   row->addStretch();
   m_column->addLayout(row);
-}
-
-SheetView::SheetView(const QString& name) {
-  setObjectName(name);
-  setAccessibleName(name);
-  setWidgetResizable(true);
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  setMinimumWidth(250);
-}
-
-void SheetView::setSheet(Sheet* sheet, bool keepPosition) {
-  const int position = keepPosition ? verticalScrollBar()->value() : 0;
-  const QWidget* focused = QApplication::focusWidget();
-  const QString focus = keepPosition && focused && isAncestorOf(focused) ? focused->accessibleName() : QString();
-  if (QWidget* old = widget()) {  // one of its own links may be what replaces it
-    takeWidget();
-    old->deleteLater();
-  }
-  setWidget(sheet);
-  for (QWidget* control : sheet->findChildren<QWidget*>()) {
-    if (!focus.isEmpty() && control->accessibleName() == focus) control->setFocus();
-  }
-  if (position > 0) QTimer::singleShot(0, sheet, [this, position] { verticalScrollBar()->setValue(position); });
-}
-
-SheetPage::SheetPage(const QString& name, std::function<void(Sheet&)> write) : SheetView(name) {
-  m_pending.setSingleShot(true);
-  connect(&m_pending, &QTimer::timeout, this, [this, write = std::move(write)] {
-    if (!isVisible()) return;
-    auto* sheet = new Sheet;
-    write(*sheet);
-    setSheet(sheet, true);
-  });
-}
-
-void SheetPage::showEvent(QShowEvent* event) {
-  SheetView::showEvent(event);
-  outdate();
 }
 
 }  // namespace fusescope::ui

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <QFrame>
-#include <QScrollArea>
-#include <QTimer>
 #include <functional>
 #include <vector>
 
@@ -37,6 +35,7 @@ class Sheet : public QFrame {
             const std::function<void()>& clicked = {});
   void fact(const QString& name, QWidget* control);
   void note(const QString& text, Tone tone = Tone::Muted);
+  void smallPrint(const QString& text, Tone tone = Tone::Muted);
   /// A line with the cell's text on the left and its detail on the right, which does something if it is clicked.
   void link(const Cell& cell, const std::function<void()>& clicked);
   /// A line with the cell's text and detail on the left, and a control on the right. With `clicked`, the text is a
@@ -53,29 +52,6 @@ class Sheet : public QFrame {
  private:
   QVBoxLayout* m_column;
   int m_nameLength = usualNameLength;
-};
-
-/// Scrolls one Sheet at a time.
-class SheetView : public QScrollArea {
- public:
-  explicit SheetView(const QString& name);
-
-  /// With `keepPosition`, the keyboard also stays with the control of the same name.
-  void setSheet(Sheet* sheet, bool keepPosition = false);
-};
-
-/// A sheet that is written again after a change, but only once it can be seen.
-class SheetPage : public SheetView {
- public:
-  SheetPage(const QString& name, std::function<void(Sheet&)> write);
-
-  void outdate() { m_pending.start(); }
-
- protected:
-  void showEvent(QShowEvent* event) override;
-
- private:
-  QTimer m_pending;
 };
 
 }  // namespace fusescope::ui

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "model/units.h"
+
 namespace fusescope::ui {
 
 /// Text from the core, or from a model, for showing. Bytes that are not UTF-8 become U+FFFD, and huge text is cut.
@@ -13,6 +15,11 @@ inline QString shown(std::string_view text) {
   constexpr std::size_t limit = 4000;
   return QString::fromUtf8(text.substr(0, limit)) + (text.size() > limit ? "…" : "");
 }
+
+inline QString shownBytes(std::int64_t bytes) { return shown(formatBytes(static_cast<double>(bytes))); }
+
+/// For a menu or a button, which would take an ampersand for the mark of a key.
+inline QString withoutMnemonics(QString text) { return text.replace('&', "&&"); }
 
 /// With a capital, as the core's messages are written to follow a prefix.
 inline QString sentence(std::string_view text) {

@@ -8,14 +8,9 @@
 #include <QScopedValueRollback>
 #include <QScrollBar>
 
+#include "ui/widgets/controls.h"
+
 namespace fusescope::ui {
-
-namespace {
-
-/// Widths are given for 13-pixel text.
-int scaledToFont(int width) { return width * fontOf(Lettering::Body).pixelSize() / 13; }
-
-}  // namespace
 
 ItemView::ItemView(const QString& name) {
   setObjectName(name);
@@ -39,8 +34,7 @@ void ItemView::paintEvent(QPaintEvent* event) {
   QTreeView::paintEvent(event);
   if (model() && model()->rowCount() > 0) return;
   QPainter painter(viewport());
-  painter.setPen(colorOf(Tone::Muted));
-  painter.drawText(viewport()->rect().adjusted(24, 8, -24, -8), Qt::AlignCenter | Qt::TextWordWrap, m_placeholder);
+  paintPlaceholder(painter, viewport()->rect(), m_placeholder);
 }
 
 Table::Table(const QString& name, const std::vector<Column>& columns)

@@ -58,11 +58,11 @@ void Menus::addFileMenu() {
     askWhatToOpen(m_window, "Open Recipe", recipeFilter, [&document](const auto& file) { document.openRecipe(file); });
   });
   addForModel(menu, "Save Recipe…", "save", QKeySequence::Save, [this, &document] {
-    askWhereToSave(m_window, "Save Recipe", fromPath(document.file().stem()) + ".recipe", {recipeFilter},
+    askWhereToSave(m_window, "Save Recipe", document.stem() + ".recipe", {recipeFilter},
                    [this](const auto& file) { m_workbench->exporter.saveRecipe(file); });
   });
   addForModel(menu, "Save &Workspace As…", {}, QKeySequence("Ctrl+Shift+S"), [this, &document] {
-    askWhereToSave(m_window, "Save Workspace", fromPath(document.file().stem()), {workspaceFilter},
+    askWhereToSave(m_window, "Save Workspace", document.stem(), {workspaceFilter},
                    [this](const auto& file) { m_workbench->keeper.saveAs(file); });
   });
   m_buttons.exports = menu.addMenu(iconOf("export"), "&Export");
@@ -80,7 +80,7 @@ void Menus::addRecentFiles(QMenu& menu) {
     }
     const QStringList files = RecentFiles::list();
     for (const QString& file : files) {
-      add(menu, QString(file).replace('&', "&&"), {}, {}, [this, file] { m_workbench->document.open(toPath(file)); });
+      add(menu, withoutMnemonics(file), {}, {}, [this, file] { m_workbench->document.open(toPath(file)); });
     }
     menu.setEnabled(!files.isEmpty());
     menu.addSeparator();
@@ -101,7 +101,7 @@ void Menus::addUnsavedWork(QMenu& menu) {
   connect(&menu, &QMenu::aboutToShow, this, [this, &menu] {
     menu.clear();
     for (const Autosave::Entry& entry : Autosave::list()) {
-      menu.addAction(QString(entry.modelName).replace('&', "&&") + entry.time.toString(", d MMM HH:mm"), this,
+      menu.addAction(withoutMnemonics(entry.modelName) + entry.time.toString(", d MMM HH:mm"), this,
                      [this, file = entry.file] { m_workbench->document.open(file); });
     }
     if (menu.isEmpty()) menu.addAction("None")->setEnabled(false);
@@ -126,7 +126,7 @@ void Menus::askForReport() {
     if (search->trials[*search->best].recipe.precisions == subject->second.recipe.precisions)
       subject->first.search = *search;
   }
-  askWhereToSave(m_window, "Export Report", fromPath(m_workbench->document.file().stem()) + ".report",
+  askWhereToSave(m_window, "Export Report", m_workbench->document.stem() + ".report",
                  {"HTML page (*.html)", "Markdown (*.md)", "CSV of the clusters (*.csv)", "JSON (*.json)"},
                  [this, subject = *subject](const auto& file) {
                    m_workbench->exporter.exportReport(subject.first, subject.second, file);
@@ -134,9 +134,8 @@ void Menus::askForReport() {
 }
 
 void Menus::addExports(QMenu& menu) {
-  const auto stem = [this] { return fromPath(m_workbench->document.file().stem()); };
-  QAction* exportModel = addForModel(menu, "Optimized &Model…", {}, QKeySequence("Ctrl+E"), [this, stem] {
-    askWhereToSave(m_window, "Export Optimized Model", stem() + ".optimized", {modelFilter},
+  QAction* exportModel = addForModel(menu, "Optimized &Model…", {}, QKeySequence("Ctrl+E"), [this] {
+    askWhereToSave(m_window, "Export Optimized Model", m_workbench->document.stem() + ".optimized", {modelFilter},
                    [this](const auto& file) { m_workbench->exporter.exportModel(file); });
   });
   connect(&m_workbench->document, &Document::modelChanged, this, [&document = m_workbench->document, exportModel] {
@@ -149,14 +148,13 @@ void Menus::addExports(QMenu& menu) {
               [this] { openLibraryDialog(m_window, m_workbench->document, m_workbench->exporter); });
   addForModel(menu, "&Report…", {}, QKeySequence("Ctrl+Shift+R"), [this] { askForReport(); });
   addForModel(menu, "&Trace of a Run…", {}, {}, [this] { askForTrace(m_window, *m_workbench); });
-  const auto exportPicture = [this, stem](bool onlyInView) {
+  const auto exportPicture = [this](bool onlyInView) {
     const Canvas* canvas = m_workspace->views().canvas();
     if (!canvas->diagram()) {
       emit m_workbench->document.noticed({Notice::Kind::Warning, "This view has no graph to export."});
       return;
     }
-    askWhereToSave(m_window, "Export Picture", stem(),
-                   {"SVG picture (*.svg)", "PNG image (*.png)", "PDF document (*.pdf)", "Graphviz DOT (*.dot)"},
+    askWhereToSave(m_window, "Export Picture", m_workbench->document.stem(), drawingFilters() << "Graphviz DOT (*.dot)",
                    [this, picture = canvas->picture(onlyInView)](const auto& file) {
                      m_workbench->exporter.exportPicture(picture, file);
                    });

@@ -2,9 +2,6 @@
 
 #include <QApplication>
 #include <QDialog>
-#include <QDropEvent>
-#include <QFileInfo>
-#include <QMimeData>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
@@ -15,6 +12,7 @@
 #include "ui/views/welcome_page.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/strings.h"
+#include "ui/window/dropping.h"
 #include "ui/window/menus.h"
 #include "ui/window/strip.h"
 #include "ui/window/tool_bar.h"
@@ -27,28 +25,6 @@ constexpr auto geometryKey = "window/geometry";
 constexpr auto docksKey = "window/docks";
 /// Raise this when docks are added or removed, so that an old layout is not restored.
 constexpr int docksVersion = 1;
-
-QString droppedFile(const QDropEvent& event) { return event.mimeData()->urls().value(0).toLocalFile(); }
-
-/// Its first event has a category.
-bool looksLikeProfile(const QString& name) {
-  QFile file(name);
-  return name.endsWith(".json", Qt::CaseInsensitive) && file.open(QIODevice::ReadOnly) &&
-         file.read(256).contains("\"cat\"");
-}
-
-/// Empty unless the first of the dropped files looks like a model's input.
-std::vector<std::string> droppedSamples(const QDropEvent& event) {
-  const QFileInfo first(droppedFile(event));
-  const QStringList suffixes{"npy", "npz", "png", "jpg", "jpeg", "raw"};
-  // A .pb or .bin file is as often a model, and a .json file a Recipe.
-  const bool isNamedInput = first.fileName().startsWith("input", Qt::CaseInsensitive) && first.suffix() != "onnx" &&
-                            !isWorkspaceFile(first.filesystemFilePath());
-  if (!first.isDir() && !isNamedInput && !suffixes.contains(first.suffix(), Qt::CaseInsensitive)) return {};
-  std::vector<std::string> sources;
-  for (const QUrl& url : event.mimeData()->urls()) sources.push_back(toPath(url.toLocalFile()).string());
-  return sources;
-}
 
 }  // namespace
 
@@ -104,19 +80,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  const QString file = droppedFile(*event);
-  Document& document = m_workbench->document;
-  if (std::vector<std::string> sources = droppedSamples(*event); document.isOpen() && !sources.empty()) {
-    document.setSamples({std::move(sources)});
-  } else if (document.isOpen() && looksLikeProfile(file)) {
-    m_workbench->colouring.importProfile(toPath(file));
-  } else if (document.isOpen() && file.endsWith(".json", Qt::CaseInsensitive)) {
-    document.openRecipe(toPath(file));
-  } else if (document.isOpen() && file.endsWith(".csv", Qt::CaseInsensitive)) {
-    m_workbench->colouring.import(toPath(file));
-  } else {
-    document.open(toPath(file));
-  }
+  openDropped(*m_workbench, *event);
   event->acceptProposedAction();
 }
 

@@ -36,9 +36,7 @@ void Menus::addMemoryCommands(QMenu& optimize) {
     marks[1]->setEnabled(canMark);
     marks[2]->setEnabled(isChosen(located, memory::recomputeMark, nodes) || isChosen(located, memory::swapMark, nodes));
   };
-  connect(&document, &Document::selectionChanged, this, enable);
-  connect(&document, &Document::recipeChanged, this, enable);
-  enable();
+  keepEnabling(enable);
   connect(&m_workspace->views(), &Views::contextMenuOpening, this, [marks](QMenu* context) {
     context->addSeparator();
     for (QAction* action : marks) {

@@ -65,6 +65,8 @@ class Menus : public QObject {
   /// Checkable commands of which one is checked.
   QList<QAction*> addChoices(QMenu& menu, const QStringList& titles, const std::function<void(int)>& chosen);
   void requireModel(QAction* action);
+  /// Calls `enable` now, and whenever the selection or the Recipe changes.
+  void keepEnabling(const std::function<void()>& enable);
 
   QMainWindow* m_window;
   Workbench* m_workbench;

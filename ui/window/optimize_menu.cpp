@@ -3,7 +3,6 @@
 #include <QMenuBar>
 
 #include "optimizer/importers/precision_aliases.h"
-#include "optimizer/node_choices.h"
 #include "optimizer/ships_on.h"
 #include "ui/dialogs/file_dialogs.h"
 #include "ui/document/fusion_choices.h"
@@ -23,20 +22,11 @@ std::optional<NodePath> boundaryNodeIn(const Workbench& workbench) {
   std::optional<NodePath> found = boundaryNodeOf(selection);
   if (found || !plan) return found;
   for (const Node& node : plan->model.graph->nodes) {
-    if (node.origins.empty() || !std::ranges::binary_search(selection.nodes, node.origins.front())) continue;
+    if (node.origins.empty() || !selection.contains(node.origins.front())) continue;
     if (found && found != node.origins.front()) return {};
     found = node.origins.front();
   }
   return found;
-}
-
-/// A join where the user has split only takes that split back.
-void chooseBoundary(Workbench& workbench, std::string_view kind) {
-  Document& document = workbench.document;
-  const std::optional<NodePath> node = boundaryNodeIn(workbench);
-  if (!node) return;
-  const Recipe located = withNodesLocated(document.recipe(), document.source());
-  setBoundary(document, *node, kind == "join" && isChosen(located.boundaries, "split", {&*node, 1}) ? "" : kind);
 }
 
 }  // namespace
@@ -80,7 +70,10 @@ void Menus::addOptimizeMenu() {
 void Menus::addLocalChoices(QMenu& menu) {
   Document& document = m_workbench->document;
   const auto addBoundary = [&](const QString& text, const char* key, std::string_view kind) {
-    return add(menu, text, {}, QKeySequence(key), [this, kind] { chooseBoundary(*m_workbench, kind); });
+    return add(menu, text, {}, QKeySequence(key), [this, kind] {
+      if (const std::optional<NodePath> node = boundaryNodeIn(*m_workbench))
+        setBoundary(m_workbench->document, *node, kind);
+    });
   };
   const auto addSwitch = [&](const QString& text, bool on) {
     return add(menu, text, {}, {}, [&document, on] { switchAt(document, "all", document.selection().nodes, on); });
@@ -97,10 +90,8 @@ void Menus::addLocalChoices(QMenu& menu) {
     switches[0]->setEnabled(hasNodes);
     switches[1]->setEnabled(hasNodes && !document.recipe().fusionOffAt.empty());
   };
-  connect(&document, &Document::selectionChanged, this, enable);
-  connect(&document, &Document::recipeChanged, this, enable);
+  keepEnabling(enable);
   connect(&m_workbench->planner, &Planner::planChanged, this, enable);
-  enable();
   connect(&m_workspace->views(), &Views::contextMenuOpening, this, [all = boundaries + switches](QMenu* context) {
     context->addSeparator();
     for (QAction* action : all) {

@@ -27,7 +27,7 @@ std::string selectedOperator(const Document& document) {
 void addPrecisionsOfType(QMenu& context, Document& document) {
   const std::string type = selectedOperator(document);
   if (type.empty()) return;
-  QMenu& menu = *context.addMenu("Precision of Every " + shown(type).left(40).replace('&', "&&"));
+  QMenu& menu = *context.addMenu("Precision of Every " + withoutMnemonics(shown(type).left(40)));
   for (const Precision precision : offeredPrecisions()) {
     const std::string_view name = nameOf(precision);
     menu.addAction(iconOf(precision), shown(name),
@@ -76,9 +76,8 @@ void Menus::addPrecisionCommands(QMenu& menu) {
       action->setEnabled(!document.selection().nodes.empty());
     overflow->setEnabled(checker.report() && checker.report()->firstOverflow);
   };
-  connect(&document, &Document::selectionChanged, this, enable);
+  keepEnabling(enable);
   connect(&checker, &Checker::changed, this, enable);
-  enable();
   connect(&m_workspace->views(), &Views::contextMenuOpening, this, [ofSelection, &document](QMenu* context) {
     if (document.selection().nodes.empty()) return;
     context->addMenu(ofSelection);

@@ -57,8 +57,7 @@ void RunSettings::offerDimensions() {
   for (const OpenDimension& dimension : dimensions | std::views::take(offeredDimensions)) {
     addNumberField(*row, new SizeField(*m_document, dimension), 72);
   }
-  delete layout()->replaceWidget(m_sizeFields, fields);
-  delete std::exchange(m_sizeFields, fields);
+  replacePart(*layout(), m_sizeFields, fields);
 }
 
 void RunSettings::showRecipe() {
@@ -67,7 +66,7 @@ void RunSettings::showRecipe() {
   const Sample* sample = m_document->sample();
   const QString text =
       sample ? "Sample: " + fontMetrics().elidedText(shown(sample->name), Qt::ElideMiddle, 110) : QString("Shapes");
-  m_shapes->setText(' ' + QString(text).replace('&', "&&"));
+  m_shapes->setText(' ' + withoutMnemonics(text));
 }
 
 }  // namespace fusescope::ui

@@ -47,6 +47,7 @@ Strip::Figure Strip::addFigure(const QString& caption, const QString& help) {
   figure.value->setObjectName(caption);
   figure.change->setObjectName(caption + " change");
   figure.change->setToolTip("Against the baseline: the pinned run, or else the first with these shapes");
+  for (Label* label : {figure.value, figure.change}) label->setSizePolicy(QSizePolicy::Minimum, QSizePolicy::Preferred);
   QHBoxLayout* line = makeRow(nullptr, {}, 7);
   line->addWidget(figure.value);
   for (Label* label : {figure.remark, figure.change}) {
@@ -58,13 +59,16 @@ Strip::Figure Strip::addFigure(const QString& caption, const QString& help) {
 
   auto* box = new QWidget;
   box->setToolTip(plainToolTip(help));
-  box->setMinimumWidth(fontMetrics().averageCharWidth() * (layout()->isEmpty() ? 32 : 20));
   QVBoxLayout* column = makeColumn(box);
+  // Room that keeps the figures in place as they change, and is given up where the window is narrow.
+  column->addItem(
+      new QSpacerItem(fontMetrics().averageCharWidth() * (layout()->isEmpty() ? 32 : 20), 0, QSizePolicy::Preferred));
   column->addStretch();
   column->addWidget(new Label(caption, Tone::Muted, Lettering::Caption));
   column->addLayout(line);
   column->addStretch();
   if (layout()->count() > 0) layout()->addWidget(makeRule(30));
+  box->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Preferred);
   layout()->addWidget(box);
   return figure;
 }
