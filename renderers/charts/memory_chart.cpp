@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <ranges>
 
 #include "model/units.h"
@@ -46,8 +47,10 @@ class MemoryPainter {
     m_plot.paintAxes(m_surface, steps.ticks(), m_theme);
     const std::vector<Tile> roomy = paintBlocks();
     paintSelectedSteps();
-    paintLiveBytes();
-    for (const Tile& tile : roomy) paintLabel(tile);
+    std::vector<QRectF> taken = curve();
+    for (const QRectF& piece : taken) m_surface.box(piece, 0, curveColor(), {});
+    taken.append_range(otherMarks());
+    for (const Tile& tile : roomy) paintLabel(tile, taken);
     paintPeak();
     paintBudget();
   }
@@ -141,29 +144,49 @@ class MemoryPainter {
     return {place, box, fill, isSelected};
   }
 
-  /// On a patch of its block's colour, so that the curve passes behind it.
-  void paintLabel(const Tile& tile) const {
-    constexpr double inset = 5;
+  /// Room of this size in a block, as near the middle of its left edge as is clear of all that is `taken`.
+  static std::optional<QRectF> roomIn(const QRectF& box, QSizeF size, std::span<const QRectF> taken) {
+    if (size.width() > box.width() || size.height() > box.height()) return {};
+    const double middle = box.center().y() - (size.height() / 2);
+    for (const double left : {box.left(), box.right() - size.width()}) {
+      for (const double top : {middle, box.bottom() - size.height(), box.top()}) {
+        const QRectF room({left, top}, size);
+        if (std::ranges::none_of(taken, [&](const QRectF& mark) { return mark.intersects(room); })) return room;
+      }
+    }
+    return {};
+  }
+
+  /// The name and the size on two lines or on one, or else one of them: whatever no line would cross.
+  void paintLabel(const Tile& tile, std::span<const QRectF> taken) const {
+    constexpr double gap = 7;
     const MemoryMap::Block& block = m_map.blocks[tile.block];
-    const QRectF& box = tile.box;
-    const double room = box.width() - (2 * inset);
-    const QColor ink = tile.isSelected ? m_theme.onAccent : m_chart.isStale ? m_theme.mutedText : m_theme.text;
-    const auto write = [&](QPointF at, const QString& text, const QColor& color) {
-      if (text.isEmpty()) return;
-      m_surface.box({at.x() - 1, at.y() - 5, textWidth(text, TextStyle::Shape) + 2, 11}, 0, tile.fill, {});
-      m_surface.text(at, text, TextStyle::Shape, color, Qt::AlignLeft);
-    };
+    const double margin = std::min(2.0, (tile.box.height() - lineHeight) / 2);
+    const QRectF box = tile.box.adjusted(5, margin, -5, -margin);
+    std::vector<QRectF> near;
+    std::ranges::copy_if(taken, std::back_inserter(near), [&](const QRectF& mark) { return mark.intersects(box); });
     const QString size = amountOfMemory(block.bytes);
     QString name = shortValueName(printable(block.name, longestName).remove('\''));
     constexpr int fewestLetters = 8;
-    for (qsizetype kept = name.size() - 2; textWidth(name, TextStyle::Shape) > room; --kept)
+    for (qsizetype kept = name.size() - 2; textWidth(name, TextStyle::Shape) > box.width(); --kept)
       name = kept < fewestLetters ? QString() : "…" + name.right(kept);
-    const bool hasTwoLines = !name.isEmpty() && box.height() >= (2 * lineHeight) + 4;
-    const QPointF at(box.left() + inset, box.center().y() - (hasTwoLines ? lineHeight / 2 : 0));
-    write(at, name, ink);
-    const double beside = hasTwoLines || name.isEmpty() ? 0 : textWidth(name, TextStyle::Shape) + 7;
-    if (beside + textWidth(size, TextStyle::Shape) > room) return;
-    write(at + QPointF(beside, hasTwoLines ? lineHeight : 0), size, mixed(ink, tile.fill, 0.3));
+
+    const QColor ink = tile.isSelected ? m_theme.onAccent : m_chart.isStale ? m_theme.mutedText : m_theme.text;
+    const auto write = [&](const QString& first, const QString& second, QPointF toSecond) {
+      const double width =
+          std::max(textWidth(first, TextStyle::Shape), toSecond.x() + textWidth(second, TextStyle::Shape));
+      const std::optional<QRectF> room = roomIn(box, {width, lineHeight + toSecond.y()}, near);
+      if (!room) return false;
+      const QPointF at = room->topLeft() + QPointF(0, lineHeight / 2);
+      if (!first.isEmpty()) m_surface.text(at, first, TextStyle::Shape, ink, Qt::AlignLeft);
+      if (!second.isEmpty())
+        m_surface.text(at + toSecond, second, TextStyle::Shape, mixed(ink, tile.fill, 0.3), Qt::AlignLeft);
+      return true;
+    };
+    const bool isNamed =
+        !name.isEmpty() && (write(name, size, {0, lineHeight}) ||
+                            write(name, size, {textWidth(name, TextStyle::Shape) + gap, 0}) || write(name, {}, {}));
+    if (!isNamed) write({}, size, {});
   }
 
   /// A bar on the axis, for each row of steps.
@@ -178,8 +201,9 @@ class MemoryPainter {
     }
   }
 
-  /// Where several steps share a column of pixels, the highest stands for them.
-  void paintLiveBytes() const {
+  /// The live bytes as boxes, since a long smoothed path is slow to paint. Where several steps share a column of
+  /// pixels, the highest stands for them.
+  [[nodiscard]] std::vector<QRectF> curve() const {
     const auto first = static_cast<int>(std::max(0.0, m_window.left()));
     const auto end = static_cast<int>(std::min(std::ceil(m_window.right()), static_cast<double>(m_map.steps.size())));
     const int stride = std::max(1, static_cast<int>(std::ceil(3 * m_window.width() / m_area.width())));
@@ -189,27 +213,41 @@ class MemoryPainter {
       const std::int64_t bytes = std::ranges::max(some, {}, &MemoryMap::Step::liveBytes).liveBytes;
       points.emplace_back(std::max(xOf(step), m_area.left()), m_plot.yOf(static_cast<double>(bytes)));
     }
-    if (points.empty()) return;
+    if (points.empty()) return {};
     points.emplace_back(std::min(xOf(end), m_area.right()), points.back().y());
-    // As boxes, since a long smoothed path is slow to paint.
     const std::vector<QPointF> stairs = stairsThrough(points);
+    std::vector<QRectF> pieces;
     for (const auto& [from, to] : stairs | std::views::pairwise)
-      m_surface.box(QRectF(QPointF(from.toPoint()), QPointF(to.toPoint())).normalized().adjusted(0, 0, 1, 1), 0,
-                    curveColor(), {});
+      pieces.push_back(QRectF(QPointF(from.toPoint()), QPointF(to.toPoint())).normalized().adjusted(0, 0, 1, 1));
+    return pieces;
+  }
+
+  /// The levels and the pills, which are painted over the blocks too.
+  [[nodiscard]] std::array<QRectF, 4> otherMarks() const {
+    const auto level = [&](double bytes) { return QRectF(m_area.left(), yOf(bytes) - 1, m_area.width(), 2); };
+    return {level(static_cast<double>(m_map.lowerBound)), peakPill(), m_chart.budgetHandle(),
+            m_chart.budget > 0 ? level(m_chart.content->levelOf(m_chart.budget)) : QRectF()};
+  }
+
+  [[nodiscard]] QPointF peak() const {
+    return {xOf(m_map.peakStep + 0.5), yOf(static_cast<double>(m_map.steps[m_map.peakStep].liveBytes))};
+  }
+  [[nodiscard]] QString peakTitle() const { return "Peak " + amountOfMemory(m_map.steps[m_map.peakStep].liveBytes); }
+  /// Empty while the peak is out of view.
+  [[nodiscard]] QRectF peakPill() const {
+    if (m_map.steps.empty() || !m_area.contains(peak())) return {};
+    QRectF pill = pillAt(peak() - QPointF(0, 15), peakTitle(), Qt::AlignHCenter);
+    pill.moveLeft(std::max(m_area.left(), std::min(pill.left(), m_area.right() - pill.width())));
+    return pill;
   }
 
   void paintPeak() const {
-    if (m_map.steps.empty()) return;
-    if (showsLevel(static_cast<double>(m_map.lowerBound)))
+    if (!m_map.steps.empty() && showsLevel(static_cast<double>(m_map.lowerBound)))
       m_plot.paintLevel(m_surface, static_cast<double>(m_map.lowerBound), m_theme.faintText);
-    const std::int64_t bytes = m_map.steps[m_map.peakStep].liveBytes;
-    const QPointF at(xOf(m_map.peakStep + 0.5), yOf(static_cast<double>(bytes)));
-    if (!m_area.contains(at)) return;
-    const QString title = "Peak " + amountOfMemory(bytes);
-    QRectF pill = pillAt(at - QPointF(0, 15), title, Qt::AlignHCenter);
-    pill.moveLeft(std::max(m_area.left(), std::min(pill.left(), m_area.right() - pill.width())));
-    paintDot(m_surface, at, 4, curveColor(), {m_theme.surface});
-    paintPill(m_surface, pill, title, curveColor(), m_theme.surface);
+    const QRectF pill = peakPill();
+    if (pill.isEmpty()) return;
+    paintDot(m_surface, peak(), 4, curveColor(), {m_theme.surface});
+    paintPill(m_surface, pill, peakTitle(), curveColor(), m_theme.surface);
   }
 
   [[nodiscard]] QColor budgetColor() const {
