@@ -7,6 +7,7 @@
 #include <QMenu>
 #include <QPushButton>
 #include <QSettings>
+#include <QTabBar>
 #include <QTest>
 
 #include "model/onnx_file.h"
@@ -28,6 +29,7 @@ Widget& visibleIn(const QWidget& window) {
 }  // namespace
 
 void giveUp(const std::string& why) {
+  if (!QTest::currentTestFunction()) qFatal("%s", why.c_str());
   const QTest::ThrowOnFailEnabler throwing;
   [&] { QFAIL(why.c_str()); }();
   std::abort();
@@ -112,6 +114,17 @@ void Driver::clickItem(const QString& canvas, ItemId item) const {
   QTest::mouseClick(&widget, Qt::LeftButton, {}, point);
 }
 
+void Driver::clickTab(const QString& title) const {
+  for (QTabBar* tabs : m_window->findChildren<QTabBar*>()) {
+    for (int tab = 0; tabs->isVisible() && tab < tabs->count(); ++tab) {
+      if (tabs->tabText(tab) != title) continue;
+      QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(tab).center());
+      return;
+    }
+  }
+  giveUp(formatted("no tab '{}' is showing", title.toStdString()));
+}
+
 void Driver::toggleFusion(const QString& name) const {
   auto& view = find<QTreeView>("Fusion");
   const QModelIndex row = rowShowing(view, name);
@@ -143,8 +156,7 @@ void Driver::profile() const {
 }
 
 void Driver::show(Views::View view) const {
-  auto& tabs = find<QTabBar>("Views");
-  QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(static_cast<int>(view)).center());
+  clickTab(Views::titles()[static_cast<int>(view)]);
   settle();
 }
 

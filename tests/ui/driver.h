@@ -12,7 +12,7 @@
 
 namespace fusescope::ui {
 
-/// Fails the test and leaves it.
+/// Fails the test and leaves it; outside a test, ends the program.
 [[noreturn]] void giveUp(const std::string& why);
 
 /// Works the real window as a user would, and waits for it. Every item model in it is under a model tester.
@@ -50,6 +50,8 @@ class Driver {
   void acceptDialog() const;
   static void clickRow(QTreeView& view, const QModelIndex& index);
   void clickItem(const QString& canvas, ItemId item) const;
+  /// Clicks the tab that shows this.
+  void clickTab(const QString& title) const;
   void toggleFusion(const QString& name) const;
 
   // These do wait.
