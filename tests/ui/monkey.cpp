@@ -51,8 +51,8 @@ bool clickOn(const QWidget& widget, QPoint point, Qt::MouseButton button = Qt::L
 
 }  // namespace
 
-Monkey::Monkey(const Driver& driver, const QDir& folder, unsigned seed)
-    : m_driver(&driver), m_folder(folder), m_random(seed) {
+Monkey::Monkey(const Driver& driver, QDir folder, unsigned seed)
+    : m_driver(&driver), m_folder(std::move(folder)), m_random(seed) {
   QObject::connect(&m_rescue, &QTimer::timeout, [] {
     if (QThread::currentThread()->loopLevel() == 0) return;
     QWidget* popup = QApplication::activePopupWidget();
@@ -101,7 +101,7 @@ bool Monkey::act() {
   return isDone;
 }
 
-void Monkey::tidyUp() {
+void Monkey::tidyUp() const {
   while (QWidget* popup = QApplication::activePopupWidget()) popup->close();
   for (QDialog* dialog : m_driver->window().findChildren<QDialog*>()) dialog->reject();
   m_driver->window().show();
