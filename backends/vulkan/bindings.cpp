@@ -49,6 +49,9 @@ std::vector<Range> windowsFor(const Shader& shader, std::span<const Pages> opera
   return windows;
 }
 
+/// The type in which `width` elements of that size are loaded and stored.
+const char* bitsOf(std::int64_t size, int width) { return width == 4 ? "uvec4" : size == 8 ? "uvec2" : "uint"; }
+
 /// Writes the declarations of the bindings, and the operands' functions.
 class Accessors {
  public:
@@ -70,8 +73,7 @@ class Accessors {
 
     for (const int width : {1, 4}) {
       if (!(width == 1 ? operand.bySingles : operand.byFours)) continue;
-      const char* single = size == 8 ? "uvec2" : "uint";
-      const char* bits = width == 4 ? "uvec4" : single;
+      const char* bits = bitsOf(size, width);
       const std::string name = formatted("{}{}", number, width == 4 ? "x4" : "");
       m_functions += operand.isWritten ? formatted("void store{}(int i, {} bits) {{\n", name, bits)
                                        : formatted("{} load{}(int i) {{\n", bits, name);
@@ -135,11 +137,7 @@ layout(local_size_x_id = 0) in;
   }
 
   std::string loading(std::size_t slot, std::int64_t size, int width) {
-    if (size >= 4)
-      return view(slot, width == 4  ? "uvec4"
-                        : size == 8 ? "uvec2"
-                                    : "uint") +
-             "[i]";  // NOLINT(readability-avoid-nested-conditional-operator)
+    if (size >= 4) return view(slot, bitsOf(size, width)) + "[i]";
     if (width == 1)
       return formatted("bitfieldExtract({0}[i >> {1}], (i & {2}) * {3}, {3})", view(slot, "uint"), 2 / size,
                        (4 / size) - 1, 8 * size);

@@ -40,4 +40,7 @@ struct Capabilities {
   std::int64_t loopTurns = std::numeric_limits<std::int64_t>::max();
 };
 
+/// Leaves what every device has, and the driver's faults.
+inline void toTheMinimum(Capabilities& device) { device = {.loopTurns = device.loopTurns}; }
+
 }  // namespace fusescope::vulkan

@@ -7,15 +7,11 @@
 
 #include "backends/stepped_executable.h"
 #include "backends/vulkan/vulkan_executable.h"
+#include "model/letter_case.h"
 
 namespace fusescope {
 namespace vulkan {
 namespace {
-
-std::string lowercase(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 int numberOf(const DeviceList& list, const std::string& wanted) {
   if (list.devices.empty()) {
@@ -25,7 +21,7 @@ int numberOf(const DeviceList& list, const std::string& wanted) {
   const bool isNumber = !wanted.empty() && wanted.size() < 3 &&
                         std::ranges::all_of(wanted, [](unsigned char c) { return std::isdigit(c) != 0; });
   for (const DeviceInfo& device : list.devices) {
-    if (isNumber ? std::stoi(wanted) == device.number : lowercase(device.name).contains(lowercase(wanted)))
+    if (isNumber ? std::stoi(wanted) == device.number : lowerCased(device.name).contains(lowerCased(wanted)))
       return device.number;
   }
   throw badInput("there is no Vulkan device '{}'; there is {}", wanted,
@@ -86,8 +82,7 @@ VulkanSettings VulkanSettings::fromEnvironment(std::filesystem::path cacheFolder
     settings.onValidation = [](std::string_view message) {
       std::fputs(formatted("Vulkan validation: {}\n", message).c_str(), stderr);
     };
-  if (!variable("FUSESCOPE_VULKAN_MINIMAL").empty())
-    settings.restrict = [](vulkan::Capabilities& device) { device = {.loopTurns = device.loopTurns}; };
+  if (!variable("FUSESCOPE_VULKAN_MINIMAL").empty()) settings.restrict = vulkan::toTheMinimum;
   const std::string timeout = variable("FUSESCOPE_VULKAN_TIMEOUT");
   std::from_chars(timeout.data(), timeout.data() + timeout.size(), settings.timeoutSeconds);
   return settings;

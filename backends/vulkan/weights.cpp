@@ -6,36 +6,20 @@
 #include "model/content_hash.h"
 #include "model/error.h"
 #include "model/system/files.h"
+#include "optimizer/dfp/panels.h"
 
 namespace fusescope::vulkan {
 namespace {
 
 /// Where a contraction's right operand has its elements. Equal ones give equal panels.
-struct PanelSource {
-  Extents batches;  ///< the offset of each
-  Extents depths;   ///< likewise
+struct PanelSource : dfp::WeightWalk {
   std::int64_t columns = 0;
-  std::int64_t stride = 0;
   std::int64_t width = 0;  ///< of a panel
 
   PanelSource(const Schedule& schedule, const Contraction& work)
-      : depths{0}, columns(work.column.extent), width(work.workgroup.columns) {
-    const kernel::Index address = schedule.addressOf(work.right);
-    stride = address.strideOf(work.column.id).value_or(0);
-    for (std::int64_t batch = 0; batch < work.batch.extent; ++batch) {
-      batches.push_back(address
-                            .range([&](kernel::Variable v) {
-                              return v.id == work.batch.id ? kernel::Interval{batch, batch} : kernel::Interval{};
-                            })
-                            .first);
-    }
-    for (const kernel::Variable variable : work.depth) {
-      const std::int64_t step = address.strideOf(variable.id).value_or(0);
-      for (const std::int64_t offset : std::exchange(depths, {})) {
-        for (std::int64_t turn = 0; turn < variable.extent; ++turn) depths.push_back(offset + (turn * step));
-      }
-    }
-  }
+      : WeightWalk(schedule, work, work.right, work.depth),
+        columns(work.column.extent),
+        width(work.workgroup.columns) {}
 
   [[nodiscard]] std::int64_t size() const {
     return std::ssize(batches) * std::ssize(depths) * kernel::roundUp(columns, width);
@@ -43,18 +27,18 @@ struct PanelSource {
 
   [[nodiscard]] std::string key() const {
     const auto hashOf = [](const Extents& offsets) { return contentHash(asText(std::as_bytes(std::span(offsets)))); };
-    return formatted("{} {} {} {} {}", hashOf(batches), hashOf(depths), columns, stride, width);
+    return formatted("{} {} {} {} {}", hashOf(batches), hashOf(depths), columns, columnStride, width);
   }
 
   /// `panels` starts zeroed, which pads the last of each batch.
-  void pack(const float* weights, float* panels) const {
+  void pack(float* panels) const {
     std::int64_t at = 0;
     for (const std::int64_t batch : batches) {
       for (std::int64_t first = 0; first < columns; first += width) {
         for (const std::int64_t depth : depths) {
-          const float* row = weights + batch + depth + (first * stride);
+          const float* row = weights.as<float>().data() + batch + depth + (first * columnStride);
           for (std::int64_t column = 0; column < std::min(width, columns - first); ++column)
-            panels[at + column] = row[column * stride];
+            panels[at + column] = row[column * columnStride];
           at += width;
         }
       }
@@ -116,10 +100,9 @@ const Pages& WeightStore::add(const Schedule& schedule, const Kernel& kernel, co
     const PanelSource panels(schedule, std::get<Contraction>(kernel.work));
     key += " " + panels.key();
     weight.bytes = byteSize(operand.type, panels.size());
-    weight.contents = [source, panels] {
-      return Tensor::filled(ElementType::Float32, {panels.size()}, [&](std::span<std::byte> bytes) {
-        panels.pack(source.as<float>().data(), reinterpret_cast<float*>(bytes.data()));
-      });
+    weight.contents = [panels] {
+      return Tensor::filled(ElementType::Float32, {panels.size()},
+                            [&](std::span<std::byte> bytes) { panels.pack(reinterpret_cast<float*>(bytes.data())); });
     };
   } else {
     weight.bytes = source.byteSize();

@@ -9,8 +9,7 @@
 
 namespace fusescope::test {
 
-/// What Vulkan 1.1 promises of every device, and no more.
-inline void toTheMinimum(vulkan::Capabilities& device) { device = {.loopTurns = device.loopTurns}; }
+using vulkan::toTheMinimum;
 
 /// All that the device has, and the code that a GPU gets.
 inline void asAGpu(vulkan::Capabilities& device) { device.isSoftware = false; }

@@ -28,8 +28,7 @@ class ContractionWriter {
   }
 
   void write(StageId result) {
-    if (std::max({m_work.depthSize(), m_work.row.extent, m_work.column.extent}) > INT32_MAX / 2)
-      throw Unsupported("its indices do not fit in 32 bits");
+    requireCountable(std::max({m_work.depthSize(), m_work.row.extent, m_work.column.extent}));
     writeSizes();
     writeLeft();
     if (m_work.packedAhead) {
@@ -43,12 +42,10 @@ class ContractionWriter {
     writeTemplate();
     m_writer.useSharedMemory(m_choice.sharedBytes);
     m_writer.addTurns(m_choice.turns);
-    m_writer.shader().workgroups = m_work.batch.extent * ceilDiv(m_work.row.extent, m_tile.rows) * panels();
+    m_writer.shader().workgroups = m_work.batch.extent * m_work.rowBlocks() * m_work.panels();
   }
 
  private:
-  [[nodiscard]] std::int64_t panels() const { return ceilDiv(m_work.column.extent, m_tile.columns); }
-
   void specialize(std::string_view name, int value) {
     std::vector<std::int32_t>& constants = m_writer.shader().constants;
     m_writer.line(formatted("layout(constant_id = {}) const int {} = {};", constants.size(), name, value));
@@ -115,8 +112,7 @@ class ContractionWriter {
 
   void writePanels() {
     constexpr ElementType type = ElementType::Float32;
-    if (m_work.batch.extent * panels() * m_work.depthSize() * m_tile.columns > INT32_MAX / 2)
-      throw Unsupported("its indices do not fit in 32 bits");
+    requireCountable(m_work.batch.extent * m_work.panels() * m_work.depthSize() * m_tile.columns);
     m_writer.open(m_four + " right(int batch, int k, int column4)");
     m_writer.line("const uint width = TILE_COLUMNS / 4, panels = (COLUMNS4 + width - 1) / width;");
     const int operand = m_writer.addOperand({.kind = Operand::Kind::Panels, .type = type, .byFours = true});

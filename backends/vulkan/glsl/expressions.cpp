@@ -151,7 +151,7 @@ kernel::Point Writer::openLoops(const std::vector<kernel::Variable>& variables, 
   Extents extents;
   for (const kernel::Variable each : variables) extents.push_back(each.extent);
   const std::int64_t turns = elementCount(extents);
-  if (turns > INT32_MAX / 2) throw Unsupported("its indices do not fit in 32 bits");
+  requireCountable(turns);
   if (isShared) {
     const std::string name = formatted("r{}", m_names++);
     open(formatted("for (int {0} = THREAD % {1}; {0} < {2}; {0} += {1})", name, m_team, turns),

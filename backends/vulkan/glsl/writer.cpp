@@ -95,8 +95,8 @@ std::string Writer::textOf(const Index::Term& term) {
 }
 
 std::string Writer::textOf(const Index& index) {
-  if (const kernel::Interval range = index.range(); range.first < -largestIndex || range.last > largestIndex)
-    throw Unsupported("its indices do not fit in 32 bits");
+  const kernel::Interval range = index.range();
+  requireCountable(std::max(-range.first, range.last));
   std::string text;
   const auto append = [&](std::int64_t factor, const std::string& name) {
     text += factor < 0 ? " - " : " + ";
@@ -118,8 +118,7 @@ Writer::Access Writer::access(StageId stage, std::span<const kernel::Point> poin
   const Placement& place = m_schedule.placements[stage];
   const ElementType type = m_schedule.program.stages[stage].type;
   m_arithmetic.typeName(type);
-  if (m_schedule.buffers[place.buffer].bytes / byteSize(type) > largestIndex)
-    throw Unsupported("its indices do not fit in 32 bits");
+  requireCountable(m_schedule.buffers[place.buffer].bytes / byteSize(type));
   Access result;
   for (const kernel::Point& point : points) result.addresses.push_back(offsetOf(point, place.strides) + place.offset);
 
@@ -205,6 +204,10 @@ Shader Writer::finish() {
   if (m_shader.workgroups > largestIndex / m_shader.constants[0]) throw Unsupported("it has too many threads to count");
   m_shader.code = m_library.text() + m_shader.code;
   return std::move(m_shader);
+}
+
+void requireCountable(std::int64_t count) {
+  if (count > largestIndex) throw Unsupported("its indices do not fit in 32 bits");
 }
 
 kernel::Expr boundTo(const kernel::Expr& expr, std::span<const kernel::Variable> variables,

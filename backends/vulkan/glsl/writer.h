@@ -104,6 +104,9 @@ class Writer {
   std::int64_t m_sharedBytes = 0;
 };
 
+/// Throws Unsupported if shaders cannot count so far.
+void requireCountable(std::int64_t count);
+
 /// With each of the variables replaced by its index.
 kernel::Expr boundTo(const kernel::Expr& expr, std::span<const kernel::Variable> variables,
                      const kernel::Point& indices);
