@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/ops/tables.h"
+
 namespace fusescope::ops {
 
 std::vector<Window> kernelWindows(const Call& call, const Shape& taps) {
@@ -88,7 +90,7 @@ std::vector<double> tapsAveraged(const Call& call, const Window& w, std::int64_t
   const bool countsPadding = call.flag("count_include_pad");
   const std::int64_t first = countsPadding ? -fixed(w.padBefore) : 0;
   const std::int64_t end = size + (countsPadding ? fixed(w.padAfter) : 0);
-  std::vector<double> counts(fixed(w.outputSize));
+  std::vector<double> counts(tableSize({fixed(w.outputSize)}));
   for (std::int64_t i = 0; i < std::ssize(counts); ++i) {
     const std::int64_t start = (i * w.stride) - fixed(w.padBefore);
     const auto tapsBefore = [&](std::int64_t limit) {
