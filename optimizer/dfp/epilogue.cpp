@@ -80,7 +80,9 @@ class EpilogueSearch {
       const std::string reader = stage.node == none ? m_draft.label(id) : m_draft.graph.nodes[stage.node].label();
       return std::unexpected(m_draft.obstacleAfter(m_best.stages.back(), formatted("{} {}", reader, cause), remedy));
     };
-    const std::string result = m_draft.label(m_best.stages.back());
+    // The reader's own first stage, such as a widening, may be the last member.
+    const bool isOwn = stage.node != none && m_draft.stage(m_best.stages.back()).node == stage.node;
+    const std::string result = isOwn ? "its input" : m_draft.label(m_best.stages.back());
     bool isAskedHere = false;
     bool isAskedElsewhere = false;
     for (const StageId source : m_draft.sourcesOf(id)) {

@@ -1,5 +1,6 @@
 #include "tests/support/large_graphs.h"
 
+#include <algorithm>
 #include <array>
 #include <random>
 

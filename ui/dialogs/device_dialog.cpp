@@ -59,11 +59,7 @@ class DeviceDialog : public QDialog {
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     m_go = buttons->button(QDialogButtonBox::Ok);
-    QFrame* footer = makeFrame("footer");
-    makeRow(footer, {18, 12, 18, 12})->addWidget(buttons);
-    QVBoxLayout* column = makeColumn(this);
-    column->addWidget(sheet, 1);
-    column->addWidget(footer);
+    stackOnFooter(this, sheet, {18, 12, 18, 12})->addWidget(buttons);
 
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this, &DeviceDialog::contact);

@@ -32,13 +32,10 @@ void Menus::addDeviceCommands(QMenu& menu) {
     recipe.running.pins.clear();
     document.setRecipe(recipe, "unpinning all");
   });
-  const auto enable = [forSelection, unpinAll, &document] {
+  keepEnabling([forSelection, unpinAll, &document] {
     for (QAction* action : forSelection) action->setEnabled(canPinSelection(document));
     unpinAll->setEnabled(!document.recipe().running.pins.empty());
-  };
-  connect(&document, &Document::selectionChanged, this, enable);
-  connect(&document, &Document::recipeChanged, this, enable);
-  enable();
+  });
   connect(&m_workspace->views(), &Views::contextMenuOpening, pins, [pins, code, &document](QMenu* context) {
     if (!canPinSelection(document)) return;
     context->addSeparator();
