@@ -9,6 +9,7 @@
 #include "model/near_names.h"
 #include "model/onnx_file.h"
 #include "optimizer/aliases.h"
+#include "optimizer/debug_folder.h"
 #include "optimizer/importers/described_operators.h"
 #include "optimizer/option_values.h"
 
@@ -78,6 +79,7 @@ std::vector<Setting> settingsFrom(const CLI::App& parser) {
 Recipe recipeFrom(const std::vector<Setting>& settings, const Arguments& arguments) {
   Recipe recipe = arguments.workspace ? arguments.workspace->recipe : Recipe{};
   if (arguments.has("--recipe")) recipe = readRecipe(arguments.text("--recipe"));
+  if (const auto remark = confineDebugFolder(recipe)) log(Level::Warning, *remark);
   std::optional<Model> model;
   const auto modelOnce = [&]() -> const Model& {
     const std::string file = arguments.text("MODEL");
@@ -85,7 +87,9 @@ Recipe recipeFrom(const std::vector<Setting>& settings, const Arguments& argumen
       throw badInput("it names nodes, so it needs a single model");
     return model ? *model : model.emplace(readModel(file));
   };
-  for (const std::string& warning : setOptions(recipe, settings, modelOnce)) log(Level::Warning, warning);
+  const std::vector<std::string> warnings = setOptions(recipe, settings, modelOnce);
+  setLogLevel(recipe.debugging.log);
+  for (const std::string& warning : warnings) log(Level::Warning, warning);
   return recipe;
 }
 

@@ -45,7 +45,7 @@ class DeviceDialog : public QDialog {
     setFixedWidth(520);
     m_address->setAccessibleName("Address");
     m_address->setPlaceholderText("user@host:port");
-    m_address->setFixedWidth(380);
+    m_address->setFixedWidth(394);
     m_status->setObjectName("problem");
 
     auto* sheet = new Sheet;
@@ -59,11 +59,7 @@ class DeviceDialog : public QDialog {
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     m_go = buttons->button(QDialogButtonBox::Ok);
-    QFrame* footer = makeFrame("footer");
-    makeRow(footer, {18, 12, 18, 12})->addWidget(buttons);
-    QVBoxLayout* column = makeColumn(this);
-    column->addWidget(sheet, 1);
-    column->addWidget(footer);
+    stackOnFooter(this, sheet, {18, 12, 18, 12})->addWidget(buttons);
 
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this, &DeviceDialog::contact);
@@ -99,7 +95,8 @@ class DeviceDialog : public QDialog {
     m_status->setVisible(!text.isEmpty());
     m_go->setText(offersCopy ? "Copy the Worker" : "Connect");
     m_go->setEnabled(!m_address->text().trimmed().isEmpty());
-    adjustSize();
+    layout()->activate();
+    resize(width(), layout()->totalHeightForWidth(width()));
   }
 
   void contact() {
