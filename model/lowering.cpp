@@ -39,7 +39,7 @@ void requireLowerable(const Node& node, const std::string& name, const TensorTyp
   }
 }
 
-/// Planning counts elements and products in 64 bits, also those of an unused input or inside an operator.
+/// Planning counts elements and products in 64 bits, also those inside an operator.
 void requireCountable(const Graph& graph, const kernel::Stage& stage) {
   const auto refuse = [&](const std::string& cause) {
     throw stage.node == none ? badInput("{}", cause) : graph.nodes[stage.node].error(cause);
@@ -179,7 +179,7 @@ kernel::Program lower(const Model& specialized) {
   Scope scope{program, nextCounter, graph};
   for (const ValueId id : graph.inputs) {
     const Value& input = graph.values[id];
-    if (!input.type.extents() || !isNumeric(input.type.element))
+    if (!input.type.extents() || !isNumeric(input.type.element) || isTooLarge(*input.type.extents()))
       throw badInput("cannot run with input '{}' as {}", input.name, input.type.toString());
     ops::addInput(scope, id);
   }
