@@ -5,9 +5,9 @@
 #include "model/error.h"
 #include "model/system/files.h"
 #include "model/text_file.h"
+#include "optimizer/json_text.h"
 #include "optimizer/native_code.h"
 #include "optimizer/options.h"
-#include "optimizer/json_text.h"
 
 namespace fusescope {
 namespace {

@@ -107,7 +107,8 @@ AtomicFile::AtomicFile(std::filesystem::path file) : m_path(std::move(file)) {
     m_temporary = m_path.parent_path() / formatted(".fusescope-{}-{}.part", getpid(), serial++);
     // Where the file system allows, it has no name until it is whole, so that a kill leaves nothing behind.
     if (access(openFiles, X_OK) == 0)
-      m_descriptor = open((m_path.has_parent_path() ? m_path.parent_path() : ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+      m_descriptor =
+          open((m_path.has_parent_path() ? m_path.parent_path() : ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
     if (m_descriptor < 0)
       m_descriptor = open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (exists && m_descriptor >= 0) fchmod(m_descriptor, status.st_mode & 0777U);

@@ -8,11 +8,11 @@
 #include "model/system/files.h"
 #include "model/system/folder_lock.h"
 #include "model/units.h"
+#include "optimizer/cache_limit.h"
 #include "optimizer/gpu/placement.h"
 #include "profiler/devices.h"
 #include "profiler/remote/hosts.h"
 #include "profiler/runs/json_field.h"
-#include "optimizer/cache_limit.h"
 
 namespace fusescope {
 namespace {

@@ -51,8 +51,8 @@ bool clickOn(const QWidget& widget, QPoint point, Qt::MouseButton button = Qt::L
 
 }  // namespace
 
-Monkey::Monkey(const Driver& driver, QDir folder, unsigned seed)
-    : m_driver(&driver), m_folder(std::move(folder)), m_random(seed) {
+Monkey::Monkey(const Driver& driver, const QDir& folder, unsigned seed)
+    : m_driver(&driver), m_folder(folder), m_random(seed) {
   QObject::connect(&m_rescue, &QTimer::timeout, [] {
     if (QThread::currentThread()->loopLevel() == 0) return;
     QWidget* popup = QApplication::activePopupWidget();

@@ -15,7 +15,7 @@ namespace fusescope::ui {
 /// It names only files in `folder`, which must be the current one: it never edits a path, and types no slash.
 class Monkey {
  public:
-  Monkey(const Driver& driver, QDir folder, unsigned seed);
+  Monkey(const Driver& driver, const QDir& folder, unsigned seed);
 
   /// One action, or false if what it chose could not be done just now.
   bool act();

@@ -77,7 +77,7 @@ class DeviceDialog : public QDialog {
   }
 
  private:
-  void listKnown(Sheet& sheet) {
+  static void listKnown(Sheet& sheet) {
     const std::vector<std::string> known = RemoteDevices::list();
     if (!known.empty()) sheet.section("In the device menu");
     for (const std::string& address : known) {

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <cstdint>
-
 // What the figures mean, said once for every panel that shows them.
 
-namespace fusescope::ui {
-namespace wording {
+namespace fusescope::ui::wording {
 
 inline constexpr auto clusterTime = "The median of the instrumented runs";
 inline constexpr auto ownBytes = "The cluster's own results, tiles and scratch";
@@ -22,6 +19,4 @@ inline constexpr auto host = "In neither clusters nor transfers: submitting, and
 inline constexpr auto outdated = "The Recipe has changed since this was measured.";
 inline constexpr auto softwareDevice = "A software device runs on the CPU, so its times say nothing of a GPU.";
 
-}  // namespace wording
-
-}  // namespace fusescope::ui
+}  // namespace fusescope::ui::wording

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <ranges>
 
+#include "model/letter_case.h"
 #include "model/units.h"
 #include "optimizer/importers/names.h"
 #include "optimizer/json_text.h"
 #include "optimizer/option_values.h"
-#include "model/letter_case.h"
 
 namespace fusescope::importing {
 namespace {
