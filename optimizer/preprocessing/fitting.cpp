@@ -80,7 +80,8 @@ ImageInput imageInputNamed(const std::vector<Value>& inputs, const std::string& 
   const auto found = std::ranges::find(inputs, name, &Value::name);
   if (found == inputs.end()) {
     const std::vector<std::string_view> names(std::from_range, inputs | std::views::transform(&Value::name));
-    throw badInput("the model has no input '{}'{}", name, suggestion(name, names));
+    const std::string hint = names.size() == 1 ? formatted("; its input is '{}'", names[0]) : suggestion(name, names);
+    throw badInput("the model has no input '{}'{}", name, hint);
   }
   if (const auto image = ImageInput::of(*found)) return *image;
   throw badInput("input '{}' is {}, which is no batch of images of 1 or 3 channels", name, found->type.toString());

@@ -263,7 +263,7 @@ class PreprocessingTest : public QObject {
   void refusesBadFiles() {
     QFETCH(QByteArray, text);
     QFETCH(QString, cause);
-    VERIFY_FAILS(imported(passing("float[1,3,8,8]"), text.toStdString()), "steps.cfg': " + cause);
+    VERIFY_FAILS(imported(passing("float[1,3,8,8]"), text.toStdString()), "steps.cfg: " + cause);
   }
 };
 

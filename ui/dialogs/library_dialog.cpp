@@ -1,7 +1,9 @@
 #include "ui/dialogs/library_dialog.h"
 
+#include <QDir>
 #include <QLineEdit>
 
+#include "model/system/files.h"
 #include "model/units.h"
 #include "optimizer/shipping.h"
 #include "profiler/shipping/library.h"
@@ -41,7 +43,10 @@ void openLibraryDialog(QWidget* parent, Document& document, Exporter& exporter) 
   const std::string usualName = libraryNameFor(document.file());
   QComboBox* processor = makeProcessorBox(recipe.shipping);
   QLineEdit* name = makeField("Name", shown(usualName));
-  QLineEdit* folder = makeField("Folder", fromPath(document.file().parent_path() / (usualName + "_library")));
+  // A sample's file is in the cache, where nobody would look.
+  const std::filesystem::path beside = document.file().parent_path();
+  const std::filesystem::path home = beside.parent_path() == cacheFolder() ? toPath(QDir::currentPath()) : beside;
+  QLineEdit* folder = makeField("Folder", fromPath(home / (usualName + "_library")));
   auto* place = new QWidget;
   QHBoxLayout* row = makeRow(place, {}, 6);
   row->addWidget(folder, 1);

@@ -62,8 +62,8 @@ class PreprocessForm : public QWidget {
     for (const PixelFormat& format : pixelFormats()) m_format->addItem(shown(format.title), shown(format.name));
     m_size = addField("Size", "The model's, or 640x480");
     m_sheet->section("Steps, in this order", 11);
-    m_fields["crop"] = addField("Crop", "left, top, 224x224");
-    m_fields["resize"] = addField("Resize", "224x224");
+    m_fields["crop"] = addField("Crop", "left, top, WxH");
+    m_fields["resize"] = addField("Resize", "WxH");
     m_colour = addChoice("Colour");
     for (const std::string_view name : colourNames())
       m_colour->addItem(name == "grey" ? "Grey" : shown(name).toUpper(), shown(name));

@@ -19,6 +19,10 @@ Json tuneAndWrite(const Arguments& arguments) {
   printLine();
   for (const char* flag : {"--output", "--save-recipe"}) {
     if (!arguments.has(flag)) continue;
+    if (!result.lostLink.empty() && std::filesystem::exists(arguments.text(flag))) {
+      printLine(formatted("Left {} as it was, as it may hold better choices", arguments.text(flag)));
+      continue;
+    }
     writeRecipe(recipe, arguments.text(flag));
     printLine("Wrote " + arguments.text(flag));
   }
@@ -26,7 +30,7 @@ Json tuneAndWrite(const Arguments& arguments) {
     printLine("Give -o to write these choices as a recipe.");
   Json json{{"model", loaded.file.string()}};
   json.update(jsonOf(result, loaded.model));
-  if (!result.lostLink.empty()) json["failure"] = result.lostLink + "; --reload goes on from here";
+  if (!result.lostLink.empty()) json["failure"] = "the search ended early, as the link was lost; --reload resumes it";
   return json;
 }
 
