@@ -2,9 +2,6 @@
 
 #include "model/format/numpy.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,11 +9,16 @@
 #include <cstring>
 
 #include "model/error.h"
+#include "model/format/byte_fields.h"
+#include "model/format/zip.h"
 #include "model/numeric.h"
 #include "model/system/files.h"
 
 namespace fusescope {
 namespace {
+
+using format::numberAt;
+using format::partOf;
 
 constexpr std::string_view npyMagic = "\x93NUMPY";
 
@@ -34,18 +36,6 @@ constexpr auto npyTypes = std::to_array<std::pair<std::string_view, ElementType>
     {"u4", ElementType::UInt32},
     {"u8", ElementType::UInt64},
 });
-
-std::string_view partOf(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) throw badInput("it is cut short");
-  return bytes.substr(offset, size);
-}
-
-/// A little-endian number of `size` bytes.
-std::uint64_t numberAt(std::string_view bytes, std::uint64_t offset, std::size_t size) {
-  std::uint64_t number = 0;
-  std::memcpy(&number, partOf(bytes, offset, size).data(), size);
-  return number;
-}
 
 /// The header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 std::string_view headerEntry(std::string_view header, std::string_view key) {
@@ -148,58 +138,6 @@ Tensor parseNpy(std::string_view bytes) {
   });
 }
 
-std::string inflated(std::string_view compressed, std::uint64_t size) {
-  constexpr std::uint64_t bestRatio = 1032;  // that deflate can reach
-  if (size / bestRatio > compressed.size() || !std::in_range<uInt>(size) || !std::in_range<uInt>(compressed.size())) {
-    throw badInput("a compressed array is damaged, or larger than 4 GB");
-  }
-  std::string bytes(size, '\0');
-  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(compressed.data()),
-                  .avail_in = static_cast<uInt>(compressed.size()),
-                  .next_out = reinterpret_cast<Bytef*>(bytes.data()),
-                  .avail_out = static_cast<uInt>(size)};
-  const bool whole = inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
-  if (!whole) throw badInput("a compressed array is damaged");
-  return bytes;
-}
-
-/// The array behind an entry of a ZIP archive's central directory. The offsets are those of PKWARE's APPNOTE.
-NamedTensor zippedArray(std::string_view archive, std::string_view entry) {
-  std::string_view name = partOf(entry, 46, numberAt(entry, 28, 2));
-  std::string_view extra = partOf(entry, 46 + name.size(), numberAt(entry, 30, 2));
-  while (!extra.empty() && numberAt(extra, 0, 2) != 1)
-    extra.remove_prefix(partOf(extra, 0, 4 + numberAt(extra, 2, 2)).size());
-  std::size_t wide = 0;  // a field that is all ones has its value in the ZIP64 extra field
-  const auto field = [&](std::size_t offset) {
-    const std::uint64_t value = numberAt(entry, offset, 4);
-    return value == 0xFFFFFFFF ? numberAt(extra, 4 + (8 * wide++), 8) : value;
-  };
-  const std::uint64_t size = field(24);
-  const std::uint64_t storedSize = field(20);
-  const std::uint64_t local = field(42);
-  const std::string_view stored =
-      partOf(archive, local + 30 + numberAt(archive, local + 26, 2) + numberAt(archive, local + 28, 2), storedSize);
-
-  if (!name.ends_with(".npy")) throw badInput("'{}' in it is not an array", name);
-  name.remove_suffix(4);
-  return {std::string(name), numberAt(entry, 10, 2) == 0 ? parseNpy(stored) : parseNpy(inflated(stored, size))};
-}
-
-std::vector<NamedTensor> parseNpz(std::string_view archive) {
-  const std::size_t end = archive.rfind("PK\x05\x06");
-  if (!archive.starts_with("PK") || end == std::string_view::npos) throw badInput("it is not a whole ZIP archive");
-  std::uint64_t offset = numberAt(partOf(archive, end, 22), 16, 4);
-  if (offset == 0xFFFFFFFF) offset = numberAt(archive, numberAt(archive, end - 12, 8) + 48, 8);
-  std::vector<NamedTensor> arrays;
-  while (partOf(archive, offset, 4) == "PK\x01\x02") {
-    const std::string_view entry = archive.substr(offset);
-    arrays.push_back(zippedArray(archive, entry));
-    offset += 46 + numberAt(entry, 28, 2) + numberAt(entry, 30, 2) + numberAt(entry, 32, 2);
-  }
-  return arrays;
-}
-
 template <class Parse>
 auto parsedFile(const std::filesystem::path& file, std::string_view kind, Parse parse) {
   const MappedFile mapped(file);
@@ -239,10 +177,17 @@ Tensor readNpy(const std::filesystem::path& file) { return parsedFile(file, "a N
 Tensor npyFromBytes(std::string_view bytes) { return parseNpy(bytes); }
 
 std::vector<NamedTensor> readNpz(const std::filesystem::path& file) {
-  return parsedFile(file, "a NumPy archive", parseNpz);
+  return parsedFile(file, "a NumPy archive", npzFromBytes);
 }
 
-std::vector<NamedTensor> npzFromBytes(std::string_view bytes) { return parseNpz(bytes); }
+std::vector<NamedTensor> npzFromBytes(std::string_view bytes) {
+  std::vector<NamedTensor> arrays;
+  format::readZip(bytes, [&](std::string_view name, std::string_view array) {
+    if (!name.ends_with(".npy")) throw badInput("'{}' in it is not an array", name);
+    arrays.push_back({std::string(name.substr(0, name.size() - 4)), parseNpy(array)});
+  });
+  return arrays;
+}
 
 std::string bytesOfNpy(const Tensor& tensor) {
   const ElementType type = tensor.type();
