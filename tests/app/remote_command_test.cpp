@@ -9,6 +9,10 @@ namespace fusescope {
 class RemoteCommandTest : public test::ProgramTest {
   Q_OBJECT
 
+  /// After its first start it only greets, and then ssh ends as it does when its link is lost.
+  static constexpr const char* workerThatFailsLater =
+      "cd '{}'; mkdir ~/seen && exec ./fusescope-worker; sleep 1 | ./fusescope-worker; exit 255";
+
   std::optional<test::SshServer> m_server;
 
  public:
@@ -34,11 +38,8 @@ class RemoteCommandTest : public test::ProgramTest {
     QVERIFY(json("profile --workspace w.fusescope --runs 2")["machine"]["measured_from"].isUndefined());
   }
 
-  /// After its first start, the worker only greets, and then ssh ends as it does when its link is lost.
   void aLostLinkLeavesATunedRecipeAlone() {
-    m_server->installWorker(
-        formatted("worker='{}/fusescope-worker'; mkdir ~/seen && exec \"$worker\"; sleep 1 | \"$worker\"; exit 255",
-                  QCoreApplication::applicationDirPath().toStdString()));
+    m_server->installWorker(formatted(workerThatFailsLater, QCoreApplication::applicationDirPath().toStdString()));
     writeFile(m_folder / "tuned.json", "earlier");
     const test::Answer answer =
         shell("tune model.onnx -o tuned.json --remote " + QString::fromStdString(m_server->address()));
