@@ -321,16 +321,20 @@ void Editor::redirect(ValueId from, ValueId to) {
 /// Pulls each producer ahead of its first reader, and leaves the order alone otherwise.
 void Editor::sort() {
   std::vector<bool> isPlaced(m_graph.nodes.size());
+  std::vector<bool> isWaiting(m_graph.nodes.size());  // for its producers, or placed
   std::vector<NodeId> pending;
   std::list<NodeId> sorted;
   while (!m_order.empty() || !pending.empty()) {
     if (pending.empty()) pending.push_back(m_order.front());
     const NodeId id = pending.back();
     const std::size_t waiting = pending.size();
+    isWaiting[id] = true;
     for (const auto* list : {&m_graph.nodes[id].captures, &m_graph.nodes[id].inputs}) {
       for (const ValueId value : *list | std::views::reverse) {
         const NodeId producer = value == none ? none : m_graph.values[value].producer;
-        if (producer != none && !isPlaced[producer]) pending.push_back(producer);
+        if (producer == none || isPlaced[producer]) continue;
+        if (isWaiting[producer]) throw m_graph.nodes[producer].error("it is part of a cycle");
+        pending.push_back(producer);
       }
     }
     if (pending.size() > waiting) continue;
