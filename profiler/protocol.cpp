@@ -60,15 +60,17 @@ void describeTensors(std::span<const Tensor> tensors, TensorTypes& types) {
   }
 }
 
-void writeElements(int output, std::span<const Tensor> tensors) {
+void writeChunk(int output, std::string_view bytes) {
   wire::Chunk chunk;
+  chunk.set_elements(bytes);
+  writeMessage(output, chunk);
+}
+
+void writeElements(int output, std::span<const Tensor> tensors) {
   for (const Tensor& tensor : tensors) {
     writeElements(output, tensor.items());
     const std::string_view bytes = tensor.container() ? "" : asText(tensor.bytes());
-    for (std::size_t at = 0; at < bytes.size(); at += chunkBytes) {
-      chunk.set_elements(bytes.substr(at, chunkBytes));
-      writeMessage(output, chunk);
-    }
+    for (std::size_t at = 0; at < bytes.size(); at += chunkBytes) writeChunk(output, bytes.substr(at, chunkBytes));
   }
 }
 
@@ -163,11 +165,7 @@ std::string Channel::receiveLine() const {
   return line;
 }
 
-void Channel::sendPiece(std::string_view bytes) const {
-  wire::Chunk chunk;
-  chunk.set_elements(bytes);
-  writeMessage(m_output, chunk);
-}
+void Channel::sendPiece(std::string_view bytes) const { writeChunk(m_output, bytes); }
 
 std::string Channel::receivePiece() const {
   wire::Chunk chunk;

@@ -1,6 +1,7 @@
 #include "profiler/remote/ssh.h"
 
-#include <ranges>
+#include <algorithm>
+#include <span>
 
 #include "model/error.h"
 #include "optimizer/option_values.h"
@@ -31,8 +32,7 @@ std::string lastErrorsOf(const Process& ssh) {
   constexpr std::size_t mostLines = 2;
   const std::string errors = ssh.errors();
   std::vector<std::string_view> lines;
-  for (const auto part : std::views::split(errors, '\n')) {
-    std::string_view line = spelling::trimmed(std::string_view(part));
+  for (std::string_view line : spelling::partsOf(errors, '\n')) {
     if (line.ends_with('.')) line.remove_suffix(1);
     if (!line.empty() && !line.starts_with("Warning: Permanently added")) lines.push_back(line);
   }
