@@ -22,12 +22,16 @@ class Error : public std::runtime_error {
     CheckFailed,  ///< a verification or a budget was not met (exit status 1)
     Cancelled,
     Internal,  ///< our fault, or the machine's: a bug, or a worker that died
+    LostLink,  ///< to a remote device
   };
 
   Error(Kind kind, const std::string& message, std::optional<NodePath> node = {})
       : std::runtime_error(message), m_kind(kind), m_node(std::move(node)) {}
 
   [[nodiscard]] Kind kind() const { return m_kind; }
+  /// Whether it says nothing of what was being tried, so that long work ends with what it has found and blames no
+  /// candidate.
+  [[nodiscard]] bool isInterruption() const { return m_kind == Kind::Cancelled || m_kind == Kind::LostLink; }
   /// The original node at fault, so that the window can select it.
   [[nodiscard]] const std::optional<NodePath>& node() const { return m_node; }
 

@@ -118,7 +118,7 @@ void setReal(ElementType type, std::byte* elements, std::int64_t index, double v
 
 void setInteger(ElementType type, std::byte* elements, std::int64_t index, std::int64_t value) {
   if (!isNumeric(type)) throw notNumeric(type);
-  if (isFloat(type) || isNarrowFloat(type)) {
+  if (isAnyFloat(type)) {
     setReal(type, elements, index, static_cast<double>(value));
     return;
   }

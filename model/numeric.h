@@ -18,6 +18,8 @@ constexpr bool isNarrowFloat(ElementType type) {
   using enum ElementType;
   return isNarrow(type) && type != UInt4 && type != Int4 && type != UInt2 && type != Int2;
 }
+/// A float of any width.
+inline bool isAnyFloat(ElementType type) { return isFloat(type) || isNarrowFloat(type); }
 
 /// The nearest value of a float type. The narrow ones saturate.
 double roundedTo(ElementType type, double value);

@@ -74,6 +74,17 @@ std::vector<NodeChoice> findNodes(const Model& original, const NodeChoice& wante
   return NodeDirectory(original).find(wanted);
 }
 
+std::vector<NodePath> findSingleNodes(const Model& original, const std::map<NodePath, std::string>& wanted) {
+  const NodeDirectory directory(original);
+  std::vector<NodePath> paths;
+  for (const auto& [path, name] : wanted) {
+    const std::vector<NodeChoice> found = directory.find({path, name});
+    if (found.size() > 1) throw badInput("the model has {} nodes '{}', where one is wanted", found.size(), name);
+    paths.push_back(found[0].path);
+  }
+  return paths;
+}
+
 Recipe withNodesLocated(Recipe recipe, const Model& original) {
   if (std::ranges::all_of(recipe.nodeChoices(), &NodeChoices::empty)) return recipe;
   const NodeDirectory directory(original);

@@ -17,6 +17,9 @@ std::vector<NodeChoice> choicesOf(const Model& original, std::span<const NodePat
 /// The nodes that one choice means. Throws, suggesting near names, if there is none.
 std::vector<NodeChoice> findNodes(const Model& original, const NodeChoice& wanted);
 
+/// Likewise for each path and name, but throws also if one means several nodes.
+std::vector<NodePath> findSingleNodes(const Model& original, const std::map<NodePath, std::string>& wanted);
+
 /// The Recipe with each chosen node as this model has it, by both path and name. A name wins over a path that leads to
 /// another node. Throws, suggesting near names, if the model lacks one.
 Recipe withNodesLocated(Recipe recipe, const Model& original);

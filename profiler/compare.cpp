@@ -66,12 +66,12 @@ std::string Comparison::Speed::verdict() const {
 }
 
 Comparison compareModels(Worker& worker, const CompareRequest& request, const Monitor& monitor) {
-  if (monitor.report) monitor.report({"Comparing"});
+  monitor.report({"Comparing"});
   Comparison comparison{.diff = diffModels(request.a.model, request.b.model, monitor.stop)};
   try {
     if (request.run) runBoth(worker, request, monitor, comparison);
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
+    if (error.isInterruption()) throw;
     comparison.whyNotRun = error.what();
   }
   return comparison;

@@ -32,7 +32,7 @@ DeviceList listDevices(const std::string& remote, const Monitor& monitor) {
       all.devices.append_range(list.devices);
       all.problems.append_range(list.problems);
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.isInterruption()) throw;
       all.problems.emplace_back(error.what());
     }
   }

@@ -30,7 +30,7 @@ std::optional<Decision> rewriteAtFault(Verifier& verifier, const ExportRequest& 
   const auto steps = static_cast<std::size_t>(std::bit_width(decisions.size() + 1));
   std::size_t done = 0;
   const auto isRightWith = [&](std::size_t rewrites) {
-    if (monitor.report) monitor.report({"Finding the rewrite at fault", done++, steps});
+    monitor.report({"Finding the rewrite at fault", done++, steps});
     RewriteTrial trial = request.trial;
     trial.mostRewrites = rewrites;
     return !verifier.sharesFault(
@@ -88,7 +88,7 @@ void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& re
     return;
   }
   if (isRetyped) {
-    if (monitor.report) monitor.report({"Checking the precisions"});
+    monitor.report({"Checking the precisions"});
     Examiner examiner(worker, {request.model, recipe, SampleSet(request.samples), request.golden}, monitor.stop);
     RetypedFile file(worker, examiner, recipe);
     std::optional<std::string> symptom = verifier.objectionTo(file.path());
@@ -111,7 +111,7 @@ void verifyExport(Worker& worker, const ExportRequest& request, const Recipe& re
 std::optional<std::string> checkMemoryBudget(const ExportRequest& request, Recipe recipe, const Monitor& monitor) {
   const std::int64_t budget = recipe.memory.budget;
   if (budget == 0) return std::nullopt;
-  if (monitor.report) monitor.report({"Planning"});
+  monitor.report({"Planning"});
   recipe.inputShapes = shapesOfExport(request);
   const PlanPtr plan = makeJob(request.source, request.model, std::move(recipe), {}, monitor.stop).plan;
   memory::requireWithinBudget(*plan);
@@ -148,7 +148,7 @@ ExportResult exportModel(Worker& worker, const ExportRequest& request, const Mon
   const Recipe recipe = calibrateMissing(worker, request.model, withNodesLocated(request.recipe, request.model),
                                          SampleSet(request.samples), monitor);
   const std::optional<std::string> ofMemory = checkMemoryBudget(request, recipe, monitor);
-  if (monitor.report) monitor.report({"Rewriting"});
+  monitor.report({"Rewriting"});
   Rewritten rewritten = rewriteForExport(request.model, recipe, monitor.stop, request.trial);
   ExportResult result{
       .before = {std::ssize(request.model.graph->nodes), format::bytesOnDisk(request.source), request.model.opset()},
@@ -173,7 +173,7 @@ ExportResult exportModel(Worker& worker, const ExportRequest& request, const Mon
   }
 
   throwIfCancelled(monitor.stop);
-  if (monitor.report) monitor.report({"Writing"});
+  monitor.report({"Writing"});
   writeModel(rewritten.model, request.destination);
   result.after.bytes = format::bytesOnDisk(request.destination);
   return result;

@@ -36,10 +36,14 @@ struct Progress {
   std::size_t total = 0;  ///< 0 if it is not known
 };
 
-/// How a caller follows and cancels long work. `report` is called on the caller's thread.
+/// How a caller follows and cancels long work. `onProgress` is called on the caller's thread.
 struct Monitor {
   std::stop_token stop;
-  std::function<void(const Progress&)> report;
+  std::function<void(const Progress&)> onProgress;
+
+  void report(const Progress& progress) const {
+    if (onProgress) onProgress(progress);
+  }
 };
 
 }  // namespace fusescope

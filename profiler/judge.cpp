@@ -33,7 +33,7 @@ std::vector<Tensor> Judge::runOriginal(const std::vector<Tensor>& inputs, const 
     if (auto outputs = m_worker->runOnOnnxRuntime(m_file, inputs, {stop}, m_running)) return std::move(*outputs);
     m_excuse = "ONNX Runtime is not installed";
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
+    if (error.isInterruption()) throw;
     m_excuse = "ONNX Runtime cannot run the original";
   }
   try {
@@ -72,14 +72,14 @@ bool Reference::suits(const Job& job) const {
 Check Reference::check(Worker& worker, std::span<const Tensor> outputs, const Monitor& monitor) {
   const std::scoped_lock turn(m_turn);
   if (m_remark.empty()) {
-    if (monitor.report) monitor.report({"Running the original"});
+    monitor.report({"Running the original"});
     try {
       Judge judge(worker, m_job.file, m_model, m_job.recipe);
       m_outputs = judge.runOriginal(
           m_job.inputs.empty() ? seededInputs(judge.original(), m_job.recipe.inputShapes) : m_job.inputs, monitor.stop);
       m_remark = judge.name();
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.isInterruption()) throw;
       m_remark = error.what();
     }
   }

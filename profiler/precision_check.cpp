@@ -70,7 +70,7 @@ void RetypedFile::runOnOnnxRuntime(const Monitor& monitor) {
     try {
       m_check.verdicts.push_back({runtime, m_examiner.judge(run, m_recipe.budget, monitor)});
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.isInterruption()) throw;
       m_check.warnings.push_back(
           formatted("the precisions were not checked on {} ({})", optimizes ? runtime : "ONNX Runtime", error.what()));
       break;

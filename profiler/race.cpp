@@ -1,10 +1,10 @@
 #include "profiler/race.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <ranges>
 
+#include "model/stopwatch.h"
 #include "optimizer/gpu/placement.h"
 
 namespace fusescope {
@@ -30,14 +30,13 @@ void Race::setRounds(std::span<const double> off, std::span<const double> on) {
 Race raceInRounds(Worker& worker, const std::array<Job, 2>& jobs, const Effort& effort, const std::stop_token& stop) {
   constexpr int runsInRound = 3;
   constexpr std::size_t mostRounds = 200;
-  using Clock = std::chrono::steady_clock;
   Race result;
   std::vector<double> off;
   std::vector<double> on;
-  Clock::time_point start;
+  Stopwatch watch;
   const auto isEnough = [&](int runs) {
     if (effort.runs > 0) return runs >= effort.runs;
-    const bool isLate = std::chrono::duration<double>(Clock::now() - start).count() >= 2 * effort.seconds;
+    const bool isLate = watch.seconds() >= 2 * effort.seconds;
     // Among few rounds, a single disturbed one hides a gain that the others agree on.
     const bool isOpen = result.isNoise && std::abs(result.gain()) > result.noise() && off.size() < 2 * fewestRounds;
     return off.size() >= mostRounds || (off.size() >= fewestRounds && isLate && !isOpen);
@@ -46,7 +45,7 @@ Race raceInRounds(Worker& worker, const std::array<Job, 2>& jobs, const Effort& 
   while (!isEnough(runs)) {
     const int count = effort.runs > 0 ? std::min(runsInRound, effort.runs - runs) : runsInRound;
     const std::vector<Timing> latencies = worker.race(jobs, {.runs = count, .seconds = 0}, {stop});
-    if (runs == 0) start = Clock::now();  // the first has compiled them
+    if (runs == 0) watch = {};  // the first has compiled them
     off.push_back(latencies.at(0).median);
     on.push_back(latencies.at(1).median);
     runs += count;

@@ -5,7 +5,6 @@
 
 #include "optimizer/fusion/switches.h"
 #include "optimizer/fusion/tally.h"
-#include "profiler/remote/link.h"
 
 namespace fusescope {
 namespace {
@@ -34,19 +33,19 @@ std::vector<PatternGain> rankPatterns(Worker& worker, const Job& job, const Mode
   std::vector<PatternGain> ranking = patternsThatShape(job);
   const std::string device = deviceOfRaces(worker, job, monitor);
   for (std::size_t done = 0; PatternGain& each : ranking) {
-    if (monitor.report) monitor.report({"Measuring without " + each.pattern, done++, ranking.size()});
+    monitor.report({"Measuring without " + each.pattern, done++, ranking.size()});
     each.device = device;
     try {
       const Recipe without = withSwitches(job.recipe, std::array<std::string_view, 1>{each.pattern}, false);
       static_cast<Race&>(each) = raceInRounds(
           worker, {makeJob(job.file, model, without, job.inputs, monitor.stop), job}, effort, monitor.stop);
     } catch (const Error& error) {
-      if (remote::isLostLink(error)) {
+      if (error.kind() == Error::Kind::LostLink) {
         for (PatternGain& unmeasured : ranking | std::views::drop(&each - ranking.data()))
           unmeasured.failure = error.what();
         break;
       }
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.isInterruption()) throw;
       each.failure = error.what();
     }
   }

@@ -6,6 +6,7 @@
 
 #include "model/gradients/roles.h"
 #include "model/numeric.h"
+#include "model/paths.h"
 #include "model/value_file.h"
 #include "profiler/accuracy/polygraphy.h"
 #include "profiler/inputs.h"
@@ -28,8 +29,7 @@ Tensor convertedFor(const Value& input, const Tensor& tensor, const fs::path& so
     if (const auto large = std::ranges::find_if(values, overflows); large != values.end())
       throw badInput("{}: input '{}' is {}, which cannot hold {:.3g}", source.string(), input.name, nameOf(type),
                      *large);
-    if (isFloat(type) || isNarrowFloat(type) ? isFloat(tensor.type()) : converted.toDoubles() == values)
-      return converted;
+    if (isAnyFloat(type) ? isFloat(tensor.type()) : converted.toDoubles() == values) return converted;
   }
   throw badInput("{}: input '{}' is {}, but {} was given", source.string(), input.name, nameOf(type),
                  nameOf(tensor.type()));

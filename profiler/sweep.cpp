@@ -4,7 +4,6 @@
 
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
-#include "profiler/remote/link.h"
 
 namespace fusescope {
 namespace {
@@ -50,7 +49,7 @@ std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request,
   std::size_t done = 0;
   try {
     for (SweepPoint& point : points) {
-      if (monitor.report) monitor.report({"Measuring " + point.label(), done, points.size()});
+      monitor.report({"Measuring " + point.label(), done, points.size()});
       blamingProfile(point, [&] {
         point.job = makeJob(request.file, request.model, point.job.recipe, point.job.inputs, monitor.stop);
         point.profile = worker.profile(point.job, request.effort, {monitor.stop});
@@ -58,7 +57,7 @@ std::vector<SweepPoint> sweepShapes(Worker& worker, const SweepRequest& request,
       ++done;
     }
   } catch (const Error& error) {
-    if (done == 0 || !remote::isLostLink(error)) throw;
+    if (done == 0 || error.kind() != Error::Kind::LostLink) throw;
     points.resize(done);
     points.back().lostLink = error.what();
   }

@@ -2,9 +2,9 @@
 
 #include "model/error.h"
 #include "model/numeric.h"
+#include "model/paths.h"
 #include "model/system/files.h"
 #include "model/value_file.h"
-#include "profiler/samples/sample_files.h"
 #include "profiler/tensor_image.h"
 
 namespace fusescope {
@@ -26,7 +26,7 @@ std::vector<NamedTensor> plainTensorsOf(const NamedTensor& named) {
 std::string elementText(const Tensor& tensor, std::int64_t index) {
   const ElementType type = tensor.type();
   const std::byte* elements = tensor.bytes().data();
-  if (isFloat(type) || isNarrowFloat(type)) return formatted("{:.6g}", realAt(type, elements, index));
+  if (isAnyFloat(type)) return formatted("{:.6g}", realAt(type, elements, index));
   const std::int64_t integer = integerAt(type, elements, index);
   if (type == ElementType::Bool) return integer == 0 ? "false" : "true";
   return type == ElementType::UInt64 ? std::to_string(static_cast<std::uint64_t>(integer)) : std::to_string(integer);

@@ -106,10 +106,10 @@ Verifier::Verifier(Worker& worker, const std::filesystem::path& source, const Mo
 }
 
 std::optional<std::string> Verifier::faultOf(const Model& exported, const Monitor& monitor) {
-  if (monitor.report) monitor.report({"Checking"});
+  monitor.report({"Checking"});
   if (auto fault = writeAndCheck(exported)) return fault;
   for (std::size_t done = 0; done < m_samples.size(); ++done) {
-    if (monitor.report) monitor.report({"Verifying", done, m_samples.size()});
+    monitor.report({"Verifying", done, m_samples.size()});
     if (auto fault = faultIn(trialOfSample(done, monitor.stop), monitor.stop)) return fault;
   }
   if (auto fault = faultAtSecondSizes(monitor)) return fault;
@@ -174,7 +174,7 @@ std::optional<Verifier::Trial> Verifier::trialAt(const ShapeProfile& sizes, cons
       trial.outputs = m_judge.runOriginal(trial.inputs, stop);
       return trial;
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.isInterruption()) throw;
       if (m_verification.samples == 0) break;
     }
   }
@@ -186,7 +186,7 @@ std::optional<std::string> Verifier::faultAtSecondSizes(const Monitor& monitor) 
   const InputShapes usual = resolveShapes(m_judge.original(), {}, m_samples[0]);
   std::set<std::string> varied;
   for (std::size_t done = 0; const OpenDimension& dimension : dimensions) {
-    if (monitor.report) monitor.report({"Verifying at other sizes", done++, dimensions.size()});
+    monitor.report({"Verifying at other sizes", done++, dimensions.size()});
     for (const ShapeProfile& sizes : profilesThatVary(dimension, dimensions, usual)) {
       if (varied.contains(dimension.name)) break;
       const std::optional<Trial> trial = trialAt(sizes, usual, monitor.stop);
@@ -215,7 +215,7 @@ void Verifier::probeAssumptions(const std::stop_token& stop) {
       m_verification.error = errorSoFar;
       return differs;
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled) throw;
+      if (error.isInterruption()) throw;
       return false;
     }
   };
@@ -254,7 +254,7 @@ std::optional<std::string> Verifier::faultIn(const Trial& trial, const std::stop
                                 : "has another shape or type, or other NaNs or infinities,";
     fault = formatted("output '{}' of the export {} {}", graph.values[graph.outputs.at(place)].name, how, trial.name);
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
+    if (error.isInterruption()) throw;
     fault = formatted("the export does not run {}: {}", trial.name, error.what());
   }
   m_failed = trial;

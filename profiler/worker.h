@@ -20,8 +20,7 @@ struct RunResult {
 /// Runs models in a separate process, which lives on between calls and keeps its model and its compiled kernels.
 /// Calls block, and take turns if they come from several threads. Cancelling one kills the process and throws
 /// Error::Kind::Cancelled; if the process dies, the call throws Error::Kind::Internal. The next call starts a new one.
-/// A job whose Recipe names a remote machine runs in a second process, there; see remote::lostLink() for how that
-/// fails.
+/// A job whose Recipe names a remote machine runs in a second process, there, and may throw Error::Kind::LostLink.
 class Worker {
  public:
   /// `program` is `fusescope-worker` beside this program, unless it is given.

@@ -4,8 +4,8 @@
 
 #include "optimizer/gpu/placement.h"
 #include "profiler/remote/installation.h"
-#include "profiler/remote/link.h"
 #include "profiler/remote/ssh.h"
+#include "profiler/remote/worker_wanted.h"
 
 namespace fusescope {
 namespace {
@@ -117,7 +117,7 @@ protocol::Reply WorkerConnection::converse(const protocol::Request& request, con
     if (const auto* wanted = std::get_if<protocol::Wanted>(&reply)) {
       for (const std::string& hash : wanted->pieces) channel.sendPiece(pieceOf(hash));
     } else if (const auto* progress = std::get_if<Progress>(&reply)) {
-      if (monitor.report) monitor.report(*progress);
+      monitor.report(*progress);
     } else {
       return reply;
     }
@@ -137,7 +137,10 @@ void WorkerConnection::fail(const protocol::Request& request) {
   const std::string errors = remote::lastErrorsOf(*process);
   const std::string detail = errors.empty() ? "" : ": " + errors;
   if (status == remote::statusOfSsh || (system.empty() && !hadGreeted)) {
-    if (m_wasReached) throw remote::lostLink(m_address, errors);
+    if (m_wasReached) {
+      const std::string cause = errors.empty() ? "" : " (" + errors + ")";
+      throw Error(Error::Kind::LostLink, formatted("lost the link to {}{}", m_address, cause));
+    }
     throw badInput("cannot reach {}{}. ssh must log in there without asking, as with a key and a known host", m_address,
                    detail);
   }

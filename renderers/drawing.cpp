@@ -5,8 +5,8 @@
 #include <QPdfWriter>
 #include <cmath>
 
+#include "model/paths.h"
 #include "model/system/files.h"
-#include "profiler/samples/sample_files.h"
 #include "renderers/paint/painter_surface.h"
 #include "renderers/paint/svg_surface.h"
 

@@ -13,9 +13,7 @@ namespace {
 /// Makes the folder if need be.
 std::filesystem::path fileInDebugFolder(const Recipe& recipe, const std::string& name) {
   const std::filesystem::path folder = recipe.debugging.folder;
-  std::error_code error;
-  if (!folder.empty()) std::filesystem::create_directories(folder, error);
-  if (error) throw badInput("{}: cannot make the folder: {}", folder.string(), error.message());
+  makeFolder(folder);
   return folder / name;
 }
 

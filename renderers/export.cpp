@@ -1,7 +1,7 @@
 #include "renderers/export.h"
 
+#include "model/paths.h"
 #include "model/system/files.h"
-#include "profiler/samples/sample_files.h"
 #include "renderers/drawing.h"
 #include "renderers/paint/legend.h"
 #include "renderers/paint/scene_painter.h"

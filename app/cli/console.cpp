@@ -83,7 +83,7 @@ void printVerbatim(std::string_view text) { put(stdout, text); }
 
 Monitor terminalMonitor() {
   if (!takesEscapes(stderr)) return {};
-  return {.report = [](const Progress& progress) {
+  return {.onProgress = [](const Progress& progress) {
     constexpr std::size_t width = 24;
     std::string bar;
     for (std::size_t i = 0; progress.total > 0 && i < width; ++i) {

@@ -5,7 +5,7 @@
 
 #include "app/cli/console.h"
 #include "model/error.h"
-#include "profiler/samples/sample_files.h"
+#include "model/paths.h"
 
 namespace fusescope::cli {
 namespace {

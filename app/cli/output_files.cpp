@@ -4,6 +4,7 @@
 #include <array>
 
 #include "app/cli/loading.h"
+#include "model/paths.h"
 #include "profiler/samples/sample_files.h"
 
 namespace fusescope::cli {

@@ -9,7 +9,6 @@
 #include "model/system/folder_lock.h"
 #include "model/units.h"
 #include "profiler/judge.h"
-#include "profiler/remote/link.h"
 #include "profiler/runs/restoring.h"
 #include "renderers/charts/roofline_chart.h"
 
@@ -196,7 +195,7 @@ void Recording::write(Report& report, Worker& worker, const Job& job, const Prof
   try {
     addMeasurements(report, worker, job, profile);
   } catch (const Error& error) {
-    if (!remote::isLostLink(error)) throw;
+    if (error.kind() != Error::Kind::LostLink) throw;
     report.failure = error.what();
   }
   const std::vector<std::string> files = m_arguments->list("--report");

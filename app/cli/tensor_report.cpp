@@ -5,6 +5,7 @@
 
 #include "model/analysis/weight_statistics.h"
 #include "model/numeric.h"
+#include "model/system/files.h"
 #include "model/units.h"
 #include "profiler/tensor_image.h"
 #include "profiler/tensor_output.h"
@@ -23,7 +24,7 @@ std::string sparklineOf(const std::vector<std::int64_t>& histogram) {
 
 void TensorReport::add(const std::string& sample, std::span<const std::string> names, std::span<const Tensor> tensors,
                        const std::filesystem::path& folder) {
-  if (!folder.empty()) std::filesystem::create_directories(folder);
+  makeFolder(folder);
   for (std::size_t place = 0; place < tensors.size(); ++place) {
     const NamedTensor named{names[place], tensors[place]};
     const auto stem = [&](const std::string& suffix) {

@@ -1,12 +1,12 @@
 #include "backends/onnxruntime/executable.h"
 
 #include <algorithm>
-#include <chrono>
 #include <unordered_set>
 
 #include "backends/onnxruntime/session.h"
 #include "model/node_parts.h"
 #include "model/onnx_file.h"
+#include "model/stopwatch.h"
 #include "model/system/memory.h"
 #include "model/system/temporary_folder.h"
 #include "optimizer/onnxruntime/traced_plan.h"
@@ -107,13 +107,12 @@ class OnnxRuntimeExecutable : public Executable {
 
   /// The first run warms up, and the trace leaves it out.
   ort::Trace record(OnnxRuntimeSession& session) const {
-    using namespace std::chrono_literals;
     constexpr std::size_t eventsAtMost = 50'000;  // writing and reading them is slower than the runs
     const std::size_t mostRuns = std::min<std::size_t>(eventsAtMost / (m_exported.graph->nodes.size() + 1), 25);
     session.bind(m_inputs);
     session.run();
-    const auto end = std::chrono::steady_clock::now() + 400ms;
-    for (std::size_t runs = 0; runs == 0 || (runs < mostRuns && std::chrono::steady_clock::now() < end); ++runs) {
+    const Stopwatch watch;
+    for (std::size_t runs = 0; runs == 0 || (runs < mostRuns && watch.seconds() < 0.4); ++runs) {
       session.run();
     }
     return ort::readTrace(session.endProfiling());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/paths.h"
+
 namespace fusescope::format {
 namespace {
 
@@ -14,11 +16,10 @@ bool isWithin(const fs::path& folder, const fs::path& file) {
 /// Links are followed. In a Hugging Face cache, a model and its weights are both links into one other folder, so the
 /// folder of the model's real file counts as its own too.
 bool staysBeside(const fs::path& model, const fs::path& location) {
-  const fs::path normal = location.lexically_normal();
-  if (normal.empty() || normal.is_absolute() || *normal.begin() == "..") return false;
+  if (!staysInItsFolder(location)) return false;
   std::error_code ignored;
   const fs::path folder = fs::absolute(model, ignored).parent_path();
-  const fs::path target = fs::weakly_canonical(folder / normal, ignored);
+  const fs::path target = fs::weakly_canonical(folder / location.lexically_normal(), ignored);
   return std::ranges::any_of(std::vector{fs::canonical(folder, ignored), fs::canonical(model, ignored).parent_path()},
                              [&](const fs::path& home) { return !home.empty() && isWithin(home, target); });
 }

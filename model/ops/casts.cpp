@@ -28,7 +28,7 @@ Dims followCast(const Inference& call) {
 /// Floats are written as ONNX Runtime writes them, with eight digits.
 std::string textOfElement(const Tensor& tensor, std::int64_t index) {
   const ElementType type = tensor.type();
-  if (!isFloat(type) && !isNarrowFloat(type)) {
+  if (!isAnyFloat(type)) {
     const std::int64_t integer = integerAt(type, tensor.bytes().data(), index);
     return type == ElementType::UInt64 ? std::to_string(static_cast<std::uint64_t>(integer)) : std::to_string(integer);
   }

@@ -31,8 +31,7 @@ Expr realInput(Builder& builder, std::size_t slot, const Point& point) {
 
 Expr realParameter(Builder& builder, std::size_t slot, const Point& point) {
   const Tensor* list = builder.has(slot) ? builder.value(slot).constant() : nullptr;
-  if (!list || list->size() == 0 || isFloat(list->type()) || isNarrowFloat(list->type()))
-    return realInput(builder, slot, point);
+  if (!list || list->size() == 0 || isAnyFloat(list->type())) return realInput(builder, slot, point);
   const std::byte* elements = list->bytes().data();
   const std::int64_t first = integerAt(list->type(), elements, 0);
   for (std::int64_t i = 1, count = list->size(); i < count; ++i) {

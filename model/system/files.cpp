@@ -159,6 +159,12 @@ void writeFile(const std::filesystem::path& file, std::string_view bytes) {
   output.commit();
 }
 
+void makeFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) std::filesystem::create_directories(folder, error);
+  if (error) throw badInput("{}: cannot make the folder: {}", folder.string(), error.message());
+}
+
 std::filesystem::path cacheFolder() {
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);

@@ -63,6 +63,9 @@ std::string readFile(const std::filesystem::path& file);
 /// Atomically. The folder must exist.
 void writeFile(const std::filesystem::path& file, std::string_view bytes);
 
+/// With those above it, unless it is there already.
+void makeFolder(const std::filesystem::path& folder);
+
 /// $FUSESCOPE_CACHE, or else `fusescope` in the user's cache folder. It may not exist yet.
 std::filesystem::path cacheFolder();
 

@@ -10,11 +10,18 @@ namespace fusescope {
 
 namespace fs = std::filesystem;
 
-FolderLock::FolderLock(const fs::path& file)
-    : m_folder(open(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
-  while (m_folder >= 0 && flock(m_folder, LOCK_EX) != 0) {
+FolderLock::FolderLock(int folder, bool waits) : m_folder(folder) {
+  while (m_folder >= 0 && !m_isHeld) {
+    m_isHeld = flock(m_folder, waits ? LOCK_EX : LOCK_EX | LOCK_NB) == 0;
     if (errno != EINTR) break;
   }
+}
+
+FolderLock::FolderLock(const fs::path& file)
+    : FolderLock(open(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(), O_RDONLY | O_CLOEXEC), true) {}
+
+FolderLock FolderLock::ifFree(const fs::path& folder) {
+  return {open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), false};
 }
 
 FolderLock::~FolderLock() {

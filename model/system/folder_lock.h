@@ -13,8 +13,15 @@ class FolderLock {
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;
 
+  /// Of `folder` itself, and without waiting: it is not held if another has it.
+  static FolderLock ifFree(const std::filesystem::path& folder);
+  [[nodiscard]] bool isHeld() const { return m_isHeld; }
+
  private:
+  FolderLock(int folder, bool waits);
+
   int m_folder;
+  bool m_isHeld = false;
 };
 
 }  // namespace fusescope

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "model/system/folder_lock.h"
+
 namespace fusescope {
 
 /// A new hidden folder, which is removed with all that it holds.
@@ -21,7 +23,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path m_path;
-  int m_lock = -1;  ///< held for as long as the folder is in use
+  FolderLock m_lock;  ///< held for as long as the folder is in use
 };
 
 }  // namespace fusescope

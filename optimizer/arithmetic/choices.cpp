@@ -1,12 +1,9 @@
 #include "optimizer/arithmetic/choices.h"
 
-#include <algorithm>
-#include <ranges>
+#include <utility>
 
-#include "model/format/schemas.h"
-#include "model/near_names.h"
-#include "model/ops/operator.h"
 #include "optimizer/node_choices.h"
+#include "optimizer/operator_names.h"
 
 namespace fusescope {
 namespace {
@@ -14,22 +11,19 @@ namespace {
 /// Ends the name of a choice that a node has only by its type.
 constexpr std::string_view byTypeMark = " by type";
 
-void noteChoicesByType(const Graph& graph, Layered& choices, std::set<std::string>& unseen) {
+void addTypes(const Graph& graph, std::vector<std::string_view>& types) {
   for (const Node& node : graph.nodes) {
-    if (const auto found = choices.byType.find(node.op); found != choices.byType.end() && !node.origins.empty()) {
-      choices.byNode.emplace(found->second + std::string(byTypeMark), NodeChoice{node.origins[0]});
-      unseen.erase(node.op);
-    }
-    for (const GraphPtr& body : node.bodies()) noteChoicesByType(*body, choices, unseen);
+    types.emplace_back(node.op);
+    for (const GraphPtr& body : node.bodies()) addTypes(*body, types);
   }
 }
 
-void requireKnownOperator(const std::string& type) {
-  std::vector<std::string_view> names(std::from_range,
-                                      ops::allOperators() | std::views::transform(&ops::Operator::name));
-  if (std::ranges::contains(names, type)) return;
-  if (std::ranges::contains(format::standardOperators(), type, &format::StandardOperator::name)) return;
-  throw badInput("'{}' is no type of operator{}", type, suggestion(type, names));
+void noteChoicesByType(const Graph& graph, Layered& choices) {
+  for (const Node& node : graph.nodes) {
+    if (const auto found = choices.byType.find(node.op); found != choices.byType.end() && !node.origins.empty())
+      choices.byNode.emplace(found->second + std::string(byTypeMark), NodeChoice{node.origins[0]});
+    for (const GraphPtr& body : node.bodies()) noteChoicesByType(*body, choices);
+  }
 }
 
 bool takesTheQuickWay(const Node& node, const Layered& choices, const std::string& careful, const std::string& quick) {
@@ -47,9 +41,11 @@ bool takesTheQuickWay(const Node& node, const Layered& choices, const std::strin
 Recipe withArithmeticLocated(Recipe located, const Model& original) {
   for (Layered* choices : {&located.precisions.math, &located.precisions.sums}) {
     if (choices->byType.empty()) continue;
-    std::set<std::string> unseen(std::from_range, choices->byType | std::views::keys);
-    noteChoicesByType(*original.graph, *choices, unseen);
-    std::ranges::for_each(unseen, requireKnownOperator);
+    std::vector<std::string_view> own;
+    addTypes(*original.graph, own);
+    for (const auto& [type, choice] : std::exchange(choices->byType, {}))
+      choices->byType[operatorNamed(type, own)] = choice;
+    noteChoicesByType(*original.graph, *choices);
   }
   return located;
 }

@@ -48,12 +48,11 @@ DescribedModel writeDescribedModel(const std::filesystem::path& description) {
 
   const std::filesystem::path folder =
       cacheFolder() / "operators" / contentHash(std::filesystem::absolute(description).lexically_normal().string());
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) throw badInput("{}: cannot make this folder: {}", folder.string(), failure.message());
+  makeFolder(folder);
   described.file = folder / description.filename().replace_extension(".onnx");
   writeModel(model, described.file);
-  noteCacheWrite(folder.parent_path(), static_cast<std::int64_t>(std::filesystem::file_size(described.file, failure)));
+  std::error_code ignored;
+  noteCacheWrite(folder.parent_path(), static_cast<std::int64_t>(std::filesystem::file_size(described.file, ignored)));
   return described;
 }
 

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "model/format/schemas.h"
-#include "model/near_names.h"
 #include "model/ops/coverage.h"
 #include "optimizer/node_choices.h"
-#include "optimizer/option_values.h"
+#include "optimizer/operator_names.h"
 #include "optimizer/precision/choices.h"
 
 namespace fusescope::retyping {
@@ -63,9 +61,12 @@ Rules::Rules(const Model& original, const Recipe& recipe)
     Precision& precision = m_byNode.try_emplace(node.path, Precision::Int8).first->second;
     precision = std::min(precision, precisionNamed(name));
   }
-  for (const auto& [op, name] : chosen.types.byType) m_byType[operatorNamed(op)] = precisionNamed(name);
-  for (const std::string& op : chosen.keptTypes) m_keptTypes.insert(operatorNamed(op));
-  for (const auto& [op, list] : chosen.mix) m_mix[operatorNamed(op)] = list;
+  std::vector<std::string_view> own;
+  own.reserve(m_originals.size());
+  for (const auto& [path, original] : m_originals) own.emplace_back(original.op);
+  for (const auto& [op, name] : chosen.types.byType) m_byType[operatorNamed(op, own)] = precisionNamed(name);
+  for (const std::string& op : chosen.keptTypes) m_keptTypes.insert(operatorNamed(op, own));
+  for (const auto& [op, list] : chosen.mix) m_mix[operatorNamed(op, own)] = list;
 }
 
 void Rules::learn(const Graph& graph) {
@@ -77,18 +78,6 @@ void Rules::learn(const Graph& graph) {
     if (!node.origins.empty()) m_originals.emplace(node.origins[0], Original{node.op, node.label(), computes});
     for (const GraphPtr& body : node.bodies()) learn(*body);
   }
-}
-
-std::string Rules::operatorNamed(const std::string& name) const {
-  static const std::vector<format::StandardOperator> standard = format::standardOperators();
-  std::set<std::string_view> known;
-  for (const auto& [path, original] : m_originals) known.insert(original.op);
-  for (const format::StandardOperator& op : standard) known.insert(op.name);
-  if (known.contains(name)) return name;
-  const auto found = std::ranges::find(known, spelling::normalized(name), spelling::normalized);
-  if (found != known.end()) return std::string(*found);
-  throw badInput("there is no operator '{}' to choose a precision for{}", name,
-                 suggestion(name, std::vector(known.begin(), known.end())));
 }
 
 /// A node also stands for the constants and the views that it has swallowed, and those have no say.

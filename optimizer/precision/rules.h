@@ -40,7 +40,6 @@ class Rules {
   };
 
   void learn(const Graph& graph);
-  [[nodiscard]] std::string operatorNamed(const std::string& name) const;
   [[nodiscard]] std::vector<NodePath> membersOf(const Node& node) const;
   [[nodiscard]] std::vector<std::string> typesOf(const Node& node, const std::vector<NodePath>& members) const;
   [[nodiscard]] std::optional<Wish> personalWish(const Node& node, const std::vector<NodePath>& members,

@@ -1,6 +1,7 @@
 #include "optimizer/precision/weighted_node.h"
 
 #include "model/ops/call.h"
+#include "model/weight_axes.h"
 #include "optimizer/rewrite/scope.h"
 
 namespace fusescope::retyping {
@@ -27,19 +28,15 @@ std::optional<NodeWeights> weightsAt(const GraphCopy& graph, const Node& node, s
 }  // namespace
 
 std::vector<NodeWeights> weightsOf(const GraphCopy& graph, const Node& node) {
-  using rewriting::isAnyOf;
-  const bool isRecurrent = isAnyOf(&node, "GRU LSTM RNN");
-  if (!isRecurrent && !isAnyOf(&node, "Conv ConvTranspose Gemm MatMul")) return {};
+  const bool isRecurrent = isRecurrence(node);
+  if (!isRecurrent && !rewriting::isAnyOf(&node, "Conv ConvTranspose Gemm MatMul")) return {};
   std::vector<NodeWeights> all;
   for (std::size_t slot = 1; slot <= (isRecurrent ? 2 : 1); ++slot) {
     std::optional<NodeWeights> weights = weightsAt(graph, node, slot);
     if (!weights) continue;
-    const int last = static_cast<int>(weights->extents.size()) - 1;
-    const bool hasChannelsFirst = node.is("Conv") || node.attribute<std::int64_t>("transB", 0) != 0;
-    if (!hasChannelsFirst) {
-      weights->channelAxis = node.is("MatMul") ? last : 1;
-      weights->depthAxis = isRecurrent ? last : weights->channelAxis - 1;
-    }
+    const WeightAxes axes = weightAxesOf(node, weights->extents.size()).value();
+    weights->channelAxis = axes.channels;
+    weights->depthAxis = axes.depth;
     all.push_back(std::move(*weights));
   }
   return all;

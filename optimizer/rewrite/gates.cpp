@@ -47,7 +47,7 @@ std::optional<Cubic> applied(const Node& node, const Cubic& a, const Cubic& b) {
 
 Outcome Gate::around(const Scope& scope, const std::vector<const Node*>& curve, const Recognize& recognize) {
   const ValueId input = curve.front()->inputs[0];
-  if (!scope.isNarrowFloat(input)) return NoMatch{};
+  if (!scope.fitsFloat32(input)) return NoMatch{};
   // Every path back from the argument that avoids constants leads to x.
   ValueId x = input;
   for (int depth = 0; depth <= maxSpellingDepth; ++depth) {

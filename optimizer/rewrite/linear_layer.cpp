@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/weight_axes.h"
 #include "optimizer/rewrite/layouts.h"
 
 namespace fusescope::rewriting {
@@ -76,10 +77,14 @@ std::optional<std::string> LinearLayer::obstacle() const {
   return std::nullopt;
 }
 
+int LinearLayer::channelAxisOfWeights() const {
+  const auto axes = weightAxesOf(*m_node, m_scope->constant(m_node->inputs[1])->extents().size());
+  return axes ? axes->channels : 0;  // a BatchNormalization's are a list
+}
+
 std::int64_t LinearLayer::channels() const {
-  const Extents& extents = m_scope->constant(m_node->inputs[1])->extents();
-  if (m_node->is("ConvTranspose")) return extents[1] * m_node->attribute<std::int64_t>("group", 1);
-  return isAnyOf(m_node, "Gemm MatMul") && m_node->attribute<std::int64_t>("transB", 0) == 0 ? extents[1] : extents[0];
+  const std::int64_t extent = m_scope->constant(m_node->inputs[1])->extents()[channelAxisOfWeights()];
+  return m_node->is("ConvTranspose") ? extent * m_node->attribute<std::int64_t>("group", 1) : extent;
 }
 
 std::int64_t LinearLayer::axis() const {
@@ -100,8 +105,7 @@ std::optional<std::string> LinearLayer::obstacleToTaking(ValueId operand) const 
 // Every layout of the weights is [groups, rows, channels in a group, run], where some of the extents are 1.
 Tensor LinearLayer::scaledWeights(const Tensor& factors) const {
   const Tensor weights = *m_scope->constant(m_node->input(1));
-  const bool channelsFirst =
-      isAnyOf(m_node, "Conv BatchNormalization") || m_node->attribute<std::int64_t>("transB", 0) != 0;
+  const bool channelsFirst = channelAxisOfWeights() == 0;
   const std::int64_t groups = channelsFirst ? 1 : m_node->attribute<std::int64_t>("group", 1);
   const std::int64_t rows = channelsFirst ? 1 : weights.extents()[0] / groups;
   const std::int64_t perGroup = channels() / groups;

@@ -36,6 +36,7 @@ class LinearLayer {
  private:
   LinearLayer(const Scope& scope, ValueId value) : m_scope(&scope), m_value(value) {}
 
+  [[nodiscard]] int channelAxisOfWeights() const;
   [[nodiscard]] Tensor scaledWeights(const Tensor& factors) const;
   [[nodiscard]] Tensor shiftedBias(const std::optional<Tensor>& factors, const std::optional<Tensor>& offsets) const;
 

@@ -114,7 +114,7 @@ std::optional<Normalization> Normalization::around(const Scope& scope, const Nod
   const auto power = scope.withNumber(&root, "Pow");
   Normalization found{.nodes = {&root}};
   if (root.is("Pow") && (!power || std::abs(power->number) != 0.5)) return std::nullopt;
-  if (!matchVariance(scope, root.inputs[0], found) || !scope.isNarrowFloat(found.x)) return std::nullopt;
+  if (!matchVariance(scope, root.inputs[0], found) || !scope.fitsFloat32(found.x)) return std::nullopt;
 
   ValueId spread = root.outputs[0];
   bool isInverse = power && power->number < 0;

@@ -69,7 +69,7 @@ bool Scope::broadcastsTo(ValueId id, ValueId target) const {
                     [](const Dim& a, const Dim& b) { return a == Dim(1) || a == b; });
 }
 
-bool Scope::isNarrowFloat(ValueId id) const {
+bool Scope::fitsFloat32(ValueId id) const {
   const ElementType type = value(id).type.element;
   return isFloat(type) && type != ElementType::Float64;
 }

@@ -57,7 +57,7 @@ struct Scope {
   /// Whether an operation between the two is certain to have the shape of `target`.
   [[nodiscard]] bool broadcastsTo(ValueId id, ValueId target) const;
   /// A float of at most 32 bits: runtimes compute Gelu, LayerNormalization and Attention in no more than that.
-  [[nodiscard]] bool isNarrowFloat(ValueId id) const;
+  [[nodiscard]] bool fitsFloat32(ValueId id) const;
 
   [[nodiscard]] bool isUsed(ValueId id) const;
   /// The standard node that makes the value as its first output, if its operator is `op` or `op` is empty.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/weight_axes.h"
 #include "optimizer/rewrite/computed.h"
 #include "optimizer/rewrite/layouts.h"
 #include "optimizer/rewrite/signatures.h"
@@ -17,10 +18,8 @@ struct Sibling {
   std::string kind;  ///< the same for those that can merge
 };
 
-/// Of the channels in the weights.
-std::int64_t channelAxis(const Node& layer) {
-  return layer.is("Conv") || layer.attribute<std::int64_t>("transB", 0) != 0 ? 0 : 1;
-}
+/// Of the channels in the weights. Those of a product are a matrix here.
+std::int64_t channelAxis(const Node& layer) { return weightAxesOf(layer, 2).value().channels; }
 
 std::optional<Sibling> siblingOf(const Scope& scope, const Node& layer) {
   const Tensor* weights = scope.constant(layer.input(1));

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "model/numeric.h"
+#include "model/weight_axes.h"
 
 namespace fusescope {
 namespace {
@@ -75,15 +76,6 @@ ValueId storedWeightsOf(const Graph& graph, const Node& node) {
   return id != none && graph.values[id].constant() ? id : none;
 }
 
-/// `none` for a node that is no convolution or product.
-int channelAxisOf(const Node& node, int rank) {
-  if (rank < 2) return none;
-  if (node.is("Conv") || node.is("ConvInteger") || node.is("QLinearConv")) return 1;
-  if (node.is("MatMul") || node.is("MatMulInteger") || node.is("QLinearMatMul")) return rank - 2;
-  if (node.is("Gemm")) return node.attribute<std::int64_t>("transB", 0) != 0 ? 1 : 0;
-  return none;
-}
-
 void packValues(const Tensor& weight, int axis, std::span<std::byte> values) {
   const ChannelGroups groups(weight, axis);
   const std::int64_t size = byteSize(weight.type());
@@ -131,8 +123,9 @@ std::vector<SparseWeight> findSparseWeights(const Model& model) {
     const ValueId value = storedWeightsOf(graph, node);
     if (value == none) continue;
     const Tensor& weight = *graph.values[value].constant();
-    const int axis = channelAxisOf(node, static_cast<int>(weight.extents().size()));
-    if (axis == none) continue;
+    const std::optional<WeightAxes> axes = weightAxesOf(node, weight.extents().size());
+    if (!axes || node.is("ConvTranspose") || isRecurrence(node)) continue;
+    const int axis = axes->depth;
     auto known = std::ranges::find(found, value, &SparseWeight::value);
     if (known == found.end()) {
       if (!isTwoInFour(weight, axis)) continue;

@@ -5,8 +5,7 @@
 #include <cctype>
 
 #include "model/error.h"
-#include "model/near_names.h"
-#include "model/ops/operator.h"
+#include "optimizer/operator_names.h"
 #include "optimizer/option_values.h"
 #include "optimizer/training/narrowing.h"
 #include "optimizer/training/phases.h"
@@ -31,16 +30,7 @@ void setTunedChoices(Recipe& recipe, const Items& items) {
   recipe.tuning.choices = std::move(choices);
 }
 
-/// As ONNX spells it.
-std::string rankedTypeFrom(std::string_view text) {
-  if (text == "*") return "*";
-  std::vector<std::string_view> names;
-  for (const ops::Operator& op : ops::allOperators()) {
-    if (normalized(op.name) == normalized(text)) return std::string(op.name);
-    names.push_back(op.name);
-  }
-  throw badInput("'{}' is not a type of operator{}", text, suggestion(text, names));
-}
+std::string rankedTypeFrom(std::string_view text) { return text == "*" ? "*" : operatorNamed(text); }
 
 /// "IMPLEMENTATION:TYPE=N", or for a training step "IMPLEMENTATION:TYPE:PASS=N"
 void setRanks(Recipe& recipe, const Items& items) {

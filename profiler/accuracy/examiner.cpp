@@ -40,7 +40,7 @@ struct Examiner::State {
     BudgetCheck check(budget, outputs);
     for (std::size_t sample = 0; sample < examination.samples.size(); ++sample) {
       throwIfCancelled(monitor.stop);
-      if (monitor.report) monitor.report({"Comparing outputs", sample, examination.samples.size()});
+      monitor.report({"Comparing outputs", sample, examination.samples.size()});
       const std::vector<Tensor> wanted = reference.outputsOf(sample, budget, monitor.stop);
       check.add(outputsOf(sample), wanted);
     }
@@ -172,7 +172,7 @@ void Examiner::saveOutputs(const Recipe& trial, const std::filesystem::path& fil
   const Fetch fetch = m_state->fetching(tested.model, trial, monitor);
   PolygraphyWriter writer(file, PolygraphyWriter::Kind::Outputs);
   for (std::size_t sample = 0; sample < samples().size(); ++sample) {
-    if (monitor.report) monitor.report({"Saving outputs", sample, samples().size()});
+    monitor.report({"Saving outputs", sample, samples().size()});
     for (const TensorWindow& window : windows) writer.add(window.of(names), fetch(window.of(counterparts), sample));
     writer.endIteration();
   }

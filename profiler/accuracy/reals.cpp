@@ -30,8 +30,7 @@ std::vector<double> doublesOf(const Tensor& tensor) {
 
 }  // namespace
 
-Reals::Reals(const Tensor& tensor)
-    : extents(tensor.extents()), areFloats(isFloat(tensor.type()) || isNarrowFloat(tensor.type())) {
+Reals::Reals(const Tensor& tensor) : extents(tensor.extents()), areFloats(isAnyFloat(tensor.type())) {
   if (tensor.container()) {
     for (const Tensor& item : tensor.items()) {
       const Reals part(item);

@@ -4,6 +4,7 @@
 
 #include "model/error.h"
 #include "model/near_names.h"
+#include "model/paths.h"
 #include "model/units.h"
 #include "model/value_file.h"
 #include "profiler/inputs/names.h"

@@ -61,6 +61,7 @@ struct AccuracyReport {
 
 /// What to say when a run on generated inputs finds no overflow.
 constexpr std::string_view generatedInputsProveLittle =
-    "no overflow was found, but on generated inputs, which proves little: give real samples with --inputs";
+    "nothing overflows with these precisions, but on generated inputs, which proves little: give real samples with "
+    "--inputs";
 
 }  // namespace fusescope

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "model/paths.h"
 #include "profiler/inputs.h"
 #include "profiler/samples/sample_files.h"
 

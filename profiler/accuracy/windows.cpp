@@ -58,7 +58,7 @@ void visitWindows(std::span<const TensorWindow> windows, std::size_t samples, co
   for (std::size_t done = 0; const TensorWindow& window : windows) {
     for (std::size_t sample = 0; sample < samples; ++sample) {
       throwIfCancelled(monitor.stop);
-      if (monitor.report) monitor.report({stage, done++, windows.size() * samples});
+      monitor.report({stage, done++, windows.size() * samples});
       visit(window, sample);
     }
   }

@@ -90,7 +90,7 @@ class RoofProber {
   double millisecondsOf(const std::string& graph, std::vector<Tensor> inputs = {}) {
     constexpr Effort effort{.seconds = 0.06};
     constexpr int rounds = 3;
-    if (m_monitor.report) m_monitor.report({"Measuring the roof"});
+    m_monitor.report({"Measuring the roof"});
     const std::filesystem::path file = m_folder / formatted("probe{}.onnx", m_probes++);
     writeModel(modelFromExample(graph), file);
     const Job job = makeJob(file, readModel(file), m_recipe, std::move(inputs), m_monitor.stop);

@@ -14,8 +14,6 @@
 namespace fusescope {
 namespace {
 
-bool isReal(ElementType type) { return isFloat(type) || isNarrowFloat(type); }
-
 class InputMaker {
  public:
   InputMaker(const Model& model, const InputShapes& shapes, std::uint32_t seed)
@@ -65,7 +63,7 @@ class InputMaker {
     const Source source = sourceFor(input, use, extents);
     return Tensor::filled(type, extents, [&](std::span<std::byte> bytes) {
       for (std::int64_t i = 0, count = elementCount(extents); i < count; ++i) {
-        if (isReal(type)) {
+        if (isAnyFloat(type)) {
           setReal(type, bytes.data(), i, source(i));
         } else {
           setInteger(type, bytes.data(), i, truncated(source(i)));
@@ -88,7 +86,7 @@ class InputMaker {
 
   Source sourceFor(const Value& input, const InputUse& use, const Extents& extents) {
     const ElementType type = input.type.element;
-    if (Source source = isReal(type) ? nullptr : countedSource(input, use, extents)) return source;
+    if (Source source = isAnyFloat(type) ? nullptr : countedSource(input, use, extents)) return source;
     if (!use.elements.empty()) return repeating(use.elements);
     if (mentions(input.name, {"mask"})) return always(1);
     const bool holdsPixels = type == ElementType::UInt8 || type == ElementType::Int8;
@@ -102,7 +100,7 @@ class InputMaker {
     // Other integers are flags or counts, and a few floats are factors, for all of which 1 is valid.
     constexpr std::int64_t fewElements = 8;
     const bool isFactor = use.isPositive || hasWord(input.name, {"scale", "scales", "speed", "temperature", "penalty"});
-    if (!isReal(type) || (isFactor && elementCount(extents) <= fewElements)) return always(1);
+    if (!isAnyFloat(type) || (isFactor && elementCount(extents) <= fewElements)) return always(1);
     if (use.isPositive) return [this](std::int64_t) { return std::uniform_real_distribution(0.5, 1.5)(m_random); };
     return [this, normal = std::normal_distribution<double>()](std::int64_t) mutable { return normal(m_random); };
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "model/weight_axes.h"
 #include "optimizer/option_values.h"
 #include "profiler/inputs/names.h"
 
@@ -38,16 +39,11 @@ std::optional<double> valueOfFormula(std::string_view text, const Sizes& sizes) 
 std::optional<std::int64_t> requiredBy(const Graph& graph, const Node& node, std::size_t axis, std::size_t rank) {
   if (node.input(1) == none) return {};
   const Extents weights = graph.values[node.inputs[1]].type.extents().value_or(Extents());
-  if (weights.size() < 2) return {};
-  if (node.is("Conv") && axis == 1) return weights[1] * node.attribute<std::int64_t>("group", 1);
-  if (node.is("ConvTranspose") && axis == 1) return weights[0];
-  if (axis + 1 != rank) return {};
-  if (node.is("MatMul")) return weights[weights.size() - 2];
-  if (node.is("Gemm") && node.attribute<std::int64_t>("transA", 0) == 0) {
-    return weights[node.attribute<std::int64_t>("transB", 0) == 0 ? 0 : 1];
-  }
-  if (node.is("LSTM") || node.is("GRU") || node.is("RNN")) return weights.back();
-  return {};
+  const std::optional<WeightAxes> axes = weightAxesOf(node, weights.size());
+  if (!axes || node.attribute<std::int64_t>("transA", 0) != 0) return {};
+  const bool isConvolution = node.op.contains("Conv");
+  if (axis != (isConvolution ? 1 : rank - 1)) return {};
+  return weights[axes->depth] * (node.is("ConvTranspose") ? 1 : node.attribute<std::int64_t>("group", 1));
 }
 
 /// A sequence is no longer than the table of positions that is sliced to its length.

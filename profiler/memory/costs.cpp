@@ -7,7 +7,6 @@
 #include "optimizer/memory/strategies.h"
 #include "profiler/memory/budget.h"
 #include "profiler/protocol.h"
-#include "profiler/remote/link.h"
 
 namespace fusescope {
 namespace {
@@ -75,13 +74,12 @@ SwitchCosts measureSwitchCosts(Worker& worker, const Job& job, const Model& mode
   memory::requireWithinBudget(*job.plan);
   SwitchCosts costs{.device = deviceOfRaces(worker, job, monitor)};
   for (const MemorySwitch& which : memorySwitches()) {
-    if (monitor.report)
-      monitor.report({formatted("Measuring {}", which.name), costs.switches.size(), memorySwitches().size()});
+    monitor.report({formatted("Measuring {}", which.name), costs.switches.size(), memorySwitches().size()});
     SwitchCost& cost = costs.switches.emplace_back(which, isInUse(which, job), bytes, bytes);
     try {
       weighSwitch(worker, job, model, effort, monitor.stop, cost);
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::Cancelled && !remote::isLostLink(error)) throw;
+      if (error.kind() == Error::Kind::Cancelled) throw;
       cost.whyNoRace = error.what();
     }
   }

@@ -16,7 +16,7 @@ std::vector<Job> planLadder(const Job& job, const Model& model, const Monitor& m
   constexpr std::size_t mostRungs = 8;
   std::size_t planned = 0;
   const auto within = [&](std::int64_t budget) {
-    if (monitor.report) monitor.report({"Planning budgets", planned++, mostRungs + 1});
+    monitor.report({"Planning budgets", planned++, mostRungs + 1});
     if (budget == job.recipe.memory.budget) return job;
     Recipe recipe = job.recipe;
     recipe.memory.budget = budget;

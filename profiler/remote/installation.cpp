@@ -10,8 +10,8 @@
 #include "model/system/temporary_folder.h"
 #include "profiler/protocol.h"
 #include "profiler/remote/hosts.h"
-#include "profiler/remote/link.h"
 #include "profiler/remote/ssh.h"
+#include "profiler/remote/worker_wanted.h"
 
 namespace fusescope::remote {
 namespace {
@@ -90,7 +90,7 @@ void copyWorkerTo(const std::string& address, const Monitor& monitor) {
                                  R"(|| { rm -rf "$new"; exit 1; })");
   const std::stop_callback killOnStop(monitor.stop, [&] { ssh->kill(); });
   for (std::size_t done = 0; true; done += step) {
-    if (monitor.report) monitor.report({"Copying the worker", std::min<std::size_t>(done, total), total});
+    monitor.report({"Copying the worker", std::min<std::size_t>(done, total), total});
     const std::string bytes = readUpTo(archive.stream(), step);
     if (!writeAll(ssh->stream(), bytes) || bytes.size() < step) break;
   }

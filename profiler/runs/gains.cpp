@@ -35,7 +35,7 @@ Gains raceForGains(Worker& worker, const Job& job, const Model& model, const std
     timings = worker.race(all, effort, monitor);
     gains.portable = {timings.at(own.size()), timings.at(own.size() + 1)};
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
+    if (error.isInterruption()) throw;
     gains.whyNoPortable = error.what();
     timings = worker.race(own, effort, monitor);
   }

@@ -4,6 +4,7 @@
 
 #include "model/content_hash.h"
 #include "model/onnx_file.h"
+#include "model/paths.h"
 #include "model/system/files.h"
 #include "optimizer/debug_folder.h"
 #include "optimizer/native_code.h"

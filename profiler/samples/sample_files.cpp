@@ -5,6 +5,7 @@
 
 #include "model/gradients/roles.h"
 #include "model/near_names.h"
+#include "model/paths.h"
 #include "optimizer/input_options.h"
 #include "optimizer/option_values.h"
 #include "profiler/inputs/names.h"
@@ -257,8 +258,6 @@ std::vector<fs::path> entriesOf(const fs::path& folder) {
   for (auto& [key, entry] : sorted) entries.push_back(std::move(entry));
   return entries;
 }
-
-std::string extensionOf(const fs::path& file) { return lowerCased(file.extension().string()); }
 
 bool isPicture(const fs::path& file) {
   const std::string extension = extensionOf(file);

@@ -35,8 +35,6 @@ std::vector<Sample> readSampleFiles(const SampleFiles& files, const Model& model
 /// Sorted so that `2` comes before `10`, and without hidden ones.
 std::vector<std::filesystem::path> entriesOf(const std::filesystem::path& folder);
 
-/// ".npy", in lower case.
-std::string extensionOf(const std::filesystem::path& file);
 bool isPicture(const std::filesystem::path& file);
 
 /// "the model has 2 inputs ('a', 'b'), but there are tensors for 1"

@@ -8,7 +8,6 @@
 #include "model/units.h"
 #include "optimizer/node_choices.h"
 #include "optimizer/precision/choices.h"
-#include "profiler/remote/link.h"
 #include "profiler/runs/outline.h"
 #include "profiler/search/strategies.h"
 #include "profiler/search/trials.h"
@@ -80,8 +79,8 @@ class Search {
       judgeHeldOut();
       if (m_result.heldOut && !m_result.heldOut->passes() && !m_result.wasStopped) searchAgainOnAll();
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Cancelled) throw;
-      if (remote::isLostLink(error)) {
+      if (!error.isInterruption()) throw;
+      if (error.kind() == Error::Kind::LostLink) {
         if (m_result.trials.empty()) throw;
         m_result.warnings.push_back(formatted("{}, so the search ended with the trials that it had", error.what()));
       }
@@ -104,7 +103,7 @@ class Search {
     try {
       finalists = findFinalists();
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Cancelled || m_monitor.stop.stop_requested() || remote::isLostLink(error)) throw;
+      if (error.kind() != Error::Kind::Cancelled || m_monitor.stop.stop_requested()) throw;
       m_result.wasStopped = true;  // only time is up, so the answer is still timed and tried on the other samples
     }
     const std::size_t best = m_trials.bestSoFar().value();
@@ -166,7 +165,7 @@ class Search {
     const Recipe lowered = m_result.trials[start].recipe;  // a copy, as more trials move them
     const Remedies choices(*m_examiner, lowered, m_settings);
     const bool isRanked = m_settings.method == SearchMethod::WorstFirst;
-    if (isRanked && m_monitor.report) m_monitor.report({"Finding the error that each node adds"});
+    if (isRanked) m_monitor.report({"Finding the error that each node adds"});
     const std::vector<Remedy> remedies =
         isRanked ? choices.mostPromisingFirst(m_result.runs, m_monitor) : choices.alongGraph();
     const auto trialOf = [&](const Selection& selection, const std::string& label) {
@@ -190,7 +189,7 @@ class Search {
   void judgeHeldOut() {
     const std::size_t best = m_result.best.value();
     if (m_unseen.empty() || !m_trials.isAnswer(best)) return;
-    if (m_monitor.report) m_monitor.report({"Trying the samples that were held out"});
+    m_monitor.report({"Trying the samples that were held out"});
     Examination examination = examinationOf(m_unseen);
     examination.recipe = m_result.trials[best].recipe;
     m_heldOutCheck = checkPrecisions(m_worker, examination, {m_monitor.stop});

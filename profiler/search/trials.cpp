@@ -37,13 +37,12 @@ std::size_t Trials::run(Examiner& examiner, const Recipe& lowered, std::span<con
   for (const SearchTrial& earlier : m_result.trials) {
     if (m_details[earlier.number].isCurrent && earlier.recipe == recipe) return earlier.number;
   }
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - m_start;
   if (const auto best = bestSoFar();
-      best && isAnswer(*best) && elapsed.count() >= m_request.settings.seconds.value_or(INFINITY))
+      best && isAnswer(*best) && m_watch.seconds() >= m_request.settings.seconds.value_or(INFINITY))
     throw Error(Error::Kind::Cancelled, "time is up");
 
   const std::size_t number = m_result.trials.size();
-  if (m_monitor.report) m_monitor.report({formatted("Trial {}: {}", number + 1, label)});
+  m_monitor.report({formatted("Trial {}: {}", number + 1, label)});
   RetypedFile file(m_worker, examiner, recipe);
   file.runStrictly(quiet);
   if (const Verdict& strict = file.check().verdicts[0].verdict;
@@ -78,7 +77,7 @@ void Trials::refute(std::size_t number, const PrecisionCheck& check) {
 }
 
 std::size_t Trials::bestOf(std::span<const std::size_t> finalists, const Examiner& examiner) {
-  if (m_measuresLatency && m_monitor.report) m_monitor.report({"Timing the best against the original"});
+  if (m_measuresLatency) m_monitor.report({"Timing the best against the original"});
   std::vector<SearchTrial>& trials = m_result.trials;
   std::vector<Recipe> recipes;
   for (const std::size_t number : finalists) recipes.push_back(trials[number].recipe);
@@ -124,7 +123,7 @@ std::vector<Timing> Trials::timeInTurn(std::span<const Recipe> recipes, const Ex
     if (m_result.device.empty()) m_result.device = deviceOfRaces(m_worker, jobs[0], {m_monitor.stop});
     return m_worker.race(jobs, {.seconds = seconds}, {m_monitor.stop});
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
+    if (error.isInterruption()) throw;
     m_measuresLatency = false;
     m_result.warnings.push_back(formatted("latency could not be measured: {}", error.what()));
     return {};

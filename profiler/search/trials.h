@@ -1,11 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "model/stopwatch.h"
 #include "profiler/precision_check.h"
 #include "profiler/search/remedies.h"
 
@@ -58,7 +58,7 @@ class Trials {
   SearchResult& m_result;
   std::vector<Details> m_details;
   bool m_measuresLatency;
-  std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
+  Stopwatch m_watch;
 };
 
 }  // namespace fusescope::search

@@ -50,9 +50,7 @@ void requireLibraryName(const std::string& name) {
 }
 
 BuiltLibrary buildLibrary(Worker& worker, const LibraryRequest& request, const Monitor& monitor) {
-  const auto report = [&](const char* stage) {
-    if (monitor.report) monitor.report({stage});
-  };
+  const auto report = [&](const char* stage) { monitor.report({stage}); };
   requireLibraryName(request.name);
   if (request.folder.empty()) throw badInput("the library needs a folder");
   const fs::path destination = (fs::absolute(request.folder) / "").lexically_normal().parent_path();

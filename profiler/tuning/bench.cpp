@@ -14,9 +14,7 @@ Effort effortOfRuns(int runs) { return {.runs = runs, .seconds = 0.05}; }
 WorkerBench::WorkerBench(Worker& worker, Model model, Job job)
     : m_worker(&worker), m_model(std::move(model)), m_first(std::move(job)) {}
 
-double WorkerBench::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count();
-}
+double WorkerBench::seconds() const { return m_watch.seconds(); }
 
 PlanPtr WorkerBench::plan(const KnobChoices& choices, const Monitor& monitor) {
   return jobsFor({&choices, 1}, monitor.stop)[0].plan;

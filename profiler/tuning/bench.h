@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <span>
 #include <vector>
 
+#include "model/stopwatch.h"
 #include "profiler/tuning/sites.h"
 #include "profiler/worker.h"
 
@@ -42,7 +42,7 @@ class WorkerBench : public TuningBench {
   Model m_model;
   Job m_first;
   std::vector<Job> m_last;  ///< the next call mostly wants some of them again
-  std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
+  Stopwatch m_watch;
 };
 
 }  // namespace fusescope

@@ -4,7 +4,6 @@
 #include <array>
 #include <ranges>
 
-#include "profiler/remote/link.h"
 #include "profiler/tuning/alarm.h"
 #include "profiler/tuning/effects.h"
 #include "profiler/tuning/output_check.h"
@@ -53,9 +52,9 @@ class KnobSearch {
       m_report.ending = begin() ? searchInTime() : NoKnobs;
       if (!m_report.kept.empty()) raceWholeModel();
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Cancelled) throw;
-      m_report.ending = Cancelled;
-      if (remote::isLostLink(error)) lostLink = error.what();
+      if (!error.isInterruption()) throw;
+      if (error.kind() == Error::Kind::LostLink) lostLink = error.what();
+      m_report.ending = lostLink.empty() ? Cancelled : LostLink;
     }
     m_report.seconds = elapsed();
     return {
@@ -68,7 +67,7 @@ class KnobSearch {
   void showProgress() const {
     constexpr std::size_t steps = 1000;
     const double share = m_request.seconds > 0 ? std::min(1.0, elapsed() / m_request.seconds) : 1;
-    if (m_outer.report) m_outer.report({m_stage, static_cast<std::size_t>(steps * share), steps});
+    m_outer.report({m_stage, static_cast<std::size_t>(steps * share), steps});
   }
 
   /// Measures the start. False if it has no knob to turn.
@@ -119,7 +118,7 @@ class KnobSearch {
     try {
       if (secondsLeft() > 0 && goRound()) ending = Exhausted;
     } catch (const Error& error) {
-      if (error.kind() != Error::Kind::Cancelled || m_outer.stop.stop_requested() || remote::isLostLink(error)) throw;
+      if (error.kind() != Error::Kind::Cancelled || m_outer.stop.stop_requested()) throw;
       m_agenda.giveBack(m_pending);
       for (const KnobChoices& changes : m_screening) m_agenda.giveBack(changes);
     }

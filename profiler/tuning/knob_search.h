@@ -36,7 +36,7 @@ struct KnobSearchResult {
   KnobProgress progress;
   KnobChoices refuted;   ///< those of the known choices that were wrong, or clearly slower
   KnobSites sites;       ///< of the Plan that it ends with
-  std::string lostLink;  ///< the message, if that cancelled it
+  std::string lostLink;  ///< the message, if that ended it
 };
 
 /// Each step screens a few candidates against the best so far, each of which changes many knobs at once. The winners

@@ -41,12 +41,6 @@ void writeTuningFile(const std::filesystem::path& file, std::string_view format,
   writeFile(file, textOf(json, 2) + "\n");
 }
 
-void makeFolderFor(const std::filesystem::path& file) {
-  std::error_code error;
-  std::filesystem::create_directories(file.parent_path(), error);
-  if (error) throw badInput("{}: cannot make the folder: {}", file.parent_path().string(), error.message());
-}
-
 KnobChoices knobChoicesFrom(const JsonField& field) {
   KnobChoices choices;
   for (const std::string& key : field.keys()) choices[key] = field[key].required().text();
@@ -90,7 +84,7 @@ KnobChoices KnowledgeBase::choicesFor(const std::string& device) const { return 
 
 void KnowledgeBase::learn(const std::string& device, const KnobChoices& confirmed, const KnobChoices& refuted) const {
   if (confirmed.empty() && refuted.empty()) return;
-  makeFolderFor(file());
+  makeFolder(m_folder);
   const FolderLock lock(file());
   ChoicesByDevice devices = readKnowledge(file());
   KnobChoices& choices = devices[device];
@@ -123,7 +117,7 @@ void KnowledgeBase::saveProgress(const std::string& search, const KnobProgress& 
   Json knobs = Json::object();
   for (const auto& [key, record] : progress.records)
     knobs[key] = {{"ratios", record.ratios}, {"faulty", record.faulty}, {"misses", record.misses}};
-  makeFolderFor(fileOf(search));
+  makeFolder(fileOf(search).parent_path());
   writeTuningFile(fileOf(search), progressFormat, {{"choices", progress.choices}, {"knobs", knobs}});
   noteCacheWrite(fileOf(search).parent_path(), std::ssize(knobs.dump()));
 }

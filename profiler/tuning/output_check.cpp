@@ -12,7 +12,7 @@ std::string failureOfCandidate(const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
-    if (error.kind() == Error::Kind::Cancelled) throw;
+    if (error.isInterruption()) throw;
     return error.what();
   }
   return {};

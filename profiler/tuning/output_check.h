@@ -9,7 +9,7 @@
 
 namespace fusescope {
 
-/// The message of the Error that `work` throws, or nothing. Only cancelling is passed on.
+/// The message of the Error that `work` throws, or nothing. Only an interruption is passed on.
 std::string failureOfCandidate(const std::function<void()>& work);
 
 /// How far a candidate's outputs may be from the untuned ones, as Deviation::relative, for this tolerance of a Recipe.

@@ -25,6 +25,7 @@ std::string KnobReport::describe() const {
   if (kept.empty()) {
     if (race) return "what its clusters gained did not show in the whole model, so nothing was kept";
     if (ending == Ending::Cancelled) return "it was cancelled before anything faster was found";
+    if (ending == Ending::LostLink) return "the link was lost before anything faster was found";
     return candidates == 0 && ending != Ending::Exhausted ? "there was no time to try anything"
                                                           : "nothing faster was found";
   }
@@ -45,6 +46,7 @@ std::string_view KnobReport::describeEnding() const {
     case Ending::OutOfTime: return "out of time";
     case Ending::Stopped: return "stopped";
     case Ending::Cancelled: return "cancelled";
+    case Ending::LostLink: return "link lost";
   }
   return {};
 }

@@ -28,6 +28,7 @@ struct KnobReport {
     OutOfTime,
     Stopped,
     Cancelled,  ///< so there was no race
+    LostLink,   ///< likewise
   };
 
   struct Point {

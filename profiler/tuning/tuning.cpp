@@ -1,14 +1,13 @@
 #include "profiler/tuning/tuning.h"
 
 #include <algorithm>
-#include <chrono>
 #include <ranges>
 
 #include "model/content_hash.h"
+#include "model/stopwatch.h"
 #include "model/units.h"
 #include "optimizer/option_values.h"
 #include "profiler/remote/hosts.h"
-#include "profiler/remote/link.h"
 #include "profiler/runs/workspace.h"
 #include "profiler/sweep.h"
 #include "profiler/tuning/knowledge.h"
@@ -71,8 +70,8 @@ class ModelTuner {
       try {
         search(subject, left--);
       } catch (const Error& error) {
-        if (remote::isLostLink(error)) noteLostLink(error.what());
-        if (error.kind() == Error::Kind::Cancelled && !m_result.searches.empty()) break;
+        if (error.kind() == Error::Kind::LostLink) noteLostLink(error.what());
+        if (error.isInterruption() && !m_result.searches.empty()) break;
         if (subjects.size() == 1) throw;
         throw Error(error.kind(), formatted("with {}: {}", subject.label, error.what()), error.node());
       }
@@ -157,8 +156,7 @@ class ModelTuner {
       if (report.candidates > 0) save(progress);  // until then, the file may know more
       take(report);
     };
-    const double spent = std::chrono::duration<double>(std::chrono::steady_clock::now() - m_start).count();
-    request.seconds = std::max(0.0, m_request.seconds - spent) / static_cast<double>(left);
+    request.seconds = std::max(0.0, m_request.seconds - m_watch.seconds()) / static_cast<double>(left);
     WorkerBench bench(m_worker, m_request.model, job);
     const KnobSearchResult result = searchKnobs(bench, request, m_monitor);
 
@@ -195,7 +193,7 @@ class ModelTuner {
   const TuningRequest& m_request;
   const Monitor& m_monitor;
   const std::function<void(const TuningResult&)>& m_onNews;
-  std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
+  Stopwatch m_watch;
   KnowledgeBase m_knowledge;
   std::string m_modelHash;
   std::set<std::string, std::less<>> m_settled;

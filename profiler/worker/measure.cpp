@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/stopwatch.h"
+
 namespace fusescope {
 namespace {
 

@@ -6,6 +6,7 @@
 
 #include "backends/sealed_file.h"
 #include "model/content_hash.h"
+#include "model/paths.h"
 #include "model/system/files.h"
 #include "profiler/remote/parcel.h"
 
@@ -50,9 +51,8 @@ void ReceivedModels::unpack(const std::string& parcel, Unpacked& unpacked) const
   const remote::PackingList list = remote::PackingList::from(piecesFor({&parcel, 1}).front());
   for (const auto& [name, hashes] : list.files) {
     const fs::path place = fs::path(name).lexically_normal();
-    if (place.empty() || place.is_absolute() || *place.begin() == "..")
-      throw badInput("the file '{}' lies outside the model's folder", name);
-    fs::create_directories((unpacked.folder / place).parent_path());
+    if (!staysInItsFolder(place)) throw badInput("the file '{}' lies outside the model's folder", name);
+    makeFolder((unpacked.folder / place).parent_path());
     AtomicFile file(unpacked.folder / place);
     for (const auto some : std::views::chunk(hashes, piecesAtOnce)) {
       const auto done = static_cast<std::size_t>(some.begin() - hashes.begin());

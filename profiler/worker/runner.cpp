@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "model/stopwatch.h"
+
 namespace fusescope {
 
 void Runner::runPlain() {

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <vector>
 
 #include "backends/backend.h"
 #include "profiler/profile.h"
 
 namespace fusescope {
-
-class Stopwatch {
- public:
-  [[nodiscard]] double milliseconds() const {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - m_start).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now();
-};
 
 /// Runs an Executable whose inputs are bound, and keeps what the runs show.
 class Runner {

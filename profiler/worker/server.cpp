@@ -6,6 +6,7 @@
 #include "backends/onnxruntime/providers.h"
 #include "backends/vulkan/vulkan_backend.h"
 #include "model/onnx_file.h"
+#include "model/stopwatch.h"
 #include "model/system/files.h"
 #include "model/system/memory.h"
 #include "optimizer/gpu/placement.h"
@@ -23,9 +24,7 @@ CompileOptions compileOptionsOf(const Recipe& recipe) {
   const auto folderFor = [&](const char* dump) {
     if (!debugging.dumps.contains(dump)) return std::filesystem::path();
     const std::filesystem::path folder = std::filesystem::path(debugging.folder) / dump;
-    std::error_code error;
-    std::filesystem::create_directories(folder, error);
-    if (error) throw badInput("{}: cannot make the folder: {}", folder.string(), error.message());
+    makeFolder(folder);
     return folder;
   };
   return {.optimize = !debugging.unoptimized,

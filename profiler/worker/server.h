@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/stopwatch.h"
 #include "optimizer/rewrite/weight_cache.h"
 #include "profiler/protocol.h"
 #include "profiler/worker/footprint.h"

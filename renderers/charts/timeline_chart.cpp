@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/paths.h"
 #include "model/system/files.h"
 #include "model/text.h"
 #include "model/units.h"
-#include "profiler/samples/sample_files.h"
 #include "renderers/charts/axis.h"
 #include "renderers/diagram/labels.h"
 

@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/paths.h"
 #include "model/system/files.h"
 #include "profiler/device_comparison.h"
 #include "profiler/memory/memory_json.h"
 #include "profiler/runs/run_json.h"
-#include "profiler/samples/sample_files.h"
 #include "renderers/report/phase_section.h"
 
 namespace fusescope {

@@ -102,6 +102,7 @@ class ArithmeticChoicesTest : public QObject {
     QCOMPARE(isFast({}), "Gelu false false");
     QCOMPARE(isFast(test::recipeWith({{"math-of", "Erf=fast"}})), "Gelu true true");
     QCOMPARE(isFast(test::recipeWith({{"math-of", "Gelu=fast"}})), "Gelu true true");
+    QCOMPARE(isFast(test::recipeWith({{"math-of", "ERF=fast"}})), "Gelu true true");
     QCOMPARE(isFast(test::recipeWith({{"math-of", "Gelu=exact"}, {"math-at", "fast@bell"}})), "Gelu true true");
     QCOMPARE(isFast(test::recipeWith({{"math", "fast"}, {"math-of", "Erf=exact"}})), "Gelu false false");
     VERIFY_FAILS(isFast(test::recipeWith({{"math-of", "Gelux=fast"}})), "did you mean 'Gelu'");

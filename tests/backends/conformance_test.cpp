@@ -51,7 +51,7 @@ std::string disagreement(const Tensor& got, const Tensor& want) {
     return disagreement(std::span(&got, 1), want.items());
   if (got.container() && got.container() == want.container()) return disagreement(got.items(), want.items());
   if (got.describe() != want.describe()) return formatted("{} instead of {}", got.describe(), want.describe());
-  if (isFloat(want.type()) || isNarrowFloat(want.type())) return numericDisagreement(got, want);
+  if (isAnyFloat(want.type())) return numericDisagreement(got, want);
   if (isNumeric(want.type())) return got.toIntegers() == want.toIntegers() ? "" : "other integers";
   return std::ranges::equal(got.bytes(), want.bytes()) ? "" : "other elements";
 }

@@ -179,15 +179,15 @@ class RemoteTest : public QObject {
   void aLostLinkCostsOneMeasurement() {
     const Job job = jobThere(m_folder.saved(layers()));
     Worker worker;
-    const Monitor drop{.report = [&](const Progress& progress) {
+    const Monitor drop{.onProgress = [&](const Progress& progress) {
       if (progress.stage == "Measuring") m_server->dropLinks();
     }};
-    VERIFY_FAILS(worker.profile(job, {.runs = 1 << 30}, drop), "lost the link to 127.0.0.1", Error::Kind::Cancelled);
+    VERIFY_FAILS(worker.profile(job, {.runs = 1 << 30}, drop), "lost the link to 127.0.0.1", Error::Kind::LostLink);
     QCOMPARE(worker.profile(job, {.runs = 2}).latency.runs, 2);
 
     Recipe recipe = there();
     setOption(recipe, "dynamic_batch_size", "1,2,4");
-    const Monitor dropAtLast{.report = [&](const Progress& progress) {
+    const Monitor dropAtLast{.onProgress = [&](const Progress& progress) {
       if (progress.done == 2) m_server.reset();
     }};
     const std::vector points = sweepShapes(worker, {job.file, layers(), recipe, {}, {.runs = 1}}, dropAtLast);
@@ -203,6 +203,7 @@ class RemoteTest : public QObject {
       if (news.searches[0].candidates > 0) m_server.reset();
     });
     QVERIFY(cut.lostLink.contains("lost the link"));
+    QCOMPARE(cut.searches.at(0).describeEnding(), "link lost");
     QVERIFY(cut.searches.at(0).candidates > 0 && cut.searches[0].faults.empty());
 
     init();

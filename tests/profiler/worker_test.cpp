@@ -69,7 +69,7 @@ class WorkerTest : public QObject {
 
   void aCrashCostsOneMeasurement() {
     const Job job = jobOf(smallCnn());
-    const Monitor crash{.report = whenMeasuring([&] { ::kill(m_worker.processId(), SIGKILL); })};
+    const Monitor crash{.onProgress = whenMeasuring([&] { ::kill(m_worker.processId(), SIGKILL); })};
     VERIFY_FAILS(m_worker.profile(job, endless, crash), "the worker process was killed", Error::Kind::Internal);
     QCOMPARE(m_worker.profile(job, {.runs = 1}).latency.runs, 1);
   }

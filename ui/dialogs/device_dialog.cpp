@@ -8,7 +8,7 @@
 #include "optimizer/remote_address.h"
 #include "profiler/remote/hosts.h"
 #include "profiler/remote/installation.h"
-#include "profiler/remote/link.h"
+#include "profiler/remote/worker_wanted.h"
 #include "ui/document/document.h"
 #include "ui/document/remote_devices.h"
 #include "ui/widgets/controls.h"
@@ -43,7 +43,6 @@ class DeviceDialog : public QDialog {
     setWindowTitle("Add Device");
     setAttribute(Qt::WA_DeleteOnClose);
     setFixedWidth(520);
-    m_address->setAccessibleName("Address");
     m_address->setPlaceholderText("user@host:port");
     m_address->setFixedWidth(394);
     m_status->setObjectName("problem");
@@ -126,7 +125,7 @@ class DeviceDialog : public QDialog {
   }
 
   Document* m_document;
-  QLineEdit* m_address = new QLineEdit;
+  QLineEdit* m_address = makeField("Address", {});
   Label* m_status = Label::wrapping({});
   QPushButton* m_go = nullptr;
   bool m_offersCopy = false;

@@ -55,7 +55,7 @@ Autosave::~Autosave() {
 void Autosave::write(const WorkspaceState& state) {
   constexpr int mostKept = 20;
   if (!m_lock.isLocked()) {
-    std::filesystem::create_directories(m_file.parent_path());
+    makeFolder(m_file.parent_path());
     if (!m_lock.tryLock()) throw badInput("{}: another window holds it, or its folder is read-only", m_file.string());
     for (const Entry& old : list() | std::views::drop(mostKept - 1)) {
       QFile::remove(old.file);

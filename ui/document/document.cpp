@@ -6,7 +6,6 @@
 #include "optimizer/debug_folder.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "profiler/dimensions.h"
-#include "profiler/remote/link.h"
 #include "profiler/settling.h"
 #include "ui/widgets/strings.h"
 
@@ -252,7 +251,7 @@ void Document::watch(JobSlot& slot, const std::string& stage, const QString& fai
 }
 
 void Document::report(const Error& error, const QString& failure, Notice::Kind kind) {
-  if (error.kind() == Error::Kind::Cancelled && !remote::isLostLink(error)) return;
+  if (error.kind() == Error::Kind::Cancelled) return;
   Notice notice{.kind = kind, .text = failure + ": " + shown(error.what())};
   if (error.node()) {
     notice.actionText = "Show node";

@@ -29,7 +29,7 @@ void JobSlot::launch(std::function<Delivery(const Monitor&)> work) {
     const auto failure = [this](const Error& error) { return [this, error] { emit failed(error); }; };
     Delivery delivery;
     try {
-      delivery = work({.stop = stop, .report = report});
+      delivery = work({.stop = stop, .onProgress = report});
     } catch (const Error& error) {
       delivery = failure(error);
     } catch (const std::bad_alloc&) {

@@ -40,7 +40,7 @@ SearchSettings searchSettingsFrom(const Arguments& arguments) {
 SearchResult searchUntilInterrupted(Worker& worker, const SearchRequest& request) {
   const Interruption interruption;
   std::size_t printed = 0;
-  return searchPrecisions(worker, request, {interruption.token(), terminalMonitor().report},
+  return searchPrecisions(worker, request, {interruption.token(), terminalMonitor().onProgress},
                           [&](const SearchTrial& trial) {
                             if (trial.number < printed) return;
                             printTrial(trial);

@@ -2,35 +2,12 @@
 
 #include <ranges>
 
+#include "backends/cpu/codegen/turning.h"
 #include "model/kernel/traversal.h"
 
 namespace fusescope::cpu {
 
 using llvm::Value;
-
-namespace {
-
-/// Of as many vectors as they have lanes. Each round swaps the blocks beside the diagonal, at half the size.
-std::vector<Value*> transposed(llvm::IRBuilder<>& ir, std::vector<Value*> rows) {
-  const auto lanes = static_cast<int>(rows.size());
-  for (int block = lanes / 2; block > 0; block /= 2) {
-    std::vector<int> upper;
-    std::vector<int> lower;
-    for (int lane = 0; lane < lanes; ++lane) {
-      upper.push_back((lane & block) == 0 ? lane : lanes + lane - block);
-      lower.push_back(upper.back() + block);
-    }
-    for (int row = 0; row < lanes; ++row) {
-      if ((row & block) != 0) continue;
-      Value* first = ir.CreateShuffleVector(rows[row], rows[row + block], upper);
-      rows[row + block] = ir.CreateShuffleVector(rows[row], rows[row + block], lower);
-      rows[row] = first;
-    }
-  }
-  return rows;
-}
-
-}  // namespace
 
 void forWidthOfPanel(KernelFunction& function, const Contraction& work, Value* firstColumn,
                      const std::function<void(std::int64_t)>& body) {

@@ -5,27 +5,28 @@
 #include <ranges>
 
 namespace fusescope::cpu {
-namespace {
 
 using llvm::Value;
 
-/// Of a square whose side is a power of two. Each round interleaves the upper half of the rows with the lower.
-std::vector<Value*> transposedSquare(llvm::IRBuilder<>& ir, std::vector<Value*> rows) {
-  const auto side = static_cast<unsigned>(rows.size());
-  const llvm::SmallVector<int, 16> interleaved = llvm::createInterleaveMask(side, 2);
-  for (unsigned round = 1; round < side; round *= 2) {
-    std::vector<Value*> next;
-    for (unsigned row = 0; row < side / 2; ++row) {
-      for (const auto half :
-           {llvm::ArrayRef(interleaved).take_front(side), llvm::ArrayRef(interleaved).take_back(side)})
-        next.push_back(ir.CreateShuffleVector(rows[row], rows[row + (side / 2)], half));
+// Each round swaps the blocks beside the diagonal, at half the size.
+std::vector<Value*> transposed(llvm::IRBuilder<>& ir, std::vector<Value*> rows) {
+  const auto lanes = static_cast<int>(rows.size());
+  for (int block = lanes / 2; block > 0; block /= 2) {
+    std::vector<int> upper;
+    std::vector<int> lower;
+    for (int lane = 0; lane < lanes; ++lane) {
+      upper.push_back((lane & block) == 0 ? lane : lanes + lane - block);
+      lower.push_back(upper.back() + block);
     }
-    rows = std::move(next);
+    for (int row = 0; row < lanes; ++row) {
+      if ((row & block) != 0) continue;
+      Value* first = ir.CreateShuffleVector(rows[row], rows[row + block], upper);
+      rows[row + block] = ir.CreateShuffleVector(rows[row], rows[row + block], lower);
+      rows[row] = first;
+    }
   }
   return rows;
 }
-
-}  // namespace
 
 void emitTurnedSquare(Emitter& emitter, const LoopNest::Member& member, int lineAxis, Value* first,
                       const Scope& scope) {
@@ -48,7 +49,7 @@ void emitTurnedSquare(Emitter& emitter, const LoopNest::Member& member, int line
   std::vector<Value*> rows(side);
   for (auto&& [step, row] : std::views::enumerate(rows))
     row = ir.CreateLoad(vector, ir.CreateGEP(vector, square, function.integer(step)));
-  const std::vector<Value*> lines = transposedSquare(ir, std::move(rows));
+  const std::vector<Value*> lines = transposed(ir, std::move(rows));
   const kernel::Point point = kernel::axesOf(emitter.schedule().program.stages[member.stage].extents);
   for (std::int64_t lane = 0; lane < scope.lanes; ++lane) {
     Value* across = ir.CreateNSWAdd(scope.variables.at(member.vectorAxis), function.integer(lane));

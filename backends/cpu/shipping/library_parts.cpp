@@ -10,6 +10,7 @@
 #include "backends/cpu/shipping/templates.h"
 #include "backends/cpu/thread_team.h"
 #include "model/letter_case.h"
+#include "model/system/files.h"
 #include "optimizer/shipping.h"
 
 namespace fusescope::cpu {
@@ -76,7 +77,7 @@ void writeLibraryParts(std::span<const PlanPtr> plans, const Shipping& shipping,
   const fs::path parts = folder / "parts";
   const fs::path library = folder / "library";
   const fs::path package = library / "lib" / "cmake" / name;
-  for (const fs::path& each : {parts, library / "include", package}) fs::create_directories(each);
+  for (const fs::path& each : {parts, library / "include", package}) makeFolder(each);
 
   const Processor processor = processorFor(shipping);
   ObjectWriter objects(plans, processor, options, parts);

@@ -188,7 +188,7 @@ ValueId addMask(const Scope& scope, Replacement& result, const Masking& masking)
 }
 
 Outcome matchAttention(const Scope& scope, const Node& softmax) {
-  if (!scope.isNarrowFloat(softmax.outputs[0])) return NoMatch{};
+  if (!scope.fitsFloat32(softmax.outputs[0])) return NoMatch{};
   const Node* guard = nanGuard(scope, softmax.outputs[0]);
   const std::optional<Mixing> mixing = matchMixing(scope, (guard ? guard : &softmax)->outputs[0]);
   const Masking masking = maskingOf(scope, softmax.inputs[0]);

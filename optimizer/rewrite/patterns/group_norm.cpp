@@ -81,7 +81,7 @@ Outcome matchGroupNorm(const Scope& scope, const Node& root) {
     const std::optional<Normalization> found = Normalization::around(scope, root);
     return found && found->isCentred ? ungrouped(scope, *found, found->axes(scope)) : NoMatch{};
   }
-  if (!scope.isNarrowFloat(root.inputs[0]) || uniformOf(scope, root.input(1)) != 1.0 ||
+  if (!scope.fitsFloat32(root.inputs[0]) || uniformOf(scope, root.input(1)) != 1.0 ||
       uniformOf(scope, root.input(2)) != 0.0)
     return NoMatch{};
   Extents over;

@@ -37,7 +37,7 @@ Outcome matchRowsAsChannels(const Scope& scope, const Node& norm) {
   const ValueId x = rows->input(0);
   const std::optional<std::int64_t> size = (scope.dim(norm.inputs[0], 2) * scope.dim(norm.inputs[0], 3)).number();
   if (!size || scope.dim(norm.inputs[0], 0) != Dim(1) || !scope.sameShape(x, back->outputs[0]) ||
-      !scope.isNarrowFloat(x) || !hasOwnStatistics(scope, norm, *size) ||
+      !scope.fitsFloat32(x) || !hasOwnStatistics(scope, norm, *size) ||
       uniformOf(scope, norm.inputs[1], INT64_MAX) != 1.0 || uniformOf(scope, norm.inputs[2], INT64_MAX) != 0.0) {
     return NoMatch{};
   }

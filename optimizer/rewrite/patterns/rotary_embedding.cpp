@@ -69,7 +69,7 @@ ValueId addTable(const Scope& scope, Replacement& result, ValueId table, ValueId
 
 Outcome matchRotation(const Scope& scope, const Node& concat) {
   const ValueId x = beforeRotation(scope, concat.outputs[0]);
-  const Node* turned = x != none && scope.isNarrowFloat(x) ? scope.reader(concat.outputs[0], "Mul") : nullptr;
+  const Node* turned = x != none && scope.fitsFloat32(x) ? scope.reader(concat.outputs[0], "Mul") : nullptr;
   const Node* sum = isBinary(turned, "Mul") ? scope.reader(turned->outputs[0], "Add") : nullptr;
   const Node* plain = isBinary(sum, "Add") ? scope.producer(otherInput(*sum, turned->outputs[0])) : nullptr;
   if (!isBinary(plain, "Mul") || !std::ranges::contains(plain->inputs, x)) return NoMatch{};

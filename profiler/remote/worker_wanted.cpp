@@ -1,11 +1,9 @@
-#include "profiler/remote/link.h"
+#include "profiler/remote/worker_wanted.h"
 
 #include "model/system/host.h"
 
 namespace fusescope::remote {
 namespace {
-
-constexpr std::string_view lostLinkPhrase = "lost the link to ";
 
 bool isLikeOurs(const std::string& system) {
   const HostFacts ours = hostFacts();
@@ -18,16 +16,6 @@ std::string remedyAt(const std::string& address, const std::string& system) {
 }
 
 }  // namespace
-
-Error lostLink(const std::string& address, const std::string& cause) {
-  return {Error::Kind::Cancelled,
-          formatted("{}{}{}", lostLinkPhrase, address, cause.empty() ? "" : " (" + cause + ")")};
-}
-
-// By its words, which outlast an error's being thrown again with more in front.
-bool isLostLink(const Error& error) {
-  return error.kind() == Error::Kind::Cancelled && std::string_view(error.what()).contains(lostLinkPhrase);
-}
 
 WorkerWanted::WorkerWanted(const std::string& address, const std::string& system, const std::string& fault)
     : Error(Kind::BadInput, formatted("{}; {}", fault, remedyAt(address, system))),

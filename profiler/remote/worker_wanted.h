@@ -6,11 +6,6 @@
 
 namespace fusescope::remote {
 
-/// It is of the kind Cancelled, so that long work ends with what it has found, and blames no candidate. Unlike the
-/// user's own cancelling, it must be reported.
-Error lostLink(const std::string& address, const std::string& cause);
-bool isLostLink(const Error& error);
-
 /// The machine was reached, but has no worker that we can use.
 class WorkerWanted : public Error {
  public:
