@@ -82,11 +82,14 @@ void Plot::paintLevel(Surface& surface, double value, const QColor& color) const
   surface.line(std::array{QPointF(m_area.left(), y), QPointF(m_area.right(), y)}, {color, 1, true});
 }
 
-void Plot::paintRing(Surface& surface, QPointF at, const QString& title, const Theme& theme) const {
+QRectF Plot::pillBeside(QPointF at, const QString& title) const {
   const QRectF right = pillAt(at + QPointF(12, 0), title, Qt::AlignLeft);
+  return right.right() < m_area.right() ? right : pillAt(at - QPointF(12, 0), title, Qt::AlignRight);
+}
+
+void Plot::paintRing(Surface& surface, QPointF at, const QString& title, const Theme& theme) const {
   paintDot(surface, at, 8, {}, {theme.text, 1.5});
-  paintPill(surface, right.right() < m_area.right() ? right : pillAt(at - QPointF(12, 0), title, Qt::AlignRight), title,
-            theme.text, theme.surface);
+  paintPill(surface, pillBeside(at, title), title, theme.text, theme.surface);
 }
 
 QRectF pillAt(QPointF at, const QString& text, Qt::AlignmentFlag alignment) {

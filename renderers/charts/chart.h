@@ -52,6 +52,8 @@ class Plot {
   void paintLevel(Surface& surface, double value, const QColor& color) const;
   /// Marks one point, and names it.
   void paintRing(Surface& surface, QPointF at, const QString& title, const Theme& theme) const;
+  /// Where that puts the name.
+  [[nodiscard]] QRectF pillBeside(QPointF at, const QString& title) const;
 
  private:
   Axis m_upright;

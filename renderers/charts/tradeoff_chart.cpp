@@ -10,11 +10,12 @@
 namespace fusescope {
 namespace {
 
-/// Each point's size and its cost in time, on the side that the curve leaves free, unless another's is there.
+/// Each point's size and its cost in time, on the side that the curve leaves free, or else on the other. It covers no
+/// point, no other label and nothing that is `taken`.
 void paintTradeoffLabels(Surface& surface, const Tradeoff& tradeoff, std::span<const Chart::Spot> spots,
-                         const Plot& plot, const QColor& ink, const Theme& theme) {
+                         const Plot& plot, std::vector<QRectF> taken, const QColor& ink, const Theme& theme) {
   constexpr double height = 26;
-  std::vector<QRectF> taken;
+  for (const Chart::Spot& spot : spots) taken.emplace_back(spot.at - QPointF(6, 6), QSizeF(12, 12));
   for (const auto& [point, spot] : std::views::zip(tradeoff.points, spots)) {
     const TimeChange change = tradeoff.changeOf(point);
     const QString size = QString::fromStdString(formatBytes(static_cast<double>(point.bytes)));
@@ -25,11 +26,15 @@ void paintTradeoffLabels(Surface& surface, const Tradeoff& tradeoff, std::span<c
     const double x = std::max(plot.area().left() + half, std::min(spot.at.x(), plot.area().right() - half));
     const double neighbours = spots[std::max(spot.record - 1, 0)].at.y() +
                               spots[std::min<std::size_t>(spot.record + 1, spots.size() - 1)].at.y();
-    const double under = plot.yOf(point.latency.lowerQuartile) + 10;
-    const bool isValley = neighbours < 2 * spot.at.y() && under + height < plot.area().bottom();
-    const QRectF room(x - half - 3, isValley ? under : plot.yOf(point.latency.upperQuartile) - 10 - height,
-                      (2 * half) + 6, height);
-    if (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(room); })) continue;
+    QRectF room(x - half - 3, plot.yOf(point.latency.upperQuartile) - 10 - height, (2 * half) + 6, height);
+    QRectF other(QPointF(room.left(), plot.yOf(point.latency.lowerQuartile) + 10), room.size());
+    if (neighbours < 2 * spot.at.y()) std::swap(room, other);
+    const auto isFree = [&](const QRectF& place) {
+      return place.bottom() < plot.area().bottom() &&
+             std::ranges::none_of(taken, [&](const QRectF& each) { return each.intersects(place); });
+    };
+    if (!isFree(room)) room = other;
+    if (!isFree(room)) continue;
     taken.push_back(room);
     surface.text({x, room.top() + 7}, size, TextStyle::Badge, ink, Qt::AlignHCenter);
     surface.text({x, room.top() + 19}, cost, TextStyle::Shape, theme.mutedText, Qt::AlignHCenter);
@@ -68,8 +73,12 @@ Chart tradeoffChart(const Tradeoff& tradeoff, QSizeF size, const Theme& theme, i
       surface.box(quartiles, 2, soft, {});
       paintDot(surface, at, 5, hue, {theme.surface});
     }
-    paintTradeoffLabels(surface, tradeoff, spots, plot, isStale ? theme.mutedText : theme.text, theme);
-    if (current != none) plot.paintRing(surface, curve.at(current), "Now", theme);
+    std::vector<QRectF> taken;
+    if (current != none) {
+      plot.paintRing(surface, curve.at(current), "Now", theme);
+      taken.push_back(plot.pillBeside(curve.at(current), "Now"));
+    }
+    paintTradeoffLabels(surface, tradeoff, spots, plot, taken, isStale ? theme.mutedText : theme.text, theme);
   };
   return {{{QPointF(), size}, theme.surface, paint}, spots};
 }

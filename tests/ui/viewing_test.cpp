@@ -2,6 +2,7 @@
 #include <QDropEvent>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMimeData>
 #include <QPushButton>
 #include <QSettings>
@@ -79,6 +80,26 @@ class ViewingTest : public QObject {
     QVERIFY(outline.isVisible());
     Driver::clickRow(outline, rowShowing(outline, "embeddings"));
     QCOMPARE(canvas.diagram()->items[canvas.currentItem()].title, "embeddings");
+  }
+
+  void outlineOffersTheCommandsOnARow() {
+    const Driver driver;
+    driver.openSample("Small transformer");
+    auto& outline = driver.find<QTreeView>("Outline");
+    const QPoint point = outline.visualRect(rowShowing(outline, "embeddings")).center();
+    QContextMenuEvent event(QContextMenuEvent::Mouse, point, outline.viewport()->mapToGlobal(point));
+    QApplication::sendEvent(outline.viewport(), &event);
+    auto* menu = outline.findChild<QMenu*>();
+    QVERIFY(menu);
+    const QList<QAction*> actions = menu->actions();
+    const auto cut = std::ranges::find_if(actions, [](const QAction* each) { return each->text().contains("Cut"); });
+    QVERIFY(cut != actions.end());
+    (*cut)->trigger();
+    menu->close();
+    driver.settle();
+    const auto& kept = driver.document().recipe().edits.keptNodes;
+    QVERIFY(!kept.empty());
+    for (const auto& [path, name] : kept) QVERIFY2(name.contains("embeddings"), name.c_str());
   }
 
   void inspectsAttributesDocumentationAndWeights() {

@@ -7,6 +7,7 @@
 
 #include "ui/document/workbench.h"
 #include "ui/panels/fusion_model.h"
+#include "ui/style/appearance.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/table.h"
 
@@ -21,7 +22,7 @@ class FusionView : public ItemView {
     setModel(&model);
     setExpandsOnDoubleClick(false);  // two quick clicks on a checkbox are two toggles
     header()->setSectionResizeMode(FusionModel::Name, QHeaderView::Stretch);
-    for (const int column : {FusionModel::Applied, FusionModel::Refused}) setColumnWidth(column, 62);
+    for (const int column : {FusionModel::Applied, FusionModel::Refused}) setColumnWidth(column, scaledToFont(68));
     // Headings and decisions have no counts, so their text gets the whole width.
     for (int row = 0; row < model.rowCount(); ++row)
       setFirstColumnSpanned(row, {}, !model.switchAt(model.index(row, 0)));

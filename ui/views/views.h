@@ -47,6 +47,7 @@ class Views : public QWidget {
   void viewChanged();
   void diagramChanged();
   void historyChanged();
+  /// On a canvas or in the outline, for the commands on the selection to be added.
   void contextMenuOpening(QMenu* menu);
 
  private:
