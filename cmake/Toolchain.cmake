@@ -18,8 +18,11 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # These settings let clones share their objects, precompiled headers included.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} base_dir=${PROJECT_SOURCE_DIR} hash_dir=false depend_mode=true
+  # Clones share their objects, precompiled headers included. Not with Clang, whose headers name their own clone.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set(shared_by_clones base_dir=${PROJECT_SOURCE_DIR} hash_dir=false)
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} ${shared_by_clones} depend_mode=true
       sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime)
 endif()
 

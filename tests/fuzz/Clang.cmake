@@ -11,7 +11,7 @@ cmake_path(GET libgcc PARENT_PATH gcc)
 set(CMAKE_C_FLAGS_INIT "--gcc-install-dir=${gcc} --sysroot=${sysroot} -idirafter ${environment}/include")
 # GCC built Abseil, and mangles the names of templates as Clang did up to version 17.
 set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT} -fclang-abi-compat=17")
-# Abseil's tables keep the layout that its library has, and ccache may hand out another clone's precompiled header.
+# Abseil's tables keep the layout that its library has, and ccache may hand out an earlier build's precompiled header.
 string(APPEND CMAKE_CXX_FLAGS_INIT " -DNDEBUG_SANITIZER -Xclang -fno-pch-timestamp")
 # Clang's prefix comes second, as it is wanted only for its OpenMP.
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${environment}/lib -Wl,--disable-new-dtags,-rpath,${environment}/lib")
