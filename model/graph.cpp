@@ -14,6 +14,12 @@ std::optional<Extents> TensorType::extents() const {
   return extents;
 }
 
+TensorType TensorType::within(Container container) const {
+  TensorType type{.element = element, .containers = {container}};
+  type.containers.append_range(containers);
+  return type;
+}
+
 std::string TensorType::toString() const {
   std::string text;
   for (const Container container : containers)

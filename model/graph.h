@@ -39,6 +39,8 @@ struct TensorType {
 
   /// The shape, if it is all numbers.
   [[nodiscard]] std::optional<Extents> extents() const;
+  /// The type of a container that holds this.
+  [[nodiscard]] TensorType within(Container container) const;
   /// "float32[batch, 3, 224, 224]"
   [[nodiscard]] std::string toString() const;
 };

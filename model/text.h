@@ -1,6 +1,8 @@
 #pragma once
 
+#include <charconv>
 #include <format>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +27,14 @@ template <class Range, class Describe>
     text += describe(item);
   }
   return text;
+}
+
+/// Absent unless the whole text is a number of this type.
+template <class Number>
+std::optional<Number> wholeTextAs(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace fusescope

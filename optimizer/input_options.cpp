@@ -135,7 +135,7 @@ Option channelValues(std::string_view name, std::string_view help) {
   const auto set = [](Recipe& r, const Items& items) {
     std::vector<double> values;
     for (const std::string& item : items) {
-      const double value = values.emplace_back(spelling::wholeTextAs<double>(item).value_or(NAN));
+      const double value = values.emplace_back(wholeTextAs<double>(item).value_or(NAN));
       if (!std::isfinite(value)) throw badInput("'{}' is not a number", item);
       if (Field == &ImageReading::deviation && value == 0) throw badInput("a deviation cannot be 0");
     }

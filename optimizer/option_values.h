@@ -1,6 +1,5 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -19,14 +18,6 @@ std::string normalized(std::string_view name);
 
 /// What lies between the separators, trimmed, and without brackets around it all. Empty parts are left out.
 std::vector<std::string_view> partsOf(std::string_view text, char separator);
-
-/// Absent unless the whole text is a number of this type.
-template <class Number>
-std::optional<Number> wholeTextAs(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 bool flagFrom(std::string_view text);
 /// The option as a flag for the field that these members lead to from a Recipe.

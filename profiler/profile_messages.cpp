@@ -8,15 +8,10 @@
 namespace fusescope::protocol {
 namespace {
 
-template <class Repeated>
-auto vectorOf(const Repeated& items) {
-  return std::vector<typename Repeated::value_type>(items.begin(), items.end());
-}
-
 std::vector<NodePath> pathsOf(const auto& messages) {
   std::vector<NodePath> paths;
   paths.reserve(messages.size());
-  for (const wire::Cluster::Path& path : messages) paths.push_back({vectorOf(path.steps())});
+  for (const wire::Cluster::Path& path : messages) paths.push_back({std::vector(std::from_range, path.steps())});
   return paths;
 }
 
@@ -83,9 +78,9 @@ Cluster decodeCluster(const wire::Cluster& message) {
                   .implementation = std::string(message.implementation()),
                   .precision = std::string(message.precision()),
                   .emulation = std::string(message.emulation()),
-                  .nodes = vectorOf(message.nodes()),
+                  .nodes = std::vector(std::from_range, message.nodes()),
                   .origins = pathsOf(message.origins()),
-                  .graphOutputs = vectorOf(message.graph_outputs()),
+                  .graphOutputs = std::vector(std::from_range, message.graph_outputs()),
                   .boundary = std::string(message.boundary()),
                   .repeats = message.repeats(),
                   .macs = message.macs(),
@@ -101,17 +96,18 @@ Cluster decodeCluster(const wire::Cluster& message) {
     Obstacle obstacle{std::string(input.obstacle()),
                       static_cast<Obstacle::Remedy>(input.remedy()),
                       std::string(input.remedy_rule()),
-                      {vectorOf(input.remedy_node().steps())}};
+                      {std::vector(std::from_range, input.remedy_node().steps())}};
     cluster.inputs.push_back({input.cluster(), input.graph_input(), static_cast<ElementType>(input.type().element()),
-                              vectorOf(input.type().extents()), std::move(obstacle)});
+                              std::vector(std::from_range, input.type().extents()), std::move(obstacle)});
   }
   for (const wire::Cluster::Loop& loop : message.loops())
     cluster.loops.push_back({std::string(loop.name()), loop.extent(), loop.tile()});
   for (const wire::Cluster::Buffer& buffer : message.buffers()) {
-    cluster.buffers.push_back({std::string(buffer.name()), static_cast<ElementType>(buffer.type().element()),
-                               vectorOf(buffer.type().extents()), vectorOf(buffer.tile()), vectorOf(buffer.halo()),
-                               buffer.bytes(), buffer.slides(), pathsOf(buffer.origins()),
-                               vectorOf(buffer.region_start()), vectorOf(buffer.region())});
+    cluster.buffers.push_back(
+        {std::string(buffer.name()), static_cast<ElementType>(buffer.type().element()),
+         std::vector(std::from_range, buffer.type().extents()), std::vector(std::from_range, buffer.tile()),
+         std::vector(std::from_range, buffer.halo()), buffer.bytes(), buffer.slides(), pathsOf(buffer.origins()),
+         std::vector(std::from_range, buffer.region_start()), std::vector(std::from_range, buffer.region())});
   }
   return cluster;
 }

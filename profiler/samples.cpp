@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/distinct.h"
 #include "model/gradients/roles.h"
 #include "model/numeric.h"
 #include "model/paths.h"
@@ -76,8 +77,7 @@ class SampleReader {
     const std::string name = fs::is_directory(source)
                                  ? (named.has_filename() ? named : named.parent_path()).filename().string()
                                  : named.stem().string() + suffix;
-    sample.name = name;
-    for (int copy = 2; !m_names.insert(sample.name).second; ++copy) sample.name = formatted("{}_{}", name, copy);
+    sample.name = claimName(m_names, name);
     m_samples.push_back(std::move(sample));
   }
 

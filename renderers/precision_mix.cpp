@@ -13,12 +13,7 @@ QString titleOfPrecision(int place) { return QString::fromUtf8(nameOf(static_cas
 
 Precision precisionOfResult(const Graph& graph, const Node& node) {
   if (node.outputs.empty() || node.outputs.front() == none) return Precision::Own;
-  switch (graph.values[node.outputs.front()].type.element) {
-    case ElementType::Float32: return Precision::Fp32;
-    case ElementType::Float16: return Precision::Fp16;
-    case ElementType::BFloat16: return Precision::Bf16;
-    default: return Precision::Own;
-  }
+  return precisionOfType(graph.values[node.outputs.front()].type.element);
 }
 
 }  // namespace

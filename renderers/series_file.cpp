@@ -8,8 +8,8 @@
 #include <ranges>
 
 #include "model/text_file.h"
-#include "renderers/diagram/labels.h"
 #include "renderers/overlay.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

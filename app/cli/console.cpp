@@ -9,6 +9,7 @@
 
 #include "model/system/streams.h"
 #include "model/text.h"
+#include "renderers/printable.h"
 
 namespace fusescope::cli {
 namespace {
@@ -38,18 +39,11 @@ void put(std::FILE* stream, std::string_view text) {
   std::fflush(stream);
 }
 
-/// Valid UTF-8 on one line.
-QString printable(std::string_view text) {
-  QString result = QString::fromUtf8(QByteArrayView(text));
-  for (QChar& letter : result) {
-    if (letter.category() == QChar::Other_Control) letter = letter.isSpace() ? QChar(' ') : QChar::ReplacementCharacter;
-  }
-  return result;
-}
+QString cellOf(std::string_view text) { return QString::fromStdString(printableProse(text)); }
 
 void printStyled(std::string_view style, std::string_view text) {
   if (!consoleState().printing) return;
-  const std::string line = printable(text).toStdString();
+  const std::string line = printableProse(text);
   const bool styled = !style.empty() && takesEscapes(stdout) && !std::getenv("NO_COLOR");
   put(stdout, styled ? formatted("\x1b[{}m{}\x1b[0m\n", style, line) : line + "\n");
 }
@@ -64,8 +58,7 @@ bool isLogged(Level level) { return level >= consoleState().level; }
 
 void log(Level level, std::string_view message) {
   if (!isLogged(level) || (level == Level::Warning && !consoleState().warnings.emplace(message).second)) return;
-  put(stderr,
-      formatted("fusescope: {}: {}\n", levelNames[std::to_underlying(level)], printable(message).toStdString()));
+  put(stderr, formatted("fusescope: {}: {}\n", levelNames[std::to_underlying(level)], printableProse(message)));
 }
 
 void forgetWarnings() { consoleState().warnings.clear(); }
@@ -109,12 +102,12 @@ void Table::add(std::vector<std::string> cells) { m_rows.push_back(std::move(cel
 void Table::print() const {
   std::vector<qsizetype> widths(m_toTheRight.size());
   for (const std::vector<std::string>& row : m_rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], cellOf(row[i]).size());
   }
   for (const std::vector<std::string>& row : m_rows) {
     QString line;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const QString cell = printable(row[i]);
+      const QString cell = cellOf(row[i]);
       line += "  " + (m_toTheRight[i] ? cell.rightJustified(widths[i]) : cell.leftJustified(widths[i]));
     }
     while (line.endsWith(' ')) line.chop(1);
@@ -123,10 +116,7 @@ void Table::print() const {
 }
 
 std::string elided(std::string_view text, std::size_t width) {
-  const QString whole = printable(text);
-  const auto room = static_cast<qsizetype>(width);
-  if (whole.size() <= room) return whole.toStdString();
-  return (whole.first(room / 3) + "…" + whole.last(room - (room / 3) - 1)).toStdString();
+  return shortened(cellOf(text), static_cast<int>(width)).toStdString();
 }
 
 }  // namespace fusescope::cli

@@ -157,15 +157,7 @@ void CpuExecutable::runTimed(std::span<double> clusterMilliseconds) {
 }
 
 std::vector<Tensor> CpuExecutable::outputs() const {
-  std::vector<Tensor> tensors;
-  for (const StageId id : m_schedule.program.outputs) {
-    const kernel::Stage& stage = m_schedule.program.stages[id];
-    const Tensor held = Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
-      std::copy_n(operandFor({.stage = id}).data, bytes.size(), bytes.begin());
-    });
-    tensors.push_back(kernel::leavingTensor(m_schedule.program, tensors.size(), held));
-  }
-  return tensors;
+  return kernel::leavingTensors(m_schedule.program, [&](StageId id) { return operandFor({.stage = id}).data; });
 }
 
 }  // namespace fusescope::cpu

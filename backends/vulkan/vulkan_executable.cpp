@@ -92,18 +92,11 @@ void VulkanExecutable::run() {
 
 std::vector<Tensor> VulkanExecutable::outputs() const {
   if (m_cpu) return m_cpu->outputs();
-  std::vector<Tensor> tensors;
-  for (const StageId id : m_schedule.program.outputs) {
-    const kernel::Stage& stage = m_schedule.program.stages[id];
+  return kernel::leavingTensors(m_schedule.program, [&](StageId id) {
     const Placement& place = m_schedule.placements[id];
-    const Tensor held = Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
-      if (!bytes.empty())
-        std::copy_n(m_staging.memory->mapped + m_staging.buffers.at(place.buffer) + byteSize(stage.type, place.offset),
-                    bytes.size(), bytes.begin());
-    });
-    tensors.push_back(kernel::leavingTensor(m_schedule.program, tensors.size(), held));
-  }
-  return tensors;
+    return m_staging.memory->mapped + m_staging.buffers.at(place.buffer) +
+           byteSize(m_schedule.program.stages[id].type, place.offset);
+  });
 }
 
 std::vector<Listing> VulkanExecutable::listingsOf(std::size_t cluster) const {

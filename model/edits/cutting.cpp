@@ -1,7 +1,6 @@
 // A part of a model as a model.
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "model/edits/exposing.h"
@@ -126,12 +125,11 @@ std::vector<ValueId> valuesNamed(const Graph& graph, const std::string& name) {
     return count == 1 ? std::ranges::find(graph.nodes, node, &Node::name)->outputs : std::vector<ValueId>();
   };
   std::vector<ValueId> outputs = outputsOf(name);
-  std::size_t slot = 0;
-  const char* end = name.data() + name.size();
-  if (const std::size_t colon = name.rfind(':');
-      outputs.empty() && colon < name.size() - 1 && std::from_chars(&name[colon + 1], end, slot).ptr == end) {
+  const std::size_t colon = name.rfind(':');
+  const auto slot = colon == std::string::npos ? std::nullopt : wholeTextAs<std::size_t>(name.substr(colon + 1));
+  if (outputs.empty() && slot) {
     outputs = outputsOf(name.substr(0, colon));
-    outputs = {slot < outputs.size() ? outputs[slot] : none};
+    outputs = {*slot < outputs.size() ? outputs[*slot] : none};
   }
   std::erase(outputs, none);
   return outputs;

@@ -43,18 +43,6 @@ Dim dimOf(const onnx::TensorShapeProto::Dimension& proto) {
   return std::ranges::contains(anonymous, proto.dim_param()) ? Dim() : Dim::symbol(proto.dim_param());
 }
 
-TensorType typeWithin(Container container, const onnx::TypeProto& content) {
-  TensorType type = typeOf(content);
-  type.shape.reset();
-  type.containers.insert(type.containers.begin(), container);
-  return type;
-}
-
-template <class Repeated>
-auto listOf(const Repeated& items) {
-  return std::vector<typename Repeated::value_type>(items.begin(), items.end());
-}
-
 }  // namespace
 
 ElementType elementTypeOf(std::int32_t onnxType) {
@@ -70,7 +58,7 @@ std::string firstLineOf(const std::exception& error) {
 
 Extents extentsOf(const onnx::TensorProto& proto) {
   constexpr std::int64_t mostElements = std::int64_t{1} << 48U;
-  const Extents extents = listOf(proto.dims());
+  const Extents extents(std::from_range, proto.dims());
   if (std::ranges::any_of(extents, [](auto extent) { return extent < 0; }) || elementCount(extents) > mostElements) {
     throw badInput("tensor '{}' has the impossible shape {}", proto.name(), toString(extents));
   }
@@ -103,9 +91,9 @@ void store(const Tensor& tensor, onnx::TensorProto& proto) {
 }
 
 TensorType typeOf(const onnx::TypeProto& proto) {
-  if (proto.has_sequence_type()) return typeWithin(Container::Sequence, proto.sequence_type().elem_type());
-  if (proto.has_optional_type()) return typeWithin(Container::Optional, proto.optional_type().elem_type());
-  if (proto.has_map_type()) return typeWithin(Container::Map, proto.map_type().value_type());
+  if (proto.has_sequence_type()) return typeOf(proto.sequence_type().elem_type()).within(Container::Sequence);
+  if (proto.has_optional_type()) return typeOf(proto.optional_type().elem_type()).within(Container::Optional);
+  if (proto.has_map_type()) return typeOf(proto.map_type().value_type()).within(Container::Map);
   TensorType type{.element = elementTypeOf(proto.tensor_type().elem_type())};
   if (!proto.tensor_type().has_shape()) return type;
   Shape& shape = type.shape.emplace();
@@ -151,9 +139,9 @@ AttributeValue attributeOf(const onnx::AttributeProto& proto) {
     case onnx::AttributeProto::FLOAT: return proto.f();
     case onnx::AttributeProto::STRING: return proto.s();
     case onnx::AttributeProto::TENSOR: return tensorOf(proto.t());
-    case onnx::AttributeProto::INTS: return listOf(proto.ints());
-    case onnx::AttributeProto::FLOATS: return listOf(proto.floats());
-    case onnx::AttributeProto::STRINGS: return listOf(proto.strings());
+    case onnx::AttributeProto::INTS: return std::vector(std::from_range, proto.ints());
+    case onnx::AttributeProto::FLOATS: return std::vector(std::from_range, proto.floats());
+    case onnx::AttributeProto::STRINGS: return std::vector(std::from_range, proto.strings());
     default: return Unparsed{proto.SerializeAsString()};
   }
 }

@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/distinct.h"
 #include "model/inference.h"
 #include "model/numeric.h"
 #include "model/ops/call.h"
 
 namespace fusescope::gradients {
-namespace {
-
-std::string claimName(std::unordered_set<std::string>& taken, const std::string& wanted) {
-  std::string name = wanted;
-  for (int suffix = 1; !taken.insert(name).second; ++suffix) name = formatted("{}_{}", wanted, suffix);
-  return name;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 Extents countingUp(std::int64_t first, std::int64_t end) {
   Extents numbers(std::max<std::int64_t>(end - first, 0));
@@ -42,13 +35,13 @@ void Writer::beginFor(const Node& origin, std::string scope) {
 }
 
 ValueId Writer::addValue(const std::string& wantedName) {
-  m_graph.values.push_back({.name = claimName(m_valueNames, wantedName)});
+  m_graph.values.push_back({.name = claimName(m_valueNames, wantedName, 1)});
   return static_cast<ValueId>(m_graph.values.size()) - 1;
 }
 
 ValueId Writer::add(std::string op, Ids inputs, Attributes attributes, int results) {
   const std::string_view prefix = m_purpose == Purpose::FilterGradient ? "filter_" : "";
-  Node node{.name = claimName(m_nodeNames, formatted("{}/{}{}", m_scope, prefix, op)),
+  Node node{.name = claimName(m_nodeNames, formatted("{}/{}{}", m_scope, prefix, op), 1),
             .op = std::move(op),
             .inputs = std::move(inputs),
             .attributes = std::move(attributes),
@@ -71,7 +64,7 @@ ValueId Writer::addInput(const std::string& name, TensorType type) {
 void Writer::addOutput(const std::string& name, ValueId value, TensorType type) {
   if (m_graph.values[value].isOutput) value = add("Identity", {value});
   Value& output = m_graph.values[value];
-  output.name = claimName(m_valueNames, name);
+  output.name = claimName(m_valueNames, name, 1);
   output.declared = std::move(type);
   output.isOutput = true;
   m_graph.outputs.push_back(value);

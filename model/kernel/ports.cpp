@@ -22,6 +22,18 @@ Tensor leavingTensor(const Program& program, std::size_t place, const Tensor& he
   return Tensor::lazy(narrow->second.element, narrow->second.extents().value(), [held] { return held; });
 }
 
+std::vector<Tensor> leavingTensors(const Program& program, const std::function<const std::byte*(StageId)>& elementsOf) {
+  std::vector<Tensor> tensors;
+  for (const StageId id : program.outputs) {
+    const Stage& stage = program.stages[id];
+    const Tensor held = Tensor::filled(stage.type, stage.extents, [&](std::span<std::byte> bytes) {
+      if (!bytes.empty()) std::copy_n(elementsOf(id), bytes.size(), bytes.begin());
+    });
+    tensors.push_back(leavingTensor(program, tensors.size(), held));
+  }
+  return tensors;
+}
+
 void requireInputCount(std::size_t wanted, std::size_t given) {
   if (given != wanted) throw badInput("the model takes {} inputs, but {} were given", wanted, given);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 
 #include "model/kernel/program.h"
@@ -16,6 +17,8 @@ Extents portExtents(ElementType type, const Extents& extents);
 Tensor enteringTensor(const Tensor& tensor);
 /// An output, from what its stage holds.
 Tensor leavingTensor(const Program& program, std::size_t place, const Tensor& held);
+/// All its outputs so, copied from where each stage's elements lie.
+std::vector<Tensor> leavingTensors(const Program& program, const std::function<const std::byte*(StageId)>& elementsOf);
 
 /// Throws unless they are equal.
 void requireInputCount(std::size_t wanted, std::size_t given);

@@ -1,6 +1,5 @@
 // Cast and CastLike. Numbers are converted in the kernel IR, and text on the host.
 
-#include <charconv>
 #include <cmath>
 
 #include "model/numeric.h"
@@ -35,13 +34,6 @@ std::string textOfElement(const Tensor& tensor, std::int64_t index) {
   const double real = realAt(type, tensor.bytes().data(), index);
   if (std::isfinite(real)) return formatted("{:.8g}", real);
   return std::isnan(real) ? "NaN" : real < 0 ? "-INF" : "INF";
-}
-
-template <class Number>
-std::optional<Number> wholeTextAs(std::string_view text) {
-  Number number{};
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return failure == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 void setFromText(ElementType type, std::byte* elements, std::int64_t index, std::string_view text) {

@@ -9,12 +9,6 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-TensorType contained(Container container, TensorType type) {
-  type.shape.reset();
-  type.containers.insert(type.containers.begin(), container);
-  return type;
-}
-
 /// Where an optional is declared, a run may have its content, so this takes either.
 const Tensor& contentOf(const HostCall& call, std::size_t slot) {
   const Tensor& tensor = call.tensor(slot);
@@ -159,15 +153,15 @@ Operator onContainers(std::string_view name, TensorType (*resultType)(const Call
 Operators sequenceOperators() {
   using C = const Call&;
   using H = const HostCall&;
-  const auto sequenceOfInput = [](C c) { return contained(Container::Sequence, {c.element(0)}); };
+  const auto sequenceOfInput = [](C c) { return TensorType{c.element(0)}.within(Container::Sequence); };
   const auto itemOfInput = [](C c) { return TensorType{c.element(0)}; };
   return {
       onContainers(
-          "SequenceEmpty", [](C c) { return contained(Container::Sequence, {emptyElement(c)}); },
+          "SequenceEmpty", [](C c) { return TensorType{emptyElement(c)}.within(Container::Sequence); },
           [](H h) { return sequenceOf(h, emptyElement(h), {}); }),
       onContainers("SequenceConstruct", sequenceOfInput, constructSequence),
       onContainers(
-          "SequenceInsert", [](C c) { return contained(Container::Sequence, {c.element(1)}); }, insertItem),
+          "SequenceInsert", [](C c) { return TensorType{c.element(1)}.within(Container::Sequence); }, insertItem),
       onContainers("SequenceErase", sequenceOfInput, eraseItem),
       onContainers("SequenceAt", itemOfInput, itemAt),
       onContainers(
@@ -175,7 +169,7 @@ Operators sequenceOperators() {
       onContainers("SplitToSequence", sequenceOfInput, splitToSequence),
       onContainers("ConcatFromSequence", itemOfInput, concatFromSequence),
       onContainers(
-          "Optional", [](C c) { return contained(Container::Optional, optionalType(c)); }, makeOptional),
+          "Optional", [](C c) { return optionalType(c).within(Container::Optional); }, makeOptional),
       onContainers(
           "OptionalHasElement", [](C) { return TensorType{ElementType::Bool, Shape()}; }, hasElement),
       onContainers("OptionalGetElement", contentType, [](H h) { return Tensors{contentOf(h, 0)}; }),

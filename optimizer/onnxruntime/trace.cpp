@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <ranges>
 
@@ -50,10 +49,7 @@ std::string textOf(const TraceJson& object, const char* key) {
 std::optional<double> numberOf(const TraceJson& object, const char* key) {
   const TraceJson& value = memberOf(object, key);
   double number = value.is_number() ? value.get<double>() : -1;
-  if (const auto* text = value.get_ptr<const std::string*>()) {
-    const char* end = text->data() + text->size();
-    if (std::from_chars(text->data(), end, number).ptr != end) return std::nullopt;
-  }
+  if (const auto* text = value.get_ptr<const std::string*>()) number = wholeTextAs<double>(*text).value_or(-1);
   return number >= 0 && number < 1e18 ? std::optional(number) : std::nullopt;
 }
 

@@ -22,6 +22,15 @@ Precision precisionNamed(std::string_view name) {
   return static_cast<Precision>(std::ranges::find(names, spelling::choiceFrom(name, names)) - names.begin());
 }
 
+Precision precisionOfType(ElementType type) {
+  switch (type) {
+    case ElementType::Float32: return Precision::Fp32;
+    case ElementType::Float16: return Precision::Fp16;
+    case ElementType::BFloat16: return Precision::Bf16;
+    default: return Precision::Own;
+  }
+}
+
 bool choosesPrecision(const Recipe& recipe) { return recipe.precisions.types != Precisions().types; }
 
 void chooseFor(NodeChoices& choices, std::string_view what, const Model& original, std::span<const NodePath> nodes) {

@@ -15,6 +15,8 @@ std::span<const std::string_view> precisionNames();
 std::string_view nameOf(Precision precision);
 /// Throws, listing the names, if it is none of them.
 Precision precisionNamed(std::string_view name);
+/// Own for a type that is none of the three floats.
+Precision precisionOfType(ElementType type);
 
 /// Whether the Recipe chooses a precision for any node.
 bool choosesPrecision(const Recipe& recipe);

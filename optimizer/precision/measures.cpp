@@ -4,7 +4,6 @@
 #include <array>
 
 #include "model/error.h"
-#include "optimizer/option_values.h"
 
 namespace fusescope {
 
@@ -34,7 +33,7 @@ const BudgetMeasure& budgetMeasureNamed(std::string_view name) {
 
 std::optional<int> topCountOf(std::string_view measure) {
   if (!measure.starts_with("top")) return std::nullopt;
-  const auto count = spelling::wholeTextAs<int>(measure.substr(3));
+  const auto count = wholeTextAs<int>(measure.substr(3));
   return count > 0 ? count : std::nullopt;
 }
 

@@ -14,15 +14,6 @@ namespace {
 
 using rewriting::isAnyOf;
 
-Precision precisionOfType(ElementType type) {
-  switch (type) {
-    case ElementType::Float32: return Precision::Fp32;
-    case ElementType::Float16: return Precision::Fp16;
-    case ElementType::BFloat16: return Precision::Bf16;
-    default: return Precision::Own;
-  }
-}
-
 /// Unknown for the precisions that are no type of floats.
 ElementType typeOfPrecision(Precision precision) {
   for (const ElementType type : {ElementType::Float32, ElementType::Float16, ElementType::BFloat16}) {

@@ -26,7 +26,7 @@ ImageSize imageSizeFrom(std::string_view text) {
 std::int64_t distanceFrom(std::string_view text) { return spelling::integerFrom(text, 0, longestImageSide); }
 
 float levelFrom(std::string_view text, bool mayBeInfinite = false) {
-  const float value = spelling::wholeTextAs<float>(text).value_or(NAN);
+  const float value = wholeTextAs<float>(text).value_or(NAN);
   if (std::isnan(value) || (std::isinf(value) && !mayBeInfinite)) throw badInput("'{}' is not a number", text);
   return value;
 }

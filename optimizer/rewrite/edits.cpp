@@ -4,7 +4,6 @@
 #include "model/interface_edits.h"
 #include "optimizer/memory/marks.h"
 #include "optimizer/node_choices.h"
-#include "optimizer/option_values.h"
 #include "optimizer/preprocessing/nodes.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/training/step.h"
@@ -13,7 +12,7 @@ namespace fusescope {
 namespace {
 
 DimensionSetting dimensionSetting(const std::string& text) {
-  if (const auto number = spelling::wholeTextAs<std::int64_t>(text)) return *number;
+  if (const auto number = wholeTextAs<std::int64_t>(text)) return *number;
   return text;
 }
 

@@ -1,6 +1,5 @@
 #include "profiler/inputs/usual_sizes.h"
 
-#include <charconv>
 #include <cmath>
 #include <ranges>
 
@@ -30,9 +29,7 @@ std::optional<double> valueOfFormula(std::string_view text, const Sizes& sizes) 
   }
   text = spelling::trimmed(text);
   if (const auto found = sizes.find(std::string(text)); found != sizes.end()) return found->second;
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional<double>(number) : std::nullopt;
+  return wholeTextAs<int>(text);
 }
 
 /// The size that a reader's weights require of this axis of its input.

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <charconv>
 #include <cmath>
 
 #include "model/text_file.h"
@@ -11,6 +10,12 @@
 namespace fusescope {
 
 bool JsonField::isPresent() const { return m_value && !m_value->is_null(); }
+
+void JsonField::requireFormat(std::string_view what, std::string_view format, int version) const {
+  if ((*this)["format"].text() != format) throw badInput("it is not {}, whose 'format' is \"{}\"", what, format);
+  if (const int found = (*this)["version"].required().smallCount(); found != version)
+    throw badInput("it has version {}, and this Fusescope reads version {}", found, version);
+}
 
 Error JsonField::error(std::string_view cause) const {
   return badInput("{} {}", m_place.empty() ? "it" : m_place, cause);
@@ -69,11 +74,8 @@ std::int64_t JsonField::count(std::int64_t most) const {
 NodePath JsonField::nodePath() const {
   NodePath path;
   const std::string steps = text();
-  for (const auto step : std::views::split(steps, '/')) {
-    const char* end = step.data() + step.size();
-    int& number = path.steps.emplace_back(-1);
-    if (std::from_chars(step.data(), end, number).ptr != end) number = -1;
-  }
+  for (const auto step : std::views::split(steps, '/'))
+    path.steps.push_back(wholeTextAs<int>(std::string_view(step)).value_or(-1));
   if (path.steps.empty() || std::ranges::min(path.steps) < 0) throw error("must be a node's path, such as \"7/1/3\"");
   return path;
 }

@@ -38,6 +38,8 @@ class JsonField {
   /// As JSON again.
   [[nodiscard]] std::string dump() const;
 
+  /// For a file's root: throws unless its `format` and its `version` are these. `what` is "a workspace".
+  void requireFormat(std::string_view what, std::string_view format, int version) const;
   [[nodiscard]] Error error(std::string_view cause) const;
 
  private:

@@ -17,6 +17,8 @@ struct TimeChange {
 
   /// Positive for a loss.
   [[nodiscard]] double difference() const { return after - before; }
+  /// Of the longer time: from -1 to 1, and 0 for noise.
+  [[nodiscard]] double share() const { return isNoise ? 0 : difference() / std::max(before, after); }
   /// "31% less", "4.2% more", "within noise", "gone" or "new"
   [[nodiscard]] std::string verdict() const;
 };

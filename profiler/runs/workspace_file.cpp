@@ -106,10 +106,7 @@ std::string laidOut(const Json& document) {
 WorkspaceState readWorkspace(const fs::path& file) {
   WorkspaceState state;
   readJsonFile(file, [&](const JsonField& root) {
-    if (root["format"].text() != workspaceFormat)
-      throw badInput("it is not a workspace, whose 'format' is \"{}\"", workspaceFormat);
-    if (const int version = root["version"].required().smallCount(); version != workspaceVersion)
-      throw badInput("it has version {}, and this Fusescope reads version {}", version, workspaceVersion);
+    root.requireFormat("a workspace", workspaceFormat, workspaceVersion);
     const Home home(file);
     state.model = home.absolute(root["model"]["path"].required().text());
     state.modelHash = root["model"]["hash"].text();

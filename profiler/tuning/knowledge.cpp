@@ -28,9 +28,7 @@ void readTuningFile(const std::filesystem::path& file, std::string_view format,
                     const std::function<void(const JsonField& root)>& read) {
   if (std::error_code unreadable; !std::filesystem::exists(file, unreadable)) return;
   readJsonFile(file, [&](const JsonField& root) {
-    if (root["format"].text() != format) throw badInput("its 'format' must be \"{}\"", format);
-    if (const int version = root["version"].required().smallCount(); version != knowledgeVersion)
-      throw badInput("it has version {}, and this Fusescope reads version {}", version, knowledgeVersion);
+    root.requireFormat("a file of tuning results", format, knowledgeVersion);
     read(root);
   });
 }

@@ -11,6 +11,7 @@
 #include "profiler/memory/figures.h"
 #include "renderers/charts/slivers.h"
 #include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "model/units.h"
 #include "optimizer/onnxruntime/traced_plan.h"
-#include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

@@ -9,7 +9,7 @@
 #include "model/text.h"
 #include "model/units.h"
 #include "renderers/charts/axis.h"
-#include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "model/units.h"
-#include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

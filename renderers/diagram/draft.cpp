@@ -7,6 +7,7 @@
 #include "optimizer/precision/casts.h"
 #include "renderers/diagram/hops.h"
 #include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

@@ -7,6 +7,7 @@
 #include "renderers/diagram.h"
 #include "renderers/diagram/draft.h"
 #include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

@@ -4,18 +4,13 @@
 
 #include "model/numeric.h"
 #include "model/units.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {
 
 constexpr int mostConstantLines = 3;
 constexpr int mostElementsShown = 6;
-
-bool isUnprintable(char16_t code) {
-  const bool isControl = code < 0x20 || (code >= 0x7f && code < 0xa0);
-  const bool steersText = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return isControl || steersText || code >= 0xfffe;
-}
 
 /// The elements of a scalar or of a short list of integers, such as a shape. Empty for anything else.
 QString elementsOf(const Tensor& tensor) {
@@ -51,23 +46,6 @@ QString contentsOf(const Value& value) {
 }
 
 }  // namespace
-
-QString shortened(const QString& text, int longest) {
-  if (text.size() <= longest) return text;
-  qsizetype head = longest / 3;
-  qsizetype tail = text.size() - (longest - head - 1);
-  if (text[head].isLowSurrogate()) --head;
-  if (text[tail].isLowSurrogate()) ++tail;
-  return text.first(head) + u'…' + text.sliced(tail);
-}
-
-QString printable(std::string_view text, int longest) {
-  QString result = shortened(QString::fromUtf8(text), longest);
-  for (QChar& character : result) {
-    if (isUnprintable(character.unicode())) character = QChar::ReplacementCharacter;
-  }
-  return result;
-}
 
 QString shortValueName(QString name) {
   constexpr int longest = 24;

@@ -11,16 +11,6 @@
 
 namespace fusescope {
 
-/// In characters. Cards grow to fit their text, so these bound their width.
-constexpr int longestLabel = 36;
-constexpr int longestLine = 60;
-constexpr int longestName = 1000;
-
-/// Any bytes as one line of visible text. What is not UTF-8, and control characters, become U+FFFD.
-/// Text that is too long loses its middle to an ellipsis.
-QString printable(std::string_view text, int longest = longestLabel);
-QString shortened(const QString& text, int longest);
-
 /// The end of a name, which tells most: "layer.3/output/Add" of "/encoder/layer.3/output/Add_output_0".
 QString shortValueName(QString name);
 

@@ -6,8 +6,8 @@
 
 #include "model/numeric.h"
 #include "optimizer/plan.h"
-#include "renderers/diagram/labels.h"
 #include "renderers/layout/rows.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

@@ -26,7 +26,7 @@ Cell verdictCell(const TimeChange& change) {
   const bool isGain = change.difference() < 0;
   return {.text = (isGain ? "▼ " : "▲ ") + change.verdict(),
           .tone = isGain ? Tone::Gain : Tone::Loss,
-          .number = change.difference() / std::max(change.before, change.after)};
+          .number = change.share()};
 }
 
 std::map<NodePath, int> clustersByNode(const Run& run) {

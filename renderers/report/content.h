@@ -88,7 +88,4 @@ struct Section {
 /// To add a section, write a function from a Report to a Section and list it in sections.cpp.
 std::vector<Section> sectionsOf(const Report& report);
 
-/// Valid UTF-8, with U+FFFD for control characters and for those that turn the direction of writing.
-std::string printable(std::string_view text, bool keepsLines = false);
-
 }  // namespace fusescope::report

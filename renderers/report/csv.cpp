@@ -1,5 +1,6 @@
 // A run's clusters, as CSV.
 
+#include "renderers/printable.h"
 #include "renderers/report/content.h"
 
 namespace fusescope {
@@ -7,7 +8,7 @@ namespace {
 
 /// A spreadsheet would compute a cell that starts like a formula, so that gets an apostrophe.
 std::string inCsv(std::string_view text) {
-  const std::string line = report::printable(text);
+  const std::string line = printableProse(text);
   const std::size_t start = line.find_first_not_of(' ');
   std::string result = start != std::string::npos && std::string_view("=+-@").contains(line[start]) ? "\"'" : "\"";
   for (const char c : line) result.append(c == '"' ? 2 : 1, c);

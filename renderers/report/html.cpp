@@ -3,6 +3,7 @@
 #include <QCryptographicHash>
 
 #include "model/units.h"
+#include "renderers/printable.h"
 #include "renderers/report/content.h"
 #include "renderers/report/page_files.h"
 #include "renderers/theme.h"
@@ -160,7 +161,7 @@ std::string pageOf(const Report& report) {
 }  // namespace
 
 std::string inHtml(std::string_view text, bool keepsLines) {
-  return QString::fromStdString(printable(text, keepsLines)).toHtmlEscaped().toStdString();
+  return QString::fromStdString(printableProse(text, keepsLines)).toHtmlEscaped().toStdString();
 }
 
 }  // namespace fusescope::report

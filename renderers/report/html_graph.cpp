@@ -5,6 +5,7 @@
 #include "renderers/measured_times.h"
 #include "renderers/paint/scene_painter.h"
 #include "renderers/paint/svg_surface.h"
+#include "renderers/printable.h"
 #include "renderers/report/html.h"
 #include "renderers/report/sections.h"
 
@@ -65,7 +66,7 @@ Json detailsOf(const MeasuredCluster& cluster, const Report& report, double tota
   constexpr std::size_t mostNodes = 40;
   Json facts = Json::array();
   const auto add = [&](const char* name, const std::string& value) {
-    if (!value.empty()) facts.push_back(Json::array({name, printable(value)}));
+    if (!value.empty()) facts.push_back(Json::array({name, printableProse(value)}));
   };
   const auto figure = [](std::int64_t value, std::string (*format)(double)) {
     return value > 0 ? format(static_cast<double>(value)) : "";
@@ -83,10 +84,10 @@ Json detailsOf(const MeasuredCluster& cluster, const Report& report, double tota
   add("Ends here", cluster.boundary);
   std::vector<std::string> nodes;
   for (const NodePath& node : cluster.nodes | std::views::take(mostNodes))
-    nodes.push_back(printable(nameIn(*report.outline, node)));
+    nodes.push_back(printableProse(nameIn(*report.outline, node)));
   if (cluster.nodes.size() > mostNodes) nodes.push_back(formatted("and {} more", cluster.nodes.size() - mostNodes));
-  return {{"title", printable(cluster.summary)},
-          {"name", printable(cluster.name)},
+  return {{"title", printableProse(cluster.summary)},
+          {"name", printableProse(cluster.name)},
           {"time", cluster.milliseconds},
           {"facts", facts},
           {"nodes", nodes}};

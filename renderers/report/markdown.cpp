@@ -1,4 +1,5 @@
 // A report's sections, as Markdown.
+#include "renderers/printable.h"
 #include "renderers/report/content.h"
 
 namespace fusescope::report {
@@ -6,7 +7,7 @@ namespace {
 
 /// As text on one line, also inside a table.
 std::string inMarkdown(std::string_view text) {
-  const std::string line = printable(text);
+  const std::string line = printableProse(text);
   std::string result;
   for (std::size_t place = 0; place < line.size(); ++place) {
     const char c = line[place];
@@ -31,7 +32,7 @@ struct MarkdownWriter {
   std::string operator()(const Heading& heading) const { return "### " + inMarkdown(heading.text); }
 
   std::string operator()(const Paragraph& paragraph) const {
-    const std::string text = printable(paragraph.text, true);
+    const std::string text = printableProse(paragraph.text, true);
     return (paragraph.tone == Tone::Warning ? "> " : "") +
            joined(std::views::split(text, '\n') | std::ranges::to<std::vector>(), "  \n",
                   [](auto line) { return inMarkdown(std::string_view(line)); });
@@ -64,7 +65,7 @@ struct MarkdownWriter {
   std::string operator()(const Code& code) const {
     std::string fence = "```";
     while (code.text.contains(fence)) fence += '`';
-    return formatted("{0}{1}\n{2}{3}{0}", fence, code.language, printable(code.text, true),
+    return formatted("{0}{1}\n{2}{3}{0}", fence, code.language, printableProse(code.text, true),
                      code.text.ends_with('\n') ? "" : "\n");
   }
 

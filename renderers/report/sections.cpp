@@ -33,18 +33,4 @@ std::vector<Section> sectionsOf(const Report& report) {
   return sections;
 }
 
-std::string printable(std::string_view text, bool keepsLines) {
-  QString result = QString::fromUtf8(text).replace("\r\n", "\n");
-  for (QChar& c : result) {
-    const char16_t code = c.unicode();
-    const bool turns = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    if (c == u'\n' || c == u'\t') {
-      if (!keepsLines) c = u' ';
-    } else if (turns || c.category() == QChar::Other_Control) {
-      c = QChar::ReplacementCharacter;
-    }
-  }
-  return result.toStdString();
-}
-
 }  // namespace fusescope::report

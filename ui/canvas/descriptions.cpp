@@ -3,6 +3,7 @@
 #include "model/units.h"
 #include "renderers/diagram/labels.h"
 #include "renderers/layout/metrics.h"
+#include "renderers/printable.h"
 
 namespace fusescope {
 namespace {

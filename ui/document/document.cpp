@@ -1,5 +1,6 @@
 #include "ui/document/document.h"
 
+#include "model/distinct.h"
 #include "model/onnx_file.h"
 #include "model/system/files.h"
 #include "optimizer/aliases.h"
@@ -239,10 +240,16 @@ Document::State Document::exchangeState(State state) {
 }
 
 void Document::select(Selection selection, const QObject* origin) {
-  selection.nodes = sortedAndUnique(std::move(selection.nodes));
+  sortWithoutRepeats(selection.nodes);
   if (selection.item == none) selection.diagram = nullptr;
   m_selection = std::move(selection);
   emit selectionChanged(origin);
+}
+
+std::function<Job(const std::stop_token&)> Document::jobMaker() const {
+  return [file = file(), source = source(), recipe = m_recipeForRun, inputs = inputs()](const std::stop_token& stop) {
+    return makeJob(file, source, recipe, inputs, stop);
+  };
 }
 
 void Document::watch(JobSlot& slot, const std::string& stage, const QString& failure) {

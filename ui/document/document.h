@@ -74,6 +74,8 @@ class Document : public QObject {
   /// Null, and empty, while inputs are generated.
   [[nodiscard]] const Sample* sample() const { return m_state.sample(); }
   [[nodiscard]] std::vector<Tensor> inputs() const { return sample() ? sample()->inputs : std::vector<Tensor>(); }
+  /// Plans the run as it stands now. It holds copies, and so may be called on any thread.
+  [[nodiscard]] std::function<Job(const std::stop_token&)> jobMaker() const;
   /// One step of undo. If the samples do not suit the model, that is reported and nothing changes.
   void setSamples(const SampleChoice& choice);
   /// setRecipe() and setSamples() in one step.

@@ -1,5 +1,6 @@
 #include "ui/document/planner.h"
 
+#include "model/distinct.h"
 #include "optimizer/rewrite/rewrite.h"
 #include "optimizer/ships_on.h"
 #include "renderers/dumps.h"
@@ -55,9 +56,9 @@ void Planner::outdate() {
 void Planner::requirePlan() {
   if (m_isCurrent || m_planning.isBusy() || !m_document->isOpen()) return;
   m_planning.start(
-      [file = m_document->file(), source = m_document->source(), recipe = m_document->recipeForRun(),
-       inputs = m_document->inputs()](const Monitor& monitor) {
-        Job job = makeJob(file, source, recipe, inputs, monitor.stop);
+      [source = m_document->source(), recipe = m_document->recipeForRun(),
+       jobFor = m_document->jobMaker()](const Monitor& monitor) {
+        Job job = jobFor(monitor.stop);
         dumpModelViews(source, recipe);
         dumpPlanViews(*job.plan, source, recipe);
         DiagramPtr diagram = diagramOf(*job.plan, source);
@@ -126,7 +127,8 @@ std::vector<int> Planner::clustersOf(const Selection& selection) const {
   for (const ItemId item : m_diagram->itemsOf(selection.nodes)) {
     if (const int cluster = m_diagram->items[item].cluster; cluster != none) clusters.push_back(cluster);
   }
-  return sortedAndUnique(std::move(clusters));
+  sortWithoutRepeats(clusters);
+  return clusters;
 }
 
 Selection Planner::selectionOf(std::span<const int> clusters) const {

@@ -17,10 +17,8 @@ void Ranker::measure() {
   emit m_document->noticed({});
   const Recipe& recipe = m_document->recipeForRun();
   m_measuring.start(
-      [&worker = m_document->worker(), file = m_document->file(), source = m_document->source(), recipe,
-       inputs = m_document->inputs()](const Monitor& monitor) {
-        return rankPatterns(worker, makeJob(file, source, recipe, inputs, monitor.stop), source, {}, monitor);
-      },
+      [&worker = m_document->worker(), source = m_document->source(), jobFor = m_document->jobMaker()](
+          const Monitor& monitor) { return rankPatterns(worker, jobFor(monitor.stop), source, {}, monitor); },
       [this, recipe](std::vector<PatternGain> ranking) {
         m_ranking = std::move(ranking);
         m_recipe = recipe;

@@ -9,13 +9,6 @@
 
 namespace fusescope::ui {
 
-template <class Item>
-std::vector<Item> sortedAndUnique(std::vector<Item> items) {
-  if (!std::ranges::is_sorted(items)) std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
-  return items;
-}
-
 /// A tensor on its way from one node to others. It is told by original nodes, so that it outlives a Plan.
 struct Edge {
   QString tensor;

@@ -22,9 +22,9 @@ void Weigher::start(Measure<Result> measure, std::shared_ptr<const Result>& resu
   emit m_document->noticed({});
   const Recipe& recipe = m_document->recipeForRun();
   m_measuring.start(
-      [measure, &worker = m_document->worker(), file = m_document->file(), source = m_document->source(), recipe,
-       inputs = m_document->inputs()](const Monitor& monitor) {
-        const Job job = makeJob(file, source, recipe, inputs, monitor.stop);
+      [measure, &worker = m_document->worker(), source = m_document->source(),
+       jobFor = m_document->jobMaker()](const Monitor& monitor) {
+        const Job job = jobFor(monitor.stop);
         return std::make_shared<const Result>(measure(worker, job, source, {}, monitor));
       },
       [this, &result, &recipeOfResult, recipe](std::shared_ptr<const Result> measured) {

@@ -4,7 +4,7 @@
 
 #include "model/units.h"
 #include "renderers/accuracy_overlay.h"
-#include "renderers/diagram/labels.h"
+#include "renderers/printable.h"
 #include "ui/inspector/wording.h"
 #include "ui/style/icons.h"
 #include "ui/widgets/strings.h"

@@ -4,6 +4,7 @@
 #include <QScrollArea>
 #include <QStackedWidget>
 
+#include "model/distinct.h"
 #include "model/units.h"
 #include "optimizer/memory/strategies.h"
 #include "optimizer/node_choices.h"
@@ -225,7 +226,7 @@ void MemoryMapPanel::pickBlock(int block) {
   const MemoryMap::Block& picked = map.blocks[block];
   std::vector<int> clusters = picked.producers;
   clusters.append_range(picked.consumers);
-  clusters = sortedAndUnique(std::move(clusters));
+  sortWithoutRepeats(clusters);
   m_workbench->document.select(m_workbench->planner.selectionOf(clusters), this);
   m_view->setSelected({block}, stepsOfClusters(map, clusters), false);
   m_picked = shown(formatted("{} of {} in {}: {}", nameOf(picked.kind), formatBytes(static_cast<double>(picked.bytes)),
@@ -236,12 +237,14 @@ void MemoryMapPanel::pickBlock(int block) {
 void MemoryMapPanel::pickStep(int step) {
   const Plan& plan = *m_view->plan();
   const MemoryMap& map = *plan.memory;
-  std::vector<int> blocks = sortedAndUnique(blocksAliveAt(map, step));
+  std::vector<int> blocks = blocksAliveAt(map, step);
+  sortWithoutRepeats(blocks);
   std::vector clusters{map.steps[step].cluster};
   for (const int block : blocks) clusters.append_range(map.blocks[block].producers);
   // The later parts of a Concat are yet to be written.
   std::erase_if(clusters, [now = map.steps[step].cluster](int cluster) { return cluster > now; });
-  m_workbench->document.select(m_workbench->planner.selectionOf(sortedAndUnique(std::move(clusters))), this);
+  sortWithoutRepeats(clusters);
+  m_workbench->document.select(m_workbench->planner.selectionOf(clusters), this);
   m_picked = shown(formatted("{} in {} alive at {}", formatBytes(static_cast<double>(map.steps[step].liveBytes)),
                              counted(std::ssize(blocks), "buffer"), describeStep(plan, step)));
   m_view->setSelected(std::move(blocks), {step}, true);

@@ -76,7 +76,7 @@ Cell changeCell(const TimeChange& change) {
   const bool isGain = change.difference() < 0;
   return {.text = (isGain ? "▼ " : "▲ ") + shown(change.verdict()).section(' ', 0, 0),
           .tone = isGain ? Tone::Accent : Tone::Warning,
-          .number = change.difference() / std::max(change.before, change.after)};
+          .number = change.share()};
 }
 
 std::vector<Column> runColumns() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "model/distinct.h"
 #include "model/format/schemas.h"
 #include "model/inference.h"
 #include "model/numeric.h"
@@ -34,7 +35,7 @@ Assembly::Assembly(bool holdsSeveral)
 
 void Assembly::begin(const DescribedOperator& described) {
   m_described = &described;
-  m_name = uniqueName(described.node.op);
+  m_name = claimName(m_names, described.node.op);
 }
 
 bool Assembly::has(std::size_t slot) const {
@@ -85,7 +86,7 @@ ValueId Assembly::weight(std::size_t slot, double centre, double spread) {
 }
 
 ValueId Assembly::constant(const Tensor& elements) {
-  return addValue({.name = uniqueName(m_name + ".weight"),
+  return addValue({.name = claimName(m_names, m_name + ".weight"),
                    .type = {elements.type(), Shape(elements.extents().begin(), elements.extents().end())},
                    .weight = elements});
 }
@@ -96,7 +97,7 @@ std::vector<ValueId> Assembly::chief(const std::string& op, std::vector<ValueId>
 }
 
 ValueId Assembly::aside(const std::string& op, std::vector<ValueId> inputs, std::vector<Attribute> attributes) {
-  Node node{.name = uniqueName(m_name + "_" + op), .op = op, .inputs = std::move(inputs)};
+  Node node{.name = claimName(m_names, m_name + "_" + op), .op = op, .inputs = std::move(inputs)};
   node.attributes = std::move(attributes);
   return addNode(std::move(node), 1)[0];
 }
@@ -141,14 +142,8 @@ Model Assembly::finished() const {
   return model;
 }
 
-std::string Assembly::uniqueName(const std::string& wanted) {
-  std::string name = wanted;
-  for (int count = 2; !m_names.insert(name).second; ++count) name = formatted("{}_{}", wanted, count);
-  return name;
-}
-
 std::string Assembly::nameFor(const DescribedTensor& tensor, const std::string& otherwise) {
-  return uniqueName((m_holdsSeveral ? m_name + "_" : "") + (tensor.name.empty() ? otherwise : tensor.name));
+  return claimName(m_names, (m_holdsSeveral ? m_name + "_" : "") + (tensor.name.empty() ? otherwise : tensor.name));
 }
 
 ValueId Assembly::addValue(Value value) {
@@ -159,8 +154,8 @@ ValueId Assembly::addValue(Value value) {
 std::vector<ValueId> Assembly::addNode(Node node, std::size_t results) {
   node.origins = {NodePath{{static_cast<int>(m_graph.nodes.size())}}};
   while (node.outputs.size() < results) {
-    node.outputs.push_back(
-        addValue({.name = uniqueName(node.name + "_output"), .producer = static_cast<NodeId>(m_graph.nodes.size())}));
+    node.outputs.push_back(addValue(
+        {.name = claimName(m_names, node.name + "_output"), .producer = static_cast<NodeId>(m_graph.nodes.size())}));
   }
   if (const auto violation = format::schemaViolation(m_model, m_graph, node)) throw node.error(*violation);
   Node& added = m_graph.nodes.emplace_back(std::move(node));

@@ -44,7 +44,6 @@ class Assembly {
   [[nodiscard]] Model finished() const;
 
  private:
-  std::string uniqueName(const std::string& wanted);
   std::string nameFor(const DescribedTensor& tensor, const std::string& otherwise);
   ValueId addValue(Value value);
   std::vector<ValueId> addNode(Node node, std::size_t results);
