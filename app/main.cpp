@@ -1,7 +1,8 @@
 // fusescope: the command line. With no command, it becomes the window.
 
+#include <QByteArrayView>
+#include <QtEnvironmentVariables>
 #include <cstdio>
-#include <cstdlib>
 
 #include "app/cli/console.h"
 #include "app/cli/parser.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr int exitCheckFailed = 1;
 constexpr int exitBadInput = 2;
 
+bool isSet(const char* variable) { return !qEnvironmentVariableIsEmpty(variable); }
+
 /// `fusescope` or `fusescope MODEL`. A bare word that names no file is more likely a mistyped command.
 bool asksForWindow(std::span<char*> words) {
   if (words.size() != 2) return words.size() < 2;
@@ -23,7 +26,6 @@ bool asksForWindow(std::span<char*> words) {
 }
 
 [[noreturn]] void becomeWindow(std::span<char*> words) {
-  const auto isSet = [](const char* name) { return std::getenv(name) && *std::getenv(name) != '\0'; };
   if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY") && !isSet("QT_QPA_PLATFORM")) {
     throw badInput("there is no display for the window; `fusescope --help` lists the commands, which need none");
   }
@@ -33,6 +35,8 @@ bool asksForWindow(std::span<char*> words) {
 }
 
 int runCommandLine(std::span<char*> words) {
+  // With no locale, as in a container, Qt takes this one too, but prints a warning.
+  if (!isSet("LC_ALL") && !isSet("LC_CTYPE") && !isSet("LANG")) qputenv("LC_CTYPE", "C.UTF-8");
   try {
     if (asksForWindow(words)) becomeWindow(words);
     if (const std::optional<Arguments> arguments = parseArguments(words)) runCommand(*arguments);

@@ -59,15 +59,16 @@ Items itemsOf(const std::map<std::string, std::string>& pairs) {
   return items;
 }
 
+std::pair<std::string, std::string> pairFrom(const std::string& item) {
+  const std::size_t equals = item.rfind('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == item.size())
+    throw badInput("'{}' is not two words with = between them", item);
+  return {item.substr(0, equals), item.substr(equals + 1)};
+}
+
 std::map<std::string, std::string> pairsFrom(const Items& items) {
   std::map<std::string, std::string> pairs;
-  for (const std::string& item : items) {
-    const std::size_t equals = item.rfind('=');
-    if (equals == std::string::npos || equals == 0 || equals + 1 == item.size()) {
-      throw badInput("'{}' is not two words with = between them", item);
-    }
-    pairs[item.substr(0, equals)] = item.substr(equals + 1);
-  }
+  for (const auto& [key, value] : items | std::views::transform(pairFrom)) pairs[key] = value;
   return pairs;
 }
 
@@ -81,6 +82,8 @@ std::map<NodePath, std::string> nodesFrom(const Items& items) {
   std::map<NodePath, std::string> nodes;
   for (const std::string_view item : items) {
     const std::size_t equals = std::min(item.find('='), item.size());
+    if (item.starts_with('/') || item.find_first_not_of("0123456789/ ") < equals)
+      throw badInput("'{}' is not a node's index, as in 7 or 7=conv1", item);
     NodePath path;
     for (const auto step : std::views::split(item.substr(0, equals), '/')) {
       path.steps.push_back(static_cast<int>(integerFrom(std::string_view(step), 0, largestInt)));

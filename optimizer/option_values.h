@@ -34,6 +34,7 @@ std::int64_t integerFrom(std::string_view text, std::int64_t least, std::int64_t
 /// "key=value"
 Items itemsOf(const std::map<std::string, std::string>& pairs);
 std::map<std::string, std::string> pairsFrom(const Items& items);
+std::pair<std::string, std::string> pairFrom(const std::string& item);
 
 /// "7=name", or "7"
 Items itemsOf(const std::map<NodePath, std::string>& nodes);

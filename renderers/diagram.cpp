@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "model/distinct.h"
+#include "optimizer/precision/casts.h"
 
 namespace fusescope {
 namespace {
@@ -12,6 +14,12 @@ template <class T>
 std::vector<T> sortedOnce(std::vector<T> values) {
   sortWithoutRepeats(values);
   return values;
+}
+
+bool isAddedConversion(const Diagram::Item& item) {
+  if (!item.graph || item.node == none) return false;
+  const Node& node = item.graph->nodes[item.node];
+  return !node.role.empty() && isConversion(node);
 }
 
 }  // namespace
@@ -39,10 +47,24 @@ std::vector<ItemId> Diagram::consumersOf(ItemId item) const {
 
 std::vector<NodePath> Diagram::originsOf(std::span<const ItemId> chosen) const {
   std::vector<NodePath> found;
+  std::set<NodePath> served;  // by a conversion that is chosen without the node itself
   for (const ItemId top : chosen) {
-    for (ItemId item = top; item < items[top].end; ++item) found.append_range(items[item].origins);
+    for (ItemId item = top; item < items[top].end; ++item) {
+      found.append_range(items[item].origins);
+      if (isAddedConversion(items[item])) served.insert_range(items[item].origins);
+    }
   }
-  return sortedOnce(std::move(found));
+  sortWithoutRepeats(found);
+  const auto isChosen = [&](ItemId item) {
+    return std::ranges::any_of(chosen, [&](ItemId top) { return contains(top, item); });
+  };
+  std::erase_if(served, [&](const NodePath& node) {
+    std::vector<ItemId> doers = itemsOf({&node, 1});
+    std::erase_if(doers, [&](ItemId item) { return items[item].node == none || isAddedConversion(items[item]); });
+    return doers.empty() || std::ranges::any_of(doers, isChosen);
+  });
+  if (served.size() < found.size()) std::erase_if(found, [&](const NodePath& node) { return served.contains(node); });
+  return found;
 }
 
 std::vector<ItemId> Diagram::itemsOf(std::span<const NodePath> nodes) const {

@@ -106,7 +106,8 @@ struct Diagram {
   [[nodiscard]] std::vector<ItemId> producersOf(ItemId item) const;
   [[nodiscard]] std::vector<ItemId> consumersOf(ItemId item) const;
 
-  /// The original nodes in these items and their descendants, sorted.
+  /// The original nodes in these items and their descendants, sorted. A cast that was added for a node elsewhere does
+  /// not bring that node in, unless there is no other.
   [[nodiscard]] std::vector<NodePath> originsOf(std::span<const ItemId> chosen) const;
   /// The items that have one of these original nodes among their own origins, sorted.
   [[nodiscard]] std::vector<ItemId> itemsOf(std::span<const NodePath> nodes) const;

@@ -1,11 +1,13 @@
 // A part of a model as a model.
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "model/edits/exposing.h"
 #include "model/inference.h"
 #include "model/interface_edits.h"
+#include "model/near_names.h"
 #include "model/node_parts.h"
 
 namespace fusescope {
@@ -129,10 +131,18 @@ std::vector<ValueId> valuesNamed(const Graph& graph, const std::string& name) {
   const auto slot = colon == std::string::npos ? std::nullopt : wholeTextAs<std::size_t>(name.substr(colon + 1));
   if (outputs.empty() && slot) {
     outputs = outputsOf(name.substr(0, colon));
-    outputs = {*slot < outputs.size() ? outputs[*slot] : none};
+    if (!outputs.empty() && *slot >= outputs.size())
+      throw badInput("'{}' asks for too late an output: the node has {}, counted from 0", name, outputs.size());
+    outputs = {outputs.empty() ? none : outputs[*slot]};
   }
   std::erase(outputs, none);
   return outputs;
+}
+
+Error unknownOutput(const Graph& graph, const std::string& name) {
+  std::vector<std::string_view> names(std::from_range, graph.values | std::views::transform(&Value::name));
+  names.append_range(graph.nodes | std::views::transform(&Node::name));
+  return badInput("the model has no value, node or output of a node called '{}'{}", name, suggestion(name, names));
 }
 
 }  // namespace
@@ -160,7 +170,7 @@ Model cutAt(const Model& model, std::span<const std::string> outputs) {
   for (const std::string& name : outputs) {
     std::vector<ValueId> named = valuesNamed(*graph, name);
     if (named.empty()) named = exposeFromBodies(*graph, name);
-    if (named.empty()) throw badInput("the model has no value, node or output of a node called '{}'", name);
+    if (named.empty()) throw unknownOutput(*graph, name);
     for (const ValueId id : named) {
       if (!std::ranges::contains(values, id)) values.push_back(id);
       if (graph->values[id].producer != none) kept[graph->values[id].producer] = true;

@@ -29,6 +29,16 @@ std::map<std::string, std::string> pairsOfChoices(const Items& items, Words choi
   return pairs;
 }
 
+/// Of types of operators that differ only in their letter case, the last counts.
+std::map<std::string, std::string> choicesByType(const Items& items, Words choices) {
+  std::map<std::string, std::string> pairs;
+  for (const auto& [type, choice] : items | std::views::transform(pairFrom)) {
+    std::erase_if(pairs, [&](const auto& earlier) { return normalized(earlier.first) == normalized(type); });
+    pairs[type] = choiceFrom(choice, choices);
+  }
+  return pairs;
+}
+
 /// "NAME=LEAST:MOST", and perhaps ":MEANS"
 std::map<std::string, ValueRange> rangesFrom(const Items& items) {
   std::map<std::string, ValueRange> ranges;
@@ -89,7 +99,7 @@ std::array<Option, 3> layers(const std::array<std::string_view, 3>& names,
         .isOursAlone = isOursAlone,
         .get = [](const Recipe& r) { return itemsOf((r.precisions.*Field).byType); },
         .set = [](Recipe& r,
-                  const Items& items) { (r.precisions.*Field).byType = pairsOfChoices(items, choicesOf<Field>()); }},
+                  const Items& items) { (r.precisions.*Field).byType = choicesByType(items, choicesOf<Field>()); }},
        {.name = names[2],
         .type = Option::Type::List,
         .placeholder = "NAME@NODE;...",
@@ -128,7 +138,7 @@ std::vector<Option> typeOptions() {
        .placeholder = "TYPE=lower|keep|follow,...",
        .help = "Changes the mixed lists: an operator is lowered, is kept, or follows what it reads.",
        .get = [](const Recipe& r) { return itemsOf(r.precisions.mix); },
-       .set = [](Recipe& r, const Items& items) { r.precisions.mix = pairsOfChoices(items, mixNames); }},
+       .set = [](Recipe& r, const Items& items) { r.precisions.mix = choicesByType(items, mixNames); }},
       {.name = "input-types",
        .type = List,
        .placeholder = "NAME=TYPE;...",

@@ -35,7 +35,7 @@ std::string rankedTypeFrom(std::string_view text) { return text == "*" ? "*" : o
 /// "IMPLEMENTATION:TYPE=N", or for a training step "IMPLEMENTATION:TYPE:PASS=N"
 void setRanks(Recipe& recipe, const Items& items) {
   decltype(Tuning::ranks) ranks;
-  for (const auto& [key, rank] : pairsFrom(items)) {
+  for (const auto& [key, rank] : items | std::views::transform(pairFrom)) {
     const std::size_t colon = key.find(':');
     if (colon == std::string::npos) throw badInput("'{}' is not an implementation and a type, as in onednn:Conv", key);
     const std::string implementation = choiceFrom(key.substr(0, colon), implementationNames());

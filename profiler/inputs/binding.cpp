@@ -35,6 +35,15 @@ class ShapeBinder {
     for (const auto& [name, extents] : shapes) std::ignore = inputNamed(name);
   }
 
+  /// For the shapes that the user gave.
+  void requirePlainInputs(const InputShapes& shapes) const {
+    for (const auto& [name, extents] : shapes) {
+      if (const TensorType& type = inputNamed(name).type; !type.containers.empty())
+        throw badInput("input-shape: input '{}' is {}, whose items take their shapes only from --inputs", name,
+                       type.toString());
+    }
+  }
+
   void bind(const InputShapes& shapes) {
     requireInputs(shapes);
     for (const ValueId id : m_model.graph->inputs) {
@@ -204,7 +213,7 @@ InputShapes resolveShapes(const Model& model, const InputShapes& given, std::spa
     sampled[graph.values[graph.inputs[place]].name] = sample[place].extents();
   }
   ShapeBinder binder(model, shaping);
-  binder.requireInputs(given);
+  binder.requirePlainInputs(given);
   binder.bind(sample.empty() ? given : sampled);
   binder.bindFirstProfile();
   return binder.complete(ShapeBinder::Unbound::Refuse);
@@ -212,6 +221,7 @@ InputShapes resolveShapes(const Model& model, const InputShapes& given, std::spa
 
 InputShapes suggestShapes(const Model& model, const InputShapes& given, const Shaping& shaping) {
   ShapeBinder binder(model, shaping);
+  binder.requirePlainInputs(given);
   binder.bind(given);
   binder.bindFirstProfile();
   return binder.complete(ShapeBinder::Unbound::Guess);

@@ -49,6 +49,16 @@ class RecipeTest : public QObject {
     QVERIFY(recipeFromJson(toJson(recipe)) == recipe);
   }
 
+  void theLastChoiceForATypeCountsInAnyLetterCase() {
+    Recipe recipe;
+    setOption(recipe, "precision-of", "conv=fp16,Conv=fp32");
+    QVERIFY(recipe.precisions.types.byType == (std::map<std::string, std::string>{{"Conv", "fp32"}}));
+    setOption(recipe, "ranks", "onednn:conv=1,onednn:Conv=3");
+    QCOMPARE(recipe.tuning.ranks.at("onednn:Conv"), 3);
+    setOption(recipe, "input-types", "x=float16;X=float32");
+    QCOMPARE(recipe.edits.inputTypes.size(), 2);
+  }
+
   void readsWhatEditorsSave() {
     const Recipe recipe = recipeFromJson(
         "\xef\xbb\xbf{\r\n// mine\r\n\"options\": {\"Fusion_Off\": \"GELU, batch_norm\", \"threads\": 4.0},\r\n"
@@ -105,6 +115,7 @@ class RecipeTest : public QObject {
     QTest::addColumn<QString>("text");
     QTest::addColumn<QString>("cause");
     QTest::newRow("no name") << "input-shape" << "1,3" << "colon";
+    QTest::newRow("a name for an index") << "keep-nodes" << "/stem/Conv" << "'/stem/Conv' is not a node's index";
     QTest::newRow("range backwards") << "input-shape" << "x:8~1,3" << "ends before it starts";
     QTest::newRow("half named") << "shape-profiles" << "batch=1,32" << "names some";
     QTest::newRow("one profile") << "dynamic_batch_size" << "4" << "2 to 100 profiles";

@@ -189,6 +189,8 @@ class RewriteTest : public QObject {
     QCOMPARE(edited({.keptNodes = {{NodePath{{1}}, "second"}}}), "afloat32[N, 2] -> yfloat32[N, 2]");
     QCOMPARE(edited({.keptNodes = {{NodePath{{0}}, "second"}}}), "afloat32[N, 2] -> yfloat32[N, 2]");
     VERIFY_FAILS(edited({.keptNodes = {{NodePath{{0}}, "secnod"}}}), "did you mean 'second'");
+    VERIFY_FAILS(edited({.outNodes = {"secnod"}}), "did you mean 'second'");
+    VERIFY_FAILS(edited({.outNodes = {"second:1"}}), "the node has 1");
     VERIFY_FAILS(edited({.keptNodes = {{NodePath{{7}}, ""}}}), "no node 7");
   }
 

@@ -184,6 +184,7 @@ class ShapesTest : public QObject {
 
   void generatesStringsAndContainers() {
     const Model model = modelTaking("string[2,N] x, seq(float[2,3]) items, optional(int64[2]) maybe");
+    VERIFY_FAILS(seededInputs(model, {{"x", {2, 5}}, {"items", {2, 3}}}), "their shapes only from --inputs");
     const std::vector<Tensor> inputs = seededInputs(model, {{"x", {2, 5}}});
     QCOMPARE(inputs[0].toStrings().size(), 10);
     QVERIFY(!inputs[0].toStrings()[0].empty());

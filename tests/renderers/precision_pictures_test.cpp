@@ -1,12 +1,14 @@
 #include <QTest>
 #include <cmath>
 
+#include "optimizer/plan.h"
 #include "renderers/accuracy_overlay.h"
 #include "renderers/charts/accuracy_charts.h"
 #include "renderers/charts/trial_chart.h"
 #include "renderers/colouring.h"
 #include "renderers/export.h"
 #include "tests/renderers/diagrams.h"
+#include "tests/support/recipes.h"
 #include "tests/support/registry.h"
 
 namespace fusescope {
@@ -31,6 +33,24 @@ class PrecisionPicturesTest : public QObject {
 
  private slots:
   void initTestCase() { requireFonts(); }
+
+  void aCastDoesNotSelectTheNodeThatItServes() {
+    const Model model = test::modelOf(
+        "g (float[64,64] x, float[64,64] w) => (float[64,64] y) "
+        "{ a = MatMul(x, w) b = Sqrt(a) y = MatMul(b, b) }");
+    const PlanPtr plan =
+        makePlan(model, test::recipeWith({{"precision-at", "fp16@2"}, {"fusion-off", "depth-first"}}), Target::host());
+    const DiagramPtr diagram = diagramOf(*plan, model);
+    const ItemId cluster = diagram->itemOfCluster(diagram->items[test::itemTitled(*diagram, "Sqrt")].cluster);
+    const std::vector<NodePath> product{{{2}}};
+    const std::vector<ItemId> served = diagram->itemsOf(product);
+    const auto cast =
+        std::ranges::find_if(served, [&](ItemId item) { return item != cluster && diagram->contains(cluster, item); });
+    QVERIFY(cast != served.end());
+    QVERIFY(diagram->originsOf({&cluster, 1}) == (std::vector<NodePath>{{{0}}, {{1}}}));
+    QVERIFY(diagram->originsOf({&*cast, 1}) == product);
+    QCOMPARE(diagram->originsOf({&Diagram::root, 1}).size(), 3);
+  }
 
   void givesABlockItsWorstErrorOnALogarithmicScale() {
     const DiagramPtr diagram = diagramOf(test::stemAndHead());

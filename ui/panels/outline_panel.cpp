@@ -1,7 +1,6 @@
 #include "ui/panels/outline_panel.h"
 
 #include <QHeaderView>
-#include <QMenu>
 #include <QScopedValueRollback>
 
 #include "ui/document/workbench.h"
@@ -45,15 +44,7 @@ OutlinePanel::OutlinePanel(Workbench& workbench, Views& views)
     if (m_isFollowing || selected.isEmpty()) return;
     m_workbench->select(m_model->diagram(), OutlineModel::itemAt(selected.front().topLeft()), this);
   });
-  setContextMenuPolicy(Qt::CustomContextMenu);
-  connect(this, &QWidget::customContextMenuRequested, this, [this, &views](QPoint at) {
-    if (!indexAt(at).isValid()) return;
-    setCurrentIndex(indexAt(at));
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    emit views.contextMenuOpening(menu);
-    menu->popup(viewport()->mapToGlobal(at));
-  });
+  views.offerCommandsOn(*this);
 }
 
 void OutlinePanel::followSelection() {

@@ -41,6 +41,7 @@ SearchPanel::SearchPanel(Workbench& workbench, Views& views)
   clear->setText("Clear the search");
   clear->setVisible(false);
   views.addToHeader(m_box);
+  views.offerCommandsOn(*this);
 
   m_typing.setSingleShot(true);
   m_typing.setInterval(std::chrono::milliseconds(120));

@@ -1,6 +1,8 @@
 #include "ui/views/views.h"
 
+#include <QAbstractItemView>
 #include <QApplication>
+#include <QMenu>
 #include <QSplitter>
 #include <QStackedWidget>
 
@@ -120,6 +122,18 @@ std::vector<Views::PaneId> Views::panesInFront() const {
 Canvas* Views::canvas() const {
   const std::vector<PaneId> panes = panesInFront();
   return m_panes[std::ranges::contains(panes, m_focused) ? m_focused : panes.front()]->canvas();
+}
+
+void Views::offerCommandsOn(QAbstractItemView& list) {
+  list.setContextMenuPolicy(Qt::CustomContextMenu);
+  connect(&list, &QWidget::customContextMenuRequested, this, [this, &list](QPoint at) {
+    if (!list.indexAt(at).isValid()) return;
+    list.setCurrentIndex(list.indexAt(at));
+    auto* menu = new QMenu(&list);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    emit contextMenuOpening(menu);
+    menu->popup(list.viewport()->mapToGlobal(at));
+  });
 }
 
 void Views::markMatches(const QString& query) {

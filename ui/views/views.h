@@ -7,6 +7,7 @@
 
 #include "renderers/diagram.h"
 
+class QAbstractItemView;
 class QHBoxLayout;
 class QMenu;
 class QSpacerItem;
@@ -42,12 +43,14 @@ class Views : public QWidget {
   void markMatches(const QString& query);
   /// Buttons go before fields.
   void addToHeader(QWidget* widget);
+  /// Gives a list whose rows select nodes the commands of the graph's context menu.
+  void offerCommandsOn(QAbstractItemView& list);
 
  signals:
   void viewChanged();
   void diagramChanged();
   void historyChanged();
-  /// On a canvas or in the outline, for the commands on the selection to be added.
+  /// For the commands on the selection to be added.
   void contextMenuOpening(QMenu* menu);
 
  private:

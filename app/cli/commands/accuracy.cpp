@@ -1,10 +1,12 @@
 #include "app/cli/accuracy_report.h"
 #include "app/cli/console.h"
 #include "app/cli/loading.h"
+#include "app/cli/reports.h"
 #include "model/units.h"
 #include "profiler/accuracy/examiner.h"
 #include "profiler/accuracy/polygraphy.h"
 #include "profiler/accuracy/report_json.h"
+#include "profiler/inputs.h"
 #include "profiler/value_names.h"
 
 namespace fusescope::cli {
@@ -33,8 +35,12 @@ Json examineModel(const Arguments& arguments) {
                                                            : examiner.report(loaded.recipe, terminalMonitor());
 
   const auto samples = static_cast<std::int64_t>(report.verdict.samples);
-  printHeading(formatted("{}: {} against {}, on {}", loaded.file.string(), report.tested, report.reference,
-                         report.inputsAreGenerated ? "generated inputs" : counted(samples, "sample")));
+  const std::string inputs =
+      report.inputsAreGenerated
+          ? "generated inputs " +
+                describe(suggestShapes(loaded.edited, loaded.recipe.inputShapes, loaded.recipe.shaping))
+          : counted(samples, "sample");
+  printHeading(formatted("{}: {} against {}, on {}", loaded.file.string(), report.tested, report.reference, inputs));
   printOutputs(report.verdict);
   printTensors(report, arguments.has("--all"));
   printOverflow(report);
