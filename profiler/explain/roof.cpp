@@ -57,9 +57,10 @@ class RoofProber {
     for (std::int64_t bytes = std::int64_t{m_recipe.threads} << 18; found.empty() || found.back().bytes < beyondCaches;
          bytes *= 4) {
       const std::int64_t rows = bytes / columns / byteSize(ElementType::Float32);
-      const double time = millisecondsOf(
-          formatted("g (float[{0},{1}] x) => (float[{0},1] y) <int64[1] last = {{1}}> {{ y = ReduceSum(x, last) }}",
-                    rows, columns));
+      // A mask is filled with ones. Drawing so many random numbers would take longer than all the measuring.
+      const double time = millisecondsOf(formatted(
+          "g (float[{0},{1}] mask) => (float[{0},1] y) <int64[1] last = {{1}}> {{ y = ReduceSum(mask, last) }}", rows,
+          columns));
       found.push_back({bytes, 1e-6 * static_cast<double>(bytes) / time});
     }
     // A small size can be slower only as starting takes time, which is no limit of the memory's.
