@@ -30,6 +30,14 @@ Tensor copyOf(ElementType type, const Extents& extents, std::span<const std::byt
   return Tensor::filled(type, extents, [&](std::span<std::byte> copy) { std::ranges::copy(bytes, copy.begin()); });
 }
 
+/// Throws before any room is made for what are no numbers.
+const std::byte* numbersOf(const Tensor& tensor) {
+  const std::byte* elements = tensor.bytes().data();
+  if (tensor.size() > 0 && !isNumeric(tensor.type()))
+    throw badInput("numbers are needed, but this is {}", tensor.describe());
+  return elements;
+}
+
 }  // namespace
 
 PassingReads::PassingReads() { ++passingElements().scopes; }
@@ -201,14 +209,14 @@ std::span<const std::byte> Tensor::bytes() const {
 }
 
 std::vector<double> Tensor::toDoubles() const {
-  const std::byte* elements = bytes().data();
+  const std::byte* elements = numbersOf(*this);
   std::vector<double> values(size());
   for (std::int64_t i = 0; i < std::ssize(values); ++i) values[i] = realAt(m_type, elements, i);
   return values;
 }
 
 std::vector<std::int64_t> Tensor::toIntegers() const {
-  const std::byte* elements = bytes().data();
+  const std::byte* elements = numbersOf(*this);
   std::vector<std::int64_t> values(size());
   for (std::int64_t i = 0; i < std::ssize(values); ++i) values[i] = integerAt(m_type, elements, i);
   return values;

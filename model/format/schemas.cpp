@@ -30,7 +30,13 @@ struct SchemaInputs {
 
   void add(const Value& value) {
     constexpr std::int64_t longestList = 128;
+    constexpr std::int64_t mostAxes = 1 << 16;
     store(value.type, types[value.name]);
+    // ONNX may take a list of integers for a shape, and make an axis for each. So a long one's length goes as a name.
+    const Extents extents = value.type.extents().value_or(Extents());
+    if (!isFloat(value.type.element) && extents.size() == 1 && extents[0] > mostAxes)
+      types[value.name].mutable_tensor_type()->mutable_shape()->mutable_dim(0)->set_dim_param(
+          std::to_string(extents[0]));
     if (const Tensor* constant = value.constant(); constant && constant->size() <= longestList)
       store(*constant, tensors[value.name]);
     for (const Dim& size : value.type.shape.value_or(Shape())) sizes[size.toString()] = size;

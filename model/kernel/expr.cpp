@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "model/error.h"
+#include "model/numeric.h"
 
 namespace fusescope::kernel {
 namespace {
@@ -25,7 +26,7 @@ std::string_view nameOf(Op op) {
 }
 
 Expr constant(ElementType type, double value) {
-  return isFloat(type) ? Expr({.type = type, .real = value}) : integerConstant(type, static_cast<std::int64_t>(value));
+  return isFloat(type) ? Expr({.type = type, .real = value}) : integerConstant(type, truncated(value));
 }
 
 Expr integerConstant(ElementType type, std::int64_t value) {

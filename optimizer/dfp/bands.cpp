@@ -17,6 +17,11 @@ bool hasTasks(const Kernel& launch) {
   return launch.tasks > 0 && !std::holds_alternative<kernel::HeavyOp>(launch.work);
 }
 
+bool hasListableTasks(const Kernel& launch) {
+  constexpr std::int64_t mostListed = 1 << 20;
+  return hasTasks(launch) && launch.tasks <= mostListed;
+}
+
 Kernel inBands(const Draft& draft, Kernel launch, std::int64_t band, bool isStrict) {
   // Panels that come from far, or are made in each task, need this many rows to pay.
   constexpr std::int64_t fewestRowsForFarPanels = 48;

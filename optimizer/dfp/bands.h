@@ -9,6 +9,8 @@ std::int64_t usualBand(const Draft& draft);
 
 /// Whether it is generated code with something to do, so that its tasks can be run a few at a time.
 bool hasTasks(const Kernel& launch);
+/// Whether they are also few enough to be listed one by one, as a pipeline and a run of patches need.
+bool hasListableTasks(const Kernel& launch);
 
 /// The kernel with tasks that each write about `band` bytes, in the order of their addresses. Where so few rows would
 /// be slow, a task takes more, unless it `isStrict`.

@@ -65,8 +65,8 @@ class PipelineFormer {
     const Kernel& writer = m_schedule.kernels[number];
     const Kernel& reader = m_schedule.kernels[number + 1];
     const int buffer = bufferOf(writer.writes[0]);
-    return hasTasks(writer) && hasTasks(reader) && bufferOf(reader.writes[0]) != buffer && !m_staysWhole[buffer] &&
-           m_users[buffer] == std::set{number, number + 1};
+    return hasListableTasks(writer) && hasListableTasks(reader) && bufferOf(reader.writes[0]) != buffer &&
+           !m_staysWhole[buffer] && m_users[buffer] == std::set{number, number + 1};
   }
 
   /// Takes the kernel after `last` into the candidate, if it should be.

@@ -102,7 +102,7 @@ class PatchChooser {
   [[nodiscard]] bool continues(int number) const {
     const Kernel& before = m_kernels[number - 1];
     const Kernel& launch = m_kernels[number];
-    if (!dfp::hasTasks(before) || !dfp::hasTasks(launch) || before.onGpu != launch.onGpu) return false;
+    if (!dfp::hasListableTasks(before) || !dfp::hasListableTasks(launch) || before.onGpu != launch.onGpu) return false;
     if (launch.onGpu != m_usesGpu) return false;
     return !m_draft.barrier(dfp::depthFirst, m_draft.stage(before.writes[0]).node, launch.node);
   }
