@@ -10,6 +10,23 @@ namespace fusescope::dfp {
 
 using kernel::Interval;
 
+/// The tasks of a kernel that a strip has not run yet. Where each reader needs most of them, looking at the finished
+/// ones again would take quadratic time.
+class StripPlanner::Remaining {
+ public:
+  explicit Remaining(std::int64_t tasks) : m_next(std::from_range, std::views::iota(std::int64_t{0}, tasks + 1)) {}
+
+  /// The number of tasks, if none is left.
+  std::int64_t firstFrom(std::int64_t task) {
+    while (m_next[task] != task) task = m_next[task] = m_next[m_next[task]];
+    return task;
+  }
+  void finish(std::int64_t task) { m_next[task] = task + 1; }
+
+ private:
+  std::vector<std::int64_t> m_next;  ///< a task's own number, or once it is finished a later one
+};
+
 StripPlanner::StripPlanner(const Schedule& schedule, std::span<const Kernel> kernels)
     : m_schedule(schedule), m_kernels(kernels) {
   for (const auto& [writer, reader] : kernels | std::views::pairwise) {
@@ -26,20 +43,21 @@ StripPlanner::StripPlanner(const Schedule& schedule, std::span<const Kernel> ker
 }
 
 // Recurses only as deep as the pipeline is long.
-void StripPlanner::addWithSources(int kernel, std::int64_t task, std::vector<std::vector<bool>>& done,
+void StripPlanner::addWithSources(int kernel, std::int64_t task, std::vector<Remaining>& remaining,
                                   Steps& steps) const {
   if (kernel > 0) {
     const Link& link = m_links[kernel - 1];
     const Interval read = link.read[task];
     const auto first = std::ranges::lower_bound(link.highestSoFar, read.first) - link.highestSoFar.begin();
     const auto end = std::ranges::upper_bound(link.lowestFromHere, read.last) - link.lowestFromHere.begin();
-    for (std::int64_t source = first; source < end; ++source) {
+    Remaining& sources = remaining[kernel - 1];
+    for (std::int64_t source = sources.firstFrom(first); source < end; source = sources.firstFrom(source + 1)) {
       const Interval written = link.written[source];
-      if (!done[kernel - 1][source] && std::max(written.first, read.first) <= std::min(written.last, read.last))
-        addWithSources(kernel - 1, source, done, steps);
+      if (std::max(written.first, read.first) <= std::min(written.last, read.last))
+        addWithSources(kernel - 1, source, remaining, steps);
     }
   }
-  done[kernel][task] = true;
+  remaining[kernel].finish(task);
   steps.push_back({.kernel = kernel, .task = task});
 }
 
@@ -83,11 +101,11 @@ Pipeline StripPlanner::plan(std::int64_t strips, std::int64_t spareBytes) const 
   const std::int64_t tasks = m_kernels.back().tasks;
   strips = std::min(strips, tasks);
   for (std::int64_t strip = 0; strip < strips; ++strip) {
-    std::vector<std::vector<bool>> done;
-    for (const Kernel& launch : m_kernels) done.emplace_back(launch.tasks);
+    std::vector<Remaining> remaining;
+    for (const Kernel& launch : m_kernels) remaining.emplace_back(launch.tasks);
     Steps& steps = pipeline.strips.emplace_back();
     for (std::int64_t task = tasks * strip / strips; task < tasks * (strip + 1) / strips; ++task)
-      addWithSources(static_cast<int>(m_links.size()), task, done, steps);
+      addWithSources(static_cast<int>(m_links.size()), task, remaining, steps);
   }
 
   for (const Kernel& launch : m_kernels)

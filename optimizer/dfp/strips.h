@@ -16,6 +16,7 @@ class StripPlanner {
   [[nodiscard]] Pipeline plan(std::int64_t strips, std::int64_t spareBytes) const;
 
  private:
+  class Remaining;
   using Steps = std::vector<Pipeline::Step>;
 
   /// Between a kernel and the next: the stretch of the buffer for each task of either.
@@ -26,7 +27,7 @@ class StripPlanner {
     std::vector<std::int64_t> lowestFromHere;
   };
 
-  void addWithSources(int kernel, std::int64_t task, std::vector<std::vector<bool>>& done, Steps& steps) const;
+  void addWithSources(int kernel, std::int64_t task, std::vector<Remaining>& remaining, Steps& steps) const;
   [[nodiscard]] std::vector<kernel::Interval> liveStretches(int link, const Steps& steps) const;
   void slide(int link, Pipeline::Window& window, Steps& steps) const;
 
