@@ -21,7 +21,7 @@ TensorType commonType(TensorType a, const TensorType& b) {
 
 std::size_t stateCount(const Node& node) {
   const std::int64_t others = node.is("Loop") ? loopControls : node.attribute<std::int64_t>("num_scan_inputs", 0);
-  return std::clamp<std::int64_t>(std::ssize(node.inputs) - others, 0, std::ssize(node.inputs));
+  return node.inputs.size() - std::clamp<std::int64_t>(others, 0, std::ssize(node.inputs));
 }
 
 /// Entry `i` of a Scan's list of axes, counted from the front. Absent if there is no such axis.
