@@ -122,7 +122,7 @@ class ControlCall : public ops::HostCall {
 
   [[nodiscard]] std::size_t firstScanInput(std::int64_t firstState) const {
     const std::int64_t count = integer("num_scan_inputs");
-    const auto first = static_cast<std::int64_t>(inputCount()) - count;
+    const auto first = static_cast<std::int64_t>(inputCount()) - std::max<std::int64_t>(count, 0);
     require(count > 0 && first >= firstState, "it cannot scan {} of its inputs", count);
     require(std::ssize(body().outputs) >= first - firstState, "its body has too few outputs");
     return first;
